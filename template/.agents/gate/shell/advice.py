@@ -1,0 +1,71 @@
+"""Decides whether a line is refused, and what to run instead."""
+
+from gate.shell import git, pip, python
+from gate.shell.calls import Call, calls
+from gate.shell.edits import DO_NOTHING, Edit, Fix, apply, remove, replace
+from gate.shell.syntax import OverLimit, Script, Unreadable
+
+BACKTICKS = "The shell runs what stands in backticks. If that is only text, use single quotes."
+
+
+class Refusal:
+    """`reason` is the whole message for the agent, and ends with the `suggestion` if any."""
+
+    def __init__(self, causes: list[str], suggestion: str | None) -> None:
+        self.suggestion = suggestion
+        self.reason = "\n".join(dict.fromkeys(causes))
+        if suggestion:
+            self.reason += f"\nRun this instead:\n\n{suggestion}"
+
+
+def refusal(line: str, dialect: str, *, redirect: bool = True) -> Refusal | None:
+    """Judge a "bash" or "powershell" line. Without `redirect`, only `git commit` is judged."""
+    found = readable_calls(line, dialect)
+    fixes = find_fixes(found, redirect)
+    if not fixes:
+        return None
+    causes = [fix.cause for fix in fixes.values()]
+    if dialect == "bash" and any(in_backticks(call) for call in fixes):
+        causes.append(BACKTICKS)
+    if any(fix.edits is None for fix in fixes.values()):
+        return Refusal(causes, None)
+    edits = [edit for fix in fixes.values() for edit in fix.edits or ()]
+    suggestion = apply(line, edits + drop_needless(found, fixes))
+    # Advice that is refused in its turn would send the agent round in circles.
+    refused_again = find_fixes(readable_calls(suggestion, dialect), redirect)
+    nothing_left = suggestion.strip("; \t\r\n") == DO_NOTHING.get(dialect)
+    return Refusal(causes, None if refused_again or nothing_left else suggestion)
+
+
+def readable_calls(line: str, dialect: str) -> list[Call]:
+    try:
+        return calls(Script(line, dialect))
+    except (Unreadable, OverLimit, RecursionError):
+        return []
+
+
+def find_fixes(found: list[Call], redirect: bool) -> dict[Call, Fix]:
+    fixes = {call: git.fix(call) or (python.fix(call) if redirect else None) for call in found}
+    return {call: fix for call, fix in fixes.items() if fix}
+
+
+def in_backticks(call: Call) -> bool:
+    source = call.command.script.source
+    return source is not None and source.script.text[source.start - 1 : source.start] == "`"
+
+
+def drop_needless(found: list[Call], fixes: dict[Call, Fix]) -> list[Edit]:
+    """Remove activation and set-up, but keep one `uv sync` if nothing else would start uv."""
+    needless = [call for call in found if call in fixes and not fixes[call].edits]
+    setup = next((call for call in needless if fixes[call].cause == pip.SETUP), None)
+    starts_uv = any(call.program == "uv" and call not in fixes for call in found) or any(
+        fix.edits and fix.cause != git.CAUSE for fix in fixes.values()
+    )
+    edits: list[Edit] = []
+    if setup and not starts_uv:
+        needless.remove(setup)
+        edits = replace(setup.command.words, "uv sync")
+    gone = set(needless)
+    if any(fixes[call].cause == python.ACTIVATION for call in needless):
+        gone.update(call for call in found if call.program == "deactivate")
+    return edits + remove([call.command for call in found if call in gone])
