@@ -70,4 +70,5 @@ def standard_input(command: Command) -> Word | None:
     words = [word.value for word in feeder.words]
     if words in ([], ["cat"], ["cat", "-"]):
         return feeder.stdin
-    return joined(feeder.words[1:]) if words[0] == "echo" and len(words) > 1 else None
+    prints = words[0] in ("echo", "printf") and len(words) > 1
+    return joined(feeder.words[1:]) if prints else None

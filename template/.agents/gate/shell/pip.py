@@ -22,7 +22,10 @@ UNINSTALL = (
 )
 OUTSIDE = "pip would work on another environment than the project's: use uv's own command."
 NO_TWIN = "pip would run outside uv, which has no such command of its own: run pip with `uvx`."
-SETUP = "uv creates the project's environment on `uv sync` or `uv run`, and needs no pip in it."
+SETUP = (
+    "uv creates the project's environment on `uv sync` or `uv run`, and needs no pip in it. "
+    "For a throwaway environment, use `uv run --isolated --with PACKAGE`."
+)
 
 VALUED = UV_VALUED + (
     " -r --requirement --requirements -c --constraint --constraints -e --editable -t --target "
@@ -164,8 +167,9 @@ def install(head: list[Word], given: list[Argument]) -> Fix:
         return Fix(SYNC, replace(head, command) + translate(given, OPTIONS["sync"]))
     if installers and not packages:
         return Fix(SETUP, [])
-    upgrade = upgrade_option(packages)
-    spellings = {**OPTIONS["add"], "-U": upgrade, "--upgrade": upgrade}
+    upgrades = [flag for a in given for flag in a.flags if flag in ("-U", "--upgrade")]
+    upgrade = upgrade_option(packages) if len(upgrades) == 1 else "--upgrade"
+    spellings = {**OPTIONS["add"], **dict.fromkeys(upgrades, upgrade)}
     return Fix(INSTALL, replace(head, "uv add") + translate(given, spellings))
 
 
@@ -186,8 +190,8 @@ def translate(given: list[Argument], spellings: dict[str, str]) -> list[Edit]:
     for argument in given:
         flags, word = argument.flags, argument.words[0]
         kept = [spellings[flag] for flag in flags if flag in spellings]
-        if kept == flags:
-            continue
+        if kept == flags and not word.value.startswith("--editable="):
+            continue  # To `uv add`, `--editable` is a switch, and takes no value.
         text = " ".join(kept)
         if flags[-1] not in spellings:
             edits += replace(argument.words, text)

@@ -39,7 +39,7 @@ def commands(script: Script) -> list[Command]:
 def runs_elsewhere(words: list[Word]) -> bool:
     """Whether the command sends its script block to another machine."""
     if words[0].program not in ("invoke-command", "icm"):
-        return False
+        return words[0].program in ("ssh", "docker", "kubectl") and words[-1].raw.startswith("{")
     names_a_computer = len(words) > 2 and not words[1].raw.startswith(("-", "{"))
     return names_a_computer or any(w.value.lower().startswith(REMOTE_PARAMETERS) for w in words)
 
@@ -148,6 +148,8 @@ class PowerShellLexer(Lexer):
         while True:
             command.end = self.at
             self.skip_blanks()
+            while words and self.text[command.end - 1] == "," and self.skip("\n"):
+                self.skip_blanks()
             if self.peek() in TERMINATORS:
                 break
             if operator := self.take(REDIRECT):

@@ -65,7 +65,10 @@ def looked_up(word: Word) -> str:
 def activates(call: Call) -> bool:
     sourced = call.program in ("source", ".") and len(call.words) > 1
     script = call.words[1 if sourced else 0]
-    return script.program in ACTIVATION_SCRIPTS and script.path[-2:-1] in (["bin"], ["scripts"])
+    if script.program not in ACTIVATION_SCRIPTS:
+        return False
+    folders = [folder for folder in script.path[:-1] if folder != "."]
+    return folders[-1:] == ["bin"] or (len(folders) > 1 and folders[-1] == "scripts")
 
 
 def is_tool(name: str, word: Word) -> bool:
@@ -75,10 +78,11 @@ def is_tool(name: str, word: Word) -> bool:
         return name in TOOLS
     if len(folders) < 2 or folders[-1] not in ("bin", "scripts"):
         return False
-    if "venv" in folders[-2] or folders[-2] in ("env", ".env"):
+    if "venv" in folders[-2] or "VIRTUAL_ENV" in word.raw or folders[-2] in ("env", ".env"):
         return name != "uvx" and re.fullmatch(r"[\w.-]+", name) is not None
+    absolute = folders[0] in ("", "~", UNKNOWN) or folders[0].endswith(":")
     installed = folders[-1] == "bin" or "python" in folders[-2]
-    return name in TOOLS and installed and folders[-2] not in (".", "..")
+    return name in TOOLS and absolute and installed
 
 
 def launcher_words(name: str, words: list[Word]) -> list[Word]:

@@ -4,6 +4,8 @@ Whatever is not listed here keeps its arguments to itself. That is why `ssh`, `d
 `kubectl` need no rule.
 """
 
+from itertools import dropwhile
+
 from gate.shell.options import leading_options
 from gate.shell.syntax import Script, Word, joined
 
@@ -58,7 +60,7 @@ def inner_commands(program: str, words: list[Word]) -> list[list[Word]]:
         if options.keys() & NOT_RUN.get(program, ()):
             return []
         if program in ("env", "sudo"):
-            operands = next((i for i, word in enumerate(rest) if "=" not in word.value), len(rest))
+            return [list(dropwhile(lambda word: "=" in word.value or word.value == "-", rest))]
         return [rest[operands:]]
     if program == "uv":
         return [after(words, ["run"], UV_VALUED) or after(words, ["tool", "run"], UV_VALUED)]
@@ -81,6 +83,8 @@ def inner_script(program: str, words: list[Word], stdin: Word | None) -> Script 
         source = joined(rest) if rest else None
     elif program == "trap" and len(words) > 2:
         source = words[-2] if words[1].value == "--" else words[1]
+    elif program == "flock" and len(rest := inner_commands(program, words)[0]) == 2:
+        source = rest[1] if rest[0].value in ("-c", "--command") else None
     elif program in ("pwsh", "powershell"):
         source, dialect = powershell_source(program, words, stdin), "powershell"
     elif program in ("invoke-expression", "iex"):

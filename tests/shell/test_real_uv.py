@@ -1,0 +1,36 @@
+"""The real uv accepts the options in each kind of suggestion."""
+
+import shlex
+import subprocess
+
+import pytest
+from uv import find_uv_bin
+
+from gate.shell import pip
+from gate.shell.advice import refusal
+from tests.shell import cases
+
+
+def usage_error(arguments):
+    """With `--help` last, uv checks the options before it and then does nothing."""
+    result = subprocess.run(
+        [find_uv_bin(), *arguments, "--help"], capture_output=True, text=True, check=False
+    )
+    return result.stderr if result.returncode else ""
+
+
+def test_uv_rejects_an_option_that_it_lacks():
+    assert "--user" in usage_error(["add", "--user", "a"])
+
+
+def test_uv_accepts_the_suggested_lines():
+    lines = {refusal(line, "bash").suggestion for line in cases.PIP}
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("uv ")]
+    assert {" ".join(c): error for c in commands if (error := usage_error(c))} == {}
+
+
+@pytest.mark.parametrize("command", pip.OPTIONS)
+def test_uv_knows_every_option_that_is_passed_on(command):
+    options = {spelling.split()[0] for spelling in pip.OPTIONS[command].values()}
+    unknown = [o for o in options if "unexpected argument" in usage_error([*command.split(), o])]
+    assert unknown == []
