@@ -99,6 +99,8 @@ def test_the_reason_names_the_other_way_out(line, remedy):
     [
         ("bash", "source .venv/bin/activate", "`uv run`"),
         ("powershell", ".venv\\Scripts\\Activate.ps1", "`uv run`"),
+        ("bash", ". .venv/bin/activate <<EOF\n'", "`uv run`"),
+        ("powershell", "pip install -e<# a", "`uv add`"),
         ("bash", "pip uninstall -r a.txt", "`uv remove`"),
         ("powershell", "Start-Process pip 'install a'", "`uv add`"),
     ],
@@ -120,6 +122,12 @@ def test_a_500_kb_heredoc_is_read_in_full(opener):
 def test_a_line_past_the_length_limit_passes(dialect):
     assert refusal("pytest ".ljust(MAX_LENGTH, "a"), dialect)
     assert refusal("pytest ".ljust(MAX_LENGTH + 1, "a"), dialect) is None
+
+
+def test_a_line_with_too_many_words_passes(monkeypatch):
+    monkeypatch.setattr("gate.shell.syntax.MAX_WORDS", 100)
+    assert refusal("pytest" + " a" * 99, "bash")
+    assert refusal("pytest" + " a" * 100, "bash") is None
 
 
 def test_a_line_that_must_be_read_too_many_times_passes():

@@ -20,7 +20,10 @@ class Refusal:
 
 def refusal(line: str, dialect: str, *, redirect: bool = True) -> Refusal | None:
     """Judge a "bash" or "powershell" line. Without `redirect`, only `git commit` is judged."""
-    found = readable_calls(line, dialect)
+    try:
+        found = calls(Script(line, dialect))
+    except (Unreadable, OverLimit, RecursionError):
+        return None
     fixes = find_fixes(found, redirect)
     if not fixes:
         return None
@@ -31,17 +34,19 @@ def refusal(line: str, dialect: str, *, redirect: bool = True) -> Refusal | None
         return Refusal(causes, None)
     edits = [edit for fix in fixes.values() for edit in fix.edits or ()]
     suggestion = apply(line, edits + drop_needless(found, fixes))
-    # Advice that is refused in its turn would send the agent round in circles.
-    refused_again = find_fixes(readable_calls(suggestion, dialect), redirect)
-    nothing_left = suggestion.strip("; \t\r\n") == DO_NOTHING.get(dialect)
-    return Refusal(causes, None if refused_again or nothing_left else suggestion)
+    return Refusal(causes, suggestion if worth_running(suggestion, dialect, redirect) else None)
 
 
-def readable_calls(line: str, dialect: str) -> list[Call]:
+def worth_running(suggestion: str, dialect: str, redirect: bool) -> bool:
+    """Advice that is broken, or refused in its turn, would send the agent round in circles."""
+    if suggestion.strip("; \t\r\n") == DO_NOTHING.get(dialect):
+        return False
     try:
-        return calls(Script(line, dialect))
-    except (Unreadable, OverLimit, RecursionError):
-        return []
+        return not find_fixes(calls(Script(suggestion, dialect)), redirect)
+    except (OverLimit, RecursionError):
+        return True
+    except Unreadable:
+        return False
 
 
 def find_fixes(found: list[Call], redirect: bool) -> dict[Call, Fix]:

@@ -5,17 +5,16 @@ import re
 from gate.shell.syntax import UNKNOWN, Command, Lexer, Script, Unreadable, Word, verbatim
 
 # A carriage return counts as a blank, so that CRLF lines read as they were meant.
-BLANKS = re.compile(r"(?:[ \t\r]+|\\\r?\n)*+(?:#.*)?")
-SEPARATOR = re.compile(r"&&|\|[|&]?|&|;(?![;&])")
-CLOSER = re.compile(r"\)|;;&?|;&")
-REDIRECT = re.compile(r"\d*+(?:<<[<-]?|[<>]&|>[>|]|<>|[<>](?!\())|&>>?")
-BARE_WORD = re.compile(r"(?:[a-z]++|[{}!]|\[\[|\]\]|-p)(?![^\s;&|()<>])")
-ASSIGNMENT = re.compile(r"\w+(?:\[.*\])?\+?=")
-EMPTY_PARENTHESES = re.compile(r"\([ \t]*\)")
-PARENTHESIS = re.compile(r"[()]")
-PARAMETER = re.compile(r"[^\W\d]\w*|[-\d@*#?$!]")
-UNQUOTED_TEXT = re.compile(r"""[^ \t\r\n;&|()<>'"\\$`]+""")
-QUOTED_TEXT = re.compile(r"""[^'"\\$`}]+""")
+BLANKS = r"(?:[ \t\r]+|\\\r?\n)*+(?:#.*)?"
+SEPARATOR = r"&&|\|[|&]?|&|;(?![;&])"
+CLOSER = r"\)|;;&?|;&"
+REDIRECT = r"\d*+(?:<<[<-]?|[<>]&|>[>|]|<>|[<>](?!\())|&>>?"
+BARE_WORD = r"(?:[a-z]++|[{}!]|\[\[|\]\]|-p)(?![^\s;&|()<>])"
+ASSIGNMENT = r"\w+(?:\[.*\])?\+?="
+EMPTY_PARENTHESES = r"\([ \t]*\)"
+PARAMETER = r"[^\W\d]\w*|[-\d@*#?$!]"
+UNQUOTED_TEXT = r"""[^ \t\r\n;&|()<>'"\\$`]+"""
+QUOTED_TEXT = r"""[^'"\\$`}]+"""
 
 METACHARACTERS = " \t\r\n;&|()<>"
 BLOCKS = {"if": "fi", "do": "done", "{": "}"}
@@ -86,7 +85,7 @@ class BashLexer(Lexer):
             else:
                 word = self.read_word()
                 word.lead = command.end
-                if words or not ASSIGNMENT.match(word.value):
+                if words or "=" not in word.value or not re.match(ASSIGNMENT, word.value):
                     words.append(word)
         if words and self.sees("("):
             raise Unreadable
@@ -169,7 +168,7 @@ class BashLexer(Lexer):
         if not self.sees("("):
             return False
         unclosed = 0
-        for match in PARENTHESIS.finditer(self.text, self.at):
+        for match in re.compile(r"[()]").finditer(self.text, self.at):
             unclosed += 1 if match[0] == "(" else -1
             if not unclosed:
                 self.script.charge(match.end() - self.at)

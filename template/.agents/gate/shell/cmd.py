@@ -1,14 +1,12 @@
 """Finds the commands in the text given to `cmd /c`."""
 
-import re
-
 from gate.shell.syntax import Command, Lexer, Script, Unreadable, Word
 
-BLANKS = re.compile(r"[ \t\r]*")
-BEFORE_A_COMMAND = re.compile(r"[\s@(]*")
-SEPARATOR = re.compile(r"&&?|\|\|?|\n")
-REDIRECT = re.compile(r"\d?(?:>&\d|>>?|<)")
-TEXT = re.compile(r'[^ \t\r\n&|<>"^]+')
+BLANKS = r"[ \t\r]*"
+BEFORE_A_COMMAND = r"[\s@(]*"
+SEPARATOR = r"&&?|\|\|?|\n"
+REDIRECT = r"\d?(?:>&\d|>>?|<)"
+TEXT = r'[^ \t\r\n&|<>"^]+'
 
 
 def commands(script: Script) -> list[Command]:

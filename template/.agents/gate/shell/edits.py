@@ -1,13 +1,12 @@
 """Changes parts of a line, and leaves the rest exactly as it was written."""
 
 import re
-from bisect import bisect_right
 from itertools import accumulate
 
 from gate.shell.syntax import Command, Script, Word
 
 DO_NOTHING = {"bash": "true", "powershell": "Out-Null", "cmd": "cd ."}
-UP_TO_NEXT_COMMAND = r"[ \t]*(?:&&?|;)?[ \t]*(?:#.*)?\s*"
+UP_TO_NEXT_COMMAND = r"(?:[^\S\n]|[\\`]\r?\n|&&?|;)*(?:#.*)?\s*"
 
 
 class Edit:
@@ -66,7 +65,7 @@ def remove_span(first: Command, last: Command) -> Edit:
         if previous and adjoins and (before == "&&" or not last.next):
             return Edit(script, previous.end, last.end)
         if last.next and (gap := re.compile(UP_TO_NEXT_COMMAND).match(script.text, last.end)):
-            return Edit(script, first.start, gap.end())
+            return Edit(script, first.start, min(gap.end(), last.next.start))
     return Edit(script, first.start, last.end, DO_NOTHING[script.dialect])
 
 
@@ -99,6 +98,8 @@ def within(word: Word, start: int, end: int, text: str = "") -> Edit:
 
 def locate(word: Word, index: int) -> tuple[int, int, str]:
     """Where one character of a word's value was written, and within which quote."""
+    from bisect import bisect_right  # Only a refused line pays for this import.
+
     if word.offsets is None:
         word.offsets = list(accumulate((len(piece[0]) for piece in word.pieces), initial=0))
     number = bisect_right(word.offsets, index) - 1

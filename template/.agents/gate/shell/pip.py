@@ -45,6 +45,7 @@ def same(flags: str) -> dict[str, str]:
 
 
 # For each uv command, the options that it takes from pip, and its spelling of them.
+# An empty spelling drops the option but keeps its value.
 GENERAL = same("-q --quiet -v --verbose -h --help --directory --project --offline")
 RESOLVING = {
     **GENERAL,
@@ -57,7 +58,7 @@ RESOLVING = {
 }
 REQUIREMENTS = same("-r --requirement --requirements -c --constraint --constraints")
 OPTIONS = {
-    "add": {**RESOLVING, **REQUIREMENTS, "-e": "--editable", "--editable": "--editable"},
+    "add": {**RESOLVING, **REQUIREMENTS, "-e": "", "--editable": ""},
     "sync": {**RESOLVING, **same("--extra --all-extras --group")},
     "remove": GENERAL,
     "pip install": {
@@ -170,7 +171,11 @@ def install(head: list[Word], given: list[Argument]) -> Fix:
     upgrades = [flag for a in given for flag in a.flags if flag in ("-U", "--upgrade")]
     upgrade = upgrade_option(packages) if len(upgrades) == 1 else "--upgrade"
     spellings = {**OPTIONS["add"], **dict.fromkeys(upgrades, upgrade)}
-    return Fix(INSTALL, replace(head, "uv add") + translate(given, spellings))
+    # uv's `--editable` is given once, applies to every package, and takes only local folders.
+    editable = [a for a in packages if has([a], "-e", "--editable") and "://" not in a.value]
+    command = "uv add --editable" if editable and editable == packages else "uv add"
+    cause = f"{INSTALL} {SYNC}" if project else INSTALL
+    return Fix(cause, replace(head, command) + translate(given, spellings))
 
 
 def upgrade_option(packages: list[Argument]) -> str:
@@ -190,13 +195,14 @@ def translate(given: list[Argument], spellings: dict[str, str]) -> list[Edit]:
     for argument in given:
         flags, word = argument.flags, argument.words[0]
         kept = [spellings[flag] for flag in flags if flag in spellings]
-        if kept == flags and not word.value.startswith("--editable="):
-            continue  # To `uv add`, `--editable` is a switch, and takes no value.
-        text = " ".join(kept)
+        if kept == flags:
+            continue
+        text = " ".join(kept).strip()
         if flags[-1] not in spellings:
             edits += replace(argument.words, text)
         elif not argument.value or len(argument.words) == 2:
             edits += replace([word], text)
         elif word.raw.startswith(option := word.value.removesuffix(argument.value)):
-            edits.append(Edit(word.script, word.start, word.start + len(option), text + " "))
+            end = word.start + len(option)
+            edits.append(Edit(word.script, word.start, end, f"{text} ".lstrip()))
     return edits

@@ -4,18 +4,18 @@ import re
 
 from gate.shell.syntax import UNKNOWN, Command, Lexer, Script, Unreadable, Word
 
-BLANKS = re.compile(r"(?:[^\S\n]+|`\r?\n|<#(?s:.*?)#>)*+(?:#.*)?")
-SEPARATOR = re.compile(r"&&|\|\|?|[&;]")
-REDIRECT = re.compile(r"[\d*]?>(?:&\d|>)?")
-CALL_OPERATOR = re.compile(r"""&(?!&)|\.(?=[\s'"$({])""")
-EXPRESSION_START = re.compile(r"""[-+!,$@'"(\[{]|\d[\d.]*+(?![\w\\/])""")
-NAME = re.compile(r"[\w-]++(?![.\\/])")
-VARIABLE = re.compile(r"\$(?:\{[^}]*\}?|[\w:?]+)")
-HERE_STRING = re.compile(r"""@['"][^\S\n]*\n""")
-ARGUMENT_TEXT = re.compile(r"""[^\s;&|(){}'"`$@]+""")
-OPERAND_TEXT = re.compile(r"\w+")
-QUOTED_TEXT = re.compile(r"""[^'"`$\n]+""")
-REST_OF_COMMAND = re.compile(r"[^\n|]*")
+BLANKS = r"(?:[^\S\n]+|`\r?\n|<#(?s:.*?)#>)*+(?:#.*)?"
+SEPARATOR = r"&&|\|\|?|[&;]"
+REDIRECT = r"[\d*]?>(?:&\d|>)?"
+CALL_OPERATOR = r"""&(?!&)|\.(?=[\s'"$({])"""
+EXPRESSION_START = r"""[-+!,$@'"(\[{]|\d[\d.]*+(?![\w\\/])"""
+NAME = r"[\w-]++(?![.\\/])"
+VARIABLE = r"\$(?:\{[^}]*\}?|[\w:?]+)"
+HERE_STRING = r"""@['"][^\S\n]*\n"""
+ARGUMENT_TEXT = r"""[^\s;&|(){}'"`$@]+"""
+OPERAND_TEXT = r"\w+"
+QUOTED_TEXT = r"""[^'"`$\n]+"""
+REST_OF_COMMAND = r"[^\n|]*"
 
 STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 TERMINATORS = "\n;&|)}"
@@ -97,7 +97,7 @@ class PowerShellLexer(Lexer):
             self.read_expression(command, name)
         else:
             self.at = start
-            if EXPRESSION_START.match(self.text, start):
+            if re.compile(EXPRESSION_START).match(self.text, start):
                 self.read_expression(command)
             else:
                 self.read_command(command)

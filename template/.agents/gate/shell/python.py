@@ -8,8 +8,8 @@ from gate.shell.edits import Edit, Fix, replace
 from gate.shell.options import arguments
 from gate.shell.syntax import UNKNOWN, Word
 
-INTERPRETER = re.compile(r"(?:pythonw?|pypy)(?:\d(?:\.?\d+)?[dt]?)?|pyw?")
-PIP = re.compile(r"pip(?:\d(?:\.\d+)?)?")
+INTERPRETER = r"(?:pythonw?|pypy)(?:\d(?:\.?\d+)?[dt]?)?|pyw?"
+PIP = r"pip(?:\d(?:\.\d+)?)?"
 TOOLS = {
     *("pytest", "py.test", "coverage", "tox", "nox", "pre-commit", "bandit", "pip-audit"),
     *("mypy", "dmypy", "pyright", "basedpyright", "ty", "pyrefly"),
@@ -17,6 +17,7 @@ TOOLS = {
     *("ipython", "ipython3", "jupyter", "jupyter-lab", "mkdocs", "sphinx-build", "twine"),
     *("alembic", "celery", "django-admin", "fastapi", "flask", "gunicorn", "streamlit", "uvicorn"),
 }
+LISTS_VERSIONS = {"-0", "-0p", "--list", "--list-paths"}
 ACTIVATION_SCRIPTS = {"activate", "activate.ps1", "activate.fish", "activate.csh"}
 
 OUTSIDE = "`{}` would run outside the project's environment, which `uv run` provides."
@@ -29,11 +30,11 @@ ACTIVATION = (
 def fix(call: Call) -> Fix | None:
     words = call.words
     name = looked_up(words[0]) or call.program
-    is_interpreter = INTERPRETER.fullmatch(name)
+    is_interpreter = re.fullmatch(INTERPRETER, name)
     head, module = interpreter_arguments(name, words) if is_interpreter else (words[:1], "")
     if name == "uv":
         return pip.fix_uv_pip(call)
-    if module == "pip" or PIP.fullmatch(name):
+    if module == "pip" or re.fullmatch(PIP, name):
         return pip.fix(call, head, under_uv(call))
     if under_uv(call):
         return None
@@ -106,11 +107,7 @@ def run_interpreter(name: str, words: list[Word]) -> Fix:
     head = launcher_words(name, words)
     rest = words[len(head) :]
     cause = OUTSIDE.format(name)
-    if (
-        name == "py"
-        and len(words) == 2
-        and words[1].value in ("-0", "-0p", "--list", "--list-paths")
-    ):
+    if name == "py" and len(words) == 2 and words[1].value in LISTS_VERSIONS:
         return Fix(cause, replace(words, "uv python list"))
     if "." in name or (head[1:] and "." in head[1].value):
         cause += VERSION
@@ -132,12 +129,17 @@ def start_process(words: list[Word]) -> Fix | None:
             named[word.value.lower()[:2]] = next(rest, word)
     program = named.get("-f") or (unnamed.pop(0) if unnamed else words[0])
     argument_list = named.get("-a") or (unnamed[0] if unnamed else None)
-    name = "python" if INTERPRETER.fullmatch(program.program) else program.program
-    if PIP.fullmatch(name):
+    name = "python" if re.fullmatch(INTERPRETER, program.program) else program.program
+    if re.fullmatch(PIP, name):
         return Fix(pip.INSTALL, None)
     if name != "python" and not is_tool(name, program):
         return None
     if not argument_list:
         return Fix(OUTSIDE.format(name), replace([program], f"uv -ArgumentList run,{name}"))
-    blanks = Edit(program.script, argument_list.lead, argument_list.start, f" run,{name},")
-    return Fix(OUTSIDE.format(name), [*replace([program], "uv"), blanks])
+    if UNKNOWN not in argument_list.value:
+        edits = [Edit(program.script, argument_list.lead, argument_list.start, f" run,{name},")]
+    elif not program.script.source:  # It may be an array, which a comma would nest.
+        edits = replace([argument_list], f"(@('run', '{name}') + {argument_list.raw})")
+    else:
+        return Fix(OUTSIDE.format(name), None)
+    return Fix(OUTSIDE.format(name), replace([program], "uv") + edits)

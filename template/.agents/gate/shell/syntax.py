@@ -1,13 +1,18 @@
 """What the lexers find: scripts, their commands and their words, each with its position."""
 
 import re
+from functools import cache
 
 MAX_LENGTH = 1_000_000
 MAX_READ = 3_000_000  # A script inside the line is read again, and counts again.
+MAX_WORDS = 200_000
 MAX_DEPTH = 64
 
 # Stands in a word's value for what is known only when the line runs, such as `$HOME`.
 UNKNOWN = "\0"
+
+# Patterns are compiled on first use: most lines need few, and every line pays for them.
+compiled = cache(re.compile)
 
 
 class Unreadable(Exception):
@@ -27,7 +32,7 @@ class Script:
         self.source = source
         self.line: Script = source.script.line if source else self
         self.depth: int = source.script.depth + 1 if source else 0
-        self.characters_read = 0
+        self.characters_read = self.words_read = 0
         self.charge(len(text))
 
     def charge(self, characters: int) -> None:
@@ -46,7 +51,10 @@ class Word:
     __slots__ = ("end", "lead", "may_split", "offsets", "pieces", "script", "start", "value")
 
     def __init__(self, script: Script, start: int) -> None:
-        self.script = script
+        script.line.words_read += 1
+        if script.line.words_read > MAX_WORDS:
+            raise OverLimit
+        self.script: Script = script
         self.start = self.end = start
         self.lead = start  # Where the blanks before it begin.
         self.may_split = False  # Whether an unquoted space written into it does no harm.
@@ -118,8 +126,8 @@ class Lexer:
             self.at += len(literal)
         return found
 
-    def take(self, pattern: re.Pattern[str]) -> str:
-        match = pattern.match(self.text, self.at)
+    def take(self, pattern: str) -> str:
+        match: re.Match[str] | None = compiled(pattern).match(self.text, self.at)
         if not match:
             return ""
         self.at = match.end()

@@ -25,7 +25,7 @@ PREFIXES = {
     "command": ("", 0),
     "doas": ("-u -C", 0),
     "entr": ("", 0),
-    "env": ("-u --unset -C --chdir", 0),
+    "env": ("-u --unset -C --chdir -S", 0),
     "exec": ("-a", 0),
     "flock": ("-w --timeout -E", 1),
     "gtimeout": ("-s --signal -k --kill-after", 1),
@@ -83,6 +83,8 @@ def inner_script(program: str, words: list[Word], stdin: Word | None) -> Script 
         source = joined(rest) if rest else None
     elif program == "trap" and len(words) > 2:
         source = words[-2] if words[1].value == "--" else words[1]
+    elif program == "env" and len(words) == 3 and words[1].value == "-S":
+        source = words[2]
     elif program == "flock" and len(rest := inner_commands(program, words)[0]) == 2:
         source = rest[1] if rest[0].value in ("-c", "--command") else None
     elif program in ("pwsh", "powershell"):
@@ -118,6 +120,7 @@ def find_actions(words: list[Word]) -> list[list[Word]]:
 
 
 def shell_source(words: list[Word], stdin: Word | None) -> Word | None:
+    words = [word for word in words if not word.value.startswith("+")]  # As in `bash +x`.
     options, operands = leading_options(words, "-o -O --rcfile --init-file")
     if "-n" in options:  # Only checks the syntax.
         return None
