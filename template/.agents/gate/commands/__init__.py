@@ -1,0 +1,33 @@
+"""The commands behind `uv run .agents/gate.py`. Exit 0 is green, 1 red, 2 misuse."""
+
+import argparse
+import importlib
+import io
+import sys
+
+from gate.workspace import BrokenConfigError, NotVerifiedError
+
+COMMANDS = {
+    "check": "run every check, and rewrite no file",
+    "adopt": "wire the gate into an existing repository; safe to run again",
+    "baseline": "record today's findings as debt",
+    "doctor": "prove the wiring, and name each fault with its remedy",
+}
+
+
+def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    parser = argparse.ArgumentParser(prog="uv run .agents/gate.py")
+    commands = parser.add_subparsers(dest="command", required=True)
+    parsers = {name: commands.add_parser(name, help=text) for name, text in COMMANDS.items()}
+    parsers["check"].add_argument(
+        "--base", metavar="REF", help="judge patch coverage and weakening since REF, not HEAD"
+    )
+    options = vars(parser.parse_args())
+    command = importlib.import_module(f"gate.commands.{options.pop('command')}")
+    try:
+        return int(command.run(**options))
+    except (BrokenConfigError, NotVerifiedError, OSError) as error:
+        print(f"Not verified: {error}")
+        return 1

@@ -1,0 +1,89 @@
+"""`check`: every check, always, with today's settings and no file rewritten."""
+
+import os
+import sys
+
+from gate import report
+from gate.checks import Finding, in_debt, pre_commit
+from gate.verdict import Verdict
+from gate.workspace import settings, snapshot
+from gate.workspace.change import Change, Tree
+from gate.workspace.git import Repository
+from gate.workspace.projects import Checkout
+from gate.workspace.root import HOME
+
+
+def run(base: str | None = None) -> int:
+    checkout = Checkout(Repository(HOME), settings.load(HOME), seconds=None)
+    commit = ""
+    if base is not None:
+        # From the fork point, so that what the base has gained since is not held against us.
+        commit = checkout.repository.answer("merge-base", "--end-of-options", base, "HEAD")
+        if not commit:
+            print(
+                f"--base {base!r} names no commit that shares history with HEAD. Fetch it first; "
+                "in GitHub Actions, check out with `fetch-depth: 0`.",
+                file=sys.stderr,
+            )
+            return 2
+    verdict, change = survey(checkout, commit)
+    if change.before is not change.after:
+        verdict.judge_weakening(change)
+    for problem in checkout.settings.problems:
+        remedy = "Correct the setting."
+        verdict.findings.append(Finding("settings", settings.PATH, 0, "config", problem, remedy))
+    _print(verdict)
+    return int(bool(verdict.findings or verdict.unverified))
+
+
+def survey(checkout: Checkout, commit: str = "") -> tuple[Verdict, Change]:
+    """Check every project, and the change since `commit` or HEAD."""
+    repository, verdict = checkout.repository, Verdict(checkout, reuse=False)
+    projects = verdict.prepare(
+        checkout.projects(Tree.of_snapshot(repository, snapshot.take(repository)))
+    )
+    now = snapshot.take(repository)
+    after = Tree.of_snapshot(repository, now)
+    before = Tree.of_commit(repository, commit or now.head)
+    # What git ignores is in no commit, so it is no part of the difference from one.
+    ignored = after.files.keys() - repository.visible_files()
+    before.files |= {path: after.files[path] for path in ignored}
+    change = Change(before if commit or now.head else after, after)
+    if projects:
+        verdict.add(pre_commit, checkout.top, change)
+    verdict.judge(change, projects)
+    return verdict, change
+
+
+def _print(verdict: Verdict) -> None:
+    if verdict.findings:
+        print(report.listing(verdict.findings))
+    if verdict.weakened:
+        print(f"For review, without effect on the exit code:\n{report.listing(verdict.weakened)}")
+    if verdict.unverified:
+        print(report.unverified(verdict.unverified))
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        prefix = verdict.checkout.repository.prefix
+        for level, findings in (("error", verdict.findings), ("warning", verdict.weakened)):
+            for finding in findings:
+                print(_annotation(level, finding, prefix))
+    red = {finding.check for finding in verdict.findings}
+    unknown = {check for check, _ in verdict.unverified}
+    if verdict.in_debt:
+        print(f"Debt: {len(verdict.in_debt)} recorded finding(s) set aside.")
+    is_whole = not unknown and all(map(in_debt.can_be_debt, verdict.findings))
+    if is_whole and (paid := in_debt.paid(verdict.checkout, verdict.in_debt, verdict.ran)):
+        print(f"Debt paid: {paid} finding(s). Drop them with: uv run .agents/gate.py baseline")
+    groups = {"RED": red, "NOT VERIFIED": unknown, "green": verdict.ran - red - unknown}
+    summary = "; ".join(f"{k}: {', '.join(sorted(names))}" for k, names in groups.items() if names)
+    print(f"Gate {summary or 'green: nothing to check'}")
+
+
+def _annotation(level: str, finding: Finding, prefix: str) -> str:
+    def escaped(text: str, special: str) -> str:
+        return "".join(f"%{ord(c):02X}" if c in special else c for c in text)
+
+    properties = {"file": finding.path and prefix + finding.path, "line": finding.line}
+    properties["title"] = f"{finding.check} {finding.rule}"
+    listed = ",".join(f"{k}=" + escaped(str(v), "%\r\n:,") for k, v in properties.items() if v)
+    return f"::{level} {listed}::" + escaped(f"{finding.message}\n{finding.remedy}", "%\r\n")

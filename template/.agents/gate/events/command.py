@@ -1,0 +1,27 @@
+"""Before a shell command: refuse one that would run Python outside uv, or skip git's hooks."""
+
+from gate.clients import reply
+from gate.clients.payload import Event
+from gate.shell.advice import refusal
+
+
+def handle(event: Event) -> reply.Reply | None:
+    # Nearly every command ends here, before any file is read or any further import.
+    refused = refusal(event.command, event.dialect)
+    if not refused:
+        return None
+    from gate.events.turn import settings_in_force
+    from gate.workspace.manifest import is_in_uv_project
+    from gate.workspace.root import find_root
+
+    root = find_root(event.cwd)
+    settings = settings_in_force(event, root)
+    if settings.mode == "off" or "redirect" in settings.skip:
+        return None
+    if not is_in_uv_project(event.cwd, root):
+        refused = refusal(event.command, event.dialect, redirect=False)
+    if not refused:
+        return None
+    if settings.mode == "warn":
+        return reply.tell_user(f"Gate (warn mode, so the command runs): {refused.reason[:2000]}")
+    return reply.refuse(event, refused.reason)

@@ -1,0 +1,90 @@
+"""After an edit: that file's lint and type findings, each heard once."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from gate import report
+from gate.checks import Finding, autofix, lint, types
+from gate.checks.in_debt import set_debt_aside
+from gate.clients import reply
+from gate.clients.payload import Event
+from gate.clients.settings_files import language_server
+from gate.events.turn import settings_in_force
+from gate.workspace import BrokenConfigError, NotVerifiedError, paths
+from gate.workspace.git import Repository
+from gate.workspace.projects import Checkout
+from gate.workspace.root import find_root
+from gate.workspace.store import digest
+
+SECONDS = 25
+"""Inside the 30 that the client allows. Stop makes up for whatever is missed here."""
+LONGEST_CONTEXT = 3000
+
+
+def handle(event: Event) -> reply.Reply | None:
+    root = find_root(event.cwd)
+    folder = Path(event.cwd) if event.cwd and Path(event.cwd).is_dir() else root
+    written = [(folder / path).resolve() for path in event.edited if paths.is_python(path)]
+    edited = [
+        p.relative_to(root).as_posix() for p in written if p.is_relative_to(root) and p.is_file()
+    ]
+    settings = settings_in_force(event, root)
+    edited = [path for path in edited if not paths.matches(path, settings.ignore)]
+    if not edited or settings.mode == "off":
+        return None
+    checkout = Checkout(Repository(root), settings, SECONDS)
+    parts = []
+    # A broken or slow tool is for Stop to report, once, rather than for every edit.
+    with suppress(BrokenConfigError, NotVerifiedError):
+        if settings.autofix == "edit" and (rewritten := autofix.run(checkout, edited)):
+            parts.append(f"ruff rewrote {', '.join(rewritten)}. Read it again before you edit it.")
+        if "diagnostics" not in settings.skip:
+            red, _ = set_debt_aside(checkout, _diagnose(event, checkout, edited))
+            if news := _unheard(event, checkout, edited, red):
+                listing = report.listing(news, LONGEST_CONTEXT)
+                parts.append(f"After this edit (to fix before you finish):\n{listing}")
+    return reply.tell_agent(event, "\n".join(parts)) if parts else None
+
+
+def _diagnose(event: Event, checkout: Checkout, edited: list[str]) -> list[Finding]:
+    settings = checkout.settings
+    is_served = (
+        event.has_language_server and language_server(checkout.root, settings.type_checker).exists()
+    )
+    # pyright's command line takes seconds, so it reports through its server and at Stop.
+    wants_types = settings.type_checker not in ("none", "pyright") and not is_served
+    findings = []
+    for project in {checkout.owner(path) for path in edited}:
+        targets = [project.local(path) for path in edited if project.owns(path)]
+        if targets and lint.NAME not in settings.skip:
+            findings += lint.check_paths(project, targets)
+        if targets and wants_types and types.NAME not in settings.skip:
+            with suppress(BrokenConfigError, NotVerifiedError):
+                findings += types.check_paths(project, targets)
+    return findings
+
+
+def _unheard(
+    event: Event, checkout: Checkout, edited: list[str], findings: list[Finding]
+) -> list[Finding]:
+    """A finding that was fixed is forgotten, so it is heard again if it comes back."""
+    news = []
+    for path in edited:
+        name = f"heard/{digest(event.conversation, event.subagent, path)}"
+        stored = checkout.store.read(name)
+        heard = Counter(map(str, stored) if isinstance(stored, list) else ())
+        marks = [
+            (f"{f.key} {_without_line_numbers(f.message)}", f) for f in findings if f.path == path
+        ]
+        for mark, finding in marks:
+            heard[mark] -= 1
+            if heard[mark] < 0:
+                news.append(finding)
+        checkout.store.write(name, [mark for mark, _ in marks])
+    return news
+
+
+def _without_line_numbers(message: str) -> str:
+    return re.sub(r"line \d+| \(\d+ of these in this file.*", "", message)

@@ -1,0 +1,50 @@
+"""The start of a conversation: what the gate will do, and `git status`."""
+
+from gate.clients import reply
+from gate.clients.payload import Event
+from gate.workspace import NotVerifiedError
+from gate.workspace import settings as settings_file
+from gate.workspace.git import git
+from gate.workspace.root import find_root
+
+STATUS_LINES = 20
+LINE_LENGTH = 120
+
+
+def handle(event: Event) -> reply.Reply | None:
+    root = find_root(event.cwd)
+    settings = settings_file.load(root)
+    if settings.mode == "off":
+        return None
+    tools = {
+        "lint": "ruff check",
+        "format": "ruff format",
+        "types": settings.type_checker,
+        "tests": "pytest",
+        "lock": "uv lock --check",
+        "coverage": "coverage",
+        "pre-commit": "pre-commit",
+        "extra": "the project's extra checks",
+    }
+    running = [tool for check, tool in tools.items() if settings.wants(check)]
+    if settings.mode == "block":
+        outcome = f"Red sends you back, up to {settings.block_budget} times; then the user is told."
+    else:
+        outcome = "The user is told what is red."
+    lines = [
+        f"When you end a turn that changed files, a gate runs: {', '.join(running)}. {outcome}",
+        "Run it yourself with `uv run .agents/gate.py check`. Run Python only through `uv run`.",
+    ]
+    try:
+        status = git(
+            root, "-c", "color.status=false", "-c", "core.quotePath=false", "status", "-sb", "."
+        )
+    except NotVerifiedError:
+        lines.append("There is no git repository here.")
+    else:
+        entries = status.decode(errors="replace").splitlines()
+        lines += ["git status:", *(entry[:LINE_LENGTH] for entry in entries[:STATUS_LINES])]
+        if len(entries) > STATUS_LINES:
+            lines.append(f"... and {len(entries) - STATUS_LINES} more")
+    told = reply.tell_agent(event, "\n".join(lines))
+    return told | reply.tell_user("\n".join(settings.problems)) if settings.problems else told

@@ -1,0 +1,65 @@
+"""What the gate remembers of one conversation's current turn.
+
+It is stored with the gate that the client runs, so a budget follows the agent into a worktree.
+"""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gate.clients.payload import Event
+from gate.workspace import settings as settings_file
+from gate.workspace.root import HOME
+from gate.workspace.settings import Settings
+from gate.workspace.snapshot import Snapshot
+from gate.workspace.store import Store, digest
+
+
+class Turn(NamedTuple):
+    id: str
+    root: str
+    settings: Settings
+    start: Snapshot | None = None
+    resumed: Snapshot | None = None
+    """The tree at the latest prompt, when the turn carries on an interrupted one."""
+    is_open: bool = True
+    blocks: int = 0
+    last_block: str = ""
+    questioned: tuple[str, ...] = ()
+    """Weakening that has had its one block."""
+    given_up: tuple[str, ...] = ()
+    """Findings that outlasted a budget."""
+    replaced: "Turn | None" = None
+    """The open turn before this prompt, in case the prompt was only the echo of a block."""
+
+
+def load(event: Event) -> Turn | None:
+    stored = Store(HOME).read(_name(event))
+    try:
+        return _revive(stored["turn"]) if stored["digest"] == digest(stored["turn"]) else None
+    except (TypeError, LookupError):
+        return None
+
+
+def save(event: Event, turn: Turn) -> bool:
+    return Store(HOME).write(_name(event), {"turn": turn, "digest": digest(turn)})
+
+
+def settings_in_force(event: Event, root: Path) -> Settings:
+    """A turn is judged by the settings it began with."""
+    turn = load(event)
+    return turn.settings if turn and turn.is_open else settings_file.load(root)
+
+
+def _name(event: Event) -> str:
+    return f"turns/{digest(event.conversation)}"
+
+
+def _revive(fields: list[Any]) -> Turn:
+    turn = Turn(*fields)
+    stored: dict[str, Any] = turn._asdict()
+    return turn._replace(
+        settings=Settings(*stored["settings"]),
+        start=stored["start"] and Snapshot(*stored["start"]),
+        resumed=stored["resumed"] and Snapshot(*stored["resumed"]),
+        replaced=stored["replaced"] and _revive(stored["replaced"]),
+    )

@@ -1,0 +1,71 @@
+"""Findings as text for an agent, a user or a terminal."""
+
+import textwrap
+
+from gate.checks import Finding
+
+_MESSAGE_LINES = 8
+_MESSAGE_LENGTH = 700
+
+
+def listing(findings: list[Finding], room: int | None = None, *, remedies: bool = True) -> str:
+    """Findings by check. Each check gets a fair share of `room` characters."""
+    by_check: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_check.setdefault(finding.check, []).append(finding)
+    sections = {}
+    # The short sections go first, and leave what they do not need to the long ones.
+    for done, check in enumerate(sorted(by_check, key=lambda check: len(by_check[check]))):
+        share = None if room is None else room // (len(by_check) - done)
+        sections[check] = _section(check, by_check[check], share, remedies)
+        room = None if room is None else room - len(sections[check]) - 1
+    return "\n".join(sections[check] for check in sorted(sections))
+
+
+def unverified(reasons: list[tuple[str, str]], room: int | None = None) -> str:
+    checks: dict[str, list[str]] = {}
+    for check, reason in sorted(set(reasons)):
+        checks.setdefault(reason, []).append(check)
+    share = room and room // max(1, len(checks))
+    return "\n".join(
+        clip(f"{', '.join(names)}: not verified: {reason}", share)
+        for reason, names in checks.items()
+    )
+
+
+def clip(text: str, room: int | None) -> str:
+    return text if room is None or len(text) <= room else text[: max(0, room - 3)] + "..."
+
+
+def place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
+def _section(check: str, findings: list[Finding], room: int | None, remedies: bool) -> str:
+    heading = f"{check} ({len(findings)}):"
+    by_remedy: dict[str, list[str]] = {}
+    used = len(heading) + len("\n  ... and 000000 more")
+    shown = 0
+    for finding in findings:
+        remedy = clip(f"  {finding.remedy}", room and room // 2) if remedies else ""
+        entry = _entry(finding, is_whole=room is None, is_brief=not remedies)
+        remedy_cost = 0 if remedy in by_remedy else len(remedy) + 1
+        if room is not None and used + len(entry) + 1 + remedy_cost > room:
+            if shown:
+                break
+            entry = clip(entry, room - used - remedy_cost - 1)
+        by_remedy.setdefault(remedy, []).append(entry)
+        used += len(entry) + 1 + remedy_cost
+        shown += 1
+    lines = [line for remedy, entries in by_remedy.items() for line in (*entries, remedy) if line]
+    if shown < len(findings):
+        lines.append(f"  ... and {len(findings) - shown} more")
+    return "\n".join([heading, *lines])
+
+
+def _entry(finding: Finding, *, is_whole: bool, is_brief: bool) -> str:
+    lines = [line.rstrip() for line in finding.message.splitlines() if line.strip()]
+    message = "\n".join(lines if is_whole else lines[: 1 if is_brief else _MESSAGE_LINES])
+    label = " ".join(filter(None, [place(finding), clip(finding.rule, 200)]))
+    text = f"{label}: {message if is_whole else clip(message, _MESSAGE_LENGTH)}"
+    return "  " + textwrap.indent(text, "    ").lstrip()

@@ -1,0 +1,149 @@
+"""Run the checks and set debt aside, for Stop and `check` alike."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from gate.checks import (
+    CHECK_AGAIN,
+    Check,
+    Finding,
+    conflicts,
+    coverage,
+    extra,
+    formatting,
+    lint,
+    lock,
+    no_tests,
+    runs,
+    tests,
+    types,
+    weakening,
+)
+from gate.checks.in_debt import set_debt_aside
+from gate.workspace import BrokenConfigError, NotVerifiedError, snapshot
+from gate.workspace.change import Change, Tree
+from gate.workspace.projects import Checkout, Project
+from gate.workspace.store import digest
+
+SIDE_BY_SIDE: tuple[Check, ...] = (tests, types, lint, formatting, lock)
+"""For each project. Their result rests on the tree alone, so a green one is cached."""
+AFTER_GREEN_TESTS: tuple[Check, ...] = (no_tests, coverage)
+"""For each project. They read the recorded pytest run."""
+AT_THE_ROOT: tuple[Check, ...] = (extra,)
+"""Once for the checkout, after all else that runs the project's code. Cached too."""
+
+
+class Verdict:
+    def __init__(self, checkout: Checkout, *, reuse: bool) -> None:
+        self.checkout, self._reuse = checkout, reuse
+        self.findings: list[Finding] = []
+        """What is red, debt aside."""
+        self.in_debt: list[Finding] = []
+        self.weakened: list[Finding] = []
+        self.unverified: list[tuple[str, str]] = []
+        """Each check that could not tell, and why."""
+        self.ran: set[str] = set()
+        self._green: dict[str, object] = {}
+
+    def prepare(self, projects: list[Project]) -> list[Project]:
+        """The projects whose environments are ready. This may create a lock, so it comes first."""
+        ready = []
+        for project in projects:
+            with self.guarding("environment", project):
+                if project.environment.fingerprint:
+                    ready.append(project)
+        return ready
+
+    def judge(self, change: Change, projects: list[Project]) -> None:
+        """Projects take turns, since their tests may share a port or a database."""
+        self.add(conflicts, self.checkout.top, change)
+        for project in projects:
+            self._judge_project(project, change)
+        if projects:
+            packages = [project.environment.fingerprint for project in projects]
+            for check in AT_THE_ROOT:
+                self._add_cached(check, self.checkout.top, change, packages)
+        self._remember(change)
+        _let_the_second_pass(self.checkout, change)
+
+    def judge_weakening(self, change: Change) -> None:
+        if self.checkout.settings.wants(weakening.NAME):
+            with self.guarding(weakening.NAME, self.checkout.top):
+                self.weakened = weakening.run(self.checkout.top, change)
+
+    def add(self, check: Check, project: Project, change: Change) -> list[Finding] | None:
+        """Run one check. Its findings when all are debt; None when it is not green."""
+        if self.checkout.settings.wants(check.NAME):
+            with self.guarding(check.NAME, project):
+                found = check.run(project, change)
+                return found if self._sort(check.NAME, found, change) else None
+        return None
+
+    @contextlib.contextmanager
+    def guarding(self, name: str, project: Project) -> Iterator[None]:
+        """One check's trouble must not hide what the others find."""
+        try:
+            yield
+        except BrokenConfigError as error:
+            finding = Finding(name, project.name, 0, "config", str(error), CHECK_AGAIN)
+            if not any(other.message == finding.message for other in self.findings):
+                self.findings.append(finding)
+        except NotVerifiedError as error:
+            self.unverified.append((name, str(error)))
+        except Exception as error:  # noqa: BLE001 - a fault in the gate is told, and never blocks
+            cause = f"the gate itself failed with {type(error).__name__}: {error}"
+            self.unverified.append((name, f"{cause}. Run `uv run .agents/gate.py doctor`."))
+
+    def _judge_project(self, project: Project, change: Change) -> None:
+        fingerprint = project.environment.fingerprint
+        with ThreadPoolExecutor(len(SIDE_BY_SIDE)) as pool:
+            green = {
+                check: pool.submit(self._add_cached, check, project, change, fingerprint)
+                for check in SIDE_BY_SIDE
+            }
+        if green[tests].result():
+            for check in AFTER_GREEN_TESTS:
+                self.add(check, project, change)
+
+    def _add_cached(self, check: Check, project: Project, change: Change, packages: object) -> bool:
+        if not self.checkout.settings.wants(check.NAME):
+            return False
+        name = f"runs/green/{digest(project.name, check.NAME)}"
+        key = digest(change.after.id, packages, self.checkout.settings)
+        can_reuse = self._reuse and (check is not tests or runs.recorded(project, change.after))
+        match self.checkout.store.read(name) if can_reuse else None:
+            case [stored, list(cached)] if stored == key:
+                # The debt file is part of the tree, so these findings are still all debt.
+                return self._sort(check.NAME, [Finding(*fields) for fields in cached], change)
+        self.checkout.store.write(name, None)  # What is red now must not be green from before.
+        found = self.add(check, project, change)
+        if found is not None:
+            self._green[name] = [key, found]
+        return found is not None
+
+    def _sort(self, name: str, found: list[Finding], change: Change) -> bool:
+        red, in_debt = set_debt_aside(self.checkout, found, change)
+        self.findings += red
+        self.in_debt += in_debt
+        self.ran.add(name)
+        return not red
+
+    def _remember(self, change: Change) -> None:
+        if not self._green:
+            return
+        repository = self.checkout.repository
+        # A result belongs to a tree only if that tree held still while the tools ran.
+        if Tree.of_snapshot(repository, snapshot.take(repository)).id == change.after.id:
+            for name, result in self._green.items():
+                self.checkout.store.write(name, result)
+
+
+def _let_the_second_pass(checkout: Checkout, change: Change) -> None:
+    """Python and mypy take a file of the same size and second for the one they have cached."""
+    for path in change.paths[:1000]:
+        with contextlib.suppress(OSError):
+            wait = int((checkout.root / path).stat().st_mtime) + 1 - time.time()
+            if 0 < wait <= 1:
+                time.sleep(wait)

@@ -1,0 +1,106 @@
+"""The difference in content between two trees."""
+
+import difflib
+import posixpath
+from collections import Counter
+from functools import cached_property
+
+from gate.workspace import paths
+from gate.workspace.git import Repository, split
+from gate.workspace.snapshot import Snapshot
+from gate.workspace.store import digest
+
+
+class Tree:
+    def __init__(self, repository: Repository, files: dict[str, str]) -> None:
+        self._repository = repository
+        self._contents: dict[str, bytes] = {}
+        self.files = files
+        """For each path, its mode and git object, or its stamp."""
+
+    @classmethod
+    def of_snapshot(cls, repository: Repository, snapshot: Snapshot) -> "Tree":
+        return cls(repository, _listing(repository, snapshot.tree) | snapshot.stamps)
+
+    @classmethod
+    def of_commit(cls, repository: Repository, commit: str) -> "Tree":
+        return cls(repository, _listing(repository, repository.tree_of(commit)))
+
+    @cached_property
+    def id(self) -> str:
+        return digest(self.files)
+
+    def read(self, path: str) -> bytes:
+        """The file's content; empty for one that is absent, big or not a regular file."""
+        if path not in self._contents:
+            self.fetch([path])
+        return self._contents[path]
+
+    def lines(self, path: str) -> list[str]:
+        content = self.read(path).removeprefix(b"\xef\xbb\xbf")
+        return [line.decode(errors="replace") for line in content.splitlines()]
+
+    def fetch(self, wanted: list[str]) -> None:
+        """Read many files with one git process, ahead of calls to `read`."""
+        new = [path for path in dict.fromkeys(wanted) if path not in self._contents]
+        stored = [
+            path for path in new if self.files.get(path, "").startswith(("100644 ", "100755 "))
+        ]
+        self._contents |= dict.fromkeys(new, b"")
+        if not stored:
+            return
+        request = "".join(self.files[path].split()[-1] + "\n" for path in stored)
+        output = self._repository.run("cat-file", "--batch", stdin=request.encode())
+        position = 0
+        for path in stored:
+            start = output.index(b"\n", position) + 1
+            size = output[position:start].split()[-1]
+            if size == b"missing":
+                position = start
+            else:
+                self._contents[path] = output[start : start + int(size)]
+                position = start + int(size) + 1
+
+
+def _listing(repository: Repository, tree: str) -> dict[str, str]:
+    records = split(repository.run("ls-tree", "-r", "-z", tree)) if tree else []
+    return {path: entry for entry, path in (record.split("\t", 1) for record in records)}
+
+
+class Change:
+    def __init__(self, before: Tree, after: Tree, since: float | None = None) -> None:
+        self.before, self.after = before, after
+        self.since = since
+        """When the turn began; None outside a turn."""
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Files added, edited or deleted. A new lock is none: any `uv run` writes one."""
+        differing = {path for path, _ in self.before.files.items() ^ self.after.files.items()}
+        return sorted(
+            path
+            for path in differing
+            if path in self.before.files or posixpath.basename(path) != "uv.lock"
+        )
+
+    @cached_property
+    def new_lines(self) -> dict[str, set[int]]:
+        """For each Python file, the lines written in this change. Moved lines are not new."""
+        changed = [path for path in self.paths if paths.is_python(path)]
+        self.before.fetch(changed)
+        self.after.fetch(changed)
+        removed: Counter[str] = Counter()
+        added: list[tuple[str, int, str]] = []
+        for path in changed:
+            old, new = ([line.strip() for line in t.lines(path)] for t in (self.before, self.after))
+            for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
+                if tag != "equal":
+                    removed.update(old[i:j])
+                    added += [(path, number + 1, new[number]) for number in range(k, m)]
+        written: dict[str, set[int]] = {}
+        for path, number, text in added:
+            if removed[text] > 0:
+                removed[text] -= 1
+            elif text and not text.startswith("#"):
+                written.setdefault(path, set()).add(number)
+        return written

@@ -1,0 +1,59 @@
+"""Read files as editors save them, and write them whole or not at all."""
+
+import json
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from gate.workspace import BrokenConfigError
+
+
+def decode(name: str, content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BrokenConfigError(f"{name} is not UTF-8. Save it as UTF-8.") from None
+
+
+def parse_toml(name: str, content: bytes) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode(name, content))
+    except tomllib.TOMLDecodeError as error:
+        raise BrokenConfigError(f"{name} is not valid TOML: {error}. Fix the config.") from None
+
+
+def parse_json(name: str, content: bytes) -> dict[str, Any]:
+    try:
+        document = json.loads(decode(name, content).strip() or "{}")
+    except ValueError as error:
+        raise BrokenConfigError(f"{name} is not valid JSON: {error}. Fix the file.") from None
+    if not isinstance(document, dict):
+        raise BrokenConfigError(f"{name} must hold a JSON object, in braces. Fix the file.")
+    return document
+
+
+def read(path: Path) -> bytes:
+    """The file's content; empty when there is no such file."""
+    return path.read_bytes() if path.is_file() else b""
+
+
+def lookup(document: Any, *keys: str) -> Any:
+    """A nested value, or None where the document has another shape."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def write(path: Path, content: bytes) -> None:
+    """Replace the file in one step, keeping its mode and any symlink that leads to it."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        draft.write_bytes(content)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,100 @@
+"""Put questions to git. Whatever git has to write goes to the gate's store, never to `.git`."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from gate.workspace import NotVerifiedError, files
+from gate.workspace.store import Store
+
+# Set inside a git hook, where they would turn every question to that hook's repository.
+INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+
+
+class GitError(NotVerifiedError):
+    pass
+
+
+def git(folder: Path, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
+    inherited = {key: value for key, value in os.environ.items() if key not in INHERITED}
+    command = ["git", "--no-optional-locks", "-c", "core.safecrlf=false"]
+    command += ["-c", "core.splitIndex=false", *args]
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=inherited | (env or {}),
+            input=stdin,
+            capture_output=True,
+            check=False,
+        )
+    except OSError as error:
+        raise NotVerifiedError(f"git could not start: {error}. Put git on PATH.") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip()[-500:]
+        raise GitError(f"`git {args[0]}` failed: {said} Run `git status` and fix what it names.")
+    return done.stdout
+
+
+def split(output: bytes) -> list[str]:
+    """The records of NUL-separated output."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def join(paths: list[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+class Repository:
+    """The repository around a root. Where there is none, an empty one in the store stands in."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, self.store = root, Store(root)
+        self.is_stand_in = False
+        self._objects = self.store.folder / "objects"
+        self._env = {"GIT_OBJECT_DIRECTORY": str(self._objects), "GIT_LITERAL_PATHSPECS": "1"}
+        places = ("--git-path", "objects", "--git-path", "index", "--git-path", "logs/HEAD")
+        try:
+            found = git(root, "rev-parse", "--show-toplevel", "--show-prefix", *places)
+        except GitError:
+            self.stand_in()
+            return
+        top, self.prefix, *paths = os.fsdecode(found).split("\n")[:5]
+        self.top = Path(top)
+        objects, self.index, self.reflog = (root / path for path in paths)
+        self._borrow(os.fsencode(objects) + b"\n")
+
+    def stand_in(self) -> None:
+        folder = self.store.folder / "repository"
+        if not (folder / "HEAD").exists():
+            git(self.store.folder, "init", "--quiet", "--bare", "--template=", str(folder))
+        self.top, self.prefix, self.is_stand_in = self.root, "", True
+        self.index, self.reflog = folder / "index", folder / "logs/HEAD"
+        self._env |= {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(self.root)}
+        self._borrow(b"")
+
+    def run(self, *args: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
+        """Run at the top of the work tree, so paths going in and out start with `prefix`."""
+        env = self._env | ({"GIT_INDEX_FILE": str(index)} if index else {})
+        return git(self.top, *args, stdin=stdin, env=env)
+
+    def answer(self, *args: str) -> str:
+        """One line of output; empty when git has none to give."""
+        try:
+            return os.fsdecode(self.run(*args)).strip()
+        except GitError:
+            return ""
+
+    def tree_of(self, commit: str) -> str:
+        """The id of the root's tree in a commit; empty when the root is not in it."""
+        return commit and self.answer("rev-parse", "--verify", f"{commit}:{self.prefix}")
+
+    def visible_files(self) -> set[str]:
+        """Paths from the root that git tracks or would add."""
+        listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return {path.removeprefix(self.prefix) for path in split(listed)}
+
+    def _borrow(self, alternates: bytes) -> None:
+        path = self._objects / "info/alternates"
+        if not path.exists() or path.read_bytes() != alternates:
+            files.write(path, alternates)

@@ -1,0 +1,108 @@
+"""What a project declares in its `pyproject.toml`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from gate.workspace import BrokenConfigError, files
+
+_FOR_TESTS = ("test", "tests", "testing")
+
+
+class Manifest:
+    """Making one raises BrokenConfigError when the file does not parse."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._document = files.parse_toml("pyproject.toml", files.read(folder / "pyproject.toml"))
+
+    def get(self, *keys: str) -> Any:
+        return files.lookup(self._document, *keys)
+
+    @property
+    def has_project_table(self) -> bool:
+        return self.get("project") is not None
+
+    @property
+    def is_installable(self) -> bool:
+        if self.get("tool", "poetry", "package-mode") is False:
+            return False
+        return (
+            self.has_project_table
+            or self.get("build-system") is not None
+            or (self.folder / "setup.py").exists()
+        )
+
+    @property
+    def is_workspace(self) -> bool:
+        return self.get("tool", "uv", "workspace") is not None
+
+    @property
+    def expects_lock(self) -> bool:
+        """True of a rendered project, and of any other that only uv can install."""
+        return self.is_workspace or self.get("build-system", "build-backend") == "uv_build"
+
+    def has_member(self, folder: Path) -> bool:
+        def lists(key: str) -> bool:
+            globs = self.get("tool", "uv", "workspace", key) or []
+            return any(folder in self.folder.glob(glob) for glob in globs if glob.strip("./"))
+
+        return lists("members") and not lists("exclude")
+
+    def local_dependencies(self) -> list[Path]:
+        sources = (self.get("tool", "uv", "sources") or {}).values()
+        places = (files.lookup(source, "path") for source in sources)
+        return [(self.folder / place).resolve() for place in places if isinstance(place, str)]
+
+    def declares(self, package: str) -> bool:
+        lists = [
+            self.get("project", "dependencies"),
+            self.get("tool", "uv", "dev-dependencies"),
+            *self._groups.values(),
+            *self._extras.values(),
+        ]
+        return any(package in self._names(requirements) for requirements in lists)
+
+    def test_needs(self) -> tuple[list[str], list[str]]:
+        """The dependency groups and extras that the tests need."""
+        groups = [name for name in self._groups if name in ("dev", *_FOR_TESTS)]
+        extras = [name for name in self._extras if name in _FOR_TESTS]
+        chosen = [self._groups[name] for name in groups] + [self._extras[name] for name in extras]
+        if not any("pytest" in self._names(requirements) for requirements in chosen):
+            for table, names in ((self._groups, groups), (self._extras, extras)):
+                names += [name for name in table if "pytest" in self._names(table[name])][:1]
+        return groups, extras
+
+    def sync_flags(self) -> list[str]:
+        groups, extras = self.test_needs()
+        flags = [f"--group={name}" for name in groups] + [f"--extra={name}" for name in extras]
+        return ["--all-packages", *flags] if self.is_workspace else flags
+
+    @property
+    def _groups(self) -> dict[str, Any]:
+        return self.get("dependency-groups") or {}
+
+    @property
+    def _extras(self) -> dict[str, Any]:
+        return self.get("project", "optional-dependencies") or {}
+
+    def _names(self, requirements: Any, seen: tuple[str, ...] = ()) -> set[str]:
+        names = set()
+        for item in requirements or []:
+            if isinstance(item, str):
+                names.add(re.split(r"[^\w.-]", item.strip())[0].lower().replace("_", "-"))
+            elif (group := files.lookup(item, "include-group")) not in seen:
+                names |= self._names(self._groups.get(group), (*seen, group))
+        return names
+
+
+def is_in_uv_project(cwd: str, root: Path) -> bool:
+    """Whether `uv run` in this folder would find a `[project]` table."""
+    start = Path(cwd).resolve() if cwd and Path(cwd).is_dir() else root
+    for folder in (start, *start.parents):
+        if (folder / "pyproject.toml").is_file():
+            try:
+                return Manifest(folder).has_project_table
+            except BrokenConfigError:
+                return False
+    return False

@@ -1,0 +1,55 @@
+"""What a path is, told from its name. Paths are relative to the root, with forward slashes."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+TOOL_CONFIGS = {
+    *MANIFESTS,
+    *("ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini", "pyrightconfig.json", "ty.toml"),
+    *("pyrefly.toml", ".pyrefly.toml", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
+    *("tox.ini", ".coveragerc", ".coveragerc.toml", ".pre-commit-config.yaml", "uv.toml"),
+    *(".ignore", ".gitignore"),
+}
+TEST_FOLDERS = {"tests", "test"}
+
+# What tools leave behind, in case the project does not ignore it.
+_LITTER = re.compile(
+    r"(^|/)(__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|node_modules"
+    r"|[^/]*\.egg-info|\.claude/worktrees)/|(^|/)(\.coverage(\.[^/]*)?|\.DS_Store)$"
+)
+
+
+def is_litter(path: str) -> bool:
+    return bool(_LITTER.search(path))
+
+
+def is_python(path: str) -> bool:
+    return path.endswith((".py", ".pyi"))
+
+
+def is_test_module(path: str) -> bool:
+    name = posixpath.basename(path)
+    return name == "tests.py" or bool(re.fullmatch(r"test_.*\.py|.*_test\.py", name))
+
+
+def is_test_code(path: str) -> bool:
+    *folders, name = path.split("/")
+    return is_test_module(name) or name == "conftest.py" or not TEST_FOLDERS.isdisjoint(folders)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def matches(path: str, globs: Iterable[str]) -> bool:
+    """Globs start at the root. `*` stays in one folder; a folder covers all that is in it."""
+    wildcards = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    for glob in globs:
+        clean = glob.replace("\\", "/").removeprefix("./").strip("/")
+        parts = re.split(r"(\*\*/|\*\*|\*|\?)", clean)
+        pattern = "".join(wildcards.get(part, re.escape(part)) for part in parts)
+        if re.fullmatch(f"{pattern}(/.*)?", path, re.DOTALL | re.IGNORECASE):
+            return True
+    return False

@@ -1,0 +1,118 @@
+"""`.agents/gate.toml`. A wrong entry is named in `problems`, and its default applies."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gate.workspace import BrokenConfigError, files
+from gate.workspace.root import gate_file
+
+PATH = ".agents/gate.toml"
+
+
+class Settings(NamedTuple):
+    mode: str = "block"
+    block_budget: int = 3
+    timeout: float = 300
+    type_checker: str = "none"
+    autofix: str = "stop"
+    pre_commit: bool = False
+    coverage: float = 0
+    patch_coverage: float = 0
+    ratchet: bool = True
+    pytest_args: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    ignore: Sequence[str] = ("*.md", "docs/")
+    extra_checks: Sequence[str | Sequence[str]] = ()
+    problems: Sequence[str] = ()
+
+    def wants(self, check: str) -> bool:
+        switches = {
+            "types": self.type_checker != "none",
+            "coverage": (self.coverage or self.patch_coverage) and "tests" not in self.skip,
+            "pre-commit": self.pre_commit,
+            "extra": self.extra_checks,
+        }
+        return check not in self.skip and bool(switches.get(check, True))
+
+
+KEYS = Settings._fields[:-1]
+CHOICES = {
+    "mode": ("block", "warn", "off"),
+    "type_checker": ("pyright", "mypy", "ty", "pyrefly", "none"),
+    "autofix": ("stop", "edit", "off"),
+    "skip": ("lint", "format", "types", "tests", "lock", "weakening", "redirect", "diagnostics"),
+}
+
+
+def load(root: Path) -> Settings:
+    return parse(files.read(gate_file(root, "gate.toml")))
+
+
+def parse(content: bytes) -> Settings:
+    try:
+        document = files.parse_toml(PATH, content)
+    except BrokenConfigError as error:
+        return Settings(problems=[f"{error} Until then every setting has its default."])
+    values: dict[str, Any] = {}
+    problems = []
+    for written, value in document.items():
+        key = written.lower()
+        try:
+            if key in values:
+                raise ValueError("is set twice. Remove one.")
+            values[key] = _checked(key, value)
+        except ValueError as error:
+            problems.append(f"{PATH}: `{written}` {error}")
+    values.setdefault("patch_coverage", values.get("coverage", 0))
+    return Settings(**values, problems=problems)
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key not in KEYS:
+        if isinstance(value, dict):
+            raise ValueError("is a table, but settings are top-level keys. Remove that heading.")
+        raise ValueError(f"is not a setting. Did you mean `{_nearest(key, KEYS)}`?")
+    if key == "skip" and _is_texts(value):
+        return [_choice(key, item) for item in value]
+    if key in CHOICES and key != "skip":
+        return _choice(key, value)
+    is_number = type(value) in (int, float)
+    if key == "block_budget":
+        fits, wanted = type(value) is int and value > 0, "a whole number above 0, such as 3"
+    elif key == "timeout":
+        fits, wanted = is_number and 0 < value < 1e6, "seconds above 0, such as 300"
+    elif key in ("coverage", "patch_coverage"):
+        fits, wanted = is_number and 0 <= value <= 100, "a number from 0 to 100, such as 90"
+    elif key in ("pre_commit", "ratchet"):
+        fits, wanted = type(value) is bool, "true or false, without quotes"
+    elif key == "extra_checks":
+        fits = isinstance(value, list) and all(
+            item and (isinstance(item, str) or _is_texts(item)) for item in value
+        )
+        wanted = 'a list of commands, such as ["make lint"]'
+    else:
+        fits, wanted = _is_texts(value), 'a list of quoted texts, such as ["one", "two"]'
+    if not fits:
+        raise ValueError(f"is {value!r}. Make it {wanted}.")
+    return value
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _choice(key: str, value: object) -> str:
+    word = str(value).strip().lower()
+    if word not in CHOICES[key]:
+        raise ValueError(
+            f'cannot be {value!r}. Did you mean "{_nearest(word, CHOICES[key])}"? '
+            f"The choices are {', '.join(CHOICES[key])}."
+        )
+    return word
+
+
+def _nearest(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    return get_close_matches(word, choices, n=1, cutoff=0)[0]

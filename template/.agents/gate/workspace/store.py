@@ -1,0 +1,102 @@
+"""State and tool caches for one checkout, kept outside its work tree."""
+
+import contextlib
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gate.workspace import files
+
+FORMAT = 1
+"""State of any other format reads as absent. All of it can be made again."""
+DAY = 24 * 60 * 60
+KEPT_DAYS = 14
+
+
+def digest(*parts: object) -> str:
+    """A short, stable name for JSON data. It also keeps odd ids out of file names."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        for base in _bases():
+            self.folder = base / digest(os.path.normcase(root))
+            with contextlib.suppress(OSError):
+                base.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if hasattr(os, "getuid") and base.stat().st_uid != os.getuid():
+                    continue
+                (self.folder / "scratch").mkdir(parents=True, exist_ok=True)
+                (self.folder / "used").write_bytes(os.fsencode(root))
+                break
+        self.bytecode = self.folder.parent / "bytecode"
+
+    def read(self, name: str) -> Any:
+        """What `write` stored under this name, or None when that is missing or damaged."""
+        try:
+            stored = json.loads((self.folder / f"{name}.json").read_bytes())
+            return stored["data"] if stored["format"] == FORMAT else None
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+
+    def write(self, name: str, data: object) -> bool:
+        content = json.dumps({"format": FORMAT, "data": data}).encode()
+        try:
+            files.write(self.folder / f"{name}.json", content)
+        except OSError:
+            return False
+        return True
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        import tempfile
+
+        with tempfile.TemporaryDirectory(
+            dir=self.folder / "scratch", ignore_cleanup_errors=True
+        ) as folder:
+            yield Path(folder)
+
+    def prune(self) -> None:
+        """Once a day, drop old state here, and all state of checkouts that are out of use."""
+        marker = self.folder / "pruned"
+        if not _is_older(marker, days=1):
+            return
+        import shutil
+
+        with contextlib.suppress(OSError):
+            marker.touch()
+            for name in ("turns", "heard", "runs", "objects", "scratch"):
+                for path in (self.folder / name).rglob("*"):
+                    if path.is_file() and _is_older(path, KEPT_DAYS):
+                        path.chmod(0o600)  # Windows will not delete git's read-only objects.
+                        path.unlink()
+            for other in self.folder.parent.iterdir():
+                if _is_older(other, KEPT_DAYS) and _is_older(other / "used", KEPT_DAYS):
+                    shutil.rmtree(other, ignore_errors=True)
+
+
+def _is_older(path: Path, days: int) -> bool:
+    try:
+        return time.time() - path.stat().st_mtime > days * DAY
+    except OSError:
+        return True
+
+
+def _bases() -> Iterator[Path]:
+    """Where state may go, best first. An agent's sandbox leaves only the temp folder writable."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    base = Path(cache or os.path.expanduser("~/.cache"), "uv-gate")
+    if base.is_absolute():
+        yield base
+    import atexit
+    import shutil
+    import tempfile
+
+    yield Path(tempfile.gettempdir(), f"uv-gate-{digest(os.path.expanduser('~'))}")
+    forgetful = tempfile.mkdtemp(prefix="uv-gate-")
+    atexit.register(shutil.rmtree, forgetful, ignore_errors=True)
+    yield Path(forgetful)
