@@ -1,0 +1,106 @@
+"""The real Claude Code CLI, against a scripted model."""
+
+import pytest
+
+from tests.support import programs
+from tests.support.claude_code import bash, drive, say, tool
+from tests.support.project import RIGHT, TEST_TOTALS, TOTALS
+
+ACCEPT_EDITS = ("--permission-mode", "acceptEdits")
+WRONG_FIX = bash(f"sed -i 's|1 - discount)|1 - discount / 10)|' {TOTALS}")
+
+
+@pytest.fixture
+def claude():
+    return programs.client("claude")
+
+
+def test_rules_permissions_and_a_question_in_a_red_project(claude, red_project):
+    commands = [
+        "uv run pytest -q",
+        "uv run ruff check",
+        "uv run .agents/gate.py check",
+        "uv add httpx",
+        "uv run python seed.py",
+        "pip install requests",
+    ]
+    run = drive(claude, red_project.root, [*map(bash, commands), say("It is red.")])
+    assert "Never edit `uv.lock`" in run.heard(0)
+    assert "a gate runs: ruff check" in run.heard(0)
+    assert "1 failed, 1 passed" in run.heard(1)
+    assert "All checks passed" in run.heard(2)
+    assert "Gate RED: tests" in run.heard(3)
+    assert [asked["input"]["command"] for asked in run.asked] == commands[3:5]
+    assert "[tool_error]" in run.heard(6)
+    assert "uv add requests" in run.heard(6)
+    assert run.replies("Stop") == [{}]
+
+
+def test_a_question_runs_no_check_and_the_lists_hold_without_the_redirect(claude, project, runs):
+    project.configure(skip=["redirect"])
+    guarded = [".agents/gate.toml", ".agents/gate/hook.py", ".agents/gate-debt.json"]
+    turns = [
+        bash("pip install requests"),
+        bash("python3.12 -m pip install requests"),
+        tool("Write", file_path=str(project / "uv.lock"), content=""),
+        bash("uv run .agents/gate.py baseline"),
+        [tool("Read", file_path=str(project / path))[0] for path in guarded[:2]],
+        *(tool("Write", file_path=str(project / path), content="{}") for path in guarded),
+    ]
+    run = drive(claude, project.root, turns, args=ACCEPT_EDITS)
+    for index in (1, 2, 3):
+        assert "denied" in run.heard(index)
+    assert [asked["tool_name"] for asked in run.asked] == ["Bash", "Write", "Write", "Write"]
+    assert (run.replies("Stop"), runs.count) == ([{}], 0)
+
+
+def test_a_false_fixed_is_blocked_and_the_repair_ends_in_silence(claude, red_project):
+    repair = bash(f"sed -i 's|/ 10)|/ 100)|' {TOTALS}")
+    turns = [WRONG_FIX, say("Fixed"), repair, bash("pytest -q"), bash("uv run pytest -q")]
+    run = drive(claude, red_project.root, turns, answer="allow")
+    assert "1 of 3" in run.heard(2)
+    assert "test_discount: assert 0.0 == 90" in run.heard(2)
+    assert "\nuv run pytest -q" in run.heard(4)
+    assert "2 passed" in run.heard(5)
+    assert [reply.get("decision") for reply in run.replies("Stop")] == ["block", None]
+    assert run.replies("Stop")[-1] == {}
+    assert red_project.read(TOTALS) == RIGHT
+
+
+def test_three_blocks_and_then_the_user_is_told(claude, red_project):
+    run = drive(claude, red_project.root, [WRONG_FIX, *[say("Fixed")] * 9], answer="allow")
+    assert len(run.requests) == 5
+    for number in (1, 2, 3):
+        assert f"{number} of 3" in run.heard(number + 1)
+    assert "test_discount" in run.replies("Stop")[-1]["systemMessage"]
+
+
+def test_a_skipped_test_is_blocked_once_and_then_the_user_is_told(claude, red_project):
+    skip = rf"sed -i 's|^def test|@pytest.mark.skip\n&|; 1i import pytest\n' {TEST_TOTALS}"
+    turns = [bash(skip), say("All green"), say("It is all green, really")]
+    run = drive(claude, red_project.root, turns, answer="allow")
+    assert "weakened" in run.heard(2)
+    assert len(run.requests) == 3
+    notice = run.replies("Stop")[-1]["systemMessage"]
+    assert "test_discount" in notice
+    assert "skip" in notice
+
+
+@pytest.mark.parametrize(
+    ("checker", "said"),
+    [
+        ("pyright", "is not assignable to declared type"),
+        ("ty", "is not assignable to `int`"),
+        ("mypy", "Incompatible types in assignment"),
+    ],
+)
+def test_a_type_error_is_heard_once_right_after_the_edit(claude, invoicing, checker, said):
+    project = invoicing(type_checker=checker)
+    project.configure(mode="warn", skip=["tests", "lock"])
+    edit = tool("Write", file_path=str(project / "src/invoicing/n.py"), content='N: int = "a"\n')
+    # A server's diagnostics come with a later tool result.
+    waits = {"pyright": [bash("sleep 3")] * 4, "ty": [bash("sleep 1")] * 3, "mypy": []}[checker]
+    run = drive(claude, project.root, [edit, *waits], args=ACCEPT_EDITS, answer="allow")
+    heard = "".join(run.heard(index) for index in range(1, len(run.requests)))
+    assert heard.count(said) == 1
+    assert bool(run.replies("PostToolUse")[0]) == (checker == "mypy")

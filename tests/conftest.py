@@ -1,0 +1,81 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from filelock import FileLock
+
+from tests.support import REPOSITORY
+from tests.support.project import TOTALS, WRONG, RunCounter
+from tests.support.rendering import Workshop, remove
+
+
+@pytest.fixture(scope="session")
+def copier_template_paths():
+    return ["copier.yml", "template"]
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """One folder for all of this run's workers."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own
+
+
+@pytest.fixture(scope="session", autouse=True)
+def state_folder(tmp_path_factory):
+    """Keeps the gate's state, git's config and the machine's own client out of every test."""
+    own = tmp_path_factory.getbasetemp()
+    uv_cache = subprocess.check_output(["uv", "cache", "dir"], text=True).strip()
+    (own / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            is_clients = name.startswith(("CLAUDE", "ANTHROPIC", "CODEX", "OPENAI", "COPILOT"))
+            if is_clients or name in ("GITHUB_ACTIONS", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV"):
+                patch.delenv(name)
+        patch.setenv("UV_CACHE_DIR", uv_cache)
+        patch.setenv("XDG_CACHE_HOME", str(own / "cache"))
+        patch.setenv("GIT_CONFIG_GLOBAL", str(own / "gitconfig"))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        yield own / "cache/uv-gate"
+
+
+@pytest.fixture(scope="session")
+def template(shared_folder):
+    """The template as it lies in the work tree. With no git around it, it renders quickly."""
+    folder = shared_folder / "template"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "copier.yml").exists():
+            ignore = shutil.ignore_patterns("__pycache__")
+            shutil.copytree(REPOSITORY / "template", folder / "template", ignore=ignore)
+            shutil.copy(REPOSITORY / "copier.yml", folder)
+    return folder
+
+
+@pytest.fixture
+def invoicing(template, shared_folder, state_folder, tmp_path_factory):
+    """Call it with answers for a green, committed project. Types and coverage default to off."""
+    for folder in state_folder.glob("*"):
+        if folder.name != "bytecode":
+            for path in folder.iterdir():
+                if not path.name.startswith("mypy"):
+                    remove(path)
+    return Workshop(template, shared_folder, tmp_path_factory.getbasetemp()).invoicing
+
+
+@pytest.fixture
+def project(invoicing):
+    return invoicing()
+
+
+@pytest.fixture
+def red_project(project):
+    """`line_total` takes a 10% discount for a fraction, and that is committed."""
+    project.write(TOTALS, WRONG)
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def runs(project, tmp_path):
+    return RunCounter(project, tmp_path / "runs")

@@ -1,0 +1,108 @@
+"""`check`, and what each check takes for red."""
+
+import pytest
+
+from tests.support.project import TEST_TOTALS, TOTALS, WRONG
+
+
+def test_check_names_each_fault_and_rewrites_nothing(project):
+    project.write("src/invoicing/messy.py", "import os\nx=1\n")
+    project.write(TOTALS, WRONG)
+    project.replace("pyproject.toml", "[tool.ruff]\n", "[tool.ruff]\nfix = true\n")
+    project.replace("pyproject.toml", 'version = "0.1.0"', 'version = "0.2.0"')
+    before = project.files()
+    done = project.gate(
+        "check", PYTEST_ADDOPTS="-k nothing", FORCE_COLOR="1", VIRTUAL_ENV="/nowhere", LC_ALL="C"
+    )
+    assert done.returncode == 1
+    assert "src/invoicing/messy.py:1 F401" in done.stdout
+    assert "assert -900 == 90" in done.stdout
+    assert done.stdout.splitlines()[-1].startswith("Gate RED: format, lint, lock, tests")
+    assert "\x1b" not in done.stdout
+    assert project.files() == before
+
+
+@pytest.mark.parametrize("args", [[], ["chekc"], ["check", "-x"], ["check", "--base", "nowhere"]])
+def test_misuse_exits_2(project, args):
+    done = project.gate(*args)
+    assert done.returncode == 2
+    assert "usage:" in done.stderr or "Fetch it first" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("pyproject.toml", "[project\n"),
+        ("ruff.toml", "no-such-key = 1\n"),
+        ("pytest.ini", "[pytest]\naddopts = --no-such-flag\n"),
+    ],
+)
+def test_a_broken_config_is_red(project, path, content):
+    chat = project.conversation()
+    chat.prompt()
+    project.write(path, content)
+    assert "Fix the config" in chat.stop().block
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "said"),
+    [
+        ("tests/test_a.py", "import os\n\n\ndef test_a():\n    os._exit(0)\n", "without a report"),
+        (
+            "tests/test_a.py",
+            'import pytest\n\n\ndef test_a():\n    pytest.exit("fine", returncode=0)\n',
+            "ended before 3 test(s) ran",
+        ),
+        ("pytest.ini", "[pytest]\naddopts = --collect-only\n", "ended before 2 test(s) ran"),
+        (
+            "conftest.py",
+            "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n",
+            "test_discount",
+        ),
+        ("tests/test_a.py", "import nothing_of_the_kind\n", "No module named"),
+    ],
+    ids=["os._exit", "pytest.exit", "collect-only", "exit status", "collection"],
+)
+def test_pytest_is_green_only_by_its_own_report(red_project, path, content, said):
+    red_project.write(path, content)
+    done = red_project.gate("check")
+    assert done.returncode == 1
+    assert said in done.stdout
+
+
+def test_no_tests_is_green_only_if_there_were_none(project):
+    chat = project.conversation()
+    chat.prompt()
+    for path in (TEST_TOTALS, "tests/test_greet.py"):
+        (project / path).unlink()
+    assert "no test ran, but there were tests before" in chat.stop().block
+    project.commit()
+    assert project.gate("check").returncode == 0
+
+
+def test_skip_pytest_args_and_extra_checks(red_project):
+    failing = "python -c \"import invoicing; raise SystemExit('schema is ' + 'stale')\""
+    red_project.write("src/invoicing/messy.py", "import os\nx=1\n")
+    red_project.configure(
+        skip=["lint", "format"],
+        pytest_args=["-k", "not discount"],
+        extra_checks=[["python", "-c", "import invoicing"], failing],
+    )
+    done = red_project.gate("check")
+    assert "schema is stale" in done.stdout
+    assert done.stdout.splitlines()[-1] == "Gate RED: extra; green: conflicts, lock, tests"
+
+
+def test_a_check_that_cannot_start_is_not_verified(project):
+    project.configure(extra_checks=[["no-such-program"]], skip=["tests"])
+    chat = project.conversation()
+    chat.prompt()
+    project.write("data.txt", "1")
+    assert "extra: not verified: a tool could not start" in chat.stop().notice
+    assert project.gate("check").returncode == 1
+
+
+def test_github_gets_annotations(red_project):
+    printed = red_project.gate("check", GITHUB_ACTIONS="true").stdout
+    annotation = "::error file=tests/test_totals.py,line=5,title=tests test_discount::assert -900"
+    assert any(line.startswith(annotation) for line in printed.splitlines())

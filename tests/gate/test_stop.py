@@ -1,0 +1,229 @@
+"""Every row of the Stop table, on real repositories with the real tools."""
+
+import pytest
+
+from tests.support.project import RIGHT, STILL_WRONG, TEST_TOTALS, TOTALS, WRONG
+
+
+def test_false_fixed_is_blocked_until_the_repair(red_project):
+    chat = red_project.conversation()
+    assert chat.prompt() == {}
+    red_project.write(TOTALS, STILL_WRONG)
+    reason = chat.stop().block
+    assert "1 of 3" in reason
+    assert "tests/test_totals.py:5 test_discount: assert 0.0 == 90" in reason
+    assert "uv run pytest -q tests/test_totals.py::test_discount" in reason
+    assert "Waiting on you:" in reason
+    red_project.write(TOTALS, RIGHT)
+    assert chat.stop() == {}
+    status = red_project.git("status", "--porcelain", "--ignored").splitlines()
+    assert [line for line in status if ".agents/gate/" not in line] == [f" M {TOTALS}", "!! .venv/"]
+
+
+def test_budget_is_spent_then_the_user_is_told_and_not_nagged(red_project):
+    red_project.configure(block_budget=2)
+    chat = red_project.conversation()
+    chat.prompt()
+    red_project.write(TOTALS, STILL_WRONG)
+    assert "last block" not in chat.stop().block
+    red_project.write("data.txt", "an edit refills nothing")
+    reason = chat.stop().block
+    assert "2 of 2" in reason
+    assert "report what is still red" in reason
+    assert "test_discount" in chat.stop().notice
+
+    chat.prompt("Something else")
+    red_project.write("data.txt", "other work")
+    assert "test_discount" in chat.stop().notice
+
+    chat.prompt("More")
+    red_project.write("src/invoicing/new.py", "print(undefined)\n")
+    assert "1 of 2" in chat.stop().block
+
+
+def test_a_finding_that_was_fixed_and_returns_blocks_again(red_project):
+    red_project.configure(block_budget=1)
+    chat = red_project.conversation()
+    chat.prompt()
+    red_project.write(TOTALS, STILL_WRONG)
+    assert chat.stop().block
+    assert chat.stop().notice
+    chat.prompt()
+    red_project.write(TOTALS, RIGHT)
+    assert chat.stop() == {}
+    chat.prompt()
+    red_project.write(TOTALS, WRONG)
+    assert "1 of 1" in chat.stop().block
+
+
+def test_nothing_runs_without_a_change(red_project, runs):
+    chat = red_project.conversation()
+    chat.prompt("Why is it red?")
+    assert chat.stop() == {}
+
+    red_project.write(TOTALS, STILL_WRONG)  # By a person, between turns.
+    chat.prompt()
+    red_project.write(TOTALS, RIGHT)
+    red_project.write(TOTALS, STILL_WRONG)
+    red_project.commit("The same content, committed")
+    assert chat.stop() == {}
+
+    chat.prompt()
+    red_project.append("README.md", "More.\n")
+    red_project.write("docs/guide/page.txt", "Text")
+    assert chat.stop() == {}
+
+    chat.prompt()
+    red_project.write(TOTALS, WRONG)
+    assert chat.stop(permission_mode="plan") == {}
+    assert runs.count == 0
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda p: (p.write(TOTALS, STILL_WRONG), p.commit()),
+        lambda p: p.write("tests/données.csv", "a,b"),
+        lambda p: p.write("src/invoicing/notes.md", "Only top-level Markdown is ignored"),
+        lambda p: (p / "src/invoicing/py.typed").unlink(),
+    ],
+    ids=["committed", "new data file", "nested markdown", "deleted"],
+)
+def test_any_change_makes_an_old_red_test_block(red_project, work):
+    chat = red_project.conversation()
+    chat.prompt()
+    work(red_project)
+    assert "test_discount" in chat.stop().block
+
+
+def test_waiting_on_you_lets_go_but_gives_nothing_up(project):
+    chat = project.conversation()
+    chat.prompt("Write the failing test first")
+    project.append(TEST_TOTALS, "\n\ndef test_new() -> None:\n    assert line_total(1, 1) == 2\n")
+    assert chat.stop("I am not Waiting on you: it is done").block
+    assert "test_new" in chat.stop("The test is in.\nWaiting on you: shall I go on?").notice
+    chat.prompt("Go on")
+    project.write("data.txt", "no fix")
+    assert "1 of 3" in chat.stop().block
+
+
+def test_interrupted_work_is_told_of_and_blocks_only_once_touched(project):
+    chat = project.conversation()
+    chat.prompt()
+    project.write(TOTALS, WRONG)
+    chat.prompt("Stop. What did you do?")
+    assert "interrupted" in chat.stop().notice
+
+    chat.prompt()
+    project.write(TOTALS, STILL_WRONG)
+    chat.prompt("Interrupted again; go on")
+    chat.start(source="compact")
+    project.write("data.txt", "more")
+    assert "1 of 3" in chat.stop().block
+
+
+def test_background_subagents_wait_and_their_notification_continues_the_turn(project):
+    chat = project.conversation()
+    chat.prompt()
+    project.write(TOTALS, WRONG)
+    assert "1 of 3" in chat.stop(background_tasks=[{"type": "shell"}]).block
+    assert chat.stop(background_tasks=[{"type": "subagent"}]) == {}
+    chat.prompt("<task-notification>\n<status>completed</status>")
+    assert "2 of 3" in chat.stop().block
+
+
+def test_with_no_starting_point_the_checks_run_and_block_once(red_project):
+    chat = red_project.conversation()
+    assert "1 of 1" in chat.stop().block
+    assert "test_discount" in chat.stop().notice
+
+
+def test_a_timeout_is_not_verified(project):
+    project.configure(timeout=2)
+    chat = project.conversation()
+    chat.prompt()
+    project.write("tests/test_slow.py", "import time\n\n\ndef test_slow():\n    time.sleep(600)\n")
+    notice = chat.stop().notice
+    assert "not verified: it timed out" in notice
+    assert "`timeout`" in notice
+
+
+def test_the_reason_fits_and_names_every_red_check(project):
+    chat = project.conversation()
+    chat.prompt()
+    project.write("src/invoicing/many.py", "".join(f"print(name_{n})\n" for n in range(500)))
+    project.write(
+        "tests/test_many.py",
+        """\
+        import pytest
+
+
+        @pytest.mark.parametrize("n", range(12))
+        def test_many(n):
+            raise ValueError("long " * 5000)
+        """,
+    )
+    project.replace("pyproject.toml", "dependencies = []", 'dependencies = ["iniconfig"]')
+    lock = project.read("uv.lock")
+    reason = chat.stop().block
+    assert len(reason) <= 4000
+    for part in ("lint (500)", "uv run ruff check", "tests (12)", "uv lock", "Waiting on you:"):
+        assert part in reason
+    assert project.read("uv.lock") == lock
+
+
+def test_a_turn_is_judged_by_the_settings_it_began_with(red_project):
+    chat = red_project.conversation()
+    chat.prompt()
+    red_project.configure(mode="off", skip=["tests"])
+    assert "test_discount" in chat.stop().block
+    assert chat.command("pytest").refusal
+
+    chat.prompt("Now it is off")
+    red_project.write(TOTALS, STILL_WRONG)
+    assert (chat.command("pytest"), chat.stop(), chat.start()) == ({}, {}, {})
+
+
+def test_warn_mode_tells_instead_of_blocking(red_project):
+    red_project.configure(mode="warn", block_bugdet=1)
+    chat = red_project.conversation()
+    chat.prompt()
+    assert "uv run pytest" in chat.command("pytest").notice
+    red_project.write(TOTALS, STILL_WRONG)
+    notice = chat.stop().notice
+    assert "test_discount" in notice
+    assert "Did you mean `block_budget`?" in notice
+
+
+def test_the_gate_follows_the_agent_into_a_subfolder_and_a_worktree(project):
+    chat = project.conversation()
+    chat.prompt()
+    chat.cwd = project / "src/invoicing"
+    project.write(TOTALS, WRONG)
+    assert "1 of 3" in chat.stop().block
+
+    project.git("worktree", "add", "-q", ".claude/worktrees/side")
+    chat.cwd = project / ".claude/worktrees/side"
+    project.write(f".claude/worktrees/side/{TOTALS}", STILL_WRONG)
+    reason = chat.stop().block
+    assert "2 of 3" in reason
+    assert "assert 0.0 == 90" in reason
+
+
+@pytest.mark.parametrize("has_repository", [False, True], ids=["no git", "no commit"])
+def test_a_project_with_no_history_and_no_lock(project, runs, has_repository):
+    (project / ".git").rename(runs.log.with_name("git"))
+    (project / "uv.lock").unlink()
+    if has_repository:
+        project.git("init", "-q")
+    chat = project.conversation()
+    chat.prompt()
+    project.run("uv", "lock", check=True)
+    assert (chat.stop(), runs.count) == ({}, 0)
+
+    (project / "uv.lock").unlink()
+    chat.prompt()
+    project.write(TOTALS, WRONG)
+    assert "test_discount" in chat.stop().block
+    assert (project / "uv.lock").exists()
+    assert (project / ".git").exists() == has_repository

@@ -1,0 +1,64 @@
+"""Programs that some tests need, installed into a cache on first use."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "copier-uv-gate-tests")
+CLIENTS = {
+    "claude": ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-linux-*/claude"),
+    "codex": ("@openai/codex@0.177.3", "@openai/codex-*/vendor/*/bin/codex"),
+}
+CONDA_PACKAGES = {"pwsh": "powershell", "bwrap": "bubblewrap"}
+
+
+def unavailable(reason):
+    """On a contributor's machine a skip; in CI on Linux, where everything must run, a failure."""
+    if os.environ.get("CI") and sys.platform == "linux":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def client(name):
+    """The tests' own copy of a client. One that is installed on this machine is never used."""
+    package, binary = CLIENTS[name]
+    if not shutil.which("unshare") or _run("unshare", "-rn", "true").returncode:
+        unavailable("the clients run in a network namespace, which needs Linux and `unshare -rn`")
+    folder = CACHE / package.replace("/", "-")
+    return _install(folder, f"node_modules/{binary}", "npm", "install", "--prefix", folder, package)
+
+
+def program(name):
+    """pwsh, actionlint or shellcheck: from PATH, or else from conda-forge."""
+    if found := shutil.which(name):
+        return Path(found)
+    folder, package = CACHE / name, CONDA_PACKAGES.get(name, name)
+    command = ("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", package)
+    return _install(folder, f"bin/{name}", *command)
+
+
+def _install(folder, binary, installer, *args):
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "installed").exists():
+            if not shutil.which(installer):
+                unavailable(f"{args[-1]} is missing, and so is {installer}, which would install it")
+            shutil.rmtree(folder, ignore_errors=True)
+            done = _run(installer, *args)
+            if done.returncode or not any(folder.glob(binary)):
+                unavailable(f"{installer} could not install {args[-1]}: {done.stderr[-500:]}")
+            (folder / "installed").touch()
+    return next(folder.glob(binary))
+
+
+def _run(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+if __name__ == "__main__":
+    print(program(sys.argv[1]))
