@@ -219,6 +219,7 @@ PIP = {
     "pip install -e ../a -e ../b": "uv add --editable ../a ../b",
     "pip install -e ../lib a": "uv add ../lib a",
     "pip install --editable=git+https://host/a": "uv add git+https://host/a",
+    "pip install -p /opt/python a": "uv pip install -p /opt/python a",
     "pip install -t build a": "uv pip install -t build a",
     "pip install --dry-run --user a": "uv pip install --dry-run a",
     "python -m pip install -U pip setuptools wheel": "uv sync",

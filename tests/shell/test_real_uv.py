@@ -31,6 +31,6 @@ def test_uv_accepts_the_suggested_lines():
 
 @pytest.mark.parametrize("command", pip.OPTIONS)
 def test_uv_knows_every_option_that_is_passed_on(command):
-    options = {spelling.split()[0] for spelling in pip.OPTIONS[command].values()}
+    options = {spelling.split()[0] for spelling in pip.OPTIONS[command].values() if spelling}
     unknown = [o for o in options if "unexpected argument" in usage_error([*command.split(), o])]
     assert unknown == []

@@ -65,7 +65,7 @@ OPTIONS = {
         **RESOLVING,
         **REQUIREMENTS,
         **same("-e --editable -U --upgrade -t --target --prefix --dry-run --no-deps"),
-        **same("--python --python-version --no-binary --only-binary"),
+        **same("-p --python --python-version --no-binary --only-binary"),
     },
     "pip list": {
         **GENERAL,
