@@ -35,6 +35,7 @@ def state_folder(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("UV_CACHE_DIR", uv_cache)
         patch.setenv("XDG_CACHE_HOME", str(own / "cache"))
+        patch.setenv("CLAUDE_CONFIG_DIR", str(own / "claude"))
         patch.setenv("GIT_CONFIG_GLOBAL", str(own / "gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         yield own / "cache/uv-gate"

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from gate.checks import (
@@ -22,8 +22,8 @@ from gate.checks import (
     weakening,
 )
 from gate.checks.in_debt import set_debt_aside
-from gate.workspace import BrokenConfigError, NotVerifiedError, snapshot
-from gate.workspace.change import Change, Tree
+from gate.workspace import BrokenConfigError, NotVerifiedError
+from gate.workspace.change import Change
 from gate.workspace.projects import Checkout, Project
 from gate.workspace.store import digest
 
@@ -36,8 +36,10 @@ AT_THE_ROOT: tuple[Check, ...] = (extra,)
 
 
 class Verdict:
-    def __init__(self, checkout: Checkout, *, reuse: bool) -> None:
-        self.checkout, self._reuse = checkout, reuse
+    def __init__(
+        self, checkout: Checkout, *, reuse: bool, announce: Callable[[str], object] = str
+    ) -> None:
+        self.checkout, self._reuse, self._announce = checkout, reuse, announce
         self.findings: list[Finding] = []
         """What is red, debt aside."""
         self.in_debt: list[Finding] = []
@@ -84,6 +86,7 @@ class Verdict:
     @contextlib.contextmanager
     def guarding(self, name: str, project: Project) -> Iterator[None]:
         """One check's trouble must not hide what the others find."""
+        self._announce(f"  {name}{project.name and ' in '}{project.name} ...\n")
         try:
             yield
         except BrokenConfigError as error:
@@ -133,9 +136,8 @@ class Verdict:
     def _remember(self, change: Change) -> None:
         if not self._green:
             return
-        repository = self.checkout.repository
         # A result belongs to a tree only if that tree held still while the tools ran.
-        if Tree.of_snapshot(repository, snapshot.take(repository)).id == change.after.id:
+        if self.checkout.tree().id == change.after.id:
             for name, result in self._green.items():
                 self.checkout.store.write(name, result)
 

@@ -26,7 +26,8 @@ def run(base: str | None = None) -> int:
                 file=sys.stderr,
             )
             return 2
-    verdict, change = survey(checkout, commit)
+    verdict = Verdict(checkout, reuse=False)
+    change = survey(verdict, commit)
     if change.before is not change.after:
         verdict.judge_weakening(change)
     for problem in checkout.settings.problems:
@@ -36,12 +37,10 @@ def run(base: str | None = None) -> int:
     return int(bool(verdict.findings or verdict.unverified))
 
 
-def survey(checkout: Checkout, commit: str = "") -> tuple[Verdict, Change]:
+def survey(verdict: Verdict, commit: str = "") -> Change:
     """Check every project, and the change since `commit` or HEAD."""
-    repository, verdict = checkout.repository, Verdict(checkout, reuse=False)
-    projects = verdict.prepare(
-        checkout.projects(Tree.of_snapshot(repository, snapshot.take(repository)))
-    )
+    checkout, repository = verdict.checkout, verdict.checkout.repository
+    projects = verdict.prepare(checkout.projects(checkout.tree()))
     now = snapshot.take(repository)
     after = Tree.of_snapshot(repository, now)
     before = Tree.of_commit(repository, commit or now.head)
@@ -52,7 +51,7 @@ def survey(checkout: Checkout, commit: str = "") -> tuple[Verdict, Change]:
     if projects:
         verdict.add(pre_commit, checkout.top, change)
     verdict.judge(change, projects)
-    return verdict, change
+    return change
 
 
 def _print(verdict: Verdict) -> None:

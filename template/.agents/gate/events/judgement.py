@@ -10,7 +10,7 @@ from gate.clients.payload import Event
 from gate.events import turn as turns
 from gate.events.turn import Turn
 from gate.verdict import Verdict
-from gate.workspace import history, paths, snapshot
+from gate.workspace import history, paths
 from gate.workspace.change import Change, Tree
 from gate.workspace.git import GitError, Repository
 from gate.workspace.projects import Checkout
@@ -52,7 +52,7 @@ def judge(event: Event, turn: Turn, repository: Repository, now: Snapshot) -> re
         projects = verdict.prepare(projects)
         if projects and not was_interrupted:
             _mend(verdict, own)
-        mended = Tree.of_snapshot(repository, snapshot.take(repository))
+        mended = checkout.tree()
         rewritten = Change(after, mended).paths
         own = own_work(mended)
         verdict.judge(own, projects)

@@ -35,8 +35,11 @@ def uv() -> str:
 class Environment:
     """Making one brings it up to date. An existing `uv.lock` is never rewritten."""
 
-    def __init__(self, manifest: Manifest, store: Store, deadline: float | None) -> None:
+    def __init__(
+        self, manifest: Manifest, tools: list[str], store: Store, deadline: float | None
+    ) -> None:
         self._manifest, self._store, self._deadline = manifest, store, deadline
+        self._groups, self._extras = manifest.needs(tools)
         folder = manifest.folder
         if (folder / "uv.lock").exists() or manifest.expects_lock:
             self.prefix = folder / (os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv")
@@ -89,7 +92,10 @@ class Environment:
         return [uv(), "run", "--quiet", "--no-project", "--python", self.python, *layers, "python"]
 
     def _sync(self) -> None:
-        flags = ["--inexact", *self._manifest.sync_flags()]
+        flags = ["--inexact", *(f"--group={name}" for name in self._groups)]
+        flags += [f"--extra={name}" for name in self._extras]
+        if self._manifest.is_workspace:
+            flags.append("--all-packages")
         if (self._manifest.folder / "uv.lock").exists():
             flags.append("--frozen")
         self._uv("sync", *flags)
@@ -98,11 +104,12 @@ class Environment:
         """An environment of the gate's own, made again whenever the project's needs change."""
         manifest, marker = self._manifest, self.prefix / "installed-from"
         inputs = (*paths.MANIFESTS, *_REQUIREMENTS, ".python-version")
-        state = digest([files.read(manifest.folder / name).hex() for name in inputs]).encode()
+        groups, extras = self._groups, self._extras
+        contents = [files.read(manifest.folder / name).hex() for name in inputs]
+        state = digest(contents, groups, extras).encode()
         if files.read(marker) == state and os.path.exists(self.python):
             return
         self._uv("venv", "--clear", str(self.prefix))
-        groups, extras = manifest.test_needs()
         wanted = ["pytest", "coverage", *(f"--group={group}" for group in groups)]
         if manifest.is_installable:
             wanted += ["--editable", f".[{','.join(extras)}]" if extras else "."]

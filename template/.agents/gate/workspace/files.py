@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,16 @@ def decode(name: str, content: bytes) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise BrokenConfigError(f"{name} is not UTF-8. Save it as UTF-8.") from None
+
+
+def is_crlf(content: bytes) -> bool:
+    return content.count(b"\r\n") == content.count(b"\n") > 0
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """LF text, with the line ends and the BOM that the user's file had."""
+    saved = text.replace("\n", "\r\n") if is_crlf(original) else text
+    return saved.encode("utf-8-sig" if original.startswith(BOM_UTF8) else "utf-8")
 
 
 def parse_toml(name: str, content: bytes) -> dict[str, Any]:

@@ -63,20 +63,21 @@ class Manifest:
         ]
         return any(package in self._names(requirements) for requirements in lists)
 
-    def test_needs(self) -> tuple[list[str], list[str]]:
-        """The dependency groups and extras that the tests need."""
+    def needs(self, tools: list[str]) -> tuple[list[str], list[str]]:
+        """The dependency groups and extras that hold these tools and what the tests import."""
         groups = [name for name in self._groups if name in ("dev", *_FOR_TESTS)]
         extras = [name for name in self._extras if name in _FOR_TESTS]
-        chosen = [self._groups[name] for name in groups] + [self._extras[name] for name in extras]
-        if not any("pytest" in self._names(requirements) for requirements in chosen):
-            for table, names in ((self._groups, groups), (self._extras, extras)):
-                names += [name for name in table if "pytest" in self._names(table[name])][:1]
+        for tool in tools:
+            holding = [
+                (names, name)
+                for table, names in ((self._groups, groups), (self._extras, extras))
+                for name in table
+                if tool in self._names(table[name])
+            ]
+            if holding and not any(name in names for names, name in holding):
+                names, name = holding[0]
+                names.append(name)
         return groups, extras
-
-    def sync_flags(self) -> list[str]:
-        groups, extras = self.test_needs()
-        flags = [f"--group={name}" for name in groups] + [f"--extra={name}" for name in extras]
-        return ["--all-packages", *flags] if self.is_workspace else flags
 
     @property
     def _groups(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from gate.workspace import BrokenConfigError, paths, process
+from gate.workspace import BrokenConfigError, paths, process, snapshot
 from gate.workspace.change import Change, Tree
 from gate.workspace.debt import Debt
 from gate.workspace.environment import Environment
@@ -36,6 +36,10 @@ class Checkout:
     @cached_property
     def debt(self) -> Debt:
         return Debt.load(self.root)
+
+    def tree(self) -> Tree:
+        """The work tree as it is now."""
+        return Tree.of_snapshot(self.repository, snapshot.take(self.repository))
 
     def owner(self, path: str) -> "Project":
         folder = posixpath.dirname(path)
@@ -107,7 +111,16 @@ class Project:
         manifest = self.manifest
         if self.home is not self:
             return self.home.environment
-        return Environment(manifest, self.checkout.store, self.checkout.deadline)
+        return Environment(manifest, self.tools, self.checkout.store, self.checkout.deadline)
+
+    @property
+    def tools(self) -> list[str]:
+        """The packages that the checks need."""
+        tools = {"tests": "pytest", "coverage": "coverage", "types": self.settings.type_checker}
+        tools |= {"lint": "ruff", "format": "ruff"}
+        if not self.name:
+            tools["pre-commit"] = "pre-commit"
+        return sorted({tool for check, tool in tools.items() if self.settings.wants(check)})
 
     def rests_on(self, other: "Project") -> bool:
         with suppress(BrokenConfigError):

@@ -24,7 +24,8 @@ def digest(*parts: object) -> str:
 
 class Store:
     def __init__(self, root: Path) -> None:
-        for base in _bases():
+        for rank, base in enumerate(_bases()):
+            self.is_in_temp, self.is_forgetful = rank > 0, rank > 1
             self.folder = base / digest(os.path.normcase(root))
             with contextlib.suppress(OSError):
                 base.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -89,9 +90,7 @@ def _is_older(path: Path, days: int) -> bool:
 def _bases() -> Iterator[Path]:
     """Where state may go, best first. An agent's sandbox leaves only the temp folder writable."""
     cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    base = Path(cache or os.path.expanduser("~/.cache"), "uv-gate")
-    if base.is_absolute():
-        yield base
+    yield Path(cache if cache and os.path.isabs(cache) else Path.home() / ".cache", "uv-gate")
     import atexit
     import shutil
     import tempfile

@@ -1,0 +1,101 @@
+"""Faults that reading the files shows."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from gate.checks import conflicts
+from gate.clients import settings_files
+from gate.commands import merging
+from gate.workspace import BrokenConfigError, files, template_files
+from gate.workspace.debt import Debt
+from gate.workspace.projects import Checkout
+
+ADOPT = "Run: uv run .agents/gate.py adopt"
+
+
+def code(checkout: Checkout) -> Iterator[str]:
+    """A hook imports only what its event needs, so a damaged module can lie unnoticed."""
+    agents = checkout.root / ".agents"
+    for file in sorted(agents.glob("gate/**/*.py")):
+        name = ".".join(file.relative_to(agents).with_suffix("").parts).removesuffix(".__init__")
+        try:
+            if file.parent.name == "plugin":  # It imports pytest, which only the project has.
+                compile(file.read_bytes(), file.name, "exec")
+            else:
+                __import__(name)
+        except (ImportError, SyntaxError) as error:
+            yield f"{name} does not load: {error}. Run: git restore .agents/gate"
+
+
+def settings(checkout: Checkout) -> Iterator[str]:
+    yield from checkout.settings.problems
+    root = checkout.root
+    for path, parse in (
+        (settings_files.CLAUDE, files.parse_json),
+        (settings_files.CODEX, files.parse_json),
+        (settings_files.CODEX_CONFIG, files.parse_toml),
+        ("pyproject.toml", files.parse_toml),
+    ):
+        try:
+            parse(path, files.read(root / path))
+        except BrokenConfigError as error:
+            yield str(error)
+    Debt.load(root)
+    if (root / settings_files.CLAUDE).exists() and (
+        path_off := settings_files.switches_hooks_off(root)
+    ):
+        yield f'{path_off} sets "disableAllHooks", so Claude Code runs no gate. Remove that key.'
+
+
+def rules(checkout: Checkout) -> Iterator[str]:
+    root = checkout.root
+    if (root / "AGENTS.override.md").exists():
+        yield (
+            "AGENTS.override.md replaces AGENTS.md in Codex, rules and all. "
+            "Move its text into AGENTS.md and delete it."
+        )
+    has_claude = (root / ".agents/upstream/claude-settings.json").exists()
+    if not (root / "AGENTS.md").exists():
+        if merging.imports_rules(files.decode("CLAUDE.md", files.read(root / "CLAUDE.md"))):
+            yield f"CLAUDE.md imports AGENTS.md, which is missing. {ADOPT}"
+    elif has_claude and merging.IMPORT.result(root, {}):
+        yield f"CLAUDE.md has no `@AGENTS.md` line, so Claude Code never reads the rules. {ADOPT}"
+
+
+def template(checkout: Checkout) -> Iterator[str]:
+    root = checkout.root
+    for finding in conflicts.in_template_files(root):
+        yield f"{finding.path}:{finding.line} {finding.message}. {finding.remedy}"
+    if warning := template_files.warning_if_ignored(root):
+        yield warning
+    record = merging.load_record(root)
+    for merge in merging.MERGES:
+        is_outdated = merge.path in record and record[merge.path] != merge.upstream_text(root)
+        is_unmerged = merge is merging.RULES and merge.path not in record
+        if (
+            (is_outdated or is_unmerged)
+            and (root / merge.path).exists()
+            and merge.result(root, record)
+        ):
+            yield f"{merge.path} lacks the current version of {merge.what}. {ADOPT}"
+
+
+def state(checkout: Checkout) -> Iterator[str]:
+    if checkout.store.is_forgetful or not checkout.store.write("doctor", sys.version):
+        yield (
+            "The gate cannot keep state, so every Stop runs all checks and blocks once at most. "
+            "Set XDG_CACHE_HOME to a folder that you can write to."
+        )
+
+
+def notes(checkout: Checkout) -> Iterator[str]:
+    if checkout.settings.mode != "block":
+        yield f'mode is "{checkout.settings.mode}" in .agents/gate.toml, so nothing blocks.'
+    if checkout.store.is_in_temp:
+        yield (
+            f"The cache folder is not writable, so state is in {checkout.store.folder}. "
+            "Outside a sandbox, set XDG_CACHE_HOME to a folder that you can write to."
+        )
+    if Path(checkout.root, settings_files.CODEX).exists():
+        yield "Codex runs hooks only once you trust the project and approve them in /hooks."
