@@ -34,12 +34,17 @@ def client(name):
 
 
 def program(name):
-    """pwsh, actionlint or shellcheck: from PATH, or else from conda-forge."""
+    """pwsh, actionlint, shellcheck, bwrap or socat: from PATH, or else from conda-forge."""
     if found := shutil.which(name):
         return Path(found)
     folder, package = CACHE / name, CONDA_PACKAGES.get(name, name)
     command = ("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", package)
     return _install(folder, f"bin/{name}", *command)
+
+
+def path_with(*names, rest):
+    """A PATH that finds these programs too."""
+    return os.pathsep.join([rest, *(str(program(name).parent) for name in names)])
 
 
 def _install(folder, binary, installer, *args):

@@ -1,0 +1,139 @@
+"""What all three gates promise, through the hook lines that their projects register."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from tests.one_file.commands import CHECK, run
+from tests.support.project import RIGHT, STILL_WRONG, TOTALS, WRONG, RunCounter
+from tests.support.rendering import remove
+
+pytestmark = pytest.mark.parametrize("gate_script", ["python", "bash", "powershell"])
+
+
+def test_a_conversation(gated, tmp_path):
+    runs = RunCounter(gated, tmp_path / "runs")
+    gated.write(TOTALS, WRONG)  # By a person, before the prompt.
+    chat = gated.conversation()
+    assert chat.prompt('Why is it red? {"hook_event_name": "Stop", "cwd": "/"}') == {}
+    gated.commit("The same content, committed")
+    gated.append("README.md", "More.\n")
+    assert (chat.stop(), runs.count) == ({}, 0)
+
+    chat.prompt()
+    gated.write(TOTALS, STILL_WRONG)
+    gated.commit()
+    assert (chat.stop(permission_mode="plan"), runs.count) == ({}, 0)
+    reason = chat.stop('I am not "Waiting on you:" at C:\\new').block
+    for part in ("Gate block 1 of 2", "test_discount", "uv run pytest -q", "Waiting on you:"):
+        assert part in reason
+    assert "last block" not in reason
+
+    chat.prompt("<task-notification>\n<status>completed</status>")
+    gated.write("data.txt", "An edit refills nothing.")
+    reason = chat.stop().block
+    assert "Gate block 2 of 2" in reason
+    assert "report what is still red" in reason
+    notice = chat.stop().notice
+    assert "still red after 2 block" in notice
+    assert "test_discount" in notice
+
+    chat.prompt()
+    gated.write(TOTALS, RIGHT)
+    assert chat.stop() == {}
+    assert gated.git("status", "--porcelain").splitlines() == [f" M {TOTALS}", "?? data.txt"]
+
+
+def test_an_interruption_a_worktree_and_waiting(gated):
+    chat = gated.conversation("codex")
+    chat.cwd = gated / "src/invoicing"
+    chat.prompt()
+    gated.write("src/invoicing/untracked é.py", "print(undefined_name)\n")
+    chat.prompt("Stop. What did you do?")
+    notice = chat.stop().notice
+    assert "interrupted" in notice
+    assert "untracked é.py" in notice
+
+    chat.prompt()
+    side = ".claude/worktrees/[côté] $x 🧾"
+    gated.git("worktree", "add", "-q", "-b", "side", side)
+    gated.write(f"{side}/{TOTALS}", WRONG)
+    waiting = 'The "test" is in.\n**Waiting on you:** shall I go on?'
+    sent = chat.payload("stop", cwd=str(gated / side / "src"), last_assistant_message=waiting)
+    notice = chat.send_raw("Stop", json.dumps(sent, ensure_ascii=True, indent=2)).notice
+    assert "waiting on you" in notice
+    assert "test_discount" in notice
+    assert "undefined_name" not in notice
+
+
+def test_copilots_echo_and_lost_state_never_loop(gated, tmp_path):
+    chat = gated.conversation("copilot")
+    chat.prompt()
+    gated.write(TOTALS, WRONG)
+    reason = chat.stop().block
+    chat.send("prompt", prompt=reason)
+    assert "2 of 2" in chat.stop().block
+    chat.send("prompt", prompt="The reason, reworded by the client")
+    assert "test_discount" in chat.stop().notice
+
+    (tmp_path / "uv-gate").write_text("A file, where the folder for state would be")
+    chat = gated.conversation()
+    chat.env["XDG_CACHE_HOME"] = str(tmp_path)
+    assert "1 of 1" in chat.stop().block
+    assert "test_discount" in chat.stop().notice
+
+
+def test_a_new_project_with_no_git_no_lock_and_no_tests(gated):
+    for path in (".git", "uv.lock", "tests/test_greet.py", "tests/test_totals.py"):
+        remove(gated / path)
+    gated.write("src/invoicing/old.py", "print(undefined_name)\n")
+    chat = gated.conversation()
+    chat.prompt()
+    gated.run("uv", "lock", check=True)
+    assert chat.stop() == {}
+
+    remove(gated / "uv.lock")
+    chat.prompt()
+    gated.write("data.txt", "A change")
+    assert "undefined_name" in chat.stop().block
+    assert (gated / "uv.lock").exists()
+    assert not (gated / ".git").exists()
+    gated.git("init", "-q")
+    remove(gated / "src/invoicing/old.py")
+    assert chat.stop() == {}
+
+
+def test_any_output_makes_valid_json_and_the_lock_is_left_alone(gated, gate_script):
+    assert run(gated, f"{CHECK[gate_script]} --wrong").returncode == 2
+    lock = gated.read("uv.lock")
+    chat = gated.conversation()
+    chat.prompt()
+    gated.replace("pyproject.toml", "dependencies = []", 'dependencies = ["iniconfig"]')
+    gated.write("src/invoicing/many.py", "".join(f"print(name_{n})\n" for n in range(500)))
+    gated.write(
+        "conftest.py",
+        r"""
+        import os
+
+
+        def pytest_unconfigure() -> None:
+            os.write(1, b"".join(b"x" * n + "é🧾".encode() * 900 + b"\n" for n in range(9)))
+            os.write(1, bytes(range(256)) + b'\xed\xa0\x80 \xf4\x90\x80\x80 \xc0\x80 "\\\n')
+        """,
+    )
+    for test in (gated / "tests").glob("test_*.py"):
+        test.unlink()
+    sent = json.dumps(chat.payload("stop"))
+    env = os.environ | gated.env | chat.env
+    stdout = subprocess.check_output(
+        chat.launcher("Stop"), input=sent.encode(), env=env, cwd=gated.root
+    )
+    reason = json.loads(stdout.decode("utf-8", "strict"))["reason"]
+    assert len(reason) <= 4000
+    assert not re.search("[\ud800-\udfff]", reason)
+    for part in ("uv run ruff check", "uv run pytest -q", "uv lock", "Waiting on you:"):
+        assert part in reason
+    assert gated.read("uv.lock") == lock
