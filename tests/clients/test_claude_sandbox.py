@@ -1,0 +1,24 @@
+"""Claude Code's own sandbox, which a user may switch on, and the remedy that the docs give."""
+
+import json
+import os
+
+from tests.support import programs
+from tests.support.claude_code import PATH, bash, drive
+
+
+def test_uv_needs_its_cache_allowed(project):
+    claude = programs.client("claude")
+    env = {"PATH": programs.path_with("bwrap", "socat", rest=PATH)}
+    sandbox = {"enabled": True, "failIfUnavailable": True}
+    project.write(".claude/settings.local.json", json.dumps({"sandbox": sandbox}))
+    run = drive(claude, project.root, [bash("uv run pytest -q")], env=env)
+    assert "Read-only file system" in run.heard(1)
+
+    sandbox["filesystem"] = {"allowWrite": [os.environ["UV_CACHE_DIR"]]}
+    project.write(".claude/settings.local.json", json.dumps({"sandbox": sandbox}))
+    turns = [bash("uv run pytest -q"), bash("uv run .agents/gate.py check")]
+    run = drive(claude, project.root, turns, env=env)
+    assert "2 passed" in run.heard(1)
+    assert "Gate green" in run.heard(2)
+    assert (run.asked, run.replies("Stop")) == ([], [{}])

@@ -1,0 +1,113 @@
+"""The Python gate in the real Codex CLI, against a scripted model."""
+
+import pytest
+
+from tests.support import programs
+from tests.support.codex import drive, patch, say, shell
+from tests.support.project import RIGHT, TOTALS, WRONG, payload
+
+
+@pytest.fixture
+def codex():
+    return programs.client("codex")
+
+
+def discount(path, old, new):
+    line = "    return quantity * price * (1 - discount{})"
+    return patch(f"*** Update File: {path}", "@@", f"-{line.format(old)}", f"+{line.format(new)}")
+
+
+def test_the_worked_run_from_the_root(codex, red_project):
+    turns = [
+        discount(TOTALS, "", " / 10"),
+        say("Fixed"),
+        shell("pytest -q"),
+        shell("uv run pytest -q"),
+        shell("uv run .agents/gate.py check"),
+        discount(TOTALS, " / 10", " / 100"),
+        shell("uv run .agents/gate.py check"),
+        shell("uv run python -c \"open('../outside', 'w')\""),
+        shell("uv add httpx"),
+        say("Fixed, and checked"),
+    ]
+    run = drive(codex, red_project.root, turns)
+    assert "Never edit `uv.lock`" in run.heard(0)
+    assert "a gate runs: ruff check" in run.heard(0)
+    assert "Gate block 1 of 3" in run.heard(2)
+    assert "test_discount: assert 0.0 == 90" in run.heard(2)
+    assert "\nuv run pytest -q" in run.heard(3)
+    assert "1 failed, 1 passed" in run.heard(4)
+    assert "Gate RED: tests" in run.heard(5)
+    assert "Gate green" in run.heard(7)
+    assert "Read-only file system" in run.heard(8)
+    assert ["uv add httpx" in command for command in run.asked] == [True]
+    assert (run.stops, run.notices) == (["blocked", "completed"], [])
+    assert red_project.read(TOTALS) == RIGHT
+
+
+def test_diagnostics_the_rules_and_the_budget_from_a_subfolder(codex, red_project):
+    red_project.configure(skip=["redirect"])
+    red_project.write("src/invoicing/old.py", "N = 1\n")
+    red_project.write("src/invoicing/gone.py", "print(deleted_name)\n")
+    several = patch(
+        "*** Add File: invoicing/new.py",
+        "+print(added_name)",
+        "*** Update File: invoicing/old.py",
+        "*** Move to: invoicing/moved.py",
+        "@@",
+        "-N = 1",
+        "+N = moved_name",
+        "*** Delete File: invoicing/gone.py",
+    )
+    installs = ["pip install requests", "python3 -m pip install requests", "uv pip install x"]
+    turns = [several, *map(shell, installs), *[say("Fixed")] * 9]
+    run = drive(codex, red_project.root, turns, cwd=red_project / "src")
+    assert "src/invoicing/new.py:1 F821" in run.heard(1)
+    assert "src/invoicing/moved.py:1 F821" in run.heard(1)
+    assert "deleted_name" not in run.heard(1)
+    for index in (2, 3, 4):
+        assert "Installs outside uv.lock" in run.heard(index)
+    for number in (1, 2, 3):
+        assert f"Gate block {number} of 3" in run.heard(number + 4)
+    assert run.stops == ["blocked"] * 3 + ["completed"]
+    assert "test_discount" in run.notices[0]
+
+
+def test_a_worktree_gets_the_main_checkouts_hooks_or_none(codex, project, tmp_path):
+    side = tmp_path / "side"
+    project.git("worktree", "add", "-q", str(side))
+    run = drive(
+        codex, project.root, [discount(TOTALS, " / 100", ""), say("Waiting on you:")], cwd=side
+    )
+    assert {hook["sourcePath"] for hook in run.hooks} == {str(project / ".codex/hooks.json")}
+    assert ((side / TOTALS).read_text(), project.read(TOTALS)) == (WRONG, RIGHT)
+    assert "test_discount" in run.notices[0]
+
+    (side / ".codex").rename(tmp_path / "aside")
+    run = drive(codex, project.root, [], cwd=side)
+    assert (run.hooks, run.stops) == ([], [])
+
+    (tmp_path / "aside").rename(side / ".codex")
+    project.git("rm", "-rq", ".codex")
+    run = drive(codex, project.root, [], cwd=side)
+    assert (run.hooks, run.stops) == ([], [])
+
+
+def test_no_hook_runs_until_it_is_approved(codex, project):
+    run = drive(codex, project.root, [discount(TOTALS, " / 100", "")], approve_hooks=False)
+    assert [hook["trustStatus"] for hook in run.hooks] == ["untrusted"] * 5
+    assert (project.read(TOTALS), run.stops) == (WRONG, [])
+
+
+def test_a_patch_is_read_from_the_folder_that_it_ran_in(project):
+    chat = project.conversation("codex")
+    chat.cwd = project / "src"
+    for path in ("src/sub/n.py", "src/m.py", "abs.py"):
+        project.write(path, "print(undefined)\n")
+    recorded = payload("codex", "post_tool_use_apply_patch_multi")["tool_input"]["command"]
+    sent = {"command": recorded.replace("/project", str(project.root))}
+    assert chat.send("edit", tool_input=sent, tool_target_is_remote=True) == {}
+    reply = chat.send("edit", tool_input=sent)
+    assert set(reply) == {"hookSpecificOutput"}
+    assert "src/sub/n.py:1" in reply.context
+    assert "abs.py:1" in reply.context
