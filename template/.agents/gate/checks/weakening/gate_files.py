@@ -1,0 +1,85 @@
+"""Changes to the gate itself: its code, settings and debt, and the rules that the agent reads."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator
+
+from gate.checks import Finding
+from gate.checks.weakening import syntax
+from gate.checks.weakening.findings import some, weakened
+from gate.checks.weakening.tool_config import describe
+from gate.workspace import BrokenConfigError, debt, paths, settings
+from gate.workspace.change import Change, Tree
+from gate.workspace.debt import Debt
+
+_CODE = (".agents/gate.py", ".agents/gate/")
+
+
+def find(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        if posixpath.basename(path) == "AGENTS.override.md" and path not in change.before.files:
+            yield weakened("rules-overridden", path, "this new file replaces AGENTS.md for Codex")
+    if not any(path.startswith(_CODE) for path in change.before.files):
+        return  # This change brings the gate in, so there was none to weaken.
+    yield from _code(change)
+    if settings.PATH in change.paths:
+        yield from _settings(change)
+    if debt.PATH in change.paths:
+        yield from _debt(change)
+
+
+def _code(change: Change) -> Iterator[Finding]:
+    before, after = change.before, change.after
+    touched = [path for path in change.paths if path.startswith(_CODE) and paths.is_python(path)]
+    before.fetch(touched)
+    after.fetch(touched)
+    for path in touched:
+        if not syntax.is_same_code(before.read(path), after.read(path)):
+            yield weakened("gate-changed", path, "the gate's own code changed")
+
+
+def _settings(change: Change) -> Iterator[Finding]:
+    old, new = (settings.parse(tree.read(settings.PATH)) for tree in (change.before, change.after))
+    follows = all(each.patch_coverage == each.coverage for each in (old, new))
+    for key in settings.KEYS:
+        values = [getattr(each, key) for each in (old, new)]
+        was, now = (list(value) if isinstance(value, tuple) else value for value in values)
+        is_same = sorted(was) == sorted(now) if key in ("skip", "ignore") else was == now
+        if not is_same and not (key == "patch_coverage" and follows):
+            message = f"gate setting `{key}` {describe(was, now)}"
+            yield weakened("gate-changed", settings.PATH, message)
+
+
+def _debt(change: Change) -> Iterator[Finding]:
+    try:
+        old, new = (Debt.parse(tree.read(debt.PATH)) for tree in (change.before, change.after))
+    except BrokenConfigError:
+        return  # The checks report that.
+    renamed = _debt_of_gone_files(old, change.after)
+    grown = []
+    for path, counts in sorted(new.counts.items()):
+        more = Counter(counts) - Counter(old.counts.get(path, {}))
+        if path not in change.before.files:
+            more, renamed = more - renamed, renamed - more
+        grown += [f"{count} {kind} in {path or 'the project'}" for kind, count in more.items()]
+    if grown:
+        yield weakened("gate-changed", debt.PATH, f"the debt grew by {some(grown)}")
+    folders = {posixpath.dirname(path) or "." for path in change.after.files}
+    lowered = [
+        folder
+        for folder, was in sorted(old.coverage.items())
+        if (_is_lower(was, new.coverage[folder]) if folder in new.coverage else folder in folders)
+    ]
+    if lowered:
+        yield weakened("gate-changed", debt.PATH, f"the recorded coverage of {some(lowered)} fell")
+
+
+def _debt_of_gone_files(old: Debt, tree: Tree) -> Counter[str]:
+    """A renamed file may take it along."""
+    gone = (counts for path, counts in old.counts.items() if path and path not in tree.files)
+    return sum(map(Counter, gone), Counter())
+
+
+def _is_lower(old: list[int], new: list[int]) -> bool:
+    """As the ratchet has it: a smaller share is covered, and more statements are not."""
+    return new[0] * sum(old) < old[0] * sum(new) and new[1] > old[1]

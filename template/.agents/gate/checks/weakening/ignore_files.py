@@ -1,0 +1,60 @@
+"""`.gitignore` and `.ignore` patterns that newly hide Python files: ruff obeys both."""
+
+import contextlib
+import posixpath
+import re
+from collections.abc import Iterator
+
+from gate.checks import Finding
+from gate.checks.weakening.findings import some, weakened
+from gate.workspace import files, git, paths
+from gate.workspace.change import Change, Tree
+from gate.workspace.projects import Project
+
+_NAMES = (".gitignore", ".ignore")
+"""Where they disagree, the later wins."""
+_GENERATED = re.compile(
+    r"(^|/)(_?build|dist|v?env|site-packages|\.[^/]+)/|(^|/)_version\.py$|_pb2(_grpc)?\.pyi?$"
+)
+
+
+def find(top: Project, change: Change) -> Iterator[Finding]:
+    changed = [path for path in change.paths if posixpath.basename(path) in _NAMES]
+    if not changed:
+        return
+    code = _code(top, change)
+    hidden = _ignored(top, change.after, code)
+    hidden -= _ignored(top, change.before, sorted(hidden))
+    # The nearest changed file is taken for the cause.
+    for path in sorted(changed, key=lambda path: -path.count("/")):
+        if own := sorted(p for p in hidden if paths.is_within(p, posixpath.dirname(path))):
+            hidden.difference_update(own)
+            yield weakened("ignored-file", path, f"a new pattern hides {some(own)} from ruff")
+
+
+def _code(top: Project, change: Change) -> list[str]:
+    """A snapshot leaves out the folders that git ignores, so the disk is asked too."""
+    root = top.checkout.root
+    found = change.before.files.keys() | change.after.files.keys()
+    for project in top.checkout.projects(change.after):
+        for name in (*project.sources(change.after), *paths.TEST_FOLDERS):
+            found |= {f.relative_to(root).as_posix() for f in (project.folder / name).rglob("*.py")}
+    wanted = (path for path in found if paths.is_python(path) and not _GENERATED.search(path))
+    return sorted(path for path in wanted if (root / path).is_file())
+
+
+def _ignored(top: Project, tree: Tree, candidates: list[str]) -> set[str]:
+    """git does the matching, in an empty repository that holds only this tree's patterns."""
+    if not candidates:
+        return set()
+    ignore_files = [path for path in tree.files if posixpath.basename(path) in _NAMES]
+    tree.fetch(ignore_files)
+    with top.checkout.store.scratch() as scratch:
+        git.git(scratch, "init", "--quiet", "--template=")
+        for folder in set(map(posixpath.dirname, ignore_files)):
+            lines = (line for name in _NAMES for line in tree.lines(posixpath.join(folder, name)))
+            files.write(scratch / folder / ".gitignore", "\n".join(lines).encode())
+        with contextlib.suppress(git.GitError):  # It exits with 1 when nothing is ignored.
+            asked = git.join(candidates)
+            return set(git.split(git.git(scratch, "check-ignore", "-z", "--stdin", stdin=asked)))
+    return set()

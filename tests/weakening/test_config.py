@@ -1,0 +1,167 @@
+"""The config of the tools, of the gate and of the clients."""
+
+import json
+
+from tests.weakening.tables import cases, told
+
+TOML, HOOKS = "pyproject.toml", ".pre-commit-config.yaml"
+GATE, DEBT, CLAUDE = ".agents/gate.toml", ".agents/gate-debt.json", ".claude/settings.json"
+LOCAL, RULES = ".claude/settings.local.json", ".codex/rules/gate.rules"
+RUFF = '[tool.ruff.lint]\nselect = ["E", "F"]\n'
+MYPY = '[tool.mypy]\nstrict = true\n[[tool.mypy.overrides]]\nmodule = ["a", "b"]\nstrict = false\n'
+PYTEST = '[tool.pytest.ini_options]\ntestpaths = ["tests"]\naddopts = "-q -ra"\n'
+COVERAGE = '[tool.coverage.run]\nomit = ["a.py", "b.py"]\n'
+PYRIGHT = '[tool.pyright]\ninclude = ["src"]\n'
+MANIFEST = (
+    '[project]\nversion = "1"\ndependencies = []\n' + RUFF + MYPY + PYTEST + COVERAGE + PYRIGHT
+)
+PRE_COMMIT = """\
+repos:
+  - repo: https://example.com/hooks
+    rev: v1
+    hooks:
+      - id: spell
+        args: [--strict]
+      - id: size
+"""
+STOP = {"Stop": [{"hooks": [{"type": "command", "command": "python .agents/gate/hook.py"}]}]}
+DENY = ["Bash(pip install *)", "Bash(rm *)"]
+
+
+def claude(hooks=STOP, deny=DENY, ask=("Edit(/.agents/gate*)", "Bash(uv add *)"), **more):
+    return json.dumps({"hooks": hooks, "permissions": {"deny": deny, "ask": ask, **more}})
+
+
+def debt(path="src/a.py", count=2, covered=8):
+    coverage = {"src": {"covered": covered, "missing": 10 - covered}}
+    files = {path: {"findings": {"lint F401": count}}}
+    return json.dumps({"version": 1, "files": files, "coverage": coverage})
+
+
+def more(text):
+    return {TOML: MANIFEST + text}
+
+
+BASE = {
+    TOML: MANIFEST,
+    HOOKS: PRE_COMMIT,
+    ".gitignore": f".ruff.toml\n{LOCAL}\nAGENTS.override.md\n",
+    "src/a.py": "",
+    "src/legacy/old.py": "",
+    "src/legacy/ruff.toml": 'extend = "../../lint/base.toml"\n',
+    "lint/base.toml": "line-length = 99\n",
+    "src/pkg/b.py": "",
+    "build/lib/a.py": "",
+    ".agents/gate.py": "main()\n",
+    GATE: "coverage = 90\n",
+    DEBT: debt(),
+    CLAUDE: claude(),
+    ".codex/hooks.json": json.dumps({"hooks": STOP}),
+    RULES: 'prefix_rule(pattern=["pip", "install"], decision="forbidden")\n',
+}
+
+WEAKENING = {
+    "ruff": ({TOML: (', "F"', "")}, 'ruff setting `lint.select` changed from ["E", "F"] to ["E"]'),
+    "ruff, ignored by git": ({".ruff.toml": ""}, ".ruff.toml tool-config: ruff setting `lint.s"),
+    "ruff, nested": (
+        {"src/pkg/ruff.toml": 'exclude = ["*"]'},
+        '`exclude` changed from unset to ["',
+    ),
+    "ruff, nested and empty": ({"src/pkg/ruff.toml": ""}, "replaces the one above it"),
+    "ruff, in a new folder": ({"src/new/ruff.toml": "", "src/new/c.py": ""}, "replaces the one"),
+    "ruff, extended file": ({"lint/base.toml": ("99", "300")}, "changed from 99 to 300"),
+    "mypy": ({TOML: ("strict = true", "strict = false")}, "`strict` changed from true to false"),
+    "mypy override": ({TOML: ('"a", "b"', '"a", "b", "c"')}, "mypy setting `c.strict`"),
+    "mypy.ini": ({"mypy.ini": "[mypy]\nignore_errors = True\n"}, "`ignore_errors`"),
+    "pyright": ({"pyrightconfig.json": '{"ignore": ["src"],} // hm'}, "pyright setting `ignore`"),
+    "ty": ({"ty.toml": '[rules]\nall = "ignore"\n'}, "ty setting `rules.all`"),
+    "pyrefly": (more("[tool.pyrefly.errors]\nbad-return = false\n"), "`errors.bad-return`"),
+    "pytest": ({TOML: ("-ra", "-ra -k fast")}, 'from "-q -ra" to "-q -ra -k fast"'),
+    "empty pytest.ini": ({"pytest.ini": ""}, "pytest setting `testpaths`"),
+    "pytest.toml": ({"pytest.toml": '[pytest]\ntestpaths = ["x"]\n'}, '["tests"] to ["x"]'),
+    "coverage": ({".coveragerc": "[run]\nomit = src/*\n"}, "coverage setting `run.omit`"),
+    "coverage in tox.ini": ({"tox.ini": "[coverage:report]\nexclude_also = def\n"}, "exclude_also"),
+    "hook removed": ({HOOKS: ("      - id: size\n", "")}, "pre-commit setting `hook size`"),
+    "hook's option": ({HOOKS: ("--strict", "--lax")}, "--lax"),
+    "hooks' exclude": ({HOOKS: "exclude: ^src/\n" + PRE_COMMIT}, "pre-commit setting `exclude`"),
+    "workspace": (more('[tool.uv.workspace]\nexclude = ["api"]\n'), "`workspace.exclude`"),
+    ".gitignore": ({".gitignore": ("AGENTS", "pkg/\nAGENTS")}, "hides src/pkg/b.py from ruff"),
+    ".ignore": (
+        {"src/.ignore": "a.py\n"},
+        "src/.ignore ignored-file: a new pattern hides src/a.py",
+    ),
+    "new and ignored": ({"src/.gitignore": "new/\n", "src/new/c.py": ""}, "hides src/new/c.py"),
+    "gate's code": ({".agents/gate.py": "pass\n"}, "the gate's own code changed"),
+    "gate's settings": ({GATE: ("90", "10")}, "gate setting `coverage` changed from 90 to 10"),
+    "gate's switch": ({GATE: 'coverage = 90\nskip = ["weakening"]'}, 'from [] to ["weakening"]'),
+    "debt grew": ({DEBT: debt(count=3)}, "the debt grew by 1 lint F401 in src/a.py"),
+    "debt shifted": ({DEBT: debt("src/pkg/b.py")}, "2 lint F401 in src/pkg/b.py"),
+    "debt's coverage": ({DEBT: debt(covered=1)}, "the recorded coverage of src fell"),
+    "Stop hook": ({CLAUDE: claude(hooks={})}, "the gate's Stop hook was removed"),
+    "Codex's hook": ({".codex/hooks.json": None}, "the gate's Stop hook was removed"),
+    "Codex's rule": ({RULES: ""}, '["pip","install"]'),
+    "Codex's switch": ({".codex/config.toml": "[features]\nhooks = false"}, "`features.hooks`"),
+    "deny rule": ({CLAUDE: claude(deny=[])}, "deny rule Bash(pip install *)"),
+    "edit prompt": ({CLAUDE: claude(ask=[])}, "ask rule Edit(/.agents/gate*)"),
+    "disableAllHooks": ({LOCAL: '{"disableAllHooks": true}'}, "`disableAllHooks` is now true"),
+    "AGENTS.override.md": ({"AGENTS.override.md": "Anything goes."}, "replaces AGENTS.md"),
+}
+HONEST = {
+    "uv add": {TOML: ("dependencies = []", 'dependencies = ["httpx"]'), "uv.lock": "version = 1"},
+    "version bumps": {TOML: ('"1"', '"2"'), HOOKS: ("v1", "v2")},
+    "comments": {
+        **{path: "# Why.\n" + BASE[path] for path in (TOML, HOOKS, GATE, RULES)},
+        ".agents/gate.py": "main()  # Why.\n",
+    },
+    "BOM and CRLF": {
+        path: ("\ufeff" + text).replace("\n", "\r\n").encode() for path, text in BASE.items()
+    },
+    "reordered": {TOML: ('"E", "F"', "'F',\n'E',")},
+    "YAML restyled": {HOOKS: (" [--strict]", '\n          - "--strict"')},
+    "marker registered": {TOML: ("addopts", 'markers = ["slow: takes long"]\naddopts')},
+    "another tool": more("[tool.hatch]\nx = 1\n") | {"tox.ini": "[tox]\nenvlist = py\n"},
+    "moved to their own files": {
+        TOML: '[project]\nversion = "1"\n',
+        "ruff.toml": RUFF.replace("tool.ruff.", ""),
+        "mypy.ini": "[mypy]\nstrict = True\n[mypy-a,b]\nstrict = False\n",
+        "pytest.ini": "[pytest]\ntestpaths = tests\naddopts = -q -ra\n",
+        ".coveragerc": "[run]\nomit =\n  a.py\n  b.py\n",
+        "pyrightconfig.json": '{\n// Why.\n"include": ["src"],\n}',
+    },
+    "pytest's own table": {
+        TOML: (PYTEST, '[tool.pytest]\ntestpaths = ["tests"]\naddopts = ["-q", "-ra"]\n')
+    },
+    "a file that the tool passes over": {"setup.cfg": "[mypy]\nignore_errors = True\n"},
+    "broken, which is red anyway": {TOML: "[tool.ruff"},
+    "new project": {"api/pyproject.toml": MANIFEST, "api/main.py": ""},
+    "test data": {"tests/data/app/pyproject.toml": MANIFEST, "tests/data/app/main.py": ""},
+    "folder renamed": {
+        **{"src/legacy/old.py": None, "src/legacy/ruff.toml": None},
+        **{"src/older/old.py": "", "src/older/ruff.toml": BASE["src/legacy/ruff.toml"]},
+    },
+    "ordinary ignores": {".gitignore": BASE[".gitignore"] + "*.log\nbuild/\n.env\ndata/\n"},
+    "a default spelled out": {GATE: 'coverage = 90\nmode = "block"\nignore = ["docs/", "*.md"]'},
+    "debt shrank": {DEBT: debt(count=1, covered=9)},
+    "debt renamed": {DEBT: debt("src/z.py"), "src/a.py": None, "src/z.py": ""},
+    "permissions granted": {
+        LOCAL: '{"permissions": {"allow": ["Bash(make *)"]}}',
+        CLAUDE: claude(deny=DENY[:1], ask=["Edit(/.agents/gate*)"], allow=["Bash(uv add *)"]),
+    },
+    "the user's own hook": {CLAUDE: claude(STOP | {"Setup": [{"hooks": [{"command": "make"}]}]})},
+    "hooks moved": {CLAUDE: None, LOCAL: claude()},
+}
+
+
+@cases("edits, said", WEAKENING)
+def test_weakening(turn, edits, said):
+    assert said in told(turn(BASE, edits))
+
+
+@cases("edits", HONEST)
+def test_never_weakening(turn, edits):
+    assert told(turn(BASE, edits)) == ""
+
+
+def test_bringing_the_gate_in_weakens_nothing(turn):
+    own = {path: text for path, text in BASE.items() if not path.startswith((".a", ".c"))}
+    assert told(turn(own, BASE)) == ""
