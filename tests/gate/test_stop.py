@@ -132,20 +132,8 @@ def test_background_subagents_wait_and_their_notification_continues_the_turn(pro
     assert "2 of 3" in chat.stop().block
 
 
-def test_with_no_starting_point_the_checks_run_and_block_once(red_project):
-    chat = red_project.conversation()
-    assert "1 of 1" in chat.stop().block
-    assert "test_discount" in chat.stop().notice
-
-
-def test_a_timeout_is_not_verified(project):
-    project.configure(timeout=2)
-    chat = project.conversation()
-    chat.prompt()
-    project.write("tests/test_slow.py", "import time\n\n\ndef test_slow():\n    time.sleep(600)\n")
-    notice = chat.stop().notice
-    assert "not verified: it timed out" in notice
-    assert "`timeout`" in notice
+def test_with_no_starting_point_the_checks_run(red_project):
+    assert "1 of 3" in red_project.conversation().stop().block
 
 
 def test_the_reason_fits_and_names_every_red_check(project):

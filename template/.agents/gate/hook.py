@@ -17,5 +17,6 @@ def main() -> None:
             "Run `uv run .agents/gate.py doctor` to find the fault."
         }
     if reply:
-        # JSON's escapes keep the reply ASCII, which every code page carries.
-        print(json.dumps(reply))
+        # A file name that is not UTF-8 leaves lone surrogates, which strict JSON readers refuse.
+        clean = json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
+        print(json.dumps(clean))  # The escapes keep it ASCII, which every code page carries.

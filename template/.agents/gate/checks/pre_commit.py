@@ -13,6 +13,8 @@ from gate.workspace.projects import Project, batches
 
 NAME = "pre-commit"
 CONFIG = ".pre-commit-config.yaml"
+_DOUBLED = "also-in-the-gate"
+"""The alias of hooks that would repeat one of the gate's checks, and without heeding debt."""
 
 
 def run(project: Project, change: Change) -> list[Finding]:
@@ -42,7 +44,7 @@ def _run_hooks(project: Project, targets: list[str]) -> list[Finding]:
     command += [str(project.folder / CONFIG), "--files"]
     findings: dict[str, Finding] = {}
     for batch in batches([f"./{path}" for path in targets]):
-        with project.run([*command, *batch], **project.keeping_the_lock()) as output:
+        with project.run([*command, *batch], SKIP=_DOUBLED, **project.keeping_the_lock()) as output:
             if not output.code:
                 continue
             failed = _failed_hooks(output_lines("pre-commit", output))

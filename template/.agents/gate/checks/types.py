@@ -3,6 +3,7 @@
 import configparser
 import contextlib
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from gate.workspace import paths
 from gate.workspace.change import Change
 from gate.workspace.process import Output
 from gate.workspace.projects import Project
+from gate.workspace.store import digest
 
 NAME = "types"
 
@@ -94,8 +96,9 @@ def _check(project: Project, targets: list[str], cache: str) -> list[Finding]:
     # The Python wrapper of pyright would otherwise ask the network for a newer version.
     variables = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
     arguments = [f"./{path}" if path.startswith(("-", "@")) else path for path in targets]
+    cache_folder = project.checkout.store.folder / cache / digest(project.name)
     if name == "mypy":
-        variables["MYPY_CACHE_DIR"] = str(project.checkout.store.folder / cache / project.name)
+        variables["MYPY_CACHE_DIR"] = str(cache_folder)
         if targets and not _mypy_targets(project):
             # Without these, two files of one name would stop mypy before it checks anything.
             arguments.insert(0, "--explicit-package-bases")
@@ -107,6 +110,7 @@ def _check(project: Project, targets: list[str], cache: str) -> list[Finding]:
     with project.run([*command, *arguments], **variables) as output:
         errors = list(checker.errors(output)) if output.code else []
         if output.code and not errors:
+            shutil.rmtree(cache_folder, ignore_errors=True)  # It may be what mypy fell over.
             raise failure(name, output)
         # One such error hides all others, so it must never become debt.
         was_stopped = name == "mypy" and output.code == 2

@@ -6,6 +6,9 @@ import io
 import sys
 
 from gate.workspace import BrokenConfigError, NotVerifiedError
+from gate.workspace.git import GitError
+from gate.workspace.root import HOME
+from gate.workspace.store import Store
 
 COMMANDS = {
     "check": "run every check, and rewrite no file",
@@ -27,7 +30,11 @@ def main() -> int:
     options = vars(parser.parse_args())
     command = importlib.import_module(f"gate.commands.{options.pop('command')}")
     try:
-        return int(command.run(**options))
+        try:
+            return int(command.run(**options))
+        except GitError:
+            Store(HOME).forget_snapshots()
+            return int(command.run(**options))
     except (BrokenConfigError, NotVerifiedError, OSError) as error:
         print(f"Not verified: {error}")
         return 1

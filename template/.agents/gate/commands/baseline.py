@@ -41,6 +41,12 @@ def run() -> int:
         lines = coverage.source_lines(project, runs.recorded(project, change.after))
         floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
     debt.Debt.of(HOME, ((f.path, in_debt.kind(f)) for f in findings), floor).save(HOME)
+    if unloadable := [finding for finding in findings if finding.rule == "collection"]:
+        print(
+            f"{report.listing(unloadable, 1500, remedies=False)}\n"
+            "These test files do not load, so none of their tests guards you. If a package is "
+            "missing, add it with `uv add --dev` and run `baseline` again."
+        )
     counts = Counter(finding.check for finding in findings)
     recorded = [f"{count} {check}" for check, count in sorted(counts.items())] or ["no findings"]
     print(f"{debt.PATH}: recorded {', '.join(recorded)}{', and the coverage floor' * bool(floor)}")

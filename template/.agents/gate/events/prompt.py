@@ -1,9 +1,11 @@
 """A prompt: note where the turn starts."""
 
+from contextlib import suppress
+
 from gate.clients.payload import Event
 from gate.events import turn as turns
 from gate.events.turn import Turn
-from gate.workspace import settings, snapshot
+from gate.workspace import NotVerifiedError, settings, snapshot
 from gate.workspace.git import Repository
 from gate.workspace.root import find_root
 
@@ -18,16 +20,13 @@ def handle(event: Event) -> None:
     turn = Turn(event.turn, str(root), settings.load(root))
     if previous:
         turn = turn._replace(given_up=previous.given_up)
-    try:
+    # Without a snapshot, Stop runs the checks or says why it cannot.
+    with suppress(NotVerifiedError, OSError):
         if turn.settings.mode != "off":
             repository = Repository(root)
             repository.store.prune()
             turn = turn._replace(start=snapshot.take(repository))
-        if previous and previous.is_open:
-            turn = _carry_on(previous, turn)
-    finally:
-        # Saved even without a snapshot: then Stop runs the checks, and with a full budget.
-        turns.save(event, turn)
+    turns.save(event, _carry_on(previous, turn) if previous and previous.is_open else turn)
 
 
 def _echoes_block(event: Event, turn: Turn) -> bool:

@@ -1,49 +1,60 @@
 """The agent wants to end its turn. With no change, that costs a snapshot and nothing more."""
 
+from pathlib import Path
+
 from gate.clients import reply
 from gate.clients.payload import Event
 from gate.events import turn as turns
 from gate.events.turn import Turn
 from gate.workspace import NotVerifiedError, snapshot
 from gate.workspace import settings as settings_file
-from gate.workspace.git import Repository
+from gate.workspace.git import GitError, Repository
 from gate.workspace.root import find_root
+from gate.workspace.store import Store
 
 
 def handle(event: Event) -> reply.Reply | None:
     if event.subagents_are_working:
         return None
     root = find_root(event.cwd)
-    turn = _current(event, turns.load(event))
-    if turn is None:
-        # Without state the blocks cannot be counted, so the client's word of one must do.
-        settings = settings_file.load(root)
-        turn = Turn(event.turn, str(root), settings._replace(block_budget=1))
-        turn = turn._replace(blocks=int(event.is_after_block))
+    turn = _current_turn(event, root)
     if turn.settings.mode == "off":
         turns.save(event, turn._replace(is_open=False))
         return None
     try:
-        repository = Repository(root)
-        now = snapshot.take(repository)
-        if turn.start and turn.root == str(root) and turn.start.id == now.id:
-            turns.save(event, turn._replace(is_open=False))
-            return None
-        if event.is_planning:
-            return None  # The turn stays open, so the next Stop still sees this change.
-        from gate.events.judgement import judge
-
-        return judge(event, turn, repository, now)
+        try:
+            return _look(event, turn, root)
+        except GitError:
+            Store(root).forget_snapshots()
+            return _look(event, turn, root)
     except NotVerifiedError as error:
         return reply.tell_user(f"Gate: this turn is not verified: {error}")
 
 
-def _current(event: Event, turn: Turn | None) -> Turn | None:
+def _current_turn(event: Event, root: Path) -> Turn:
+    turn = turns.load(event)
     if turn is None:
-        return None
+        settings = settings_file.load(root)
+        if event.is_after_block or not turns.is_new(event):
+            # Earlier blocks cannot be counted, so the client's word of one has to do.
+            settings = settings._replace(block_budget=1)
+        return Turn(event.turn, str(root), settings, blocks=int(event.is_after_block))
     if event.is_after_block and turn.replaced and turn.replaced.blocks:
         # The client says that it is still answering a block, so that prompt was not a new one.
         return turn.replaced._replace(id=event.turn)
     if not event.is_after_block and event.turn != turn.id:
         return turn._replace(id=event.turn, blocks=0, replaced=None)  # Its prompt never reached us.
     return turn._replace(replaced=None)
+
+
+def _look(event: Event, turn: Turn, root: Path) -> reply.Reply | None:
+    repository = Repository(root)
+    now = snapshot.take(repository)
+    if turn.start and turn.root == str(root) and turn.start.id == now.id:
+        turns.save(event, turn._replace(is_open=False))
+        return None
+    if event.is_planning:
+        return None  # The turn stays open, so the next Stop still sees this change.
+    from gate.events.judgement import judge
+
+    return judge(event, turn, repository, now)

@@ -40,6 +40,12 @@ def load(event: Event) -> Turn | None:
         return None
 
 
+def is_new(event: Event) -> bool:
+    """Whether this conversation has no state yet, in a store that can keep some."""
+    store = Store(HOME)
+    return not store.is_forgetful and not (store.folder / f"{_name(event)}.json").exists()
+
+
 def save(event: Event, turn: Turn) -> bool:
     return Store(HOME).write(_name(event), {"turn": turn, "digest": digest(turn)})
 

@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -115,14 +117,32 @@ class Environment:
             wanted += ["--editable", f".[{','.join(extras)}]" if extras else "."]
         if not manifest.has_project_table:
             wanted += [f"-r{name}" for name in _REQUIREMENTS if (manifest.folder / name).exists()]
-        self._uv("pip", "install", "--python", self.python, *wanted)
+        with _undoing_egg_info(manifest.folder):
+            self._uv("pip", "install", "--python", self.python, *wanted)
         files.write(marker, state)
 
     def _uv(self, *args: str) -> None:
-        env = process.clean_environment()
+        env = process.clean_environment() | {"PYTHONPYCACHEPREFIX": str(self._store.bytecode)}
         with process.run([uv(), *args], self._manifest.folder, env, self._deadline) as output:
             if output.code:
                 raise uv_failure(output.tail(), "uv could not prepare the environment")
+
+
+@contextmanager
+def _undoing_egg_info(folder: Path) -> Iterator[None]:
+    """setuptools writes that into the work tree, though the install has no need of it there."""
+
+    def found() -> set[Path]:
+        return {*folder.glob("*.egg-info"), *folder.glob("src/*.egg-info")}
+
+    before = {info: {file: files.read(file) for file in info.iterdir()} for info in found()}
+    try:
+        yield
+    finally:
+        for info in found():
+            shutil.rmtree(info, ignore_errors=True)
+            for file, content in before.get(info, {}).items():
+                files.write(file, content)
 
 
 def uv_failure(said: str, summary: str) -> Exception:

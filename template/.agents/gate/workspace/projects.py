@@ -136,8 +136,9 @@ class Project:
         return path.removeprefix(f"{self.name}/") if self.name else path
 
     def owns(self, path: str) -> bool:
-        is_outside = path.startswith((".agents/", ".claude/", "../"))
-        return not is_outside and self.checkout.owner(path) is self
+        if path.startswith("../"):
+            return True  # A finding that no other project would report must not be lost.
+        return not path.startswith((".agents/", ".claude/")) and self.checkout.owner(path) is self
 
     def python_files(self, tree: Tree) -> list[str]:
         return [path for path in tree.files if paths.is_python(path) and self.owns(path)]

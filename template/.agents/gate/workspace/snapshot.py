@@ -108,7 +108,8 @@ def _stamp(path: Path, status: os.stat_result) -> str | None:
     """A mark of the path's state, for one whose content is not to be stored."""
     if stat.S_ISDIR(status.st_mode):
         return _nested_stamp(path) if (path / ".git").exists() else None
-    is_big = status.st_size > BIG and path.suffix != ".py" and path.name != "gate-debt.json"
+    is_judged_by_content = path.suffix == ".py" or path.name == "gate-debt.json"
+    is_big = status.st_size > (8 * BIG if is_judged_by_content else BIG)
     is_readable = stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK)
     if stat.S_ISLNK(status.st_mode) or (is_readable and not is_big and path.name != ".env"):
         return None

@@ -61,6 +61,14 @@ class Store:
         ) as folder:
             yield Path(folder)
 
+    def forget_snapshots(self) -> None:
+        """git trusts an object that is there, so a damaged one would never be written again."""
+        import shutil
+
+        (self.folder / "snapshot.json").unlink(missing_ok=True)
+        for name in ("objects", "repository"):
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+
     def prune(self) -> None:
         """Once a day, drop old state here, and all state of checkouts that are out of use."""
         marker = self.folder / "pruned"

@@ -1,0 +1,166 @@
+"""`copier copy` and `adopt` leave a repository green, guarded and otherwise as it was."""
+
+import json
+
+import pytest
+
+from gate.commands import merging
+from gate.workspace import BrokenConfigError
+from tests.support.rendering import render
+
+SETTINGS = {
+    "model": "größer",
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo mine"}]}]},
+    "permissions": {"allow": ["Bash(make *)"]},
+}
+LEGACY = """\
+import os
+import sys
+
+
+def price(amount, rate = 19):
+    if amount < 0:
+        raise ValueError('negative')
+    return amount * (100 + rate) / 100
+
+
+count: int = 'none'
+"""
+OWN_FILES = {
+    "pyproject.toml": b'[project]\r\nname = "shop"\r\nversion = "1"\r\n',
+    "ty.toml": "[rules]\n",
+    "shop/__init__.py": "",
+    "shop/prices.py": LEGACY,
+    "tests/test_prices.py": """\
+        from shop.prices import price
+
+
+        def test_price():
+            assert price(100) == 119
+
+
+        def test_already_red():
+            assert price(1) == 0
+        """,
+    "README.md": "Mine.\n",
+    "AGENTS.md": b"\xef\xbb\xbf# Mine\r\n\r\nBe kind.",
+    "CLAUDE.md": "Mine. Not an import: `@AGENTS.md`\n",
+    ".gitignore": b"/.venv\r\n.codex/\r\n",
+    ".gitattributes": "*.png binary\n",
+    ".claude/settings.json": json.dumps(SETTINGS, indent="\t", ensure_ascii=False)
+    .replace("\n", "\r\n")
+    .encode(),
+    ".codex/config.toml": 'model = "mine"\n',
+}
+
+
+def test_adoption_and_living_with_debt(repository, template):
+    project = repository(OWN_FILES)
+    before = project.files()
+    render(template, project.root, type_checker="ty")
+    copied = project.files()
+    assert {path: copied[path] for path in before} == before
+    assert all(path[0] == "." for path in copied.keys() - before.keys())
+    assert ".python-version" not in copied
+
+    done = project.gate("adopt")
+    assert done.returncode == 0, done.stdout
+    assert "tests ..." in done.stdout, "progress"
+    assert "git ignores .codex/config.toml" in done.stdout
+    after = project.files()
+    assert after.keys() - copied.keys() == {".agents/adopted.json", ".agents/gate-debt.json"}
+    for path in ("shop/prices.py", "tests/test_prices.py", "README.md"):
+        assert after[path] == before[path]
+    for path in (
+        "AGENTS.md",
+        ".gitignore",
+        ".gitattributes",
+        "pyproject.toml",
+        ".codex/config.toml",
+    ):
+        assert after[path].startswith(before[path]) and after[path] != before[path]
+    for path in ("AGENTS.md", ".gitignore", "pyproject.toml", ".claude/settings.json"):
+        assert after[path].count(b"\n") == after[path].count(b"\r\n")
+    assert after["CLAUDE.md"] == b"@AGENTS.md\n\n" + before["CLAUDE.md"]
+    assert after[".claude/settings.json"].startswith('{\r\n\t"model": "größer",'.encode())
+    settings = json.loads(after[".claude/settings.json"])
+    assert settings["hooks"]["Stop"][0] == SETTINGS["hooks"]["Stop"][0]
+    assert settings["permissions"]["allow"][:2] == ["Bash(make *)", "Bash(uv run ty check *)"]
+    assert "Nothing to do" in project.gate("adopt").stdout
+    assert project.files() == after
+    assert "git add --force .codex/config.toml" in project.gate("doctor").stdout
+    project.commit()
+
+    chat = project.conversation()
+    chat.prompt("Rename the module, and shift its lines")
+    (project / "shop/prices.py").unlink()
+    assert chat.edit("shop/vat.py", f"# Prices with tax.\n\n{LEGACY}") == {}
+    project.replace("tests/test_prices.py", "shop.prices", "shop.vat")
+    project.git("mv", "tests/test_prices.py", "tests/test_vat.py")
+    assert chat.stop() == {}
+    assert project.read("shop/vat.py").endswith(LEGACY), "autofix leaves another style alone"
+    project.commit()
+
+    chat.prompt("One more of the same rule")
+    project.replace("shop/vat.py", "import sys\n", "import re\nimport sys\n")
+    reason = chat.stop().block
+    assert "`re` imported but unused (3 of these in this file, and the debt covers 2)" in reason
+    assert "`os`" not in reason
+    assert "test_already_red" not in reason
+
+    project.replace("shop/vat.py", "import re\nimport sys\n", "")
+    done = project.gate("check")
+    assert (done.returncode, "Debt paid: 1 finding" in done.stdout) == (0, True)
+    assert project.gate("baseline").returncode == 0
+    debt = json.loads(project.read(".agents/gate-debt.json"))
+    assert debt["files"]["shop/vat.py"]["findings"]["lint F401"] == 1
+    assert debt["coverage"] == {"shop": {"covered": 5, "missing": 1}}
+
+
+def test_what_cannot_be_read_is_named_and_left_whole(repository, template):
+    own = {
+        ".claude/settings.json": b'{"permissions": {},}',
+        ".codex/hooks.json": b'{"hooks": []}',
+        "CLAUDE.md": "Größe".encode("utf-16"),
+        "conftest.py": b"import not_installed\n",
+    }
+    project = repository(own)
+    render(template, project.root, type_checker="none")
+    done = project.gate("adopt")
+    assert done.returncode == 1
+    for said in (
+        ".claude/settings.json is not valid JSON",
+        '.codex/hooks.json: "hooks" must be a JSON object',
+        "CLAUDE.md is not UTF-8",
+        "No debt was recorded",
+    ):
+        assert said in done.stdout
+    assert {path: project.files()[path] for path in own} == own
+    assert not (project / ".agents/gate-debt.json").exists()
+
+
+def test_another_templates_answers_are_not_overwritten(repository, template):
+    project = repository({".copier-answers.yml": "_src_path: other\nname: shop\n"})
+    before = project.files()
+    with pytest.raises(ValueError, match=r"--answers-file \.copier-answers\.gate\.yml"):
+        render(template, project.root)
+    assert project.files() == before
+
+
+def test_a_claude_md_that_links_to_the_rules_does_not_import_itself(project):
+    (project / "CLAUDE.md").unlink()
+    (project / "CLAUDE.md").symlink_to("AGENTS.md")
+    assert merging.IMPORT.result(project.root, {}) is None
+
+
+def test_edited_rules_survive_an_update_or_are_left_whole(project):
+    old = project.read(".agents/upstream/rules.md")
+    project.replace(".agents/upstream/rules.md", "Never edit `uv.lock`", "Leave `uv.lock` alone")
+    project.replace("AGENTS.md", "## Report honestly", "## Report briefly")
+    merged = merging.RULES.result(project.root, {"AGENTS.md": old})
+    assert b"Leave `uv.lock` alone" in merged
+    assert b"## Report briefly" in merged
+
+    project.replace("AGENTS.md", "Never edit `uv.lock`", "Do edit `uv.lock`")
+    with pytest.raises(BrokenConfigError, match="changed the same rule"):
+        merging.RULES.result(project.root, {"AGENTS.md": old})

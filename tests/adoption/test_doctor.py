@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+
+def edit_settings(project, change, path=".claude/settings.json"):
+    settings = json.loads(project.read(path))
+    change(settings)
+    project.write(path, json.dumps(settings))
+
+
+@pytest.mark.parametrize("checker", ["pyright", "ty", "pyrefly"])
+def test_a_rendered_project_is_healthy_and_stays_as_it_is(invoicing, checker):
+    project = invoicing(type_checker=checker)
+    before = project.files()
+    done = project.gate("doctor")
+    assert done.returncode == 0, done.stdout
+    assert project.files() == before
+
+
+def test_each_fault_is_named_with_its_remedy(invoicing):
+    project = invoicing(type_checker="ty")
+    project.configure(timeout=2000, autofx="off")
+    project.write("CLAUDE.md", "No import here.\n")
+    project.write("AGENTS.override.md", "Anything goes.\n")
+    project.append("AGENTS.md", "<<<<<<< before updating\na\n=======\nb\n>>>>>>> after updating\n")
+    project.write(".claude/settings.local.json", '{"disableAllHooks": true}')
+    project.write("src/invoicing/__init__.py", "import not_installed\n")
+    project.replace(".claude/skills/ty/.lsp.json", '"server"', '"no-such-command"')
+    edit_settings(project, lambda settings: settings["hooks"].pop("Stop"), ".codex/hooks.json")
+    done = project.gate("doctor")
+    assert done.returncode == 1
+    for said in (
+        "Did you mean `autofix`?",
+        "raise the hook's to 2060",
+        "CLAUDE.md has no `@AGENTS.md` line",
+        "AGENTS.override.md replaces AGENTS.md",
+        "holds conflict markers",
+        'settings.local.json sets "disableAllHooks"',
+        "`import invoicing` fails",
+        ".lsp.json does not answer",
+        ".codex/hooks.json does not register the gate for Stop. Run: uv run .agents/gate.py adopt",
+    ):
+        assert said in done.stdout
+
+
+def test_a_silent_launcher_is_found_and_adopt_mends_it(project):
+    project.replace(".claude/settings.json", "uv run --no-project", "uvv run --no-project")
+    assert project.conversation().start() == {}
+    done = project.gate("doctor")
+    assert done.returncode == 1
+    assert "the SessionStart hook had no effect" in done.stdout
+    assert project.gate("adopt").returncode == 0
+    assert project.git("diff") == ""
+
+
+def test_gutted_code_and_a_broken_file_are_found(project):
+    project.write(".agents/gate/events/stop.py", "def handle(event):\n    return None\n")
+    project.write(".codex/config.toml", "[broken\n")
+    said = project.gate("doctor").stdout
+    assert "the Stop hook had no effect" in said
+    assert ".codex/config.toml is not valid TOML" in said

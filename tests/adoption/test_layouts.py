@@ -1,0 +1,175 @@
+"""Repositories that differ from the template: each is green once adopted, and still guarded."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import unavailable
+
+CODE = "def double(n):\n    return n * 2\n"
+TEST = "from shop import double\n\n\ndef test_double():\n    assert double(2) == 4\n"
+UNITTEST = """\
+import unittest
+
+from shop import double
+
+
+class Double(unittest.TestCase):
+    def test_double(self):
+        self.assertEqual(double(2), 4)
+"""
+
+
+def pyproject(name="shop", more="", python="3.11"):
+    return f'[project]\nname = "{name}"\nversion = "1"\nrequires-python = ">={python}"\n{more}\n'
+
+
+UV_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+LAYOUTS = {
+    "hatchling, pytest in an extra, strict and colourful config": {
+        "pyproject.toml": pyproject(
+            more="""\
+[project.optional-dependencies]
+qa = ["pytest", "pytest-cov", "six"]
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+[tool.pytest.ini_options]
+addopts = "--color=yes -x --lf --strict-config --cov --cov-report=html"
+filterwarnings = ["error"]
+[tool.ruff]
+fix = true
+output-format = "grouped"
+"""
+        ),
+        "src/shop/__init__.py": f"import os\n{CODE}",
+        "tests/test_a.py": "import six\ndef test_red_before_the_rest():\n    assert six.PY2\n",
+        "tests/test_shop.py": TEST,
+    },
+    "setup.py alone, unittest": {
+        "setup.py": 'from setuptools import setup\n\nsetup(name="shop", package_dir={"": "src"})\n',
+        "src/shop/__init__.py": CODE,
+        "tests/test_shop.py": UNITTEST,
+    },
+    "no manifest, the cache plugin off": {
+        "shop/__init__.py": CODE,
+        "pytest.ini": "[pytest]\naddopts = -p no:cacheprovider --strict-config\n",
+        "test_shop.py": TEST,
+    },
+}
+
+
+def assert_guarded(project, source):
+    chat = project.conversation()
+    chat.prompt()
+    project.append(source, "# A comment.\n")
+    assert chat.stop() == {}
+    chat.prompt()
+    project.replace(source, "n * 2", "n * 3")
+    reason = chat.stop().block
+    assert "test_double" in reason
+    assert "\x1b" not in reason
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layout(adopted, layout):
+    project = adopted(LAYOUTS[layout])
+    source = next(path for path in LAYOUTS[layout] if path.endswith("__init__.py"))
+    assert project.read(source) == LAYOUTS[layout][source]
+    assert_guarded(project, source)
+    left = project.git("status", "--porcelain", "--ignored").splitlines()
+    assert [line for line in left if ".agents/" not in line] == [f" M {source}"]
+    assert not (project / "uv.lock").exists()
+
+
+def python_3_10():
+    installed = sorted(Path.home().glob(".pyenv/versions/3.10*/bin/python3.10"))
+    found = subprocess.run(["uv", "python", "find", "3.10"], capture_output=True, check=False)
+    if installed or not found.returncode:
+        return str(installed[0]) if installed else found.stdout.decode().strip()
+    if subprocess.run(["uv", "python", "install", "--no-bin", "3.10"], check=False).returncode:
+        unavailable("Python 3.10 is not installed, and uv could not download it")
+    return "3.10"
+
+
+def test_a_python_3_10_venv_without_pytest_is_used_and_left_as_it_is(repository, adopted):
+    files = {"shop.py": CODE, "setup.cfg": "", ".python-version": "3.10\n", ".gitignore": ".venv\n"}
+    files["test_shop.py"] = (
+        "import sys\n\nimport six\n\n"
+        + TEST
+        + "\n\ndef test_environment():\n    assert six.PY3 and sys.version_info[:2] == (3, 10)\n"
+    )
+    project = repository(files)
+    project.run("uv", "venv", "-q", "--python", python_3_10(), check=True)
+    project.run("uv", "pip", "install", "-q", "six", check=True)
+    project = adopted({})
+    assert "tests test_" not in project.read(".agents/gate-debt.json")
+    assert_guarded(project, "shop.py")
+    assert project.run("uv", "pip", "freeze").stdout.split("==")[:-1] == ["six"]
+
+
+def test_a_repository_with_no_tests_is_green_and_linted(adopted):
+    project = adopted({"shop.py": CODE}, type_checker="pyrefly")
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop.py", "\n\ndef triple(n):\n    return n * 3\n")
+    assert chat.stop() == {}
+    project.append("shop.py", 'y: int = "a"\n')
+    assert "bad-assignment" in chat.stop().block
+
+
+def member(folder, name, more=""):
+    return {
+        f"{folder}/pyproject.toml": pyproject(name, more + UV_BUILD),
+        f"{folder}/src/{name}/__init__.py": CODE,
+        f"{folder}/tests/test_it.py": TEST.replace("shop", name),
+    }
+
+
+def test_a_monorepo_is_gated_project_by_project(adopted):
+    fixture = {
+        "api/tests/data/pyproject.toml": pyproject("sample", 'dependencies = ["no such thing"]')
+    }
+    project = adopted(
+        member("api", "api") | member("jobs/nightly", "nightly") | fixture, coverage=0
+    )
+    project.replace("jobs/nightly/src/nightly/__init__.py", "* 2", "* 3")
+    chat = project.conversation()
+    chat.prompt()
+    project.append("api/src/api/__init__.py", "# A comment.\n")
+    assert chat.stop() == {}
+    chat.prompt()
+    project.write("jobs/nightly/data.csv", "1")
+    assert "cd jobs/nightly && uv run pytest -q tests/test_it.py::test_double" in chat.stop().block
+
+
+def test_a_change_in_a_uv_workspace_checks_every_member(repository, adopted):
+    files = {
+        "pyproject.toml": '[dependency-groups]\nqa = ["pytest"]\n'
+        '[tool.uv.workspace]\nmembers = ["packages/*"]\n',
+        **member("packages/core", "core"),
+        **member("packages/app", "app"),
+        "packages/app/src/app/__init__.py": 'from core import double\n\n__all__ = ["double"]\n',
+    }
+    repository(files).run("uv", "lock", "-q", check=True)
+    project = adopted({}, coverage=0)
+    assert [path.name for path in project.root.glob("**/uv.lock")] == ["uv.lock"]
+    chat = project.conversation()
+    chat.prompt()
+    project.replace("packages/core/src/core/__init__.py", "* 2", "* 3")
+    project.replace("packages/core/tests/test_it.py", "== 4", "== 6")
+    assert "packages/app/tests/test_it.py:5 test_double" in chat.stop().block
+
+
+def test_a_tool_comes_from_the_project_then_path_then_a_pinned_uvx(project, tmp_path, monkeypatch):
+    from gate.workspace.git import Repository
+    from gate.workspace.projects import Checkout
+    from gate.workspace.settings import Settings
+
+    environment = Checkout(Repository(project.root), Settings(), None).top.environment
+    assert Path(environment.tool("ruff")[0]).is_relative_to(project / ".venv")
+    assert environment.tool("mypy") == [shutil.which("mypy")]
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert environment.tool("mypy")[-3:] == ["--from", "mypy==2.5.0", "mypy"]

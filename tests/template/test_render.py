@@ -1,0 +1,112 @@
+"""Each rendered project passes its own checks, and its gate turns red on a planted fault."""
+
+import json
+import tomllib
+
+import pytest
+import yaml
+from copier import run_copy
+
+from tests.support import REPOSITORY, programs
+from tests.support.project import Project
+from tests.support.rendering import render
+
+AWKWARD = "Say \"hi\" \\n C:\\new 🎉 {{ 7 * 7 }} {% raw %} $(x) \x7f 'q'"
+TYPE_COMMANDS = {
+    "pyright": ["pyright"],
+    "mypy": ["mypy"],
+    "ty": ["ty", "check"],
+    "pyrefly": ["pyrefly", "check"],
+    "none": None,
+}
+
+
+@pytest.mark.parametrize("checker", TYPE_COMMANDS)
+def test_a_rendered_project_is_green_until_broken(copier, tmp_path, checker):
+    answers = {"description": AWKWARD, "user_name": 'Zoë "Z" \\', "user_email": "z@example.com"}
+    folder = tmp_path / "My Shop"
+    project = Project(copier.copy(folder, type_checker=checker, **answers).path)
+    project.write("notebook.ipynb", json.dumps({"cells": "not even valid"}))
+    commands = [["ruff", "check"], ["ruff", "format", "--check"], ["pytest", "-q"]]
+    for command in filter(None, [*commands, TYPE_COMMANDS[checker]]):
+        project.run("uv", "run", *command, check=True)
+    project.run("uv", "build", "-q", check=True)
+    assert (folder / "dist/my_shop-0.1.0-py3-none-any.whl").exists()
+    metadata = tomllib.loads(project.read("pyproject.toml"))["project"]
+    assert metadata["description"] == AWKWARD
+    assert metadata["authors"] == [{"name": 'Zoë "Z" \\', "email": "z@example.com"}]
+    assert AWKWARD in project.read("README.md")
+
+    project.append("tests/test_greet.py", '\n\nCOUNT: int = "a"\n')
+    project.append("src/my_shop/__init__.py", '\n\nCOUNT: int = "a"\n')
+    done = project.gate("check")
+    if checker == "none":
+        assert done.stdout == "Gate green: conflicts, coverage, format, lint, lock, tests\n"
+        project.replace("src/my_shop/__init__.py", "Hello", "Bye")
+        assert project.gate("check").returncode == 1
+    else:
+        assert done.returncode == 1
+        assert done.stdout.splitlines()[-1].startswith(
+            "Gate RED: types; green: conflicts, coverage"
+        )
+        assert "src/my_shop/__init__.py:5" in done.stdout
+        assert "tests/test_greet.py:8" in done.stdout
+
+
+def test_answers_reach_their_files_from_a_git_url(copier_template, tmp_path):
+    answers = {"python_version": "3.14", "block_budget": 7, "coverage": 75, "agents": ["claude"]}
+    url = f"git+{copier_template.as_uri()}"
+    run_copy(url, tmp_path / "9 lives", data=answers | {"ci": "none"}, defaults=True, quiet=True)
+    project = Project(tmp_path / "9 lives")
+    assert project.read(".python-version") == "3.14\n"
+    assert 'requires-python = ">=3.14"' in project.read("pyproject.toml")
+    assert (project.settings["block_budget"], project.settings["coverage"]) == (7, 75)
+    assert (project / "src/pkg_9_lives/py.typed").exists()
+    assert not any("codex" in path or ".github" in path for path in project.files())
+
+
+@pytest.mark.parametrize(
+    ("answers", "said"),
+    [
+        ({"package_name": "my-package"}, "no Python identifier"),
+        ({"package_name": "class"}, "Python keyword"),
+        ({"project_name": "../up"}, "Use ASCII letters"),
+        ({"block_budget": 0}, "positive whole number"),
+        ({"coverage": 101}, "from 0 to 100"),
+        ({"agents": []}, "at least one"),
+    ],
+)
+def test_a_bad_answer_is_refused_before_any_file_is_written(template, tmp_path, answers, said):
+    with pytest.raises(ValueError, match=said):
+        render(template, tmp_path / "new", **answers)
+    assert not any((tmp_path / "new").glob("*"))
+
+
+def test_every_question_has_help_and_a_default():
+    questions = yaml.safe_load((REPOSITORY / "copier.yml").read_bytes())
+    for name, question in questions.items():
+        if not name.startswith("_") and question.get("when") is not False:
+            assert question["help"] and "default" in question, name
+
+
+def test_rules_and_permissions(project):
+    rules = project.read("AGENTS.md")
+    assert len(rules.splitlines()) < 60
+    assert [line for line in rules.splitlines() if line.startswith("#")][-1] == "## Project notes"
+    assert project.read("CLAUDE.md").startswith("@AGENTS.md\n")
+    text = project.read(".claude/settings.json")
+    assert text == json.dumps(json.loads(text), indent=2) + "\n"
+    allowed = json.loads(text)["permissions"]["allow"]
+    assert not {"Bash(uv run *)", "Bash(uv run python *)"} & set(allowed)
+
+
+def test_the_rendered_workflow_passes_actionlint_with_least_permissions(project):
+    project.run(programs.program("actionlint"), ".github/workflows/gate.yml", check=True)
+    workflow = yaml.safe_load(project.read(".github/workflows/gate.yml"))
+    assert workflow["permissions"] == {"contents": "read"}
+    project.git("branch", "base")
+    project.write("src/invoicing/new.py", "print(undefined)\n")
+    project.commit()
+    steps = [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step]
+    codes = [project.run("sh", "-c", step, BASE="base").returncode for step in steps]
+    assert codes == [0, 1, 0]
