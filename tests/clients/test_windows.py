@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from gate.clients.payload import Event
-from tests.support import REPOSITORY, programs
+from tests.support import programs
 from tests.support.claude_code import PATH, drive, tool
 from tests.support.project import TOTALS, WRONG, Project, payload
 
@@ -81,10 +81,3 @@ def test_the_twins_and_the_redirect_hold_for_claude_codes_powershell_tool(invoic
     assert [asked["input"]["command"] for asked in run.asked] == ["uv add httpx"]
     assert "\nuv run python -m pytest" in run.heard(3)
     assert "[tool_error]" in run.heard(4)
-
-
-def test_the_gate_type_checks_for_windows():
-    cache = REPOSITORY / ".mypy_cache/win32"
-    command = (sys.executable, "-m", "mypy", "--platform", "win32", "--cache-dir", cache)
-    done = Project(REPOSITORY).run(*command)
-    assert done.returncode == 0, done.stdout

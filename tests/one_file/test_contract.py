@@ -32,6 +32,7 @@ def test_a_conversation(gated, tmp_path):
         assert part in reason
     assert "last block" not in reason
 
+    assert chat.stop(background_tasks=[{"type": "subagent"}]) == {}
     chat.prompt("<task-notification>\n<status>completed</status>")
     gated.write("data.txt", "An edit refills nothing.")
     reason = chat.stop().block
@@ -69,7 +70,7 @@ def test_an_interruption_a_worktree_and_waiting(gated):
     assert "undefined_name" not in notice
 
 
-def test_copilots_echo_and_lost_state_never_loop(gated, tmp_path):
+def test_copilots_echo_and_lost_state_never_loop(gated):
     chat = gated.conversation("copilot")
     chat.prompt()
     gated.write(TOTALS, WRONG)
@@ -79,11 +80,7 @@ def test_copilots_echo_and_lost_state_never_loop(gated, tmp_path):
     chat.send("prompt", prompt="The reason, reworded by the client")
     assert "test_discount" in chat.stop().notice
 
-    (tmp_path / "uv-gate").write_text("A file, where the folder for state would be")
-    chat = gated.conversation()
-    chat.env["XDG_CACHE_HOME"] = str(tmp_path)
-    assert "1 of 1" in chat.stop().block
-    assert "test_discount" in chat.stop().notice
+    assert "test_discount" in gated.conversation().stop(stop_hook_active=True).notice
 
 
 def test_a_new_project_with_no_git_no_lock_and_no_tests(gated):

@@ -66,8 +66,19 @@ def test_the_hook_line_runs_in_powershell_from_a_clone_with_autocrlf(gated, gate
     chat.cwd = clone / "src"
     clone.write(TOTALS, WRONG)
     reason = chat.stop().block
+    assert "1 of 2" in reason
     assert "test_discount" in reason
     assert "ruff" not in reason
+
+
+@both
+def test_with_nowhere_to_count_blocks_it_blocks_once(gated, tmp_path):
+    (tmp_path / "uv-gate").write_text("A file, where the folder for state would be")
+    chat = gated.conversation()
+    chat.env["XDG_CACHE_HOME"] = str(tmp_path)
+    gated.write(TOTALS, WRONG)
+    assert "1 of 1" in chat.stop().block
+    assert "test_discount" in chat.stop().notice
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it builds a PATH out of symbolic links")
