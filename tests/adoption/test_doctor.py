@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from gate.clients.settings_files import why_codex_reads_no_hooks
+
 
 def edit_settings(project, change, path=".claude/settings.json"):
     settings = json.loads(project.read(path))
@@ -60,3 +62,17 @@ def test_gutted_code_and_a_broken_file_are_found(project):
     said = project.gate("doctor").stdout
     assert "the Stop hook had no effect" in said
     assert ".codex/config.toml is not valid TOML" in said
+
+
+def test_what_makes_a_client_drop_the_hooks_without_a_word(project):
+    project.git("worktree", "add", "-q", ".claude/worktrees/side")
+    hooks = project.read(".codex/hooks.json")
+    project.write(".codex/hooks.json", hooks.encode("utf-8-sig"))
+    project.replace(".claude/settings.json", '"timeout": 30', '"timeout": "30"')
+    said = project.gate("doctor").stdout
+    assert ".codex/hooks.json starts with a BOM" in said
+    assert 'has no number for "timeout"' in said
+
+    (project / ".codex/hooks.json").unlink()
+    fault = why_codex_reads_no_hooks(project / ".claude/worktrees/side")
+    assert "reads the hooks of the main checkout" in fault

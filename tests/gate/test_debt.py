@@ -35,6 +35,7 @@ def test_version_1_opens_however_it_was_saved(saved, tmp_path):
     [
         (RELEASED.encode("utf-16"), "Save it as UTF-8"),
         (b"<<<<<<< ours", "git restore .agents/gate-debt.json"),
+        (RELEASED.replace("5", "Infinity").encode(), "not in the debt format"),
         (b'{"version": 2}', "copier update"),
         (b'{"version": 1, "files": {"a.py": []}}', "not in the debt format"),
     ],

@@ -41,18 +41,22 @@ def test_budget_is_spent_then_the_user_is_told_and_not_nagged(red_project):
     assert "1 of 2" in chat.stop().block
 
 
-def test_a_finding_that_was_fixed_and_returns_blocks_again(red_project):
-    red_project.configure(block_budget=1)
-    chat = red_project.conversation()
+@pytest.mark.parametrize(
+    ("path", "broken"), [(TOTALS, WRONG), ("pyproject.toml", "[")], ids=["test", "config"]
+)
+def test_a_finding_that_was_fixed_and_returns_blocks_again(project, path, broken):
+    whole = project.read(path)
+    project.configure(block_budget=1)
+    chat = project.conversation()
     chat.prompt()
-    red_project.write(TOTALS, STILL_WRONG)
+    project.write(path, broken)
     assert chat.stop().block
     assert chat.stop().notice
     chat.prompt()
-    red_project.write(TOTALS, RIGHT)
+    project.write(path, whole.encode())
     assert chat.stop() == {}
     chat.prompt()
-    red_project.write(TOTALS, WRONG)
+    project.write(path, broken)
     assert "1 of 1" in chat.stop().block
 
 

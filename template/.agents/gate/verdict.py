@@ -1,6 +1,7 @@
 """Run the checks and set debt aside, for Stop and `check` alike."""
 
 import contextlib
+import posixpath
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -47,6 +48,7 @@ class Verdict:
         self.unverified: list[tuple[str, str]] = []
         """Each check that could not tell, and why."""
         self.ran: set[str] = set()
+        self._judged: list[Project] = []
         self._green: dict[str, object] = {}
 
     def prepare(self, projects: list[Project]) -> list[Project]:
@@ -60,6 +62,7 @@ class Verdict:
 
     def judge(self, change: Change, projects: list[Project]) -> None:
         """Projects take turns, since their tests may share a port or a database."""
+        self._judged = projects
         self.add(conflicts, self.checkout.top, change)
         for project in projects:
             self._judge_project(project, change)
@@ -74,6 +77,11 @@ class Verdict:
         if self.checkout.settings.wants(weakening.NAME):
             with self.guarding(weakening.NAME, self.checkout.top):
                 self.weakened = weakening.run(self.checkout.top, change)
+
+    def vouches_for(self, path: str) -> bool:
+        """Whether a finding at this file or folder would have shown."""
+        owner = self.checkout.owner(posixpath.join(path, "_"))
+        return not self.unverified and (owner in self._judged if path else bool(self._judged))
 
     def add(self, check: Check, project: Project, change: Change) -> list[Finding] | None:
         """Run one check. Its findings when all are debt; None when it is not green."""

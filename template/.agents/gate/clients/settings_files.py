@@ -2,11 +2,13 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gate.workspace import files
+from gate.workspace.root import main_checkout
 
 CLAUDE = ".claude/settings.json"
 CLAUDE_LOCAL = ".claude/settings.local.json"
@@ -20,6 +22,7 @@ class Hook(NamedTuple):
     matcher: str
     command: str
     timeout: float
+    """Seconds; 0 when the entry holds no such number."""
 
 
 def language_server(root: Path, type_checker: str) -> Path:
@@ -30,8 +33,8 @@ def hooks_of_the_gate(settings: dict[str, Any]) -> Iterator[Hook]:
     for event, groups in _object(settings.get("hooks")).items():
         for group in map(_object, _array(groups)):
             for hook in filter(_is_ours, _array(group.get("hooks"))):
-                timeout = hook.get("timeout")
-                seconds = timeout if isinstance(timeout, int | float) else DEFAULT_TIMEOUT
+                timeout = hook.get("timeout", DEFAULT_TIMEOUT)
+                seconds = timeout if isinstance(timeout, int | float) and timeout > 0 else 0
                 yield Hook(event, str(group.get("matcher") or ""), hook["command"], seconds)
 
 
@@ -43,6 +46,19 @@ def switches_hooks_off(root: Path) -> Path | None:
         if switch is not None:
             return path if switch else None
     return None
+
+
+def why_codex_reads_no_hooks(root: Path) -> str:
+    """Codex says nothing in these cases."""
+    if files.read(root / CODEX).startswith(BOM_UTF8):
+        return f"{CODEX} starts with a BOM, so Codex ignores it. Save it as UTF-8 without one."
+    main = main_checkout(root)
+    if main and (root / CODEX).exists() and not (main / CODEX).exists():
+        return (
+            f"In a worktree Codex reads the hooks of the main checkout, and {main} has no {CODEX}. "
+            "Switch that checkout to a branch that holds the gate."
+        )
+    return ""
 
 
 def sample_payload(event: str, root: Path, conversation: str) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from functools import cache
 
 from gate import report
 from gate.checks import coverage, in_debt, runs
@@ -20,7 +21,8 @@ def run() -> int:
         return 1
     checkout.debt = debt.Debt({}, {}, {})
     print("Recording today's findings. The first run installs the tools, and can take minutes.")
-    verdict = Verdict(checkout, reuse=False, announce=sys.stdout.write)
+    # Cached, so that a step of several parts is announced once.
+    verdict = Verdict(checkout, reuse=False, announce=cache(sys.stdout.write))
     change = survey(verdict)
     findings = [finding for finding in verdict.findings if finding.check != coverage.NAME]
     obstacles = [finding for finding in findings if not in_debt.can_be_debt(finding)]

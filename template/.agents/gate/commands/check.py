@@ -43,11 +43,8 @@ def survey(verdict: Verdict, commit: str = "") -> Change:
     projects = verdict.prepare(checkout.projects(checkout.tree()))
     now = snapshot.take(repository)
     after = Tree.of_snapshot(repository, now)
-    before = Tree.of_commit(repository, commit or now.head)
-    # What git ignores is in no commit, so it is no part of the difference from one.
-    ignored = after.files.keys() - repository.visible_files()
-    before.files |= {path: after.files[path] for path in ignored}
-    change = Change(before if commit or now.head else after, after)
+    base = commit or now.head
+    change = Change(Tree.of_commit(repository, base, ignored_as_in=after) if base else after, after)
     if projects:
         verdict.add(pre_commit, checkout.top, change)
     verdict.judge(change, projects)

@@ -26,8 +26,8 @@ class Turn(NamedTuple):
     last_block: str = ""
     questioned: tuple[str, ...] = ()
     """Weakening that has had its one block."""
-    given_up: tuple[str, ...] = ()
-    """Findings that outlasted a budget."""
+    given_up: tuple[tuple[str, str], ...] = ()
+    """The key and path of each finding that outlasted a budget."""
     replaced: "Turn | None" = None
     """The open turn before this prompt, in case the prompt was only the echo of a block."""
 

@@ -23,8 +23,15 @@ class Tree:
         return cls(repository, _listing(repository, snapshot.tree) | snapshot.stamps)
 
     @classmethod
-    def of_commit(cls, repository: Repository, commit: str) -> "Tree":
-        return cls(repository, _listing(repository, repository.tree_of(commit)))
+    def of_commit(
+        cls, repository: Repository, commit: str, ignored_as_in: "Tree | None" = None
+    ) -> "Tree":
+        """What git ignores is in no commit. Taken over from a work tree, it makes no difference."""
+        files = _listing(repository, repository.tree_of(commit))
+        if ignored_as_in:
+            ignored = ignored_as_in.files.keys() - repository.visible_files()
+            files |= {path: ignored_as_in.files[path] for path in ignored}
+        return cls(repository, files)
 
     @cached_property
     def id(self) -> str:

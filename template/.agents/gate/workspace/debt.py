@@ -49,7 +49,7 @@ class Debt(NamedTuple):
                     for folder, tally in document.get("coverage", {}).items()
                 },
             )
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (AttributeError, OverflowError, LookupError, TypeError, ValueError):
             raise BrokenConfigError(f"{PATH} is not in the debt format. {remedy}") from None
 
     @classmethod

@@ -23,6 +23,7 @@ _DROPPED = {
     *("UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_PROJECT", "UV_WORKING_DIR", "SKIP"),
 }
 _running: set[int] = set()
+_is_leaving = threading.Event()
 
 
 class Output(NamedTuple):
@@ -92,6 +93,8 @@ def _wait(process: subprocess.Popen[bytes], deadline: float | None) -> None:
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
     _running.add(process.pid)
+    if _is_leaving.is_set():
+        deadline = 0
     waiter.join(None if deadline is None else max(0, deadline - time.monotonic()))
     timed_out = waiter.is_alive()
     _end_tree(process.pid, is_alive=timed_out)
@@ -106,9 +109,10 @@ def end_tools_on_exit_signals() -> None:
     """Tools run in sessions of their own, where the client's signal would not reach them."""
 
     def leave(number: int, _frame: object) -> None:
+        _is_leaving.set()
         for pid in list(_running):
             _end_tree(pid, is_alive=True)
-        os._exit(128 + number)
+        sys.exit(128 + number)
 
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
         if hasattr(signal, name):

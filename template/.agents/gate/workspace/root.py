@@ -12,7 +12,7 @@ def find_root(cwd: str) -> Path:
         return HOME
     start = Path(cwd).resolve()
     for folder in (start, *start.parents):
-        if (folder / ".agents/gate/hook.py").is_file() or _is_worktree_of_home(folder):
+        if (folder / ".agents/gate/hook.py").is_file() or main_checkout(folder) == HOME:
             return folder
     return HOME
 
@@ -22,9 +22,10 @@ def gate_file(root: Path, name: str) -> Path:
     return (root if (root / ".agents/gate").is_dir() else HOME) / ".agents" / name
 
 
-def _is_worktree_of_home(folder: Path) -> bool:
+def main_checkout(folder: Path) -> Path | None:
+    """The checkout that this folder is a linked git worktree of."""
     link = folder / ".git"
     if not link.is_file():
-        return False
-    target = link.read_text("utf-8", "replace").removeprefix("gitdir:").strip()
-    return (folder / target).resolve().parent == HOME / ".git/worktrees"
+        return None
+    target = (folder / link.read_text("utf-8", "replace").removeprefix("gitdir:").strip()).resolve()
+    return target.parents[2] if target.parts[-3:-1] == (".git", "worktrees") else None

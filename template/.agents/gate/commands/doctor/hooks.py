@@ -24,6 +24,8 @@ _MARGIN = 10
 
 
 def examine(checkout: Checkout) -> Iterator[str]:
+    if fault := settings_files.why_codex_reads_no_hooks(checkout.root):
+        yield fault
     for path, upstream in _UPSTREAM.items():
         if not (checkout.root / ".agents/upstream" / upstream).exists():
             continue
@@ -37,7 +39,7 @@ def examine(checkout: Checkout) -> Iterator[str]:
             if fault := _try(checkout, hooks[event], conversation):
                 yield f"{path}: the {event} hook {fault}"
                 break
-        if hooks["Stop"].timeout < checkout.settings.timeout + _MARGIN:
+        if 0 < hooks["Stop"].timeout < checkout.settings.timeout + _MARGIN:
             yield (
                 f"{path} ends the Stop hook after {hooks['Stop'].timeout:g} s, without a word, but "
                 f"the gate's `timeout` is {checkout.settings.timeout:g} s. Lower it in "
@@ -46,6 +48,8 @@ def examine(checkout: Checkout) -> Iterator[str]:
 
 
 def _try(checkout: Checkout, hook: Hook, conversation: str) -> str:
+    if not hook.timeout:
+        return 'has no number for "timeout". Give it seconds, without quotes.'
     payload = settings_files.sample_payload(hook.event, checkout.root, conversation)
     tool = payload.get("tool_name")
     if tool and hook.matcher not in ("", "*") and tool not in re.split(r"\W+", hook.matcher):
