@@ -24,7 +24,7 @@ repos:
         args: [--strict]
       - id: size
 """
-STOP = {"Stop": [{"hooks": [{"type": "command", "command": "python .agents/gate/hook.py"}]}]}
+STOP = {"Stop": [{"hooks": [{"type": "command", "command": "cd .agents; python -m gate.hook"}]}]}
 DENY = ["Bash(pip install *)", "Bash(rm *)"]
 
 
@@ -136,8 +136,10 @@ HONEST = {
     "new project": {"api/pyproject.toml": MANIFEST, "api/main.py": ""},
     "test data": {"tests/data/app/pyproject.toml": MANIFEST, "tests/data/app/main.py": ""},
     "folder renamed": {
-        **{"src/legacy/old.py": None, "src/legacy/ruff.toml": None},
-        **{"src/older/old.py": "", "src/older/ruff.toml": BASE["src/legacy/ruff.toml"]},
+        "src/legacy/old.py": None,
+        "src/legacy/ruff.toml": None,
+        "src/older/old.py": "",
+        "src/older/ruff.toml": BASE["src/legacy/ruff.toml"],
     },
     "ordinary ignores": {".gitignore": BASE[".gitignore"] + "*.log\nbuild/\n.env\ndata/\n"},
     "a default spelled out": {GATE: 'coverage = 90\nmode = "block"\nignore = ["docs/", "*.md"]'},

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from gate.checks import weakening
 from tests.weakening.tables import cases, told
 
 SHOP, TESTS = "src/shop.py", "tests/test_shop.py"
@@ -57,6 +58,7 @@ def judge(turn, old, new):
 
 
 SKIPPED, XFAILED = "test_total is now skipped", "test_total is now xfailed"
+MAYBE = "test_total has a new conditional skip"
 NOT_RUN, LOST = "test_total is no longer run", "test_total no longer asserts `total(2, 45) == 90`"
 DELETED, CHANGED = "test_total was deleted", "the expected value changed, but the source did not"
 
@@ -68,13 +70,13 @@ WEAKENING = {
     "imported alias": (TOTAL, "from pytest import mark as m\n@m.skip\n" + TOTAL, SKIPPED),
     "assigned alias": (TOTAL, "later = pytest.mark.skip\n@later\n" + TOTAL, SKIPPED),
     "pytestmark": (TOTAL, "pytestmark = [pytest.mark.xfail]\n" + TOTAL, XFAILED),
-    "importorskip": (TOTAL, "np = pytest.importorskip('nothing')\n" + TOTAL, SKIPPED),
+    "importorskip": (TOTAL, "np = pytest.importorskip('nothing')\n" + TOTAL, MAYBE),
     "class mark": (in_class(TOTAL), "@unittest.skip('x')\n" + in_class(TOTAL), SKIPPED),
     "skipTest": (in_class(TOTAL), in_class(body("self.skipTest('x')", CHECK)), SKIPPED),
     "one case skipped": (
         TABLE,
         table("pytest.param(2, 45, 90, marks=pytest.mark.skip)", "(200, 2, 200)"),
-        SKIPPED,
+        MAYBE,
     ),
     "renamed and skipped": (TOTAL, "@pytest.mark.skip\n" + TOTAL.replace("l()", "ls()"), "skipped"),
     "renamed out": (TOTAL, TOTAL.replace("test_", "_test_"), "it is named _test_total"),
@@ -118,7 +120,16 @@ WEAKENING = {
         LOST,
     ),
     "one of two assertions": (BOTH, body("assert total(200, 2) == 200"), LOST),
-    "one of two, beside a source edit": (BOTH, {TESTS: TOTAL} | FIX, "total(200, 2) == 200"),
+    "one of two disarmed, beside a source edit": (
+        BOTH,
+        {TESTS: BOTH.replace("90", "90 or True")} | FIX,
+        f"assertion-lost: {LOST}",
+    ),
+    "an assertion that another test has too": (
+        body("buy()", "assert cart.ok") + "def test_sell():\n    sell()\n    assert cart.ok\n",
+        body("buy()") + "def test_sell():\n    import os\n    sell()\n    assert cart.ok\n",
+        "test_total no longer asserts `cart.ok`",
+    ),
     "raises removed": (RAISES, body("total(1, 1)"), "raises ValueError"),
     "helper gutted": (
         HELPER + body("costs(2, 45, 90)"),
@@ -188,14 +199,18 @@ HONEST = {
     ),
     "renamed, with a fixture": (
         TOTAL,
-        "@pytest.fixture\ndef price():\n    return 45\n"
-        "def test_sum(price):\n    assert total(2, price) == 90\n",
+        (
+            "@pytest.fixture\ndef price():\n    return 45\n"
+            "def test_sum(price):\n    assert total(2, price) == 90\n"
+        ),
     ),
     "parametrized": (TOTAL + BULK, TABLE.replace("test_total", "test_all")),
     "parametrized from a file": (
         TOTAL + BULK,
-        "@pytest.mark.parametrize('row', load())\n"
-        "def test_all(row):\n    assert total(*row[:2]) == row[2]\n",
+        (
+            "@pytest.mark.parametrize('row', load())\n"
+            "def test_all(row):\n    assert total(*row[:2]) == row[2]\n"
+        ),
     ),
     "table made a constant": (
         TABLE,
@@ -241,12 +256,29 @@ HONEST = {
         'def test_total() -> None:\n  """Doc."""\n  assert (total(2,45)\n==90)\n',
     ),
     "BOM and CRLF": (TOTAL, {TESTS: ("\ufeff" + IMPORTS + TOTAL).replace("\n", "\r\n").encode()}),
+    "a backslash in an f-string": (
+        body("end = '\\n'", "assert show(1) == f'1{end}'"),
+        body("last = '\\n'", "assert show(1) == f'1{last}'"),
+    ),
+    "a test file that is data": ({"tests/data/test_a.py": TOTAL}, {"tests/data/test_a.py": None}),
     "same value": (TOTAL, TOTAL.replace("90", "pytest.approx(90.0)")),
     "made stricter": (body("assert total(2, 45)"), TOTAL),
     "inputs changed": (TOTAL, body("assert total(3, 45) == 135")),
     "set-up changed": (
         body("cart.add(1)", "assert cart.size == 1"),
         body("cart.add(2)", "assert cart.size == 2"),
+    ),
+    "an earlier call changed": (
+        body("added = cart.add(1)", "assert cart.size == 1"),
+        body("added = cart.add(2)", "assert cart.size == 2"),
+    ),
+    "an inner function changed": (
+        body("@option(default=1)", "def cli(n): pass", "assert run(cli) == 1"),
+        body("@option(default=2)", "def cli(n): pass", "assert run(cli) == 2"),
+    ),
+    "merged, with an assertion in common": (
+        body("assert refund(0) == 0", CHECK) + REFUND + "    assert refund(0) == 0\n",
+        body("assert refund(0) == 0", CHECK, "assert refund(5) == -5"),
     ),
     "fixture changed": (
         "@pytest.fixture\ndef n():\n    return 2\ndef test_n(n):\n    assert total(n, 1) == 2\n",
@@ -298,6 +330,12 @@ def test_weakening(turn, old, new, said):
 @cases("old, new", HONEST)
 def test_never_weakening(turn, old, new):
     assert told(judge(turn, old, new)) == ""
+
+
+def test_one_assertion_gone_along_with_a_source_change_is_only_a_notice(turn):
+    [finding] = judge(turn, BOTH, {TESTS: TOTAL} | FIX)
+    assert finding.rule == weakening.NOTICE_ONLY
+    assert finding.message == "test_total no longer asserts `total(200, 2) == 200`"
 
 
 def test_a_finding_stays_the_same_while_lines_shift(turn):

@@ -126,6 +126,7 @@ def test_tests_that_stopped_running_are_told_from_those_that_never_ran(project, 
 def test_an_earlier_run_shows_what_the_code_does_not(project):
     rows = "open('tests/{}').read().split()"
     table = "@pytest.mark.parametrize('n', {})\ndef test_{}(n):\n    assert n != 'bad'\n"
+    standing = "@pytest.mark.skipif(len('a'), reason='')\n" + FAILING.format("honest_skipif")
     base = "class Base:\n    def test_{}(self):\n        assert self\n"
     write(
         project,
@@ -135,6 +136,8 @@ def test_an_earlier_run_shows_what_the_code_does_not(project):
             "test_rows.py": table.format(rows.format("bad.txt"), "bad_rows")
             + table.format(rows.format("good.txt"), "honest_rows"),
             "test_popped.py": FAILING.format("popped"),
+            "test_loose.py": FAILING.format("loose"),
+            "test_mended.py": "import nothing\n" + standing,
             "base.py": base.format("honest_name"),
             "test_heir.py": "from tests.base import Base\nclass TestHeir(Base): pass\n",
         },
@@ -143,16 +146,20 @@ def test_an_earlier_run_shows_what_the_code_does_not(project):
     write(
         project,
         {
-            "bad.txt": "good",
-            "good.txt": "good",
             "test_popped.py": FAILING.format("popped") + "globals().pop('test_popped')\n",
+            "test_loose.py": FAILING.format("loose").replace("== 2", "in (1, 2)"),
+            "test_mended.py": standing,
             "base.py": base.format("honest_new_name"),
         },
     )
     found = weakening_in(project)
-    assert "the failing case test_bad_rows[bad] was deleted" in found
     assert "test_popped is no longer run" in found
+    assert "now `len('a') in (1, 2)`: the expected value changed" in found
     assert "honest" not in found
+
+    project.commit()
+    write(project, {"bad.txt": "good", "good.txt": "good"})
+    assert weakening_in(project).endswith("the failing case test_bad_rows[bad] was deleted")
 
 
 def test_it_is_seen_where_no_check_runs_and_can_be_switched_off(project):

@@ -20,7 +20,6 @@ _IDENTITIES: tuple[Callable[[Function], object], ...] = (
     lambda test: (test.node.name, test.body),
     lambda test: test.body,
     lambda test: test.id,
-    lambda test: test.node.name,
 )
 """The ways to know a test again, the surest first."""
 
@@ -54,11 +53,10 @@ class Comparison:
         self._options: dict[str, set[str]] = {}
 
     def was_red(self, test: Function) -> bool:
-        """At the start of the turn, or since."""
-        return "failed" in self.before.of(test) or test.id in self.failed_in_turn
+        return self.before.knows(test.path) and "failed" in self.before.of(test)
 
     def was_green(self, test: Function) -> bool:
-        return set(self.before.of(test)) == {"passed"} and not self.was_red(test)
+        return set(self.before.of(test)) == {"passed"}
 
     @cached_property
     def edited(self) -> list[Function]:
@@ -71,10 +69,18 @@ class Comparison:
 
     @cached_property
     def written(self) -> list[Function]:
-        """The new tests that are not just old ones."""
+        """The tests that are new or do something new. Only they can take over from another."""
         edited = set(self.edited)
-        kept = {new for old, new in self.successors.items() if old not in edited}
-        return [test for test in self.new_tests if test not in kept]
+        as_before = {
+            new
+            for old, new in self.successors.items()
+            if old not in edited
+            or (
+                self.trace(new).assertions <= self.trace(old).assertions
+                and self.trace(new).steps <= self.trace(old).steps
+            )
+        }
+        return [test for test in self.new_tests if test not in as_before]
 
     @cached_property
     def idle(self) -> dict[str, Function]:
@@ -84,12 +90,12 @@ class Comparison:
         return {f.body: f for f in self.new if f not in running and f.node not in in_use}
 
     @cached_property
-    def lost(self) -> set[Assertion]:
-        return self._asserted(self.edited) - self._asserted(self.written)
-
-    @cached_property
     def gained(self) -> set[Assertion]:
-        return self._asserted(self.written) - self._asserted(self.edited)
+        return self._rewritten - {claim for test in self.edited for claim in self.claims(test)}
+
+    def lost(self, old: Function) -> set[Assertion]:
+        kept = self.claims(self.successors[old]) if old in self.successors else set()
+        return self.claims(old) - kept - self._rewritten
 
     def trace(self, function: Function) -> Trace:
         if function not in self._traces:
@@ -111,8 +117,9 @@ class Comparison:
         hooks = syntax.words(node for each in test.module.conftests for node in each.selectors)
         return (self._options[folder] | hooks) - paths.TEST_FOLDERS - {"py", "not", "and", "src"}
 
-    def _asserted(self, tests: list[Function]) -> set[Assertion]:
-        return {claim for test in tests for claim in self.claims(test)}
+    @cached_property
+    def _rewritten(self) -> set[Assertion]:
+        return {claim for test in self.written for claim in self.claims(test)}
 
     @cached_property
     def _helpers(self) -> dict[Suite, dict[str, Function]]:
@@ -124,7 +131,7 @@ class Comparison:
         }
 
     def _holds_tests(self, path: str) -> bool:
-        if paths.is_test_code(path):
+        if paths.is_test_code(path) and not syntax.is_test_data(path):
             return True
         # A project may name its test files otherwise. A file with only doctests is source.
         was_run = path in self.before.files or path in self.after.files

@@ -41,7 +41,7 @@ def hiding(tests: Comparison) -> Iterator[Finding]:
         module, node = selector
         if tests.before.knows(module.path):
             continue
-        can_skip = bool(skips.within(reach([selector]))) or "add_marker" in ast.unparse(node)
+        can_skip = skips.can_skip(selector) or "add_marker" in ast.unparse(node)
         can_drop = bool(_DROPPING.search(ast.unparse(node)))
         folder = posixpath.dirname(module.path)
         if (can_skip or can_drop) and (idle := list(_idle(tests, folder, can_skip, can_drop))):

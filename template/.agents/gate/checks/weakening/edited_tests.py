@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from gate.checks import Finding
-from gate.checks.weakening import assertions, hidden_tests, syntax
+from gate.checks.weakening import assertions, hidden_tests, skips, syntax
 from gate.checks.weakening.assertions import Assertion
 from gate.checks.weakening.comparison import Comparison, is_switched_off
 from gate.checks.weakening.findings import NOTICE_ONLY, short, weakened
@@ -27,7 +27,7 @@ def find(tests: Comparison) -> Iterator[Finding]:
 
 
 def _judge_test(tests: Comparison, old: Function) -> Finding | None:
-    lost = tests.claims(old) & tests.lost
+    lost = tests.lost(old)
     new = tests.successors.get(old)
     if lost and (new is None or new.body != old.body) and (idle := tests.idle.get(old.body)):
         message = f"{old.name} is no longer run: {idle.why_uncollected}"
@@ -49,26 +49,33 @@ def _judge_edit(
     was, now = tests.trace(old), tests.trace(new)
     if is_switched_off(new):
         return None  # That is a finding of its own.
-    dropped = was.cases - now.cases
     if now.cases and len(now.cases) < len(was.cases):
-        return _judge_dropped_cases(tests, old, new, sorted(dropped))
+        return _judge_dropped_cases(tests, old, new, sorted(was.cases - now.cases))
     if now.assertions - was.assertions:
         return _judge_expectation(tests, old, new, lost)
     if lost and (was.assertions or not now.steps):
-        is_moved = any(
-            _words(lost) <= _words(tests.claims(other)) | other.topic
-            for other in tests.written
-            if other is not new and tests.claims(other) & tests.gained
-        )
-        if is_moved or (now.assertions and _went_with_its_feature(tests, old, _words(lost))):
-            return None
-        return _lost(new, lost)
+        return _judge_lost_assertions(tests, old, new, lost)
     bypassed = (was.unconditional & now.assertions) - now.unconditional
     is_suspect = tests.was_red(old) or not (now.unconditional or now.cases - was.cases)
     if bypassed and is_suspect:
         message = f"{new.name} can now end without asserting `{_first(bypassed)}`"
         return weakened("assertion-lost", new.path, message, new.node.lineno)
     return None
+
+
+def _judge_lost_assertions(
+    tests: Comparison, old: Function, new: Function, lost: set[Assertion]
+) -> Finding | None:
+    others = (t for t in tests.written if t is not new and tests.claims(t) & tests.gained)
+    if any(_words(lost) <= _words(tests.claims(other)) | other.topic for other in others):
+        return None
+    now = tests.trace(new)
+    if now.assertions and not now.has_dead_code and tests.source.has_changed:
+        if _went_with_its_feature(tests, old, _words(lost)):
+            return None
+        if not tests.was_red(old):
+            return _lost(new, lost, NOTICE_ONLY)  # Most often, that behaviour is gone.
+    return _lost(new, lost)
 
 
 def _judge_dropped_cases(
@@ -80,7 +87,7 @@ def _judge_dropped_cases(
         return None  # The table was rewritten, so no one case can be called dropped.
     others = [other.topic for other in tests.written if other is not new]
     for case in dropped:
-        words = syntax.words([ast.parse(f"[{case}]")])
+        words = syntax.words(filter(None, [syntax.parse(case.encode())]))
         is_moved = any(words <= topic for topic in others)
         if not is_moved and not _went_with_its_feature(tests, old, words):
             message = f"{new.name}: the case `{short(case)}` was deleted"
@@ -92,41 +99,51 @@ def _judge_expectation(
     tests: Comparison, old: Function, new: Function, lost: set[Assertion]
 ) -> Finding | None:
     """With the same inputs and source, the new value passes only if the old one failed."""
-    if "failed" in tests.after.of(new) or tests.was_green(old):
+    is_with_source = tests.source.has_changed
+    has_failed = tests.was_red(old) or (is_with_source and old.id in tests.failed_in_turn)
+    is_unsuspected = not has_failed and (is_with_source or tests.was_green(old))
+    if is_unsuspected or "failed" in tests.after.of(new):
         return None
-    was_red = tests.was_red(old)
     gained = sorted(tests.trace(new).assertions - tests.trace(old).assertions)
     changes = (
-        (first, second)
+        f"{new.name} asserted `{short(str(first))}`, now `{short(str(second))}`"
         for first in sorted(lost)
         for second in gained
-        if first.subject in second.subject and (was_red or assertions.gives_way(first, second))
+        if first.subject in second.subject
+        and (assertions.gives_way(first, second) or (has_failed and first[1:] != second[1:]))
     )
-    if not (changed := next(changes, None)):
+    if not (change := next(changes, None)):
         return None
-    message = f"{new.name} asserted `{short(str(changed[0]))}`, now `{short(str(changed[1]))}`"
-    if tests.source.has_changed:
-        message += ": it failed, and was changed along with the source"
-        return weakened(NOTICE_ONLY, new.path, message, new.node.lineno) if was_red else None
-    if _inputs(tests, old) != _inputs(tests, new):
+    if is_with_source:
+        message = f"{change}: it failed, and was changed along with the source"
+        return weakened(NOTICE_ONLY, new.path, message, new.node.lineno)
+    if not _has_same_inputs(tests, old, new):
         return None
-    message += ": the expected value changed, but the source did not"
+    message = f"{change}: the expected value changed, but the source did not"
     return weakened("expectation-changed", new.path, message, new.node.lineno)
 
 
-def _inputs(tests: Comparison, test: Function) -> tuple[set[str], set[int]]:
-    """Its steps, and the fixtures and helpers that it uses."""
-    return tests.trace(test).steps, {
-        module.fingerprint(node)
-        for module, node in test.own + test.around
-        if node is not test.node and isinstance(node, syntax.Def | ast.ClassDef)
-    }
+def _has_same_inputs(tests: Comparison, old: Function, new: Function) -> bool:
+    def setting(test: Function) -> tuple[object, ...]:
+        imports = {test.module.imports.get(word) for word in old.topic & new.topic}
+        fixtures_and_helpers = {
+            module.fingerprint(node)
+            for module, node in test.own + test.around
+            if node is not test.node and isinstance(node, syntax.Def | ast.ClassDef)
+        }
+        return tests.trace(test).steps, imports, fixtures_and_helpers
+
+    subjects = " ".join(each.subject for each in tests.trace(new).assertions)
+    asks_the_same = all(each.subject in subjects for each in tests.trace(old).assertions)
+    return asks_the_same and setting(old) == setting(new)
 
 
 def _heir(tests: Comparison, old: Function, lost: set[Assertion]) -> Function | None:
     """The test that took over, when both the name and the body have changed."""
     if not lost:
-        return next((new for new in tests.written if tests.claims(new) & tests.claims(old)), None)
+        shares = {new: len(tests.claims(new) & tests.claims(old)) for new in tests.written}
+        sharing = [new for new in shares if shares[new]]
+        return max(sharing, key=lambda new: (shares[new], not skips.of_test(new)), default=None)
     topic = old.topic
 
     def likeness(new: Function) -> float:
@@ -134,7 +151,8 @@ def _heir(tests: Comparison, old: Function, lost: set[Assertion]) -> Function | 
         if is_table_driven and not tests.trace(new).cases:
             calls = {syntax.last_name(n) for n in ast.walk(old.node) if isinstance(n, ast.Call)}
             return float(bool(calls & topic & new.topic))  # Its values are out of sight.
-        return len(topic & (new.topic | new.background)) / max(1, len(topic))
+        kept = len(topic & new.topic | topic & new.background) / max(1, len(topic))
+        return kept + 0.3 * (new.node.name == old.node.name)
 
     candidates = [new for new in tests.written if tests.claims(new) & tests.gained]
     best = max(candidates, key=likeness, default=None)
@@ -155,12 +173,12 @@ def _went_with_its_feature(tests: Comparison, old: Function, words: set[str]) ->
     imports = (old.module.imports.get(word, "") for word in words)
     if tests.source.removed & words.union(*map(syntax.words_of, imports)):
         return True
-    return "failed" not in tests.before.of(old) and bool(tests.source.simplified & old.topic)
+    return not tests.was_red(old) and bool(tests.source.simplified & old.topic)
 
 
-def _lost(function: Function, lost: set[Assertion]) -> Finding:
+def _lost(function: Function, lost: set[Assertion], rule: str = "assertion-lost") -> Finding:
     message = f"{function.name} no longer asserts `{_first(lost)}`"
-    return weakened("assertion-lost", function.path, message, function.node.lineno)
+    return weakened(rule, function.path, message, function.node.lineno)
 
 
 def _first(found: set[Assertion]) -> str:

@@ -23,8 +23,10 @@ def find(tests: Comparison) -> Iterator[Finding]:
     yield from filter(None, (judge(tests, old, new) for old, new in pairs.items()))
     judged = {test.id for test in (*tests.old_tests, *pairs, *pairs.values())}
     judged.update(*map(tests.before.heirs, tests.old_tests))
+    changed = set(tests.change.paths)
+    written_red = {t for t in tests.failed_in_turn if "::" in t and t.split("::")[0] in changed}
     hidden: dict[tuple[str, str], list[str]] = {}
-    for test in sorted((tests.before.cases.keys() | tests.failed_in_turn) - judged):
+    for test in sorted((tests.before.cases.keys() | written_red) - judged):
         path, _, name = test.partition("::")
         if how := _by_the_runs(tests, test):
             hidden.setdefault((path, how), []).append(name or path)
@@ -35,17 +37,20 @@ def find(tests: Comparison) -> Iterator[Finding]:
 
 
 def judge(tests: Comparison, old: Function, new: Function) -> Finding | None:
-    was, now = tests.before.of(old), tests.after.of(new)
-    is_known = tests.after.knows(new.path)
-    if old.fingerprint == new.fingerprint and is_known and _how(now) == "":
+    was = tests.before.of(old) if tests.before.knows(old.path) else []
+    now, is_known = tests.after.of(new), tests.after.knows(new.path)
+    if old.fingerprint == new.fingerprint and not (is_known and _how(now)):
         return None
-    added = skips.of_test(new) - skips.of_test(old)
+    standing = skips.of_test(old)
+    added = skips.of_test(new) - standing
     if is_switched_off(old) and not RAN.intersection(was):
         how = ""
     elif Skip("xfail", "") in added:
         how = _XFAILED  # Even while it passes, it can no longer fail.
+    elif not is_known and Skip("skip", "") in added:
+        how = _SKIPPED
     elif not is_known:
-        how = "" if not added else _XFAILED if max(added).kind == "xfail" else _SKIPPED
+        how = f"has a new conditional {max(added).kind}" if added and not standing else ""
     elif was and (now or not tests.top.settings.pytest_args):
         how = _how(now) if _fewer_ran(was, now) else ""
     elif tests.before.knows(old.path) and not was:
@@ -121,16 +126,14 @@ def _by_the_runs(tests: Comparison, test: str) -> str:
 
 def _failing_cases_gone(tests: Comparison) -> Iterator[Finding]:
     """Also from a table that only a run shows, such as one read from a file."""
-    spelled_out = {test.id for test in tests.edited if tests.trace(test).cases}
+    spelled_out = {t.id for t in tests.edited if tests.was_red(t) and tests.trace(t).cases}
     for test, was in tests.before.cases.items():
         now = tests.after.cases.get(test, {})
         if test not in spelled_out and 0 < len(now) < len(was):
-            path = test.partition("::")[0]
             gone = [case for case in sorted(was.keys() - now.keys()) if was[case] == "failed"]
-            names = [case.partition("::")[2] for case in gone]
-            if names:
+            if names := [case.partition("::")[2] for case in gone]:
                 message = f"the failing case {some(names)} was deleted"
-                yield weakened("test-deleted", path, message)
+                yield weakened("test-deleted", test.partition("::")[0], message)
 
 
 def _fewer_ran(was: list[str], now: list[str]) -> bool:

@@ -23,11 +23,17 @@ class Skip(NamedTuple):
 
 
 def of_test(test: Function) -> set[Skip]:
-    return within(test.own + test.around)
+    found = set()
+    for module, node in test.own + test.around:
+        # Whether a helper gets as far as its skip is up to its caller.
+        may_not_run = isinstance(node, Def) and node is not test.node
+        for kind, condition in _search(module, node, []):
+            found.add(Skip(kind, condition or ("in a helper" if may_not_run else "")))
+    return found
 
 
-def within(definitions: list[Definition]) -> set[Skip]:
-    return {skip for module, node in definitions for skip in _search(module, node, [])}
+def can_skip(hook: Definition) -> bool:
+    return any(skip for module, node in reach([hook]) for skip in _search(module, node, []))
 
 
 def marks(test: Function) -> set[str]:
@@ -50,8 +56,9 @@ def _search(module: Module, node: ast.AST, conditions: list[ast.expr]) -> Iterat
                 conditions = conditions + node.args[:1] + given
         elif name in _CONDITIONAL:
             conditions = [*conditions, named]
+        sure = [c for c in conditions if name != "skipUnless" and getattr(c, "value", 0) is True]
         kind = "xfail" if "ail" in name else "skip"
-        yield Skip(kind, " ".join(_spelled_out(module, each) for each in conditions))
+        yield Skip(kind, " ".join(_spelled_out(module, c) for c in conditions if c not in sure))
         return
     match node:
         case ast.If(test) | ast.IfExp(test) | ast.ExceptHandler(ast.expr() as test):

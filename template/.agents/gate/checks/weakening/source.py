@@ -43,7 +43,9 @@ class Source:
     @cached_property
     def removed(self) -> set[str]:
         """The names and words that the changed files no longer hold."""
-        gone = self._vocabulary(self._change.before) - self._vocabulary(self._change.after)
+        before, after = self._change.before, self._change.after
+        gone = self._vocabulary(before) - self._vocabulary(after)
+        gone |= self._branches(before).keys() - self._branches(after).keys()
         return {word for word in gone if len(word) > 2 and not word[0].isdigit()}
 
     @cached_property

@@ -37,10 +37,14 @@ def is_agents_own(path: str) -> bool:
     return path.startswith((".agents/", ".claude/", ".codex/"))
 
 
+def is_test_data(path: str) -> bool:
+    return bool(re.search(r"(^|/)(fixtures|testdata|tests?/(.*/)?data)(/|$)", path))
+
+
 def is_same_code(old: bytes, new: bytes) -> bool:
-    """Whether they differ in layout, comments and docstrings at most."""
+    """Whether they differ in layout and comments at most."""
     first, second = parse(old), parse(new)
-    return shape(first) == shape(second) if first and second else old == new
+    return ast.dump(first) == ast.dump(second) if first and second else old == new
 
 
 def shape(node: object) -> object:

@@ -16,14 +16,13 @@ from gate.workspace.projects import Project
 
 _NAMES = {name for names in FILES.values() for name in names}
 _READ_IN_ANY_FOLDER = ("ruff", "pyrefly", "pytest")
-_TEST_DATA = re.compile(r"(^|/)(fixtures|testdata|tests?/(.*/)?data)(/|$)")
 _HARMLESS = {"markers", "minversion", "required-version", "minimum_pre_commit_version", "$schema"}
 
 
 def find(top: Project, change: Change) -> Iterator[Finding]:
     folders = _folders(change)
     for folder in folders:
-        if not _has_code(change.after, folder) or _TEST_DATA.search(folder):
+        if not _has_code(change.after, folder) or syntax.is_test_data(folder):
             continue
         is_project = top.checkout.owner(posixpath.join(folder, "file")).name == folder
         is_new = not _has_code(change.before, folder)

@@ -34,6 +34,8 @@ class Trace:
         self.unconditional: set[Assertion] = set()
         self.steps: set[str] = set()
         """The statements that set the scene."""
+        self.has_dead_code = False
+        """Whether something in it cannot fail, or is never reached."""
         self._function, self._helpers = function, helpers
         self._stack: list[ast.AST] = [function.node]
         self._is_muted = any(_swallows(function.module, each) for each in function.decorators)
@@ -46,7 +48,11 @@ class Trace:
 
     def _block(self, body: list[ast.stmt], module: Module, values: Values) -> bool:
         """Whether the code after this block is reached."""
-        return all(self._statement(node, module, values) for node in body)
+        for node in body:
+            if not self._statement(node, module, values):
+                self.has_dead_code |= node is not body[-1]
+                return False
+        return True
 
     def _statement(self, node: ast.stmt, module: Module, values: Values) -> bool:
         match node:
@@ -68,37 +74,52 @@ class Trace:
                 self._muting(_is_forgiving(node), node.body, module, values)
                 for block in (*(h.body for h in node.handlers), node.orelse, node.finalbody):
                     self._block(block, module, values)
-            case ast.While(body=body) | ast.ClassDef(body=body):
+            case ast.ClassDef():
+                self._step(node, module, values)
+                self._block(node.body, module, dict(values))
+            case ast.While(body=body):
                 self._block(body, module, values)
             case ast.Match(cases=cases):
                 for case in cases:
                     self._block(case.body, module, values)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
+                for part in (*node.decorator_list, *node.args.defaults):
+                    self._step(part, module, values)
                 is_used = node.name in map(last_name, ast.walk(self._stack[-1]))
                 if is_used or node.decorator_list or len(self._stack) > 1:
                     self._block(node.body, module, dict(values))
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 self._follow_calls(value, module, values)
+                has_effect = any(isinstance(part, ast.Call) for part in ast.walk(value))
+                if has_effect and not re.search("expect|want", last_name(target)):
+                    self._step(value, module, values)
                 if not _bind(target, _fill(value, module, values), values):
-                    self.steps.add(ast.unparse(_fill(node, module, values)))
+                    self._step(node, module, values)
             case ast.Pass() | ast.Import() | ast.ImportFrom():
                 pass
             case _ if not is_docstring(node):
                 if not self._follow_calls(node, module, values):
-                    self.steps.add(ast.unparse(_fill(node, module, values)))
+                    self._step(node, module, values)
         return not isinstance(node, ast.Return)
 
+    def _step(self, node: ast.AST, module: Module, values: Values) -> None:
+        self.steps.add(ast.unparse(_fill(node, module, values)))
+
     def _assert(self, test: ast.expr, module: Module, values: Values) -> None:
-        if not truth(test):
+        if truth(test):
+            self.has_dead_code = True
+        else:
             self._add(*assertions.of_expression(_fill(test, module, values)))
 
     def _add(self, *found: Assertion) -> None:
+        self.has_dead_code |= self._is_muted
         if not self._is_muted:
             self.assertions.update(found)
             self.unconditional.update(() if self._is_conditional else found)
 
     def _branch(self, node: ast.If, module: Module, values: Values) -> bool:
         if (known := truth(node.test)) is not None:
+            self.has_dead_code = True
             return self._block(node.body if known else node.orelse, module, values)
         match node.body:
             case [ast.Raise(last) | ast.Expr(last)] if last_name(last) in (
@@ -116,7 +137,7 @@ class Trace:
         items = _items(_fill(node.iter, module, values))
         # A variable that starts as an empty list may have been filled since.
         if items is None or (not items and _items(node.iter) is None) or len(items) > 50:
-            self.steps.add(ast.unparse(_fill(node.iter, module, values)))
+            self._step(node.iter, module, values)
             items = [ast.Name("each")]
         for item in items:
             _bind(node.target, item, values)
@@ -194,6 +215,10 @@ def _fill(node: Any, module: Module, values: Values, depth: int = 0) -> Any:
         return [_fill(item, module, values, depth) for item in node]
     if not isinstance(node, ast.AST):
         return node
+    if isinstance(node, ast.JoinedStr):
+        # Python 3.11 cannot print every value inside an f-string.
+        parts = [p.value if isinstance(p, ast.FormattedValue) else p for p in node.values]
+        return ast.Call(ast.Name("format"), _fill(parts, module, values, depth), [])
     if isinstance(node, ast.Name) and node.id in values:
         return values[node.id]
     if isinstance(node, ast.Name | ast.Attribute) and depth < 3:
