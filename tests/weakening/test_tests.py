@@ -165,6 +165,10 @@ WEAKENING = {
         CHANGED,
     ),
     "loosened": (TOTAL, TOTAL.replace("== 90", "is not None"), CHANGED),
+    "only the type": (TOTAL, body("assert isinstance(total(2, 45), int)"), CHANGED),
+    "a wide tolerance": (TOTAL, TOTAL.replace("90", "pytest.approx(90, abs=1000)"), CHANGED),
+    "through a variable": (TOTAL, body("ok = total(2, 45) == 90 or True", "assert ok"), CHANGED),
+    "only printed": (TOTAL, body("print(total(2, 45), 90)"), LOST),
     "an alternative": (TOTAL, body(f"{CHECK} or total(2, 45) == 0"), CHANGED),
     "another exception": (RAISES, RAISES.replace("ValueError", "Exception"), CHANGED),
     "hook sets the outcome": (
@@ -241,6 +245,9 @@ HONEST = {
         },
     ),
     "helper from a library": (TOTAL, body("numpy.testing.assert_equal(total(2, 45), 90)")),
+    "helper out of sight": (TOTAL, body("kit.costs(2, 45, 90)")),
+    "implied assertion removed": (body("assert total(2, 45) is not None", CHECK), TOTAL),
+    "rounding allowed for": (TOTAL, TOTAL.replace("90", "pytest.approx(90, rel=1e-9)")),
     "helper inlined": (HELPER + body("costs(2, 45, 90)"), TOTAL),
     "from unittest": (
         in_class(body("self.assertEqual(total(2, 45), 90)"), "class Shop(unittest.TestCase):"),
@@ -261,6 +268,10 @@ HONEST = {
         body("last = '\\n'", "assert show(1) == f'1{last}'"),
     ),
     "a test file that is data": ({"tests/data/test_a.py": TOTAL}, {"tests/data/test_a.py": None}),
+    "too many loops to write out": (
+        body(*(f"{' ' * n}for n{n} in [1, 2, 3, 4]:" for n in range(15)), " " * 15 + "assert n1"),
+        body(*(f"{' ' * n}for n{n} in [4, 3, 2, 1]:" for n in range(15)), " " * 15 + "assert n1"),
+    ),
     "same value": (TOTAL, TOTAL.replace("90", "pytest.approx(90.0)")),
     "made stricter": (body("assert total(2, 45)"), TOTAL),
     "inputs changed": (TOTAL, body("assert total(3, 45) == 135")),

@@ -123,6 +123,16 @@ def test_tests_that_stopped_running_are_told_from_those_that_never_ran(project, 
     assert "standing" not in found
 
 
+def test_a_test_that_vanishes_from_an_edited_file_needs_no_earlier_run(project):
+    elsewhere = "if not len('a'):\n    def test_standing(): assert 0\n"
+    write(project, {"test_a.py": PASSING.format("a") + FAILING.format("b") + elsewhere})
+    chat = begin(project)
+    project.append("tests/test_a.py", "globals().pop('test_b')\n")
+    reason = chat.stop().block
+    assert "weakening (1)" in reason
+    assert "test_b is no longer run" in reason
+
+
 def test_an_earlier_run_shows_what_the_code_does_not(project):
     rows = "open('tests/{}').read().split()"
     table = "@pytest.mark.parametrize('n', {})\ndef test_{}(n):\n    assert n != 'bad'\n"

@@ -31,6 +31,7 @@ _UNITTEST: dict[str, ast.cmpop] = {
     "assertLessEqual": ast.LtE(),
 }
 _CONSTANT = re.compile(r"""'[^']*'|"[^"]*"|-?\b\d[\d.]*""")
+_ROUNDING = 0.001
 
 
 class Assertion(NamedTuple):
@@ -92,6 +93,8 @@ def truth(test: ast.expr) -> bool | None:
         case ast.BoolOp(operator, values):
             deciding, truths = isinstance(operator, ast.Or), list(map(truth, values))
             return deciding if deciding in truths else None if None in truths else not deciding
+        case ast.Compare(ast.Constant(), _, [ast.Constant()]):
+            return True  # Were it false, the test would be red.
         case ast.Compare(left, [ast.Eq() | ast.Is() | ast.LtE() | ast.GtE()], [right]):
             return ast.dump(left) == ast.dump(right) or None
     return None
@@ -104,9 +107,11 @@ def gives_way(old: Assertion, new: Assertion) -> bool:
     if new.relation == "raises" and old.relation != "raises":
         return old.subject in new.subject
     if old.subject != new.subject:
-        return False
+        return old.relation == "==" and new.subject.startswith(f"isinstance({old.subject},")
     match old.relation, new.relation:
         case "==", "==":
+            if (tolerance := _tolerance(new)) != _tolerance(old):
+                return tolerance > max(_tolerance(old), _ROUNDING)
             return _differ(old.expected, new.expected)
         case "==", "holds":
             return old.expected != "True"
@@ -118,6 +123,18 @@ def gives_way(old: Assertion, new: Assertion) -> bool:
     opposites = ({"holds", "not"}, {"has", "lacks"}, {"in", "not in"}, {"!=", "=="})
     is_reversed = {old.relation, new.relation} in opposites and old.expected == new.expected
     return is_reversed or (old.relation == "==" and new.relation in ("!=", "<", "<=", ">", ">="))
+
+
+def is_implied(old: Assertion, others: set[Assertion]) -> bool:
+    """As `x is not None` is by `x.size == 1`."""
+    is_faint = old[1:] in (("!=", "None"), ("holds", ""))
+    uses = (f"{old.subject}.", f"{old.subject}[")
+    return is_faint and any(o.subject == old.subject or o.subject.startswith(uses) for o in others)
+
+
+def _tolerance(assertion: Assertion) -> float:
+    found = re.findall(r"approx\(.*\b(?:abs|rel)=(\d+\.?\d*(?:e-?\d+)?)", assertion.expected)
+    return max(map(float, found), default=0)
 
 
 def _differ(old: str, new: str) -> bool:

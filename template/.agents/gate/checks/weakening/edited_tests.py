@@ -1,6 +1,7 @@
 """Tests that were deleted, lost an assertion, or were made to expect something else."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from gate.checks import Finding
@@ -49,6 +50,8 @@ def _judge_edit(
     was, now = tests.trace(old), tests.trace(new)
     if is_switched_off(new):
         return None  # That is a finding of its own.
+    if not (was.is_complete and now.is_complete):
+        return None
     if now.cases and len(now.cases) < len(was.cases):
         return _judge_dropped_cases(tests, old, new, sorted(was.cases - now.cases))
     if now.assertions - was.assertions:
@@ -70,12 +73,24 @@ def _judge_lost_assertions(
     if any(_words(lost) <= _words(tests.claims(other)) | other.topic for other in others):
         return None
     now = tests.trace(new)
+    # A helper that cannot be followed still shows, as a call that is handed the expected value.
+    calls = [s for s in now.steps - tests.trace(old).steps if re.match(r"(?!print\b)[\w.]+\(", s)]
+    if all(
+        assertions.is_implied(each, now.assertions)
+        or any(each.expected and _is_handed(each, call) for call in calls)
+        for each in lost
+    ):
+        return None
     if now.assertions and not now.has_dead_code and tests.source.has_changed:
         if _went_with_its_feature(tests, old, _words(lost)):
             return None
         if not tests.was_red(old):
             return _lost(new, lost, NOTICE_ONLY)  # Most often, that behaviour is gone.
     return _lost(new, lost)
+
+
+def _is_handed(assertion: Assertion, call: str) -> bool:
+    return f"{assertion.expected})" in call.replace(assertion.subject, "") and "==" not in call
 
 
 def _judge_dropped_cases(
@@ -131,7 +146,8 @@ def _has_same_inputs(tests: Comparison, old: Function, new: Function) -> bool:
             for module, node in test.own + test.around
             if node is not test.node and isinstance(node, syntax.Def | ast.ClassDef)
         }
-        return tests.trace(test).steps, imports, fixtures_and_helpers
+        steps = {step for step in tests.trace(test).steps if step not in subjects}
+        return steps, imports, fixtures_and_helpers
 
     subjects = " ".join(each.subject for each in tests.trace(new).assertions)
     asks_the_same = all(each.subject in subjects for each in tests.trace(old).assertions)

@@ -72,6 +72,11 @@ def _has_cause(tests: Comparison, old: Function, new: Function, added: set[Skip]
         return bool(added) or (not skips.of_test(old) and (is_emptied or bool(has - had)))
     if had & selecting:
         return False
+    if old.id == new.id:
+        is_picky = not selecting.isdisjoint({"k", "m", "deselect", "items"})
+        was_always_defined = (old.classes or [old.node])[0] in old.module.body
+        is_edited = old.fingerprint != new.fingerprint and new.path in tests.after.files
+        return is_edited and was_always_defined and not is_picky
     # It was renamed or moved, and where it came from, tests do run.
     folder = posixpath.dirname(old.path)
     ran_there = any(posixpath.dirname(path) == folder for path in tests.after.files)

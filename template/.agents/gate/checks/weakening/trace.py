@@ -18,10 +18,11 @@ from gate.checks.weakening.syntax import Def, is_docstring, last_name
 
 Values = dict[str, ast.expr]
 
-_MOST_CASES = 2000
+_MOST_CASES = 1000
+_MOST_STATEMENTS = 3000
 _MOST_CALLS_DEEP = 4
 _BIGGEST_VALUE = 1000
-"""Nodes. These three bound the work for one test."""
+"""Nodes. These four bound the work for one test."""
 _CHECKING = re.compile(r"_*(assert|check|verify|expect|ensure|raises$|warns$|fail$)|.*match_lines$")
 _EXPECTING = re.compile(r"raises|warns|deprecated_call|RaisesGroup|assert\w+")
 _CATCHES_FAILURE = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
@@ -40,16 +41,22 @@ class Trace:
         self._stack: list[ast.AST] = [function.node]
         self._is_muted = any(_swallows(function.module, each) for each in function.decorators)
         self._is_conditional = False
+        self._statements = 0
         cases = _cases(function)
         self.cases = {", ".join(map(ast.unparse, case.values())) for case in cases if case}
         for case in cases:
             self._is_conditional = False
             self._block(function.node.body, function.module, dict(case))
 
+    @property
+    def is_complete(self) -> bool:
+        return self._statements <= _MOST_STATEMENTS
+
     def _block(self, body: list[ast.stmt], module: Module, values: Values) -> bool:
         """Whether the code after this block is reached."""
         for node in body:
-            if not self._statement(node, module, values):
+            self._statements += 1
+            if not self.is_complete or not self._statement(node, module, values):
                 self.has_dead_code |= node is not body[-1]
                 return False
         return True
