@@ -67,10 +67,12 @@ def test_gutted_code_and_a_broken_file_are_found(project):
 def test_what_makes_a_client_drop_the_hooks_without_a_word(project):
     project.git("worktree", "add", "-q", ".claude/worktrees/side")
     hooks = project.read(".codex/hooks.json")
+    hooks = hooks.replace('"timeout": 900', '"timeout": 900, "async": true')
     project.write(".codex/hooks.json", hooks.encode("utf-8-sig"))
     project.replace(".claude/settings.json", '"timeout": 30', '"timeout": "30"')
     said = project.gate("doctor").stdout
     assert ".codex/hooks.json starts with a BOM" in said
+    assert 'the Stop hook is "async"' in said
     assert 'has no number for "timeout"' in said
 
     (project / ".codex/hooks.json").unlink()

@@ -54,7 +54,8 @@ def _read(project: Project, name: str) -> Run | None:
 
 
 def _folder(project: Project) -> str:
-    return f"runs/{digest(project.name)}"
+    """Runs with other arguments select other tests, and so cannot be compared."""
+    return f"runs/{digest(project.name, project.settings.pytest_args)}"
 
 
 def _name(project: Project, tree: Tree) -> str:

@@ -21,6 +21,8 @@ class Hook(NamedTuple):
     event: str
     matcher: str
     command: str
+    is_async: bool
+    """The client does not wait for such a hook, so it cannot block."""
     timeout: float
     """Seconds; 0 when the entry holds no such number."""
 
@@ -35,7 +37,8 @@ def hooks_of_the_gate(settings: dict[str, Any]) -> Iterator[Hook]:
             for hook in filter(_is_ours, _array(group.get("hooks"))):
                 timeout = hook.get("timeout", DEFAULT_TIMEOUT)
                 seconds = timeout if isinstance(timeout, int | float) and timeout > 0 else 0
-                yield Hook(event, str(group.get("matcher") or ""), hook["command"], seconds)
+                matcher = str(group.get("matcher") or "")
+                yield Hook(event, matcher, hook["command"], bool(hook.get("async")), seconds)
 
 
 def switches_hooks_off(root: Path) -> Path | None:
@@ -79,7 +82,7 @@ def merge(own: dict[str, Any], new: dict[str, Any], old: dict[str, Any]) -> None
     for event in dict.fromkeys(hook.event for hook in wanted + present):
         have, want, had = ([h for h in s if h.event == event] for s in (present, wanted, earlier))
         # A timeout that the user has raised stays, for as long as our entry is the same.
-        is_current = [hook[:3] for hook in have] == [hook[:3] for hook in want]
+        is_current = [hook[:-1] for hook in have] == [hook[:-1] for hook in want]
         if have == want or (is_current and had in ([], want)):
             continue
         hooks = _typed(own, "hooks", {})

@@ -49,7 +49,7 @@ def _guards(tree: Tree, path: str) -> Iterator[tuple[str, str]]:
         return
     document = _document(tree, path)
     for hook in settings_files.hooks_of_the_gate(document):
-        yield f"{hook.event} hook", f"{hook.matcher} {hook.command}"
+        yield f"{hook.event} hook", f"{hook.matcher} {hook.command} {hook.is_async}"
     for kind in ("deny", "ask"):
         entries = files.lookup(document, "permissions", kind)
         for entry in entries if isinstance(entries, list) else ():

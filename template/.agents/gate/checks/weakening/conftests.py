@@ -23,7 +23,7 @@ _VERDICTS = ("outcome", "wasxfail", "excinfo", "exitstatus", "testsfailed", "obj
 _RUNNING = ("pytest_pyfunc_call", "pytest_runtest_protocol", "pytest_runtestloop")
 
 
-def changed_selectors(tests: Comparison) -> list[Definition]:
+def _changed_selectors(tests: Comparison) -> list[Definition]:
     def fingerprint(selector: Definition) -> frozenset[int]:
         return frozenset(module.fingerprint(node) for module, node in reach([selector]))
 
@@ -37,7 +37,7 @@ def changed_selectors(tests: Comparison) -> list[Definition]:
 
 def hiding(tests: Comparison) -> Iterator[Finding]:
     """With no earlier run: a changed hook that can hide tests, beside tests that did not run."""
-    for selector in changed_selectors(tests):
+    for selector in _changed_selectors(tests):
         module, node = selector
         if tests.before.knows(module.path):
             continue

@@ -51,7 +51,7 @@ def judge(tests: Comparison, old: Function, new: Function) -> Finding | None:
         how = _SKIPPED
     elif not is_known:
         how = f"has a new conditional {max(added).kind}" if added and not standing else ""
-    elif was and (now or not tests.top.settings.pytest_args):
+    elif was:
         how = _how(now) if _fewer_ran(was, now) else ""
     elif tests.before.knows(old.path) and not was:
         how = ""
@@ -122,9 +122,7 @@ def _by_the_runs(tests: Comparison, test: str) -> str:
         return ""
     if not now:
         is_untouched = tests.change.before.files.get(path) == tests.change.after.files.get(path, "")
-        # The earlier run may have been made with other `pytest_args`.
-        is_explained = not tests.top.settings.pytest_args or conftests.changed_selectors(tests)
-        if not ("::" in test and is_untouched and is_explained and tests.before.of_id(test)):
+        if not ("::" in test and is_untouched and tests.before.of_id(test)):
             return ""
     return _how(now)
 

@@ -48,6 +48,8 @@ def examine(checkout: Checkout) -> Iterator[str]:
 
 
 def _try(checkout: Checkout, hook: Hook, conversation: str) -> str:
+    if hook.is_async:
+        return f'is "async", so the client does not wait for its answer. {ADOPT}'
     if not hook.timeout:
         return 'has no number for "timeout". Give it seconds, without quotes.'
     payload = settings_files.sample_payload(hook.event, checkout.root, conversation)
