@@ -21,7 +21,7 @@ def project(invoicing):
 def test_total_counts_a_module_that_no_test_imports(project):
     for number in range(6):
         project.write(
-            f"src/invoicing/extra/m{number}.py", f"{UNTESTED}\n\n" + "X = 1\n" * (number + 1)
+            f"src/invoicing/extra/m{number}_test.py", f"{UNTESTED}\n\n" + "X = 1\n" * (number + 1)
         )
     project.write("src/invoicing/__main__.py", "print(1)\n")
     project.append(TOTALS, '\n\nif __name__ == "__main__":\n    print(1)\n')
@@ -29,7 +29,7 @@ def test_total_counts_a_module_that_no_test_imports(project):
     done = project.gate("check")
     assert done.returncode == 1
     assert "total: 8.1% is below 90%" in done.stdout
-    assert "src/invoicing/extra/m5.py: 10 missing, lines 1-12" in done.stdout
+    assert "src/invoicing/extra/m5_test.py: 10 missing, lines 1-12" in done.stdout
     assert [name for name in ("m0", "m1", "__main__", "totals") if name in done.stdout] == ["m1"]
 
     project.write(TOTALS, WRONG)
@@ -70,6 +70,7 @@ def test_ratchet_minds_lost_tests_but_not_deleted_code(project):
     chat.prompt()
     project.replace(TEST_TOTALS, "line_total(2, 50, discount=10) == 90", "callable(line_total)")
     assert "src/invoicing ratchet: fell from 62.5% to 50%" in chat.stop().block
+    assert f"{TOTALS}: 4 missing" in chat.stop("Waiting on you: a decision").notice
 
 
 @pytest.mark.parametrize("options", ["-n 2", "-n 2 --cov=invoicing --cov-report=xml"])
@@ -81,5 +82,10 @@ def test_beside_xdist_and_the_projects_own_cov_options(project, options):
     try:
         assert "total: 50% is below 90%" in project.gate("check").stdout
         assert project.git("status", "--porcelain") == ""
+        if "--cov" in options:
+            project.configure(pytest_args=["-n0", "--cov-fail-under=80"], coverage=0)
+            assert (
+                "Required test coverage of 80% not reached" in project.conversation().stop().block
+            )
     finally:
         project.run("uv", "remove", "-q", "--dev", "pytest-xdist", "pytest-cov", check=True)

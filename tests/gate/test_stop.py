@@ -171,7 +171,7 @@ def test_a_turn_is_judged_by_the_settings_it_began_with(red_project):
     assert "test_discount" in chat.stop().block
     assert chat.command("pytest").refusal
 
-    chat.prompt("Now it is off")
+    assert "mode, skip in .agents/gate.toml changed" in chat.prompt("Now it is off").notice
     red_project.write(TOTALS, STILL_WRONG)
     assert (chat.command("pytest"), chat.stop(), chat.start()) == ({}, {}, {})
 

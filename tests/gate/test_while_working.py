@@ -133,9 +133,11 @@ def test_pre_commit_runs_on_changed_files_and_its_result_is_judged(invoicing):
     chat.prompt()
     (side / "new.txt").write_text("todo\n")
     reason = chat.stop().block
-    assert "no-todo" in reason
+    assert "new.txt no-todo: new.txt:1:TODO" in reason
     assert "read them again before you edit: new.txt" in reason
     assert "old.txt" not in reason
+    chat.prompt("Interrupted")
+    assert "new.txt no-todo" in chat.stop().notice
 
     project.write(TOTALS, f"import os\n{WRONG}")
     said = project.gate("check").stdout
@@ -145,3 +147,15 @@ def test_pre_commit_runs_on_changed_files_and_its_result_is_judged(invoicing):
 
     by_hand = project.run("uv", "run", "pre-commit", "run", "--files", TOTALS)
     assert (by_hand.returncode, project.read(TOTALS)) == (1, WRONG)
+
+
+def test_autofix_spares_what_a_person_may_have_written_before_a_turns_sequel(project):
+    project.configure(skip=["tests"])
+    chat = project.conversation()
+    chat.prompt()
+    assert chat.stop(background_tasks=[{"type": "shell"}]) == {}
+    project.write(NEW, MESSY)
+    chat.prompt("<task-notification>")
+    project.write("docs/conf.py", MESSY)
+    assert chat.stop().block
+    assert (project.read(NEW), project.read("docs/conf.py")) == (MESSY, "X = 1\n")

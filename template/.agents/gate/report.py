@@ -4,8 +4,8 @@ import textwrap
 
 from gate.checks import Finding
 
-_MESSAGE_LINES = 8
-_MESSAGE_LENGTH = 700
+_END_LINES = 4
+_LINE_LENGTH = 300
 
 
 def listing(findings: list[Finding], room: int | None = None, *, remedies: bool = True) -> str:
@@ -65,7 +65,12 @@ def _section(check: str, findings: list[Finding], room: int | None, remedies: bo
 
 def _entry(finding: Finding, *, is_whole: bool, is_brief: bool) -> str:
     lines = [line.rstrip() for line in finding.message.splitlines() if line.strip()]
-    message = "\n".join(lines if is_whole else lines[: 1 if is_brief else _MESSAGE_LINES])
+    if is_brief:
+        lines = lines[: 3 if "".join(lines[:1]).endswith(":") else 1]
+    elif not is_whole and len(lines) > 2 * _END_LINES + 1:
+        # A tool's summary comes last, and an assertion's first.
+        lines = [*lines[:_END_LINES], "...", *lines[-_END_LINES:]]
+    message = "\n".join(clip(line, None if is_whole else _LINE_LENGTH) for line in lines)
     label = " ".join(filter(None, [place(finding), clip(finding.rule, 200)]))
-    text = f"{label}: {message if is_whole else clip(message, _MESSAGE_LENGTH)}"
+    text = f"{label}: {message}"
     return "  " + textwrap.indent(text, "    ").lstrip()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gate.checks import CHECK_AGAIN, Finding, runs
-from gate.workspace import NotVerifiedError, paths
+from gate.workspace import NotVerifiedError, files, paths
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
 
@@ -55,7 +55,14 @@ def run(project: Project, change: Change) -> list[Finding]:
 def source_lines(project: Project, run: runs.Run | None) -> Lines:
     """Nothing where no test ran: a project without tests is not asked for coverage."""
     measured = run.coverage if run and run.outcomes and run.coverage else {}
-    return {p: v for p, v in measured.items() if project.owns(p) and not paths.is_test_code(p)}
+    return {p: v for p, v in measured.items() if project.owns(p) and not _is_test(project, p)}
+
+
+def _is_test(project: Project, path: str) -> bool:
+    """`src/shop/ab_test.py` has the name of a test, but may hold none."""
+    if paths.is_test_module(path) and not paths.is_test_code(posixpath.dirname(path) + "/"):
+        return b"def test" in files.read(project.checkout.root / path)
+    return paths.is_test_code(path)
 
 
 def by_directory(lines: Lines) -> dict[str, Tally]:

@@ -13,6 +13,7 @@ from gate.workspace.projects import Project, batches
 
 NAME = "pre-commit"
 CONFIG = ".pre-commit-config.yaml"
+_OUTCOME = r"\.(?:\(no files to check\))?(Passed|Failed|Skipped)$"
 _DOUBLED = "also-in-the-gate"
 """The alias of hooks that would repeat one of the gate's checks, and without heeding debt."""
 
@@ -26,7 +27,9 @@ def run(project: Project, change: Change) -> list[Finding]:
         everything = _tracked_or_new(project, list(change.after.files))
         with _undoing_rewrites(project, everything):
             return _run_hooks(project, everything)
-    touched = _tracked_or_new(project, change.paths)
+    # With no file named, pre-commit would stash the work tree. A deleted one it just leaves out.
+    deleted = [path for path in change.paths if path not in change.after.files]
+    touched = _tracked_or_new(project, change.paths) or deleted[:1]
     findings = _run_hooks(project, touched)
     # A hook that rewrites a file fails once. What counts is the result.
     if any("files were modified" in finding.message for finding in findings):
@@ -42,41 +45,47 @@ def _tracked_or_new(project: Project, candidates: list[str]) -> list[str]:
 def _run_hooks(project: Project, targets: list[str]) -> list[Finding]:
     command = [*project.environment.tool("pre-commit"), "run", "--color=never", "--config"]
     command += [str(project.folder / CONFIG), "--files"]
-    findings: dict[str, Finding] = {}
+    said: dict[tuple[str, str], str] = {}
     for batch in batches([f"./{path}" for path in targets]):
         with project.run([*command, *batch], SKIP=_DOUBLED, **project.keeping_the_lock()) as output:
             if not output.code:
                 continue
-            failed = _failed_hooks(output_lines("pre-commit", output))
+            failed = _failures(output_lines("pre-commit", output), set(targets))
             if not failed and output.code == 1:
                 raise failure("pre-commit", output)
             if not failed:
                 raise NotVerifiedError(
                     f"pre-commit could not run. Try `uv run pre-commit run`.\n{output.tail()}"
                 )
-        for hook, said in failed.items():
-            remedy = project.repeat("pre-commit", "run", hook, "--files", *batch[:3])
-            if len(batch) > 3:
-                remedy = project.repeat("pre-commit", "run", hook, "--all-files")
-            findings.setdefault(hook, Finding(NAME, "", 0, hook, said.strip(), remedy))
-    return list(findings.values())
+        said |= failed
+    findings = []
+    for (hook, path), text in said.items():
+        scope = ["--files", path] if path else ["--all-files"]
+        remedy = project.repeat("pre-commit", "run", hook, *scope)
+        findings.append(Finding(NAME, path, 0, hook, text.strip() or "failed", remedy))
+    return findings
 
 
-def _failed_hooks(lines: Iterator[str]) -> dict[str, str]:
-    """What each failed hook printed, by its id. pre-commit has no machine-readable output."""
-    failed: dict[str, str] = {}
-    hook, is_failing = "", False
+def _failures(lines: Iterator[str], targets: set[str]) -> dict[tuple[str, str], str]:
+    """What each failed hook printed, by its id and the file that it named last, if any.
+
+    pre-commit has no machine-readable output.
+    """
+    said: dict[tuple[str, str], str] = {}
+    hook, path, is_failing = "", "", False
     for line in lines:
-        if outcome := re.search(
-            r"\.(?:\(no files to check\))?(Passed|Failed|Skipped)$", line[-40:]
-        ):
-            hook, is_failing = "", outcome[1] == "Failed"
+        if outcome := re.search(_OUTCOME, line[-40:]):
+            hook, path, is_failing = "", "", outcome[1] == "Failed"
         elif is_failing and not hook and line.startswith("- hook id: "):
             hook = line.removeprefix("- hook id: ")
-            failed[hook] = ""
-        elif hook and line and len(failed[hook]) < 1000:
-            failed[hook] += line[:300] + "\n"
-    return failed
+            said[hook, ""] = ""
+        elif hook and line and not line.startswith(("- exit code: ", "- duration: ")):
+            words = re.split(r"[\s:'\"`,()]+", line[:500].replace("\\", "/"))
+            path = next((word for word in words if word in targets), path)
+            # What came before the first name is about that file too.
+            earlier = said.get((hook, path), "") or said.pop((hook, ""), "")
+            said[hook, path] = f"{earlier}{line[:300]}\n"[:1000]
+    return said
 
 
 @contextmanager

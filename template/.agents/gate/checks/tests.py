@@ -61,8 +61,12 @@ def _judge(
     if not_run := report["not_run"]:
         message = f"pytest ended before {len(not_run)} test(s) ran, first {not_run[0]}"
         return [*findings, _about_the_run(project, message, output)]
-    if output.code not in (0, _NO_TESTS) and not (findings and output.code == 1):
+    if output.code not in (0, 1, _NO_TESTS):
         return [*findings, _about_the_run(project, f"pytest exited with {output.code}", output)]
+    if output.code == 1 and not findings:
+        # Every test ran, so this hides nothing and can be debt. `--cov-fail-under` is one cause.
+        refusal = _about_the_run(project, "no test failed, but a plugin failed the run:", output)
+        findings.append(refusal._replace(rule="exit-status"))
     outcomes = {"".join(locate(test)): outcome for test, outcome in report["outcomes"].items()}
     measured = report.get("coverage")
     coverage = measured and {project.path_of(file): lines for file, lines in measured.items()}

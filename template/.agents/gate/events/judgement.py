@@ -28,15 +28,18 @@ def judge(event: Event, turn: Turn, repository: Repository, now: Snapshot) -> re
     was_interrupted = bool(resumed and not Change(resumed, after).paths)
     if start:
         whole = Change(start, after)
-        projects = checkout.affected(whole, _not_ignored(checkout, whole))
+        touched = [path for path in whole.paths if not paths.matches(path, turn.settings.ignore)]
+        projects = checkout.affected(whole, touched)
     else:
         projects = checkout.projects(after)
     own = _own_work(repository, turn, start, after, now)
     rewritten: list[str] = []
     if projects:
         projects = verdict.prepare(projects)
-        if projects and not was_interrupted:
-            _mend(verdict, own)
+        # Between an interruption or a finished turn and its sequel, a person may have edited.
+        sequel = _tree(repository, turn, turn.reopened) or resumed
+        if projects:
+            _mend(verdict, own, Change(sequel, after) if sequel else own)
         mended = checkout.tree()
         rewritten = Change(after, mended).paths
         own = _own_work(repository, turn, start, mended, now)
@@ -68,17 +71,13 @@ def _own_work(
     return Change(before, after, turn.start.time)
 
 
-def _not_ignored(checkout: Checkout, change: Change) -> list[str]:
-    return [path for path in change.paths if not paths.matches(path, checkout.settings.ignore)]
-
-
-def _mend(verdict: Verdict, change: Change) -> None:
+def _mend(verdict: Verdict, change: Change, surely_the_agents: Change) -> None:
     """All that may rewrite a file runs first, so the checks judge the result."""
     checkout = verdict.checkout
     if checkout.settings.autofix != "off":
         # Whatever stops ruff here stops its checks too, and they say so.
         with suppress(BrokenConfigError, NotVerifiedError):
-            autofix.run(checkout, _not_ignored(checkout, change))
+            autofix.run(checkout, sorted(set(change.paths) & set(surely_the_agents.paths)))
     verdict.add(pre_commit, checkout.top, change)
 
 

@@ -1,32 +1,56 @@
 """A prompt: note where the turn starts."""
 
 from contextlib import suppress
+from pathlib import Path
 
+from gate.clients import reply
 from gate.clients.payload import Event
 from gate.events import turn as turns
 from gate.events.turn import Turn
 from gate.workspace import NotVerifiedError, settings, snapshot
 from gate.workspace.git import Repository
 from gate.workspace.root import find_root
+from gate.workspace.settings import Settings
+from gate.workspace.snapshot import Snapshot
+from gate.workspace.store import digest
 
 
-def handle(event: Event) -> None:
-    previous = turns.load(event)
+def handle(event: Event) -> reply.Reply | None:
+    previous, root = turns.load(event), find_root(event.cwd)
     if event.is_clients_own_prompt or (previous and _echoes_block(event, previous)):
         if previous and not event.subagent:
+            if not previous.is_open:
+                previous = previous._replace(reopened=_snapshot(root, previous.settings))
             turns.save(event, previous._replace(id=event.turn, is_open=True))
-        return
-    root = find_root(event.cwd)
-    turn = Turn(event.turn, str(root), settings.load(root))
+        return None
+    now = settings.load(root)
+    turn = Turn(event.turn, str(root), now, _snapshot(root, now))
     if previous:
         turn = turn._replace(given_up=previous.given_up)
-    # Without a snapshot, Stop runs the checks or says why it cannot.
+    if not previous or not previous.is_open:
+        turns.save(event, turn)
+        return None
+    turns.save(event, _carry_on(previous, turn))
+    # The user must be able to interrupt and switch the gate off, but the agent may have done it.
+    changed = [
+        k for k in settings.KEYS if digest(getattr(now, k)) != digest(getattr(previous.settings, k))
+    ]
+    if not changed:
+        return None
+    return reply.tell_user(
+        f"Gate: {', '.join(changed)} in {settings.PATH} changed during the interrupted turn, "
+        f"and applies from now. If that was not you, run: git restore {settings.PATH}"
+    )
+
+
+def _snapshot(root: Path, in_force: Settings) -> Snapshot | None:
+    """Without one, Stop runs the checks or says why it cannot."""
     with suppress(NotVerifiedError, OSError):
-        if turn.settings.mode != "off":
+        if in_force.mode != "off":
             repository = Repository(root)
             repository.store.prune()
-            turn = turn._replace(start=snapshot.take(repository))
-    turns.save(event, _carry_on(previous, turn) if previous and previous.is_open else turn)
+            return snapshot.take(repository)
+    return None
 
 
 def _echoes_block(event: Event, turn: Turn) -> bool:

@@ -21,6 +21,8 @@ class Turn(NamedTuple):
     start: Snapshot | None = None
     resumed: Snapshot | None = None
     """The tree at the latest prompt, when the turn carries on an interrupted one."""
+    reopened: Snapshot | None = None
+    """The tree when the client itself took up a finished turn again."""
     is_open: bool = True
     blocks: int = 0
     last_block: str = ""
@@ -67,5 +69,6 @@ def _revive(fields: list[Any]) -> Turn:
         settings=Settings(*stored["settings"]),
         start=stored["start"] and Snapshot(*stored["start"]),
         resumed=stored["resumed"] and Snapshot(*stored["resumed"]),
+        reopened=stored["reopened"] and Snapshot(*stored["reopened"]),
         replaced=stored["replaced"] and _revive(stored["replaced"]),
     )
