@@ -13,6 +13,7 @@ _exclude:
   - "{% if existing_code or _copier_operation == 'update' %}/src\n/tests\n/README.md{% endif %}"
   - "{% if existing_code %}/pyproject.toml\n/.python-version{% endif %}"
   - "{% if gate_script != 'python' %}/.agents/gate\n/.agents/gate.py\n/.agents/gate.toml{% endif %}"
+  - "{% if gate_script != 'python' %}/.agents/conftest.py{% endif %}"
   - "{% if gate_script != 'bash' %}/.agents/gate.sh{% endif %}"
   - "{% if gate_script != 'powershell' %}/.agents/gate.ps1{% endif %}"
   - "{% if 'claude' not in agents %}/.claude\n/CLAUDE.md\n/.agents/upstream/claude*{% endif %}"
@@ -45,35 +46,10 @@ _message_after_update: |
   Copier leaves your own files alone. Merge what changed in .agents/upstream/ into them by hand.
   {% endif -%}
   Then look for conflicts and red with:
-    uv sync
-    {{ check_command }}
-
-# What the destination held at the first copy. Both answers are frozen from then on, so a file
-# that a later release adds needs an `ask: false` answer of its own.
-preexisting:
-  type: yaml
-  ask: false
-  help: Files that were here before the template, and that it never writes
-  default: >-
-    {% set here = _copier_conf.dst_path | string | replace('[', '[[]') %}
-    [{% for path in ['pyproject.toml', 'README.md', 'AGENTS.md', 'CLAUDE.md', '.gitignore',
-    '.gitattributes', '.python-version', '.pre-commit-config.yaml', '.github/workflows/gate.yml',
-    '.claude/settings.json', '.codex/hooks.json', '.codex/config.toml', '.codex/rules/gate.rules',
-    '.agents/gate.toml', '.agents/.gitignore', '.agents/.gitattributes', '.agents/ruff.toml',
-    '.claude/skills/pyright/.lsp.json', '.claude/skills/pyright/.claude-plugin/plugin.json',
-    '.claude/skills/ty/.lsp.json', '.claude/skills/ty/.claude-plugin/plugin.json',
-    '.claude/skills/pyrefly/.lsp.json', '.claude/skills/pyrefly/.claude-plugin/plugin.json']
-    if (here ~ '/' ~ path) | fileglob %}"{{ path }}",{% endfor %}]
-
-existing_code:
-  type: bool
-  ask: false
-  help: Whether Python code was here before the template, which then brings no samples
-  default: >-
-    {% set here = _copier_conf.dst_path | string | replace('[', '[[]') -%}
-    {% for glob in ['pyproject.toml', '*/pyproject.toml', '*/*/pyproject.toml', 'setup.cfg',
-    '*.py', '*/*.py', '*/*/*.py', 'src/*/*/*.py'] if (here ~ '/' ~ glob) | fileglob -%}
-    {{ 'true' if loop.first }}{% else %}false{% endfor %}
+    {{ 'uv lock && ' if not existing_code }}{{ check_command }}
+  {% if existing_code and gate_script == 'python' -%}
+  If you turned a check on, record its old findings as debt: uv run .agents/gate.py baseline
+  {% endif -%}
 
 earlier_answers:
   type: yaml
@@ -83,6 +59,54 @@ earlier_answers:
     {% set here = _copier_conf.dst_path | string | replace('[', '[[]') %}
     {% set found = (here ~ '/' ~ _copier_conf.answers_file) | fileglob %}
     {{ (_external_data.previous if found else {}) | to_json }}
+
+# Files in the destination that the template has not written: at the first copy any of them, at an
+# update those that the earlier answers left out. A file that a later release adds needs an entry
+# here, counted as written only once a stored answer shows that release.
+foreign_files:
+  type: yaml
+  when: false
+  default: >-
+    {% set here = _copier_conf.dst_path | string %}
+    {% set old = earlier_answers %}
+    {% set claude = 'claude' in old.agents | default([]) %}
+    {% set written = [
+    (old, ['pyproject.toml', 'README.md', 'AGENTS.md', '.gitignore', '.gitattributes',
+    '.python-version', '.agents/.gitignore', '.agents/.gitattributes', '.agents/ruff.toml']),
+    (old.gate_script | default('') == 'python', ['.agents/gate.toml', '.agents/conftest.py']),
+    (old.pre_commit | default(false), ['.pre-commit-config.yaml']),
+    (old.ci | default('') == 'github', ['.github/workflows/gate.yml']),
+    (claude, ['CLAUDE.md', '.claude/settings.json']),
+    ('codex' in old.agents | default([]),
+    ['.codex/hooks.json', '.codex/config.toml', '.codex/rules/gate.rules'])] %}
+    {% for name in ['pyright', 'ty', 'pyrefly'] %}
+    {% set folder = '.claude/skills/' ~ name %}
+    {{ written.append((claude and old.type_checker == name,
+    [folder ~ '/.lsp.json', folder ~ '/.claude-plugin/plugin.json'])) or '' }}
+    {% endfor %}
+    [{% for is_written, paths in written if not is_written %}{% for path in paths
+    if (here | replace('[', '[[]') ~ '/' ~ path) | fileglob
+    or (here ~ '/' ~ path) | realpath | basename != path | basename
+    %}"{{ path }}",{% endfor %}{% endfor %}]
+
+preexisting:
+  type: yaml
+  ask: false
+  help: Files that are the user's own, and that the template never writes
+  default: >-
+    {{ (earlier_answers.preexisting | default([]) + foreign_files) | unique | list | to_json }}
+  # Copier keeps a stored answer until it fails validation, and then takes the default.
+  validator: "{{ 'Outdated' if foreign_files | reject('in', preexisting) | list }}"
+
+existing_code:
+  type: bool
+  ask: false
+  help: Whether Python code was here before the template, which then brings no samples
+  default: >-
+    {% set here = _copier_conf.dst_path | string | replace('[', '[[]') -%}
+    {% for glob in ['pyproject.toml', '*/pyproject.toml', '*/*/pyproject.toml', 'setup.cfg',
+    '*.py', '*/*.py', '*/*/*.py', '*/*/*/*.py', '*/requirements.txt'] if (here ~ '/' ~ glob) | fileglob -%}
+    {{ 'true' if loop.first }}{% else %}false{% endfor %}
 
 reserved_names:
   type: yaml
@@ -102,9 +126,12 @@ project_name:
     | regex_replace('^[._-]+|[._-]+$', '') or 'my-project' }}
   # Copier overwrites an answers file without asking, and this is the first chance to stop it.
   validator: >-
+    {% set here = _copier_conf.dst_path | string | replace('[', '[[]') %}
     {% if earlier_answers and 'gate_script' not in earlier_answers %}
     {{ _copier_conf.answers_file }} belongs to another template, and would be overwritten.
     Run the copy again with: --answers-file .copier-answers.gate.yml
+    {% elif not earlier_answers and (here ~ '/.agents/gate.[ps][yhs]*') | fileglob %}
+    .agents/ already holds a gate script that is not this template's. Rename it, and copy again.
     {% elif not project_name | regex_search('^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?\\Z') %}
     Use ASCII letters, digits, "-", "_" and ".", with a letter or digit at each end: my-project.
     {% endif %}

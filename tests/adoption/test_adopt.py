@@ -164,3 +164,14 @@ def test_edited_rules_survive_an_update_or_are_left_whole(project):
     project.replace("AGENTS.md", "Never edit `uv.lock`", "Do edit `uv.lock`")
     with pytest.raises(BrokenConfigError, match="changed the same rule"):
         merging.RULES.result(project.root, {"AGENTS.md": old})
+
+
+def test_the_copy_sees_deep_code_a_dangling_link_and_a_gate_of_the_users(repository, template):
+    project = repository({"backend/src/shop/__init__.py": "", ".agents/gate.py": "# Mine.\n"})
+    with pytest.raises(ValueError, match="already holds a gate script"):
+        render(template, project.root)
+    (project / ".agents/gate.py").unlink()
+    (project / "CLAUDE.md").symlink_to("AGENTS.md")
+    render(template, project.root)
+    assert (project / "CLAUDE.md").is_symlink()
+    assert not any((project / path).exists() for path in ("src", "tests", "pyproject.toml"))

@@ -53,6 +53,13 @@ output-format = "grouped"
         "src/shop/__init__.py": CODE,
         "tests/test_shop.py": UNITTEST,
     },
+    "an application that uv does not build": {
+        "pyproject.toml": pyproject(more='[project.optional-dependencies]\ndev = ["pytest-mock"]'),
+        "main.py": "",
+        "manage.py": "",
+        "src/shop/__init__.py": CODE,
+        "tests/test_shop.py": TEST.replace("test_double()", "test_double(mocker)"),
+    },
     "no manifest, the cache plugin off": {
         "shop/__init__.py": CODE,
         "pytest.ini": "[pytest]\naddopts = -p no:cacheprovider --strict-config\n",
@@ -82,6 +89,20 @@ def test_layout(adopted, layout):
     left = project.git("status", "--porcelain", "--ignored").splitlines()
     assert [line for line in left if ".agents/" not in line] == [f" M {source}"]
     assert not (project / "uv.lock").exists()
+
+
+def test_a_poetry_project_survives_the_agents_uv_run(adopted):
+    poetry = """\
+        [tool.poetry]
+        package-mode = false
+        [tool.poetry.group.dev.dependencies]
+        six = "^1"
+        """
+    test = f"import six  # noqa: F401\n\n{TEST}"
+    project = adopted({"pyproject.toml": poetry, "shop.py": CODE, "test_shop.py": test}, coverage=0)
+    project.run("uv", "run", "python", "-V", check=True)
+    assert (project / ".venv").exists()
+    assert_guarded(project, "shop.py")
 
 
 def python_3_10():
@@ -130,7 +151,8 @@ def member(folder, name, more=""):
 
 def test_a_monorepo_is_gated_project_by_project(adopted):
     fixture = {
-        "api/tests/data/pyproject.toml": pyproject("sample", 'dependencies = ["no such thing"]')
+        "pyproject.toml": "[tool.ruff]\n",
+        "api/tests/data/pyproject.toml": pyproject("sample", 'dependencies = ["no such thing"]'),
     }
     project = adopted(
         member("api", "api") | member("jobs/nightly", "nightly") | fixture, coverage=0
@@ -141,7 +163,7 @@ def test_a_monorepo_is_gated_project_by_project(adopted):
     project.append("api/src/api/__init__.py", "# A comment.\n")
     assert chat.stop() == {}
     chat.prompt()
-    project.write("jobs/nightly/data.csv", "1")
+    project.write("shared/data.csv", "1")
     assert "cd jobs/nightly && uv run pytest -q tests/test_it.py::test_double" in chat.stop().block
 
 
@@ -150,7 +172,8 @@ def test_a_change_in_a_uv_workspace_checks_every_member(repository, adopted):
         "pyproject.toml": '[dependency-groups]\nqa = ["pytest"]\n'
         '[tool.uv.workspace]\nmembers = ["packages/*"]\n',
         **member("packages/core", "core"),
-        **member("packages/app", "app"),
+        **member("packages/app", "app", '[dependency-groups]\ntest = ["six"]\n'),
+        "packages/app/tests/conftest.py": "import six  # noqa: F401\n",
         "packages/app/src/app/__init__.py": 'from core import double\n\n__all__ = ["double"]\n',
     }
     repository(files).run("uv", "lock", "-q", check=True)

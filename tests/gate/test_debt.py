@@ -4,6 +4,7 @@ import pytest
 
 from gate.workspace import BrokenConfigError
 from gate.workspace.debt import Debt
+from tests.support.project import TOTALS, WRONG
 
 # Version 1 as released. Every later gate must read this text as it stands.
 RELEASED = """\
@@ -54,3 +55,19 @@ def test_a_deleted_files_debt_passes_only_to_a_file_like_it(tmp_path):
     assert set(debt.allowances(tmp_path, ["copy.py", "other.py"])) == {"old.py"}
     (tmp_path / "old.py").unlink()
     assert set(debt.allowances(tmp_path, ["copy.py", "other.py"])) == {"copy.py"}
+
+
+def test_autofix_keeps_debt_and_a_stale_lock_covers_no_later_change(project):
+    project.write("src/invoicing/apps.py", "def ready():\n    import invoicing.totals\n")
+    project.write(TOTALS, WRONG)
+    project.replace("pyproject.toml", 'version = "0.1.0"', 'version = "0.2.0"')
+    said = project.gate("baseline").stdout
+    assert "recorded 1 lint, 1 lock, 1 tests" in said
+    assert "test_discount" in said and "these guard nothing" in said
+    chat = project.conversation()
+    chat.prompt()
+    project.append("src/invoicing/apps.py", "x=1\n")
+    assert chat.stop() == {}
+    assert project.read("src/invoicing/apps.py").endswith("import invoicing.totals\n\n\nx = 1\n")
+    project.replace("pyproject.toml", "dependencies = []", 'dependencies = ["iniconfig"]')
+    assert "uv.lock stale" in chat.stop().block

@@ -2,6 +2,11 @@
 
 # Each runs the command that is put in place of CMD.
 BASH_PLACES = [
+    "git rebase -i --exec 'CMD' main",
+    "su dev -c 'CMD'",
+    "script -qc 'CMD' /dev/null",
+    "hyperfine --warmup 2 'CMD'",
+    "watchexec -e py -- CMD",
     "CMD",
     "a && CMD || b",
     "a |& CMD &",

@@ -44,7 +44,9 @@ def assert_released_changes_arrived(project):
 
 
 def test_a_lived_in_project_takes_a_release_and_new_answers(source, tmp_path):
-    project = render(source.root, tmp_path / "shop", type_checker="ty")
+    project = render(source.root, tmp_path / "shop", type_checker="ty", agents=["claude"])
+    project.write(".codex/config.toml", "# Mine, and in no commit.\n")
+    project.append(".gitignore", ".codex/config.toml\n")
     project.run("uv", "add", "-q", "--no-sync", "six", check=True)
     project.run("uv", "add", "-q", "--no-sync", "--dev", "iniconfig", check=True)
     project.replace(
@@ -60,7 +62,10 @@ def test_a_lived_in_project_takes_a_release_and_new_answers(source, tmp_path):
     project.commit()
     release(source)
 
-    update(project, type_checker="pyrefly", block_budget=5, powershell=True, pre_commit=True)
+    answers = {"type_checker": "pyrefly", "block_budget": 5, "agents": ["claude", "codex"]}
+    update(project, powershell=True, pre_commit=True, **answers)
+    assert project.read(".codex/config.toml") == "# Mine, and in no commit.\n"
+    assert (project / ".codex/hooks.json").exists()
     assert_released_changes_arrived(project)
     assert project.read("AGENTS.md").endswith("Prices are in cents.\n")
     assert project.read("README.md") == "All mine.\n"

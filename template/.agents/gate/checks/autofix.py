@@ -1,22 +1,30 @@
 """Let ruff mend the files that the agent touched. Not a check: the checks judge its result."""
 
-from gate.checks import in_debt
+import re
+
 from gate.workspace import files, paths
-from gate.workspace.projects import Checkout, batches
+from gate.workspace.projects import Checkout, Project, batches
 
 
 def run(checkout: Checkout, touched: list[str]) -> list[str]:
     """The paths that were rewritten."""
-    root, skip = checkout.root, checkout.settings.skip
-    before = {
-        path: files.read(root / path)
-        for path in sorted(set(touched) - in_debt.unformatted(checkout, touched))
-        if paths.is_python(path) and (root / path).is_file() and not (root / path).is_symlink()
-    }
-    steps = [["check", "--fix"]] * ("lint" not in skip) + [["format"]] * ("format" not in skip)
-    for project in {checkout.owner(path) for path in before}:
-        for batch in batches([project.local(path) for path in before if project.owns(path)]):
-            for step in steps:
+    root, settings = checkout.root, checkout.settings
+    debt = checkout.debt.allowances(root, touched)
+    before: dict[str, bytes] = {}
+    groups: dict[tuple[Project, str], list[str]] = {}
+    for path in filter(paths.is_python, touched):
+        project, owed = checkout.owner(path), debt.get(path, {})
+        is_plain_file = (root / path).is_file() and not (root / path).is_symlink()
+        # A file in another formatter's style would be rewritten from top to bottom.
+        if is_plain_file and project.owns(path) and "format unformatted" not in owed:
+            before[path] = files.read(root / path)
+            # Debt may be there on purpose, as an import for its side effect is.
+            spared = [kind[5:] for kind in owed if re.fullmatch(r"lint [A-Z]+\d+", kind)]
+            groups.setdefault((project, ",".join(spared)), []).append(project.local(path))
+    for (project, rules), targets in groups.items():
+        fix = ["check", "--fix", *[f"--extend-unfixable={rules}"] * bool(rules)]
+        for step in [fix] * settings.wants("lint") + [["format"]] * settings.wants("format"):
+            for batch in batches(targets):
                 ruff = project.environment.tool("ruff")
                 with project.run([*ruff, *step, "--force-exclude", "--quiet", "--", *batch]):
                     pass

@@ -50,9 +50,3 @@ def paid(checkout: Checkout, in_debt: list[Finding], checks: set[str]) -> int:
     for counts in checkout.debt.counts.values():
         recorded.update({k: n for k, n in counts.items() if k.split(" ")[0] in checks})
     return (recorded - Counter(map(kind, in_debt))).total()
-
-
-def unformatted(checkout: Checkout, touched: list[str]) -> set[str]:
-    """Files in another formatter's style, which autofix would rewrite from top to bottom."""
-    allowed = checkout.debt.allowances(checkout.root, touched)
-    return {path for path in touched if "format unformatted" in allowed.get(path, {})}

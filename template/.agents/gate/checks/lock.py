@@ -5,13 +5,13 @@ from gate.workspace import process
 from gate.workspace.change import Change
 from gate.workspace.environment import uv, uv_failure
 from gate.workspace.projects import Project
+from gate.workspace.store import digest
 
 NAME = "lock"
 
 
 def run(project: Project, change: Change) -> list[Finding]:
-    lock = project.folder / "uv.lock"
-    if project.home is not project or not lock.exists():
+    if project.home is not project or not project.manifest.has_lock:
         return []
     env, deadline = process.clean_environment(), project.checkout.deadline
     # Offline is quick and enough for a current lock, unless uv must build to learn a version.
@@ -29,4 +29,9 @@ def run(project: Project, change: Change) -> list[Finding]:
             raise problem
     message = "does not match pyproject.toml"
     remedy = f"Run `{project.command_line('uv', 'lock')}`. Repeat: uv lock --check"
-    return [Finding(NAME, project.path_of("uv.lock"), 0, "stale", message, remedy)]
+    # As debt, this must not cover the next change to the dependencies.
+    tables = [
+        project.manifest.get(*keys) for keys in (["project"], ["dependency-groups"], ["tool", "uv"])
+    ]
+    rule = f"stale-{digest(str(tables))[:6]}"
+    return [Finding(NAME, project.path_of("uv.lock"), 0, rule, message, remedy)]

@@ -19,13 +19,17 @@ _NO_TESTS = 5
 def run(project: Project, change: Change) -> list[Finding]:
     settings = project.settings
     is_measuring = settings.wants("coverage")
+    sources = project.sources(change.after)
+    search_path = [str(_PLUGIN_FOLDER), os.getenv("PYTHONPATH")]
+    if "src" in sources and not project.manifest.is_installable:
+        search_path.append(str(project.folder / "src"))  # Nothing else would put it there.
     nested = [
         project.local(other.name)
         for other in project.checkout.projects(change.after)
         if other is not project and other.folder.is_relative_to(project.folder)
     ]
     with project.checkout.store.scratch() as scratch:
-        job = {"sources": project.sources(change.after) if is_measuring else None}
+        job = {"sources": sources if is_measuring else None}
         (scratch / "job.json").write_text(json.dumps(job))
         command = [
             *project.environment.python_with("pytest", *["coverage"] * is_measuring),
@@ -37,9 +41,11 @@ def run(project: Project, change: Change) -> list[Finding]:
             *("--maxfail=0", "--continue-on-collection-errors"),
             *(f"--ignore={folder}" for folder in nested),
         ]
-        search_path = os.pathsep.join(filter(None, [str(_PLUGIN_FOLDER), os.getenv("PYTHONPATH")]))
-        data_file = str(scratch / "coverage")
-        with project.run(command, PYTHONPATH=search_path, COVERAGE_FILE=data_file) as output:
+        variables = {
+            "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
+            "COVERAGE_FILE": str(scratch / "coverage"),
+        }
+        with project.run(command, **variables) as output:
             if not (scratch / "report.json").exists():
                 return [_no_report(project, output)]
             report = json.loads((scratch / "report.json").read_bytes())

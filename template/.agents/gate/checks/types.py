@@ -72,7 +72,7 @@ def run(project: Project, change: Change) -> list[Finding]:
     targets = []
     if project.settings.type_checker == "mypy" and not _mypy_targets(project):
         tests = {path.split("/")[0] for path in code} & paths.TEST_FOLDERS
-        targets = sorted({*project.sources(change.after), *tests})
+        targets = sorted({*project.top_levels(change.after), *tests})
         if not targets:
             return []
     return _check(project, targets, cache="mypy")

@@ -74,7 +74,7 @@ def _add_tools(home: Project, members: list[Project]) -> None:
     manifest = home.folder / "pyproject.toml"
     print(f"{home.path_of(manifest.name)}: uv add --dev {' '.join(missing)}")
     # A project without a lock does not get one from us.
-    flag = "--no-sync" if (home.folder / "uv.lock").exists() else "--frozen"
+    flag = "--no-sync" if home.manifest.has_lock else "--frozen"
     original = manifest.read_bytes()
     command = [uv(), "add", "--dev", flag, *missing]
     with process.run(command, home.folder, process.clean_environment(), None) as output:

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cache
 
 from gate import report
-from gate.checks import coverage, in_debt, runs
+from gate.checks import coverage, in_debt, runs, tests
 from gate.commands.check import survey
 from gate.verdict import Verdict
 from gate.workspace import debt, settings
@@ -43,11 +43,12 @@ def run() -> int:
         lines = coverage.source_lines(project, runs.recorded(project, change.after))
         floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
     debt.Debt.of(HOME, ((f.path, in_debt.kind(f)) for f in findings), floor).save(HOME)
-    if unloadable := [finding for finding in findings if finding.rule == "collection"]:
+    if failing := [finding for finding in findings if finding.check == tests.NAME]:
         print(
-            f"{report.listing(unloadable, 1500, remedies=False)}\n"
-            "These test files do not load, so none of their tests guards you. If a package is "
-            "missing, add it with `uv add --dev` and run `baseline` again."
+            f"{report.listing(failing, 1500, remedies=False)}\n"
+            "Warning: as debt, these guard nothing. If a package is missing, add it with "
+            "`uv add --dev`. If pytest cannot run your tests, as with Django's own runner, put "
+            f"their command in `extra_checks` in {settings.PATH}. Then run `baseline` again."
         )
     counts = Counter(finding.check for finding in findings)
     recorded = [f"{count} {check}" for check, count in sorted(counts.items())] or ["no findings"]

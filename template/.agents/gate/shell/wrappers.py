@@ -4,7 +4,7 @@ Whatever is not listed here keeps its arguments to itself. That is why `ssh`, `d
 `kubectl` need no rule.
 """
 
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 from gate.shell.options import leading_options
 from gate.shell.syntax import Script, Word, joined
@@ -42,6 +42,7 @@ PREFIXES = {
     "timeout": ("-s --signal -k --kill-after", 1),
     "unbuffer": ("", 0),
     "uvx": (UV_VALUED, 0),
+    "watchexec": ("-e --exts -w --watch -i --ignore -f --filter -d --debounce", 0),
     "winpty": ("", 0),
     "xargs": ("-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s", 0),
     "xvfb-run": ("-e -f -n -p -s --server-args -w", 0),
@@ -81,6 +82,14 @@ def inner_script(program: str, words: list[Word], stdin: Word | None) -> Script 
     elif program in ("eval", "watch"):
         _, rest = leading_options(words, "-n --interval")
         source = joined(rest) if rest else None
+    elif program in ("su", "script", "runuser"):
+        source = option_value(words, ("-c", "-qc", "-lc", "--command"))
+    elif program == "git":
+        rest = leading_options(words, GIT_VALUED)[1]
+        is_rebase = bool(rest) and rest[0].value == "rebase"
+        source = option_value(rest, ("-x", "--exec")) if is_rebase else None
+    elif program == "hyperfine" and len(words) > 1:
+        source = words[-1]
     elif program == "trap" and len(words) > 2:
         source = words[-2] if words[1].value == "--" else words[1]
     elif program == "env" and len(words) == 3 and words[1].value == "-S":
@@ -103,6 +112,10 @@ def after(words: list[Word], subcommands: list[str], valued: str) -> list[Word]:
         if not words or words[0].value != subcommand:
             return []
     return leading_options(words, valued)[1]
+
+
+def option_value(words: list[Word], flags: tuple[str, ...]) -> Word | None:
+    return next((value for flag, value in pairwise(words) if flag.value in flags), None)
 
 
 def find_actions(words: list[Word]) -> list[list[Word]]:

@@ -41,14 +41,16 @@ class Environment:
         self, manifest: Manifest, tools: list[str], store: Store, deadline: float | None
     ) -> None:
         self._manifest, self._store, self._deadline = manifest, store, deadline
-        self._groups, self._extras = manifest.needs(tools)
         folder = manifest.folder
-        if (folder / "uv.lock").exists() or manifest.expects_lock:
+        needs = [each.needs(tools) for each in (manifest, *manifest.members())]
+        self._groups = sorted({name for groups, _ in needs for name in groups})
+        self._extras = sorted({name for _, extras in needs for name in extras})
+        self.prefix = folder / ".venv"
+        if manifest.has_lock or manifest.expects_lock:
             self.prefix = folder / (os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv")
             self._sync()
-        elif (folder / ".venv/pyvenv.cfg").exists():
-            self.prefix = folder / ".venv"
-        else:
+        # An empty one is what `uv run` leaves where it has no project.
+        elif not (os.path.exists(self.python) and self._installed()):
             self.prefix = store.folder / "environments" / digest(str(folder))
             self._install()
 
@@ -60,16 +62,15 @@ class Environment:
     def python(self) -> str:
         return str(self.scripts / ("python.exe" if os.name == "nt" else "python"))
 
-    @cached_property
-    def packages(self) -> list[str]:
-        """Installed distributions, as `name-version`."""
+    def _installed(self) -> list[str]:
+        """Distributions, as `name-version`."""
         places = ("lib/*/site-packages/*.dist-info", "Lib/site-packages/*.dist-info")
         return sorted({info.stem.lower() for glob in places for info in self.prefix.glob(glob)})
 
     @cached_property
     def fingerprint(self) -> str:
         interpreter = files.read(self.prefix / "pyvenv.cfg").decode(errors="replace")
-        return digest(interpreter, os.path.realpath(self.python), self.packages)
+        return digest(interpreter, os.path.realpath(self.python), self._installed())
 
     def variables(self) -> dict[str, str]:
         env = process.clean_environment()
@@ -87,7 +88,7 @@ class Environment:
 
     def python_with(self, *needed: str) -> list[str]:
         """The interpreter, with missing packages layered on top rather than installed."""
-        installed = {package.split("-")[0] for package in self.packages}
+        installed = {package.split("-")[0] for package in self._installed()}
         layers = [f"--with={name}" for name in needed if name not in installed]
         if not layers:
             return [self.python]
@@ -113,10 +114,14 @@ class Environment:
             return
         self._uv("venv", "--clear", str(self.prefix))
         wanted = ["pytest", "coverage", *(f"--group={group}" for group in groups)]
+        if not manifest.has_project_table:
+            packages, extras = manifest.foreign_needs()
+            wanted += packages
+            wanted += [f"-r{name}" for name in _REQUIREMENTS if (manifest.folder / name).exists()]
         if manifest.is_installable:
             wanted += ["--editable", f".[{','.join(extras)}]" if extras else "."]
-        if not manifest.has_project_table:
-            wanted += [f"-r{name}" for name in _REQUIREMENTS if (manifest.folder / name).exists()]
+        elif manifest.has_project_table:
+            wanted += ["-rpyproject.toml", *(f"--extra={extra}" for extra in extras)]
         with _undoing_egg_info(manifest.folder):
             self._uv("pip", "install", "--python", self.python, *wanted)
         files.write(marker, state)
@@ -151,4 +156,4 @@ def uv_failure(said: str, summary: str) -> Exception:
     is_ours = re.search(r"Failed to (parse|build `.*file://)|No solution found|\.toml|\.lock", said)
     if is_ours and not _OUTSIDE_CAUSE.search(said):
         return BrokenConfigError(f"{summary}. Fix the config or the file it names.\n{said}")
-    return NotVerifiedError(f"{summary}. Run `uv sync` and fix what it names.\n{said}")
+    return NotVerifiedError(f"{summary}. Run `uv sync --inexact` and fix what it names.\n{said}")

@@ -1,6 +1,7 @@
 """What a project declares in its `pyproject.toml`."""
 
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,20 @@ class Manifest:
 
     @property
     def is_installable(self) -> bool:
-        if self.get("tool", "poetry", "package-mode") is False:
-            return False
-        return (
-            self.has_project_table
-            or self.get("build-system") is not None
-            or (self.folder / "setup.py").exists()
-        )
+        """As uv has it: `[project]` alone is an application, and only its dependencies install."""
+        for switch in (
+            self.get("tool", "uv", "package"),
+            self.get("tool", "poetry", "package-mode"),
+        ):
+            if switch is not None:
+                return bool(switch)
+        return self.get("build-system") is not None or (self.folder / "setup.py").exists()
+
+    @property
+    def has_lock(self) -> bool:
+        """Where uv has no project, `uv run` still leaves a lock, but an empty one."""
+        is_other_tools = bool(self._document) and not (self.has_project_table or self.is_workspace)
+        return (self.folder / "uv.lock").exists() and not is_other_tools
 
     @property
     def is_workspace(self) -> bool:
@@ -42,12 +50,16 @@ class Manifest:
         """True of a rendered project, and of any other that only uv can install."""
         return self.is_workspace or self.get("build-system", "build-backend") == "uv_build"
 
-    def has_member(self, folder: Path) -> bool:
-        def lists(key: str) -> bool:
+    @cached_property
+    def member_folders(self) -> set[Path]:
+        def listed(key: str) -> set[Path]:
             globs = self.get("tool", "uv", "workspace", key) or []
-            return any(folder in self.folder.glob(glob) for glob in globs if glob.strip("./"))
+            return {found for glob in globs if glob.strip("./") for found in self.folder.glob(glob)}
 
-        return lists("members") and not lists("exclude")
+        return listed("members") - listed("exclude")
+
+    def members(self) -> list["Manifest"]:
+        return [Manifest(folder) for folder in self.member_folders if folder.is_dir()]
 
     def local_dependencies(self) -> list[Path]:
         sources = (self.get("tool", "uv", "sources") or {}).values()
@@ -67,6 +79,8 @@ class Manifest:
         """The dependency groups and extras that hold these tools and what the tests import."""
         groups = [name for name in self._groups if name in ("dev", *_FOR_TESTS)]
         extras = [name for name in self._extras if name in _FOR_TESTS]
+        if any(name.startswith("pytest") for name in self._names(self._extras.get("dev"))):
+            extras.append("dev")
         for tool in tools:
             holding = [
                 (names, name)
@@ -78,6 +92,20 @@ class Manifest:
                 names, name = holding[0]
                 names.append(name)
         return groups, extras
+
+    def foreign_needs(self) -> tuple[list[str], list[str]]:
+        """Packages and extras for the tests, where setuptools or Poetry declares them."""
+        tables = [self.get("tool", "poetry", "dev-dependencies")]
+        tables += [
+            self.get("tool", "poetry", "group", g, "dependencies") for g in ("dev", *_FOR_TESTS)
+        ]
+        packages = [
+            name
+            for table in tables
+            for name, source in (table or {}).items()
+            if isinstance(source, str) or files.lookup(source, "version")
+        ]
+        return packages, list(_FOR_TESTS)  # uv passes over an extra that does not exist.
 
     @property
     def _groups(self) -> dict[str, Any]:

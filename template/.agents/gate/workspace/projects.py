@@ -68,7 +68,7 @@ class Checkout:
             for path in touched
             if posixpath.basename(path) in paths.MANIFESTS and path not in change.before.files
         }
-        if self.top in chosen and not self._is_project(""):
+        if self.top in chosen and not self.top.is_declared:
             return everything  # Any project may read a file that belongs to none.
         for _ in everything:
             chosen |= {project for project in everything if any(map(project.rests_on, chosen))}
@@ -102,7 +102,7 @@ class Project:
         while outer.name:
             outer = self.checkout.owner(outer.name)
             with suppress(BrokenConfigError):
-                if outer.manifest.has_member(self.folder):
+                if self.folder in outer.manifest.member_folders:
                     return outer
         return self
 
@@ -121,6 +121,13 @@ class Project:
         if not self.name:
             tools["pre-commit"] = "pre-commit"
         return sorted({tool for check, tool in tools.items() if self.settings.wants(check)})
+
+    @property
+    def is_declared(self) -> bool:
+        """Not so a root that only holds tool config."""
+        with suppress(BrokenConfigError):
+            return self.manifest.has_project_table or self.manifest.is_installable
+        return False
 
     def rests_on(self, other: "Project") -> bool:
         with suppress(BrokenConfigError):
@@ -143,13 +150,16 @@ class Project:
     def python_files(self, tree: Tree) -> list[str]:
         return [path for path in tree.files if paths.is_python(path) and self.owns(path)]
 
-    def sources(self, tree: Tree) -> list[str]:
+    def top_levels(self, tree: Tree) -> list[str]:
         """The top-level folders and modules that hold the project's code, tests aside."""
         code = [self.local(path) for path in self.python_files(tree)]
         tops = {path.split("/")[0] for path in code if not paths.is_test_code(path)}
-        if "src" in tops:
-            return ["src"]
         return sorted(top for top in tops - _NOT_SOURCE if not top.startswith("."))
+
+    def sources(self, tree: Tree) -> list[str]:
+        """The code that the project ships: `src` alone, where there is one."""
+        code = self.top_levels(tree)
+        return ["src"] if "src" in code else code
 
     def run(
         self, command: str | Sequence[str], **variables: str
@@ -159,7 +169,7 @@ class Project:
 
     def keeping_the_lock(self) -> dict[str, str]:
         """Variables for a command of the project's own, whose `uv run` could rewrite the lock."""
-        return {"UV_FROZEN": "1"} if (self.folder / "uv.lock").exists() else {}
+        return {"UV_FROZEN": "1"} if self.manifest.has_lock else {}
 
     def command_line(self, *words: str) -> str:
         """A command as the agent would type it at the root."""

@@ -96,7 +96,7 @@ class Measurement:
             self.coverage.json_report(
                 sorted(found),
                 outfile=str(report),
-                omit=[*config.run_omit, *(config.report_omit or [])],
+                omit=[*(config.run_omit or []), *(config.report_omit or [])],
                 ignore_errors=True,
             )
         except coverage.CoverageException as error:

@@ -24,7 +24,9 @@ def installed(checkout: Checkout) -> Iterator[str]:
                 command = [*environment.python_with(tool), "-c", f"import {tool}"]
             with home.run(command, PYRIGHT_PYTHON_IGNORE_WARNINGS="1") as output:
                 if output.code:
-                    remedy = home.command_line("uv", "sync", "--reinstall-package", tool)
+                    remedy = home.command_line(
+                        "uv", "sync", "--inexact", "--reinstall-package", tool
+                    )
                     yield f"{tool} does not start. Run: {remedy}\n{output.tail(400)}"
 
 
@@ -33,9 +35,10 @@ def imports(checkout: Checkout) -> Iterator[str]:
         for package in _packages(project):
             with project.run([project.environment.python, "-c", f"import {package}"]) as output:
                 if output.code:
+                    remedy = project.command_line("uv", "sync", "--inexact")
                     yield (
                         f"`import {package}` fails in the project's environment. Fix the error "
-                        f"below, or run: {project.command_line('uv', 'sync')}\n{output.tail(400)}"
+                        f"below, or run: {remedy}\n{output.tail(400)}"
                     )
 
 
@@ -66,7 +69,7 @@ def language_server(checkout: Checkout) -> Iterator[str]:
             f"server. Restore it from git, or run: uvx copier update -d type_checker={checker}"
         )
     elif not _answers(checkout.top, [server["command"], *server.get("args", [])]):
-        yield f"The language server in {name} does not answer. Run `uv sync`, and try its command."
+        yield f"The language server in {name} does not answer. Run its command to see why."
 
 
 def _answers(project: Project, command: list[str]) -> bool:
