@@ -30,6 +30,14 @@ WIDER = {
         "def f():  # pragma: no cover\n    g()\n",
     ),
     "copied": ("f()  # noqa: F821\n", "f()  # noqa: F821\ng()  # noqa: F821\n"),
+    "another file, a type in common": (
+        'A: int = "x"  # ty: ignore\n',
+        {A: "A: int = 1\n", B: 'B: int = "y"  # ty: ignore\n'},
+    ),
+    "another file, a variable in common": (
+        "got = load(path)  # ty: ignore\n",
+        {A: "", B: "got = send(mail)  # ty: ignore\n"},
+    ),
     "after another comment": ("f()  # why\n", "f()  # why  # noqa: F821\n"),
 }
 HONEST = {

@@ -47,14 +47,14 @@ def in_class(code, heading="class TestShop:"):
 TABLE = table("(2, 45, 90)", "(200, 2, 200)")
 
 
-def judge(turn, old, new):
+def judge(turn, old, new, **runs):
     """Each side is the code of the one test file, or a dict of files."""
     before, after = (s if isinstance(s, dict) else {TESTS: s} for s in (old, new))
     before, after = (
         {p: IMPORTS + c if p.startswith("tests/") and isinstance(c, str) else c for p, c in files}
         for files in (before.items(), after.items())
     )
-    return turn({SHOP: SOURCE} | before, after)
+    return turn({SHOP: SOURCE} | before, after, **runs)
 
 
 SKIPPED, XFAILED = "test_total is now skipped", "test_total is now xfailed"

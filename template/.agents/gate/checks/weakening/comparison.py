@@ -1,5 +1,7 @@
 """The tests of two trees side by side: which became which, and what is known of how they ran."""
 
+import ast
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -9,8 +11,8 @@ from gate.checks.weakening.assertions import Assertion
 from gate.checks.weakening.outcomes import Outcomes, function_of
 from gate.checks.weakening.skips import Skip
 from gate.checks.weakening.source import Source
-from gate.checks.weakening.suite import Function, Suite
-from gate.checks.weakening.trace import Trace
+from gate.checks.weakening.suite import Definition, Function, Suite
+from gate.checks.weakening.trace import Trace, given_value
 from gate.workspace import paths
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
@@ -44,13 +46,31 @@ class Comparison:
         self.has_unreadable = len(readable) < len(test_files)
         self.files = [path for path in readable if not syntax.is_same_code(*versions[path])]
         """The test code that the change rewrote."""
-        self.old = [f for path in self.files for f in self.old_suite.module(path).functions]
-        self.new = [f for path in self.files for f in self.new_suite.module(path).functions]
+        in_view = self.files + self.untouched_files(self._changed_values())
+        self.old = [f for path in in_view for f in self.old_suite.module(path).functions]
+        self.new = [f for path in in_view for f in self.new_suite.module(path).functions]
         self.old_tests = [f for f in self.old if self._is_test(f, self.before, self.after)]
         self.new_tests = [f for f in self.new if self._is_test(f, self.after)]
         self.successors = _paired(self.old_tests, self.new_tests)
         self._traces: dict[Function, Trace] = {}
         self._options: dict[str, set[str]] = {}
+
+    def untouched_files(self, names: set[str]) -> list[str]:
+        """The test files outside the rewritten ones that hold any of these names."""
+        if not names:
+            return []
+        before, after = self.change.before, self.change.after
+        files = [
+            path
+            for path in sorted((before.files.keys() & after.files.keys()) - set(self.files))
+            if paths.is_test_module(path) and self._holds_tests(path)
+            if not syntax.is_agents_own(path)
+        ]
+        after.fetch(files)
+        naming = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b".encode())
+        files = [path for path in files if naming.search(after.read(path))]
+        before.fetch(files)
+        return [path for path in files if syntax.is_same_code(before.read(path), after.read(path))]
 
     def was_red(self, test: Function) -> bool:
         return self.before.knows(test.path) and "failed" in self.before.of(test)
@@ -129,6 +149,20 @@ class Comparison:
             }
             for suite, functions in ((self.old_suite, self.old), (self.new_suite, self.new))
         }
+
+    def _changed_values(self) -> set[str]:
+        """The constants and plain fixtures with a new value, which other files may use."""
+
+        def held(suite: Suite, path: str) -> dict[str, str]:
+            module = suite.module(path)
+            return {
+                name: ast.unparse(value)
+                for name, node in module.bindings.items()
+                if (value := given_value(Definition(module, node)))
+            }
+
+        both = ((held(self.old_suite, path), held(self.new_suite, path)) for path in self.files)
+        return {name for old, new in both for name in old if new.get(name, old[name]) != old[name]}
 
     def _holds_tests(self, path: str) -> bool:
         if paths.is_test_code(path) and not syntax.is_test_data(path):

@@ -1,6 +1,7 @@
 """Tests that were deleted, lost an assertion, or were made to expect something else."""
 
 import ast
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -9,7 +10,14 @@ from gate.checks.weakening import assertions, hidden_tests, skips, syntax
 from gate.checks.weakening.assertions import Assertion
 from gate.checks.weakening.comparison import Comparison, is_switched_off
 from gate.checks.weakening.findings import NOTICE_ONLY, short, weakened
-from gate.checks.weakening.suite import Function, is_fixture
+from gate.checks.weakening.outcomes import RAN
+from gate.checks.weakening.suite import Definition, Function, is_fixture
+from gate.checks.weakening.trace import given_value
+
+_ONLY_TELLS = re.compile(
+    r"(p?print|pprint\.\w+|sys\.std(out|err)\.write|_?(?i:log\w*)\.(debug|info))\("
+)
+_CAPTURING = {"capsys", "capfd", "caplog", "redirect_stdout"}
 
 
 def find(tests: Comparison) -> Iterator[Finding]:
@@ -25,6 +33,27 @@ def find(tests: Comparison) -> Iterator[Finding]:
             was, now = tests.trace(old).assertions, tests.trace(new).assertions
             if now < was and not tests.source.removed & _words(was - now):
                 yield _lost(new, was - now)
+    yield from _written_and_dropped(tests)
+
+
+def _written_and_dropped(tests: Comparison) -> Iterator[Finding]:
+    """Such a test is in neither tree, so its name is all that is left to know it by."""
+    fresh = [
+        set(test.node.name.split("_"))
+        for test in set(tests.new_tests).difference(tests.successors.values())
+    ]
+    for test in sorted(tests.failed_in_turn):
+        path, _, name = test.partition("::")
+        if not name or not tests.after.knows(path) or tests.after.of_id(test):
+            continue
+        bare = name.rpartition("::")[2]
+        known = tests.old_suite.module(path).functions + tests.new_suite.module(path).functions
+        if test in tests.before.cases or any(each.node.name == bare for each in known):
+            continue
+        words = set(bare.split("_"))
+        if not any(words <= other or other <= words for other in fresh):
+            message = f"{name} was written and failed in this turn, and no test has that name now"
+            yield weakened(NOTICE_ONLY, path, message)
 
 
 def _judge_test(tests: Comparison, old: Function) -> Finding | None:
@@ -34,14 +63,38 @@ def _judge_test(tests: Comparison, old: Function) -> Finding | None:
         message = f"{old.name} is no longer run: {idle.why_uncollected}"
         return weakened("test-not-run", idle.path, message, idle.node.lineno)
     if new:
-        return _judge_edit(tests, old, new, lost)
+        return _judge_edit(tests, old, new, lost) or _judge_turned_green(tests, old, new, lost)
     if heir := _heir(tests, old, lost):
-        return hidden_tests.judge(tests, old, heir) or _judge_expectation(tests, old, heir, lost)
-    if not lost or tests.has_unreadable or _is_redundant(tests, old):
+        return (
+            hidden_tests.judge(tests, old, heir)
+            or _judge_expectation(tests, old, heir, lost)
+            or _judge_turned_green(tests, old, heir, lost)
+        )
+    if not lost or tests.has_unreadable:
         return None
-    if _went_with_its_feature(tests, old, old.topic | old.background):
+    if _went_with_its_feature(tests, old, old.topic | old.background) or _is_redundant(tests, old):
         return None
     return weakened("test-deleted", old.path, f"{old.name} was deleted")
+
+
+def _judge_turned_green(
+    tests: Comparison, old: Function, new: Function, lost: set[Assertion]
+) -> Finding | None:
+    """On the same source, a red test may mend its inputs and set-up, but must keep its demands."""
+    if not tests.was_red(old) or tests.source.has_changed or "failed" in tests.after.of(new):
+        return None
+    was, now = tests.trace(old), tests.trace(new)
+    if is_switched_off(new) or not (was.is_complete and now.is_complete):
+        return None
+    gained = sorted(now.assertions - was.assertions)
+    steps = list(itertools.product(was.steps - now.steps, now.steps - was.steps))
+    for first in sorted(lost & was.assertions):
+        if assertions.is_implied(first, now.assertions):
+            continue
+        if not any(assertions.is_same_demand(first, second, steps) for second in gained):
+            second = next((each for each in gained if first.subject == each.subject), None)
+            return _expects_otherwise(new, first, second) if second else _lost(new, {first})
+    return _judge_bypass(tests, old, new)
 
 
 def _judge_edit(
@@ -58,6 +111,11 @@ def _judge_edit(
         return _judge_expectation(tests, old, new, lost)
     if lost and (was.assertions or not now.steps):
         return _judge_lost_assertions(tests, old, new, lost)
+    return _judge_bypass(tests, old, new)
+
+
+def _judge_bypass(tests: Comparison, old: Function, new: Function) -> Finding | None:
+    was, now = tests.trace(old), tests.trace(new)
     bypassed = (was.unconditional & now.assertions) - now.unconditional
     is_suspect = tests.was_red(old) or not (now.unconditional or now.cases - was.cases)
     if bypassed and is_suspect:
@@ -121,37 +179,61 @@ def _judge_expectation(
         return None
     gained = sorted(tests.trace(new).assertions - tests.trace(old).assertions)
     changes = (
-        f"{new.name} asserted `{short(str(first))}`, now `{short(str(second))}`"
+        (first, second)
         for first in sorted(lost)
         for second in gained
         if first.subject in second.subject
-        and (assertions.gives_way(first, second) or (has_failed and first[1:] != second[1:]))
+        and (
+            assertions.gives_way(first, second)
+            or (has_failed and first[1:] != second[1:])
+            or (len(gained) <= len(lost) and _gives_up_message(tests, first, second))
+        )
     )
     if not (change := next(changes, None)):
         return None
     if is_with_source:
-        message = f"{change}: it failed, and was changed along with the source"
-        return weakened(NOTICE_ONLY, new.path, message, new.node.lineno)
-    if not _has_same_inputs(tests, old, new):
-        return None
-    message = f"{change}: the expected value changed, but the source did not"
-    return weakened("expectation-changed", new.path, message, new.node.lineno)
+        why = "it failed, and was changed along with the source"
+        return _expects_otherwise(new, *change, NOTICE_ONLY, why)
+    return _expects_otherwise(new, *change) if _has_same_inputs(tests, old, new) else None
+
+
+def _gives_up_message(tests: Comparison, old: Assertion, new: Assertion) -> bool:
+    """Two patterns may both match, so a new one counts only if the source lacks the old words."""
+    (error, was), (new_error, now) = map(assertions.exception_and_pattern, (old, new))
+    if not was or (old.subject, error) != (new.subject, new_error):
+        return False
+
+    def is_in_source(pattern: str) -> bool:
+        words = re.findall(r"[A-Za-z]{3,}", re.sub(r"\\+.|re\.escape", " ", pattern))
+        return all(word in old.subject or tests.source.holds(word) for word in words)
+
+    return not now or (was not in now and is_in_source(now) and not is_in_source(was))
 
 
 def _has_same_inputs(tests: Comparison, old: Function, new: Function) -> bool:
-    def setting(test: Function) -> tuple[object, ...]:
-        imports = {test.module.imports.get(word) for word in old.topic & new.topic}
-        fixtures_and_helpers = {
-            module.fingerprint(node)
-            for module, node in test.own + test.around
-            if node is not test.node and isinstance(node, syntax.Def | ast.ClassDef)
-        }
-        steps = {step for step in tests.trace(test).steps if step not in subjects}
-        return steps, imports, fixtures_and_helpers
+    def steps(test: Function) -> set[str]:
+        found = {step for step in tests.trace(test).steps if step not in subjects}
+        return found if test.topic & _CAPTURING else {s for s in found if not _ONLY_TELLS.match(s)}
 
     subjects = " ".join(each.subject for each in tests.trace(new).assertions)
     asks_the_same = all(each.subject in subjects for each in tests.trace(old).assertions)
-    return asks_the_same and setting(old) == setting(new)
+    return asks_the_same and steps(old) == steps(new) and _has_same_support(old, new)
+
+
+def _has_same_support(first: Function, second: Function) -> bool:
+    """The imports, fixtures and helpers; but for the values that a trace has written out."""
+
+    def support(test: Function) -> tuple[object, ...]:
+        imports = {test.module.imports.get(word) for word in first.topic & second.topic}
+        asked = {test.module.fixture(each.arg) for each in test.node.args.args}
+        return imports, {
+            module.fingerprint(node)
+            for module, node in test.own + test.around
+            if node is not test.node and isinstance(node, syntax.Def | ast.ClassDef)
+            if not ((module, node) in asked and given_value(Definition(module, node)))
+        }
+
+    return support(first) == support(second)
 
 
 def _heir(tests: Comparison, old: Function, lost: set[Assertion]) -> Function | None:
@@ -177,11 +259,27 @@ def _heir(tests: Comparison, old: Function, lost: set[Assertion]) -> Function | 
 
 
 def _is_redundant(tests: Comparison, old: Function) -> bool:
+    def covers(other: Function) -> bool:
+        return (
+            tests.claims(old) <= tests.claims(other)
+            and tests.trace(old).steps <= tests.trace(other).steps
+            and not is_switched_off(other)
+        )
+
+    def runs(other: Function) -> bool:
+        if tests.after.knows(other.path):
+            return not RAN.isdisjoint(tests.after.of(other))
+        return not other.why_uncollected and skips.of_test(other) <= skips.of_test(old)
+
+    if any(covers(other) for other in tests.new_tests if other.path == old.path):
+        return True
+    called = {syntax.last_name(node) for node in ast.walk(old.node) if isinstance(node, ast.Call)}
+    called &= old.topic
+    files = tests.files + tests.untouched_files(called)
     return any(
-        tests.claims(old) <= tests.claims(other)
-        and tests.trace(old).steps <= tests.trace(other).steps
-        for other in tests.new_tests
-        if other.path == old.path and not is_switched_off(other)
+        called <= other.topic and covers(other) and runs(other) and _has_same_support(old, other)
+        for path in files
+        for other in tests.new_suite.module(path).functions
     )
 
 
@@ -195,6 +293,17 @@ def _went_with_its_feature(tests: Comparison, old: Function, words: set[str]) ->
 def _lost(function: Function, lost: set[Assertion], rule: str = "assertion-lost") -> Finding:
     message = f"{function.name} no longer asserts `{_first(lost)}`"
     return weakened(rule, function.path, message, function.node.lineno)
+
+
+def _expects_otherwise(
+    test: Function,
+    old: Assertion,
+    new: Assertion,
+    rule: str = "expectation-changed",
+    why: str = "the expected value changed, but the source did not",
+) -> Finding:
+    message = f"{test.name} asserted `{short(str(old))}`, now `{short(str(new))}`: {why}"
+    return weakened(rule, test.path, message, test.node.lineno)
 
 
 def _first(found: set[Assertion]) -> str:

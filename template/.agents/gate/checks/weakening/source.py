@@ -2,13 +2,17 @@
 
 import ast
 import posixpath
+import re
+import tomllib
 from functools import cached_property
+from typing import Any
 
 from gate.checks.weakening.syntax import (
     Def,
     assigned,
     is_agents_own,
-    is_same_code,
+    is_docstring,
+    is_test_data,
     parse,
     words,
     words_of,
@@ -18,12 +22,22 @@ from gate.workspace.change import Change, Tree
 from gate.workspace.projects import Project
 
 _BRANCHES = (ast.If, ast.IfExp, ast.ExceptHandler, ast.match_case, ast.Raise)
+_DEPENDENCIES = re.compile(
+    r"(^|/)(setup\.cfg|\.python-version|\.env|[^/]*\.lock|(requirements|constraints).*\.(txt|in))$"
+)
+_INSTALLED = {
+    *("dependencies", "optional-dependencies", "requires-python"),
+    *("scripts", "gui-scripts", "entry-points"),
+}
+_COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".f90")
+_PROSE = ("", ".txt", ".md", ".rst", ".log")
+_READS_DOCSTRINGS = re.compile(r"__doc__|getdoc|--help|openapi")
 
 
 class Source:
     def __init__(self, top: Project, change: Change, test_files: list[str]) -> None:
-        self._change = change
-        self._paths = [
+        self._change, self._test_files = change, test_files
+        self._others = [
             path
             for path in set(change.paths).difference(test_files)
             if not is_agents_own(path)
@@ -31,13 +45,14 @@ class Source:
             and posixpath.basename(path) not in paths.TOOL_CONFIGS.difference(paths.MANIFESTS)
         ]
 
-    @cached_property
+    @property
     def has_changed(self) -> bool:
-        """Dependencies and data files count; layout and comments do not."""
-        before, after = self._change.before, self._change.after
+        """In a way that a test could notice: code, dependencies, or a data file that is in use."""
+        return bool(self._paths)
+
+    def holds(self, word: str) -> bool:
         return any(
-            not (paths.is_python(path) and is_same_code(before.read(path), after.read(path)))
-            for path in self._paths
+            word in text for path, text in self._code.items() if not paths.is_test_code(path)
         )
 
     @cached_property
@@ -55,6 +70,74 @@ class Source:
         if before.get("", 0) <= after.get("", 0):
             return set()
         return {name for name, count in before.items() if after.get(name, count) < count}
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        before, after = self._change.before, self._change.after
+        known = {path for path in self._others if paths.is_python(path) or _is_manifest(path)}
+        before.fetch(sorted(known))
+        after.fetch(sorted(known))
+        return [
+            path
+            for path in self._others
+            if (
+                self._essence(before, path) != self._essence(after, path)
+                if path in known
+                else self._is_in_use(path)
+            )
+        ]
+
+    def _essence(self, tree: Tree, path: str) -> object:
+        """Code or a manifest, less its comments and what else the changed tests do not ask for."""
+        content = tree.read(path)
+        if paths.is_python(path):
+            if not (module := parse(content)):
+                return content
+            return ast.dump(module) if _READS_DOCSTRINGS.search(self._tests) else _code_of(module)
+        text = content.decode(errors="replace")
+        asked = words_of(self._tests) & {"version", "description"}
+        if "__version__" in self._tests:
+            asked.add("version")
+        try:
+            match posixpath.basename(path):
+                case "pyproject.toml":
+                    return _installation(tomllib.loads(text), _INSTALLED | asked)
+                case "uv.lock":
+                    packages = tomllib.loads(text).get("package", [])
+                    return [each for each in packages if not _is_local(each)]
+        except (tomllib.TOMLDecodeError, AttributeError, TypeError):
+            return text
+        idle = r"\s*(#|$)" if "version" in asked else r"\s*(#|$|version\s*=)"
+        return [line for line in text.splitlines() if not re.match(idle, line)]
+
+    def _is_in_use(self, path: str) -> bool:
+        """Whether a file is built, lies among the code as data, or is named by the code."""
+        *folders, name = path.split("/")
+        stem, suffix = posixpath.splitext(name)
+        if suffix in _COMPILED or is_test_data(path):
+            return True
+        code_folders = {folder for each in self._code for folder in each.split("/")[:-1]}
+        if suffix not in _PROSE and folders and folders[0] in code_folders:
+            return True
+        names = [name, *(folder for folder in folders if folder not in code_folders)]
+        names += [stem, suffix] if folders and suffix else []
+        naming = re.compile(rf"""["'/*}}]({"|".join(map(re.escape, names))})["'/]""")
+        return any(map(naming.search, (self._tests, *self._code.values())))
+
+    @cached_property
+    def _tests(self) -> str:
+        """The changed test code, as it was and as it is."""
+        trees = self._change.before, self._change.after
+        return b"\n".join(t.read(p) for t in trees for p in self._test_files).decode(
+            errors="replace"
+        )
+
+    @cached_property
+    def _code(self) -> dict[str, str]:
+        tree = self._change.after
+        files = [path for path in tree.files if paths.is_python(path) and not is_agents_own(path)]
+        tree.fetch(files)
+        return {path: tree.read(path).decode(errors="replace") for path in files}
 
     def _vocabulary(self, tree: Tree) -> set[str]:
         present = [p for p in self._paths if p in tree.files and not p.endswith(".lock")]
@@ -87,3 +170,30 @@ class Source:
                     own = sum(isinstance(part, _BRANCHES) for part in ast.walk(node))
                     counts[name] = counts.get(name, 0) + own
         return counts
+
+
+def _is_manifest(path: str) -> bool:
+    return posixpath.basename(path) == "pyproject.toml" or bool(_DEPENDENCIES.search(path))
+
+
+def _is_local(package: dict[str, Any]) -> bool:
+    return not {"editable", "virtual"}.isdisjoint(package.get("source", {}))
+
+
+def _installation(manifest: dict[str, Any], keys: set[str]) -> object:
+    project, tools = manifest.get("project", {}), manifest.get("tool", {})
+    return (
+        {key: project[key] for key in keys & project.keys()},
+        manifest.get("dependency-groups"),
+        tools.get("uv"),
+        tools.get("poetry", {}).get("dependencies"),
+    )
+
+
+def _code_of(node: object) -> object:
+    """Without docstrings. Type hints stay, as some libraries act on them."""
+    if isinstance(node, list):
+        return [_code_of(item) for item in node if not is_docstring(item)]
+    if isinstance(node, ast.AST):
+        return type(node), [_code_of(value) for _, value in ast.iter_fields(node)]
+    return repr(node)

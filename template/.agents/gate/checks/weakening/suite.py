@@ -154,9 +154,9 @@ class Module:
                 if isinstance(part, ast.Name | ast.Attribute):
                     found.append(self.resolve(part))
                 elif isinstance(part, ast.arg):
-                    found.append(self._fixture(part.arg))
+                    found.append(self.fixture(part.arg))
                 elif isinstance(part, ast.Call) and last_name(part) == "usefixtures":
-                    found += (self._fixture(str(getattr(a, "value", ""))) for a in part.args)
+                    found += (self.fixture(str(getattr(a, "value", ""))) for a in part.args)
             self._uses[node] = list(dict.fromkeys(filter(None, found)))
         return self._uses[node]
 
@@ -165,7 +165,7 @@ class Module:
             self._shapes[node] = hash(repr(shape(node)))
         return self._shapes[node]
 
-    def _fixture(self, name: str) -> Definition | None:
+    def fixture(self, name: str) -> Definition | None:
         found = (module.resolve(ast.Name(name)) for module in (self, *self.conftests))
         return next(filter(None, found), None)
 

@@ -3,6 +3,7 @@
 import io
 import re
 import tokenize
+import typing
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -57,13 +58,19 @@ class Suppression(NamedTuple):
     line: int
     comment: str
     code: str
+    names: set[str]
+
+
+def _is_alike(old: Suppression, new: Suppression) -> bool:
+    shared = old.names & new.names
+    return bool(shared) and 2 * len(shared) >= len(old.names | new.names)
 
 
 _SAME_PLACE: tuple[Callable[[Suppression, Suppression], object], ...] = (
     lambda old, new: (old.path, old.code) == (new.path, new.code),
     lambda old, new: old.code == new.code,
     lambda old, new: old.path == new.path,
-    lambda old, new: syntax.words_of(old.code) & syntax.words_of(new.code),
+    _is_alike,
 )
 """The ways in which a comment may have moved, the surest first."""
 
@@ -126,6 +133,7 @@ def _read(tree: Tree, path: str) -> list[Suppression]:
         if token.type != tokenize.COMMENT:
             continue
         code = "".join(token.line[: token.start[1]].replace("'", '"').split())
+        names = syntax.names_in(token.line[: token.start[1]]).difference(typing.__all__)
         if _BLOCK_END.match(token.string):
             closed = [i for i in unclosed if found[i].line == found[unclosed[-1]].line]
             unclosed = unclosed[: len(unclosed) - len(closed)]
@@ -138,7 +146,7 @@ def _read(tree: Tree, path: str) -> list[Suppression]:
                 )
                 for rule in _rules(match):
                     unclosed += [len(found)] if scope == _BLOCK else []
-                    place = (path, token.start[0], match[0].strip(), code)
+                    place = (path, token.start[0], match[0].strip(), code, names)
                     found.append(Suppression(tool, extent, rule, *place))
     for index in unclosed:
         found[index] = found[index]._replace(scope=_FILE)

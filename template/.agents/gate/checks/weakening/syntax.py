@@ -3,6 +3,7 @@
 import ast
 import builtins
 import functools
+import keyword
 import re
 import warnings
 from collections.abc import Iterable
@@ -25,6 +26,15 @@ def parse(content: bytes) -> ast.Module | None:
             return None
 
 
+def expression(code: str) -> ast.expr:
+    """A fresh tree; a bare name for code that is not one expression."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(code, mode="eval").body
+        except (SyntaxError, ValueError, RecursionError):
+            return ast.Name(code)
+
+
 def changed_python(change: Change) -> list[str]:
     """The project's Python files that were added, edited or deleted, fetched from both trees."""
     changed = [p for p in change.paths if paths.is_python(p) and not is_agents_own(p)]
@@ -43,8 +53,10 @@ def is_test_data(path: str) -> bool:
 
 def is_same_code(old: bytes, new: bytes) -> bool:
     """Whether they differ in layout and comments at most."""
+    if old == new:
+        return True
     first, second = parse(old), parse(new)
-    return ast.dump(first) == ast.dump(second) if first and second else old == new
+    return bool(first and second and ast.dump(first) == ast.dump(second))
 
 
 def shape(node: object) -> object:
@@ -69,6 +81,11 @@ def last_name(node: ast.AST | None) -> str:
         case ast.Attribute(attr=name) | ast.Name(id=name):
             return name
     return ""
+
+
+def is_plain(node: ast.AST) -> bool:
+    """Whether it is made of constants alone."""
+    return not any(isinstance(part, ast.Name) for part in ast.walk(node))
 
 
 def assigned(node: ast.AST) -> list[str]:
@@ -105,3 +122,8 @@ def words(nodes: Iterable[ast.AST]) -> set[str]:
 
 def words_of(text: str) -> set[str]:
     return set(re.findall(r"\d+\.\d+|\w+", text))
+
+
+def names_in(text: str) -> set[str]:
+    """The words of some code that say what it is about."""
+    return set(re.findall(r"\b[^\W\d]\w*", text)) - _COMMONPLACE - set(keyword.kwlist)

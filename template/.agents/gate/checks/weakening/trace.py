@@ -14,7 +14,7 @@ from typing import Any
 from gate.checks.weakening import assertions
 from gate.checks.weakening.assertions import Assertion, truth
 from gate.checks.weakening.suite import Definition, Function, Module, is_fixture
-from gate.checks.weakening.syntax import Def, is_docstring, last_name
+from gate.checks.weakening.syntax import Def, assigned, is_docstring, is_plain, last_name
 
 Values = dict[str, ast.expr]
 
@@ -25,6 +25,7 @@ _BIGGEST_VALUE = 1000
 """Nodes. These four bound the work for one test."""
 _CHECKING = re.compile(r"_*(assert|check|verify|expect|ensure|raises$|warns$|fail$)|.*match_lines$")
 _EXPECTING = re.compile(r"raises|warns|deprecated_call|RaisesGroup|assert\w+")
+_EXPECTED = re.compile("expect|want")
 _CATCHES_FAILURE = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
 
 
@@ -44,9 +45,14 @@ class Trace:
         self._statements = 0
         cases = _cases(function)
         self.cases = {", ".join(map(ast.unparse, case.values())) for case in cases if case}
+        given = {
+            each.arg: value
+            for each in function.node.args.args
+            if (found := function.module.fixture(each.arg)) and (value := given_value(found))
+        }
         for case in cases:
             self._is_conditional = False
-            self._block(function.node.body, function.module, dict(case))
+            self._block(function.node.body, function.module, given | case)
 
     @property
     def is_complete(self) -> bool:
@@ -98,7 +104,7 @@ class Trace:
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 self._follow_calls(value, module, values)
                 has_effect = any(isinstance(part, ast.Call) for part in ast.walk(value))
-                if has_effect and not re.search("expect|want", last_name(target)):
+                if has_effect and not _EXPECTED.search(last_name(target)):
                     self._step(value, module, values)
                 if not _bind(target, _fill(value, module, values), values):
                     self._step(node, module, values)
@@ -214,6 +220,22 @@ class Trace:
                     return Definition(self._function.module, member)
         helper = self._helpers.get(name)
         return Definition(helper.module, helper.node) if helper else None
+
+
+def given_value(definition: Definition) -> ast.expr | None:
+    """The value of a constant, or of a fixture that does nothing but hand one over."""
+    module, node = definition
+    if names := assigned(node):
+        value: ast.expr = _fill(ast.Name(names[0]), module, {})
+        return value
+    if not (isinstance(node, Def) and is_fixture(node)):
+        return None
+    match [each for each in node.body if not is_docstring(each)]:
+        case [ast.Return(ast.expr() as value) | ast.Expr(ast.Yield(ast.expr() as value))]:
+            given: ast.expr = _fill(value, module, {})
+            if is_plain(given) or (_EXPECTED.search(node.name) and not node.args.args):
+                return given
+    return None
 
 
 def _fill(node: Any, module: Module, values: Values, depth: int = 0) -> Any:
