@@ -13,6 +13,10 @@ MOST_FINDINGS = 50_000
 MOST_BYTES = 8 << 20
 """Of one JSON document. Both limits bound the gate's memory."""
 CHECK_AGAIN = "Repeat: uv run .agents/gate.py check"
+_CANNOT_RUN = (
+    *("unrecognized arguments", "unexpected argument", "Traceback", "panicked"),
+    *("Failed to fetch", "network was disabled", "Failed to initialize cache"),
+)
 
 
 class Finding(NamedTuple):
@@ -65,9 +69,7 @@ def json_document(tool: str, output: Output) -> Any:
 def failure(tool: str, output: Output) -> Exception:
     """Why a tool ended badly without a finding: its config, unless it could not run at all."""
     said = output.tail()
-    cannot_run = ("unrecognized arguments", "unexpected argument", "Traceback", "panicked")
-    cannot_run_either = ("Failed to fetch", "network was disabled", "Failed to initialize cache")
-    if output.code not in (1, 2, 3) or any(s in said for s in (*cannot_run, *cannot_run_either)):
+    if output.code not in (1, 2, 3) or any(sign in said for sign in _CANNOT_RUN):
         return NotVerifiedError(
             f"{tool} could not run (exit {output.code}). Install or upgrade it: "
             f"`uv add --dev --upgrade-package {tool} {tool}`.\n{said}"

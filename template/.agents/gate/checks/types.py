@@ -93,8 +93,7 @@ def check_paths(project: Project, targets: list[str]) -> list[Finding]:
 def _check(project: Project, targets: list[str], cache: str) -> list[Finding]:
     name = project.settings.type_checker
     checker, environment = CHECKERS[name], project.environment
-    # The Python wrapper of pyright would otherwise ask the network for a newer version.
-    variables = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
+    variables = {}
     arguments = [f"./{path}" if path.startswith(("-", "@")) else path for path in targets]
     cache_folder = project.checkout.store.folder / cache / digest(project.name)
     if name == "mypy":

@@ -78,6 +78,8 @@ class Environment:
             "VIRTUAL_ENV": str(self.prefix),
             "PATH": os.pathsep.join([str(self.scripts), env.get("PATH", os.defpath)]),
             "PYTHONPYCACHEPREFIX": str(self._store.bytecode),
+            # The Python wrapper of pyright would otherwise ask the network for a newer version.
+            "PYRIGHT_PYTHON_IGNORE_WARNINGS": "1",
             "RUFF_CACHE_DIR": str(self._store.folder / "ruff"),
         }
 

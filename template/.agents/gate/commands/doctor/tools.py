@@ -22,7 +22,7 @@ def installed(checkout: Checkout) -> Iterator[str]:
                 command = [*environment.tool(tool), "--version"]
             else:
                 command = [*environment.python_with(tool), "-c", f"import {tool}"]
-            with home.run(command, PYRIGHT_PYTHON_IGNORE_WARNINGS="1") as output:
+            with home.run(command) as output:
                 if output.code:
                     remedy = home.command_line(
                         "uv", "sync", "--inexact", "--reinstall-package", tool
