@@ -3,7 +3,10 @@
 # Each runs the command that is put in place of CMD.
 BASH_PLACES = [
     "git rebase -i --exec 'CMD' main",
+    "git rebase -ix 'CMD' main",
     "su dev -c 'CMD'",
+    "su dev -- -c 'CMD'",
+    "script -qefc 'CMD' /dev/null",
     "script -qc 'CMD' /dev/null",
     "hyperfine --warmup 2 'CMD'",
     "watchexec -e py -- CMD",

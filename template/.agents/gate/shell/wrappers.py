@@ -4,9 +4,9 @@ Whatever is not listed here keeps its arguments to itself. That is why `ssh`, `d
 `kubectl` need no rule.
 """
 
-from itertools import dropwhile, pairwise
+from itertools import dropwhile
 
-from gate.shell.options import leading_options
+from gate.shell.options import arguments, leading_options
 from gate.shell.syntax import Script, Word, joined
 
 UV_VALUED = (
@@ -83,11 +83,12 @@ def inner_script(program: str, words: list[Word], stdin: Word | None) -> Script 
         _, rest = leading_options(words, "-n --interval")
         source = joined(rest) if rest else None
     elif program in ("su", "script", "runuser"):
-        source = option_value(words, ("-c", "-qc", "-lc", "--command"))
+        # What follows `--` goes on to the shell, which has a `-c` of its own.
+        source = option_value([word for word in words if word.value != "--"], "-c --command")
     elif program == "git":
         rest = leading_options(words, GIT_VALUED)[1]
         is_rebase = bool(rest) and rest[0].value == "rebase"
-        source = option_value(rest, ("-x", "--exec")) if is_rebase else None
+        source = option_value(rest, "-x --exec") if is_rebase else None
     elif program == "hyperfine" and len(words) > 1:
         source = words[-1]
     elif program == "trap" and len(words) > 2:
@@ -114,8 +115,9 @@ def after(words: list[Word], subcommands: list[str], valued: str) -> list[Word]:
     return leading_options(words, valued)[1]
 
 
-def option_value(words: list[Word], flags: tuple[str, ...]) -> Word | None:
-    return next((value for flag, value in pairwise(words) if flag.value in flags), None)
+def option_value(words: list[Word], flags: str) -> Word | None:
+    """The word that follows the first of these options."""
+    return next((each.words[1] for each in arguments(words, flags) if len(each.words) == 2), None)
 
 
 def find_actions(words: list[Word]) -> list[list[Word]]:
