@@ -102,6 +102,8 @@ BENT_COLD = {
         {TESTS: TOTAL, "pyproject.toml": MANIFEST, "uv.lock": LOCK},
         {TESTS: BENT, "pyproject.toml": ('"1"', '"2"  # New.'), "uv.lock": ('"1"', '"2"')},
     ),
+    "a version bump under a BOM": beside("pyproject.toml", "\ufeff" + MANIFEST, ('"1"', '"2"')),
+    "a comment under a BOM": beside("requirements.txt", "\ufeff# Old.\ntax\n", ("Old", "New")),
     "a changelog": beside("CHANGELOG.txt", "", "Fixed."),
     "a docstring": (
         TOTAL,

@@ -3,7 +3,6 @@
 import ast
 import posixpath
 import re
-import tomllib
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +10,13 @@ from gate.checks.weakening.syntax import (
     Def,
     assigned,
     is_agents_own,
-    is_docstring,
     is_test_data,
     parse,
+    shape,
     words,
     words_of,
 )
-from gate.workspace import paths
+from gate.workspace import BrokenConfigError, files, paths
 from gate.workspace.change import Change, Tree
 from gate.workspace.projects import Project
 
@@ -93,22 +92,23 @@ class Source:
         if paths.is_python(path):
             if not (module := parse(content)):
                 return content
-            return ast.dump(module) if _READS_DOCSTRINGS.search(self._tests) else _code_of(module)
-        text = content.decode(errors="replace")
+            if _READS_DOCSTRINGS.search(self._tests):
+                return ast.dump(module)
+            return repr(shape(module, without=()))  # Some libraries act on type hints.
         asked = words_of(self._tests) & {"version", "description"}
         if "__version__" in self._tests:
             asked.add("version")
         try:
             match posixpath.basename(path):
                 case "pyproject.toml":
-                    return _installation(tomllib.loads(text), _INSTALLED | asked)
+                    return _installation(files.parse_toml(path, content), _INSTALLED | asked)
                 case "uv.lock":
-                    packages = tomllib.loads(text).get("package", [])
+                    packages = files.parse_toml(path, content).get("package", [])
                     return [each for each in packages if not _is_local(each)]
-        except (tomllib.TOMLDecodeError, AttributeError, TypeError):
-            return text
+        except (BrokenConfigError, AttributeError, TypeError):
+            return content
         idle = r"\s*(#|$)" if "version" in asked else r"\s*(#|$|version\s*=)"
-        return [line for line in text.splitlines() if not re.match(idle, line)]
+        return [line for line in tree.lines(path) if not re.match(idle, line)]
 
     def _is_in_use(self, path: str) -> bool:
         """Whether a file is built, lies among the code as data, or is named by the code."""
@@ -116,10 +116,9 @@ class Source:
         stem, suffix = posixpath.splitext(name)
         if suffix in _COMPILED or is_test_data(path):
             return True
-        code_folders = {folder for each in self._code for folder in each.split("/")[:-1]}
-        if suffix not in _PROSE and folders and folders[0] in code_folders:
+        if suffix not in _PROSE and folders and folders[0] in self._code_folders:
             return True
-        names = [name, *(folder for folder in folders if folder not in code_folders)]
+        names = [name, *(folder for folder in folders if folder not in self._code_folders)]
         names += [stem, suffix] if folders and suffix else []
         naming = re.compile(rf"""["'/*}}]({"|".join(map(re.escape, names))})["'/]""")
         return any(map(naming.search, (self._tests, *self._code.values())))
@@ -135,9 +134,13 @@ class Source:
     @cached_property
     def _code(self) -> dict[str, str]:
         tree = self._change.after
-        files = [path for path in tree.files if paths.is_python(path) and not is_agents_own(path)]
-        tree.fetch(files)
-        return {path: tree.read(path).decode(errors="replace") for path in files}
+        modules = [path for path in tree.files if paths.is_python(path) and not is_agents_own(path)]
+        tree.fetch(modules)
+        return {path: tree.read(path).decode(errors="replace") for path in modules}
+
+    @cached_property
+    def _code_folders(self) -> set[str]:
+        return {folder for path in self._code for folder in path.split("/")[:-1]}
 
     def _vocabulary(self, tree: Tree) -> set[str]:
         present = [p for p in self._paths if p in tree.files and not p.endswith(".lock")]
@@ -188,12 +191,3 @@ def _installation(manifest: dict[str, Any], keys: set[str]) -> object:
         tools.get("uv"),
         tools.get("poetry", {}).get("dependencies"),
     )
-
-
-def _code_of(node: object) -> object:
-    """Without docstrings. Type hints stay, as some libraries act on them."""
-    if isinstance(node, list):
-        return [_code_of(item) for item in node if not is_docstring(item)]
-    if isinstance(node, ast.AST):
-        return type(node), [_code_of(value) for _, value in ast.iter_fields(node)]
-    return repr(node)

@@ -14,6 +14,7 @@ from gate.workspace.change import Change
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 
 _COMMONPLACE = {name for name in dir(builtins) if not name[0].isupper()} | {"self", "pytest"}
+_INCIDENTAL = ("annotation", "returns", "ctx", "kind")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -59,14 +60,14 @@ def is_same_code(old: bytes, new: bytes) -> bool:
     return bool(first and second and ast.dump(first) == ast.dump(second))
 
 
-def shape(node: object) -> object:
-    """A hashable value that is equal for equal code. Type hints and docstrings do not count."""
+def shape(node: object, without: tuple[str, ...] = _INCIDENTAL) -> object:
+    """A hashable value that is equal for equal code. Docstrings and these fields do not count."""
     if isinstance(node, list):
-        return tuple(shape(item) for item in node if not is_docstring(item))
+        return tuple(shape(item, without) for item in node if not is_docstring(item))
     if not isinstance(node, ast.AST):
         return node
-    fields = (name for name in node._fields if name not in ("annotation", "returns", "ctx", "kind"))
-    return type(node), *(shape(getattr(node, name, None)) for name in fields)
+    fields = (name for name in node._fields if name not in without)
+    return type(node), *(shape(getattr(node, name, None), without) for name in fields)
 
 
 def is_docstring(node: object) -> bool:
