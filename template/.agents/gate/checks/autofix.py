@@ -2,8 +2,11 @@
 
 import re
 
+from gate.checks import formatting, in_debt, lint
 from gate.workspace import files, paths
 from gate.workspace.projects import Checkout, Project, batches
+
+_RULE_CODE = re.compile(r"[A-Z]+\d+")
 
 
 def run(checkout: Checkout, touched: list[str]) -> list[str]:
@@ -16,10 +19,11 @@ def run(checkout: Checkout, touched: list[str]) -> list[str]:
         project, owed = checkout.owner(path), debt.get(path, {})
         is_plain_file = (root / path).is_file() and not (root / path).is_symlink()
         # A file in another formatter's style would be rewritten from top to bottom.
-        if is_plain_file and project.owns(path) and "format unformatted" not in owed:
+        is_unformatted = formatting.RULE in in_debt.rules(owed, formatting.NAME)
+        if is_plain_file and project.owns(path) and not is_unformatted:
             before[path] = files.read(root / path)
             # Debt may be there on purpose, as an import for its side effect is.
-            spared = [kind[5:] for kind in owed if re.fullmatch(r"lint [A-Z]+\d+", kind)]
+            spared = filter(_RULE_CODE.fullmatch, in_debt.rules(owed, lint.NAME))
             groups.setdefault((project, ",".join(spared)), []).append(project.local(path))
     for (project, rules), targets in groups.items():
         fix = ["check", "--fix", *[f"--extend-unfixable={rules}"] * bool(rules)]

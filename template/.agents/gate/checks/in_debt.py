@@ -11,6 +11,11 @@ def kind(finding: Finding) -> str:
     return f"{finding.check} {finding.rule}"
 
 
+def rules(owed: dict[str, int], check: str) -> list[str]:
+    """The rules of this check among a file's debt."""
+    return [each.partition(" ")[2] for each in owed if each.startswith(f"{check} ")]
+
+
 def can_be_debt(finding: Finding) -> bool:
     """Not one that hides others. Coverage has a floor instead."""
     return finding.rule not in ("config", "fatal", "markers") and finding.check != "coverage"

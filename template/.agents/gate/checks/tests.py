@@ -19,9 +19,8 @@ _NO_TESTS = 5
 def run(project: Project, change: Change) -> list[Finding]:
     settings = project.settings
     is_measuring = settings.wants("coverage")
-    sources = project.sources(change.after)
     search_path = [str(_PLUGIN_FOLDER), os.getenv("PYTHONPATH")]
-    if "src" in sources and not project.manifest.is_installable:
+    if not project.manifest.is_installable and "src" in project.sources(change.after):
         search_path.append(str(project.folder / "src"))  # Nothing else would put it there.
     nested = [
         project.local(other.name)
@@ -29,7 +28,7 @@ def run(project: Project, change: Change) -> list[Finding]:
         if other is not project and other.folder.is_relative_to(project.folder)
     ]
     with project.checkout.store.scratch() as scratch:
-        job = {"sources": sources if is_measuring else None}
+        job = {"sources": project.sources(change.after) if is_measuring else None}
         (scratch / "job.json").write_text(json.dumps(job))
         command = [
             *project.environment.python_with("pytest", *["coverage"] * is_measuring),
