@@ -51,13 +51,17 @@ _message_after_update: |
   If you turned a check on, record its old findings as debt: uv run .agents/gate.py baseline
   {% endif -%}
 
+destination_glob:
+  type: str
+  when: false
+  default: "{{ _copier_conf.dst_path | string | replace('[', '[[]') }}"
+
 earlier_answers:
   type: yaml
   when: false
   # Copier warns when asked for external data that is not there.
   default: >-
-    {% set here = _copier_conf.dst_path | string | replace('[', '[[]') %}
-    {% set found = (here ~ '/' ~ _copier_conf.answers_file) | fileglob %}
+    {% set found = (destination_glob ~ '/' ~ _copier_conf.answers_file) | fileglob %}
     {{ (_external_data.previous if found else {}) | to_json }}
 
 # Files in the destination that the template has not written: at the first copy any of them, at an
@@ -67,7 +71,6 @@ foreign_files:
   type: yaml
   when: false
   default: >-
-    {% set here = _copier_conf.dst_path | string %}
     {% set old = earlier_answers %}
     {% set claude = 'claude' in old.agents | default([]) %}
     {% set written = [
@@ -85,8 +88,8 @@ foreign_files:
     [folder ~ '/.lsp.json', folder ~ '/.claude-plugin/plugin.json'])) or '' }}
     {% endfor %}
     [{% for is_written, paths in written if not is_written %}{% for path in paths
-    if (here | replace('[', '[[]') ~ '/' ~ path) | fileglob
-    or (here ~ '/' ~ path) | realpath | basename != path | basename
+    if (destination_glob ~ '/' ~ path) | fileglob
+    or (_copier_conf.dst_path ~ '/' ~ path) | realpath | basename != path | basename
     %}"{{ path }}",{% endfor %}{% endfor %}]
 
 preexisting:
@@ -103,9 +106,9 @@ existing_code:
   ask: false
   help: Whether Python code was here before the template, which then brings no samples
   default: >-
-    {% set here = _copier_conf.dst_path | string | replace('[', '[[]') -%}
     {% for glob in ['pyproject.toml', '*/pyproject.toml', '*/*/pyproject.toml', 'setup.cfg',
-    '*.py', '*/*.py', '*/*/*.py', '*/*/*/*.py', '*/requirements.txt'] if (here ~ '/' ~ glob) | fileglob -%}
+    '*.py', '*/*.py', '*/*/*.py', '*/*/*/*.py', '*/requirements.txt']
+    if (destination_glob ~ '/' ~ glob) | fileglob -%}
     {{ 'true' if loop.first }}{% else %}false{% endfor %}
 
 reserved_names:
@@ -126,11 +129,10 @@ project_name:
     | regex_replace('^[._-]+|[._-]+$', '') or 'my-project' }}
   # Copier overwrites an answers file without asking, and this is the first chance to stop it.
   validator: >-
-    {% set here = _copier_conf.dst_path | string | replace('[', '[[]') %}
     {% if earlier_answers and 'gate_script' not in earlier_answers %}
     {{ _copier_conf.answers_file }} belongs to another template, and would be overwritten.
     Run the copy again with: --answers-file .copier-answers.gate.yml
-    {% elif not earlier_answers and (here ~ '/.agents/gate.[ps][yhs]*') | fileglob %}
+    {% elif not earlier_answers and (destination_glob ~ '/.agents/gate.[ps][yhs]*') | fileglob %}
     .agents/ already holds a gate script that is not this template's. Rename it, and copy again.
     {% elif not project_name | regex_search('^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?\\Z') %}
     Use ASCII letters, digits, "-", "_" and ".", with a letter or digit at each end: my-project.
@@ -143,7 +145,6 @@ package_name:
     {% set name = project_name | lower | regex_replace('[._-]+', '_') -%}
     {{ 'pkg_' if name[:1].isdigit() or name in reserved_names }}{{ name }}
   validator: >-
-    {% set here = _copier_conf.dst_path | string | replace('[', '[[]') %}
     {% set old = earlier_answers.package_name | default(package_name) %}
     {% if not package_name | regex_search('^[A-Za-z][A-Za-z0-9_]*\\Z') %}
     That is no Python identifier for a package. Start with an ASCII letter, and go on with
@@ -151,7 +152,7 @@ package_name:
     {% elif package_name in reserved_names %}
     "{{ package_name }}" is a Python keyword, or a module that the checks need.
     Choose another name, such as {{ package_name | lower }}_lib.
-    {% elif old != package_name and (here ~ '/src/' ~ old ~ '/__init__.py') | fileglob %}
+    {% elif old != package_name and (destination_glob ~ '/src/' ~ old ~ '/__init__.py') | fileglob %}
     An update never moves your code. Run `git mv src/{{ old }} src/{{ package_name }}`,
     correct the imports, commit, and update again.
     {% endif %}

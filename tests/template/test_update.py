@@ -138,3 +138,17 @@ def test_an_update_never_moves_the_package_and_conflicts_are_red(source, tmp_pat
     assert done.returncode == 1
     assert "AGENTS.md:" in done.stdout
     assert done.stdout.splitlines()[-1].startswith("Gate RED: conflicts; green:")
+
+
+def test_a_folder_named_like_a_pattern_keeps_its_files(source, tmp_path):
+    project = Project(tmp_path / "shop [v2] {{ x }}")
+    project.write("AGENTS.md", "Mine.\n")
+    project.write("shop.py", "")
+    render(source.root, project.root)
+    project.commit()
+    release(source)
+    update(project)
+    assert project.read("AGENTS.md") == "Mine.\n"
+    assert not (project / "pyproject.toml").exists()
+    assert "- Do not ever edit" in project.read(".agents/upstream/rules.md")
+    assert project.root.name not in project.read(".copier-answers.yml")
