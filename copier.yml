@@ -21,10 +21,12 @@ _exclude:
   - "{% if not pre_commit %}/.pre-commit-config.yaml{% endif %}"
   - "{% if ci != 'github' %}/.github{% endif %}"
 
+# One command a line: Windows PowerShell 5.1 has no `&&`.
 _message_after_copy: |
   {% if not existing_code -%}
   Next, in {{ _copier_conf.dst_path }}:
-    git init && uv sync
+    git init
+    uv sync
   {% endif -%}
   {% if (existing_code or preexisting) and gate_script == 'python' -%}
   Your own files were kept. Merge the gate into them and record today's findings as debt:
@@ -46,7 +48,10 @@ _message_after_update: |
   Copier leaves your own files alone. Merge what changed in .agents/upstream/ into them by hand.
   {% endif -%}
   Then look for conflicts and red with:
-    {{ 'uv lock && ' if not existing_code }}{{ check_command }}
+  {%- if not existing_code %}
+    uv lock
+  {%- endif %}
+    {{ check_command }}
   {% if existing_code and gate_script == 'python' -%}
   If you turned a check on, record its old findings as debt: uv run .agents/gate.py baseline
   {% endif -%}
