@@ -191,7 +191,7 @@ def test_a_tool_comes_from_the_project_then_path_then_a_pinned_uvx(project, tmp_
     from gate.workspace.projects import Checkout
     from gate.workspace.settings import Settings
 
-    environment = Checkout(Repository(project.root), Settings(), None).top.environment
+    environment = Checkout(Repository.open(project.root), Settings(), None).top.environment
     assert Path(environment.tool("ruff")[0]).is_relative_to(project / ".venv")
     assert environment.tool("mypy") == [shutil.which("mypy")]
     monkeypatch.setenv("PATH", str(tmp_path))

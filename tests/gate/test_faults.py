@@ -96,7 +96,7 @@ def test_a_tool_that_cannot_start_is_not_verified(project):
 def test_damaged_state_blocks_once_and_then_heals(project, junk):
     chat = broken_turn(project)
     assert "1 of 3" in chat.stop().block
-    for path in Store(project.root.resolve()).folder.rglob("*"):
+    for path in Store.open(project.root.resolve()).folder.rglob("*"):
         if path.is_file():
             path.chmod(0o600)
             path.write_bytes(junk)
@@ -123,10 +123,10 @@ def test_with_nowhere_to_keep_state_it_blocks_once_and_then_tells(project, tmp_p
 
 
 def test_old_state_is_pruned(project, state_folder):
-    store = Store(project.root)
+    store = Store.open(project.root)
     store.write("turns/old", 1)
     store.write("turns/new", 1)
-    gone = Store(project.root / "another checkout").folder
+    gone = Store.open(project.root / "another checkout").folder
     for path in (store.folder / "turns/old.json", gone / "used", gone):
         os.utime(path, (time.time() - 30 * DAY,) * 2)
     store.prune()
@@ -248,7 +248,7 @@ def test_a_name_that_is_not_utf_8_in_an_ascii_locale(project):
 
 
 def snapshot_of(root):
-    return snapshot.take(Repository(root)).id
+    return snapshot.take(Repository.open(root)).id
 
 
 @posix_only

@@ -19,7 +19,7 @@ class Turns:
     def __init__(self, root):
         self.project = Project(root)
         self.project.commit()
-        self.repository = Repository(root)
+        self.repository = Repository.open(root)
 
     def __call__(self, before, after, *, ran=(None, None), failed=()):
         """`after` holds what changes: a file's new content, None, or (old text, new text).

@@ -33,7 +33,7 @@ def main() -> int:
         try:
             return int(command.run(**options))
         except GitError:
-            Store(HOME).forget_snapshots()
+            Store.open(HOME).forget_snapshots()
             return int(command.run(**options))
     except (BrokenConfigError, NotVerifiedError, OSError) as error:
         print(f"Not verified: {error}")

@@ -17,7 +17,7 @@ from gate.workspace.root import HOME
 
 
 def run() -> int:
-    checkout = Checkout(Repository(HOME), settings.load(HOME), seconds=None)
+    checkout = Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)
     before = snapshot.take(checkout.repository).id
     problems = [*checkout.settings.problems, *_merge_files()]
     projects = checkout.projects(checkout.tree())

@@ -15,7 +15,7 @@ from gate.workspace.root import HOME
 
 
 def run() -> int:
-    checkout = Checkout(Repository(HOME), settings.load(HOME), seconds=None)
+    checkout = Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)
     if checkout.settings.problems:
         print(*checkout.settings.problems, "No debt was recorded.", sep="\n")
         return 1

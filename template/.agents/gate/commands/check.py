@@ -14,7 +14,7 @@ from gate.workspace.root import HOME
 
 
 def run(base: str | None = None) -> int:
-    checkout = Checkout(Repository(HOME), settings.load(HOME), seconds=None)
+    checkout = Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)
     commit = ""
     if base is not None:
         # From the fork point, so that what the base has gained since is not held against us.

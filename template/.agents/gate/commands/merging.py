@@ -33,7 +33,7 @@ def _rules(sides: Sides) -> str:
         return _appended(sides.own, sides.new)
     if sides.old in ("", sides.new):
         return sides.own  # With no record, the file is the template's, and Copier updates it.
-    with Store(sides.root).scratch() as scratch:
+    with Store.open(sides.root).scratch() as scratch:
         for name, text in (("own", block[0]), ("old", sides.old), ("new", sides.new)):
             (scratch / name).write_bytes(text.encode())
         try:

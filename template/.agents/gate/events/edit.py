@@ -34,7 +34,7 @@ def handle(event: Event) -> reply.Reply | None:
     edited = [path for path in edited if not paths.matches(path, settings.ignore)]
     if not edited or settings.mode == "off":
         return None
-    checkout = Checkout(Repository(root), settings, SECONDS)
+    checkout = Checkout(Repository.open(root), settings, SECONDS)
     parts = []
     # A broken or slow tool is for Stop to report, once, rather than for every edit.
     with suppress(BrokenConfigError, NotVerifiedError):

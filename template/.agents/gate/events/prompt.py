@@ -47,7 +47,7 @@ def _snapshot(root: Path, in_force: Settings) -> Snapshot | None:
     """Without one, Stop runs the checks or says why it cannot."""
     with suppress(NotVerifiedError, OSError):
         if in_force.mode != "off":
-            repository = Repository(root)
+            repository = Repository.open(root)
             repository.store.prune()
             return snapshot.take(repository)
     return None

@@ -25,7 +25,7 @@ def handle(event: Event) -> reply.Reply | None:
         try:
             return _look(event, turn, root)
         except GitError:
-            Store(root).forget_snapshots()
+            Store.open(root).forget_snapshots()
             return _look(event, turn, root)
     except NotVerifiedError as error:
         return reply.tell_user(f"Gate: this turn is not verified: {error}")
@@ -48,7 +48,7 @@ def _current_turn(event: Event, root: Path) -> Turn:
 
 
 def _look(event: Event, turn: Turn, root: Path) -> reply.Reply | None:
-    repository = Repository(root)
+    repository = Repository.open(root)
     now = snapshot.take(repository)
     if turn.start and turn.root == str(root) and turn.start.id == now.id:
         turns.save(event, turn._replace(is_open=False))

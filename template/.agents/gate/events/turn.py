@@ -35,7 +35,7 @@ class Turn(NamedTuple):
 
 
 def load(event: Event) -> Turn | None:
-    stored = Store(HOME).read(_name(event))
+    stored = Store.open(HOME).read(_name(event))
     try:
         return _revive(stored["turn"]) if stored["digest"] == digest(stored["turn"]) else None
     except (TypeError, LookupError):
@@ -44,12 +44,12 @@ def load(event: Event) -> Turn | None:
 
 def is_new(event: Event) -> bool:
     """Whether this conversation has no state yet, in a store that can keep some."""
-    store = Store(HOME)
+    store = Store.open(HOME)
     return not store.is_forgetful and not (store.folder / f"{_name(event)}.json").exists()
 
 
 def save(event: Event, turn: Turn) -> bool:
-    return Store(HOME).write(_name(event), {"turn": turn, "digest": digest(turn)})
+    return Store.open(HOME).write(_name(event), {"turn": turn, "digest": digest(turn)})
 
 
 def settings_in_force(event: Event, root: Path) -> Settings:

@@ -48,11 +48,21 @@ def join(paths: list[str]) -> bytes:
 class Repository:
     """The repository around a root. Where there is none, an empty one in the store stands in."""
 
-    def __init__(self, root: Path) -> None:
-        self.root, self.store = root, Store(root)
+    def __init__(self, root: Path, store: Store) -> None:
+        self.root, self.store = root, store
         self.is_stand_in = False
         self._objects = self.store.folder / "objects"
         self._env = {"GIT_OBJECT_DIRECTORY": str(self._objects), "GIT_LITERAL_PATHSPECS": "1"}
+
+    @classmethod
+    def open(cls, root: Path) -> "Repository":
+        """Find the repository, and let the store borrow its objects."""
+        repository = cls(root, Store.open(root))
+        repository._attach()
+        return repository
+
+    def _attach(self) -> None:
+        root = self.root
         places = ("--git-path", "objects", "--git-path", "index", "--git-path", "logs/HEAD")
         try:
             found = git(root, "rev-parse", "--show-toplevel", "--show-prefix", *places)

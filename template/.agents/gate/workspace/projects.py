@@ -162,10 +162,10 @@ class Project:
         return ["src"] if "src" in code else code
 
     def run(
-        self, command: str | Sequence[str], **variables: str
+        self, command: str | Sequence[str], folder: Path | None = None, /, **variables: str
     ) -> AbstractContextManager[process.Output]:
         env = self.environment.variables() | variables
-        return process.run(command, self.folder, env, self.checkout.deadline)
+        return process.run(command, folder or self.folder, env, self.checkout.deadline)
 
     def keeping_the_lock(self) -> dict[str, str]:
         """Variables for a command of the project's own, whose `uv run` could rewrite the lock."""

@@ -23,18 +23,23 @@ def digest(*parts: object) -> str:
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, folder: Path, rank: int) -> None:
+        self.folder, self.bytecode = folder, folder.parent / "bytecode"
+        self.is_in_temp, self.is_forgetful = rank > 0, rank > 1
+
+    @classmethod
+    def open(cls, root: Path) -> "Store":
+        """Make the checkout's folder in the first place that can be written to."""
         for rank, base in enumerate(_bases()):
-            self.is_in_temp, self.is_forgetful = rank > 0, rank > 1
-            self.folder = base / digest(os.path.normcase(root))
+            store = cls(base / digest(os.path.normcase(root)), rank)
             with contextlib.suppress(OSError):
                 base.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if hasattr(os, "getuid") and base.stat().st_uid != os.getuid():
                     continue
-                (self.folder / "scratch").mkdir(parents=True, exist_ok=True)
-                (self.folder / "used").write_bytes(os.fsencode(root))
+                (store.folder / "scratch").mkdir(parents=True, exist_ok=True)
+                (store.folder / "used").write_bytes(os.fsencode(root))
                 break
-        self.bytecode = self.folder.parent / "bytecode"
+        return store
 
     def read(self, name: str) -> Any:
         """What `write` stored under this name, or None when that is missing or damaged."""

@@ -23,7 +23,7 @@ EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
 
 
 def run() -> int:
-    checkout = Checkout(Repository(HOME), settings.load(HOME), seconds=None)
+    checkout = Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)
     told: list[str] = []
     for name, examine in EXAMINATIONS.items():
         faults: list[str] = []
