@@ -33,6 +33,9 @@ _message_after_copy: |
     uv run .agents/gate.py adopt
   {% elif existing_code or preexisting -%}
   Your own files were kept. Merge what is in .agents/upstream/ into them by hand.
+  {% if existing_code and type_checker == 'auto' -%}
+  This gate cannot look for your type checker. To have one run, name it: -d type_checker=mypy
+  {% endif -%}
   {% else -%}
   {{ '  ' }}{{ check_command }}
   {% endif -%}
@@ -41,7 +44,7 @@ _message_after_copy: |
   {% endif -%}
 
 _message_after_update: |
-  {% if preexisting and gate_script == 'python' -%}
+  {% if (existing_code or preexisting) and gate_script == 'python' -%}
   Copier leaves your own files alone. Bring this update into them with:
     uv run .agents/gate.py adopt
   {% elif preexisting -%}
@@ -89,7 +92,8 @@ foreign_files:
     ['.codex/hooks.json', '.codex/config.toml', '.codex/rules/gate.rules'])] %}
     {% for name in ['pyright', 'ty', 'pyrefly'] %}
     {% set folder = '.claude/skills/' ~ name %}
-    {{ written.append((claude and old.type_checker == name,
+    {{ written.append((claude and old.type_checker
+    | replace('auto', 'none' if old.existing_code else 'pyright') == name,
     [folder ~ '/.lsp.json', folder ~ '/.claude-plugin/plugin.json'])) or '' }}
     {% endfor %}
     [{% for is_written, paths in written if not is_written %}{% for path in paths
@@ -185,9 +189,9 @@ python_version:
 
 type_checker:
   type: str
-  help: The type checker (mypy runs in strict mode)
-  choices: [pyright, mypy, ty, pyrefly, none]
-  default: pyright
+  help: The type checker. auto takes the one that your code already uses, if any
+  choices: [auto, pyright, mypy, ty, pyrefly, none]
+  default: "{{ 'auto' if existing_code else 'pyright' }}"
 
 gate_script:
   type: str
@@ -222,12 +226,16 @@ agents:
   validator: "{% if not agents %}Choose at least one of claude and codex.{% endif %}"
 
 coverage:
-  type: int
-  help: The percentage of statements that tests must cover; 0 turns coverage off
-  default: 90
+  type: yaml
+  help: >-
+    The percentage of statements that tests must cover. 0 turns coverage off, and auto takes the
+    threshold that your code already has, if any
+  default: "{{ 'auto' if existing_code else 90 }}"
   when: "{{ gate_script == 'python' }}"
   validator: >-
-    {% if not 0 <= coverage <= 100 %}Give a percentage from 0 to 100, such as 90.{% endif %}
+    {% if coverage != 'auto' and not (coverage is number and 0 <= coverage <= 100) %}
+    Give a percentage from 0 to 100, such as 90, or auto.
+    {% endif %}
 
 pre_commit:
   type: bool
@@ -242,6 +250,22 @@ ci:
 
 # Values that several files share. They are never asked, and never stored.
 
+# Whether `adopt` finds the repository's habits, and writes them into gate.toml and AGENTS.md.
+adopts:
+  type: bool
+  when: false
+  default: "{{ existing_code and gate_script == 'python' }}"
+
+checker:
+  type: str
+  when: false
+  default: "{{ type_checker | replace('auto', 'none' if existing_code else 'pyright') }}"
+
+coverage_goal:
+  type: yaml
+  when: false
+  default: "{{ coverage | replace('auto', 0 if existing_code else 90) }}"
+
 check_command:
   type: str
   when: false
@@ -254,11 +278,11 @@ type_command:
   when: false
   default: >-
     {{ {'pyright': 'pyright', 'mypy': 'mypy', 'ty': 'ty check', 'pyrefly': 'pyrefly check',
-    'none': ''}[type_checker] }}
+    'none': ''}[checker] }}
 
 server_command:
   type: yaml
   when: false
   default: >-
     {{ {'pyright': ['pyright-langserver', '--stdio'], 'ty': ['ty', 'server'],
-    'pyrefly': ['pyrefly', 'lsp']}.get(type_checker, []) | to_json }}
+    'pyrefly': ['pyrefly', 'lsp']}.get(checker, []) | to_json }}

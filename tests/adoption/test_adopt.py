@@ -85,7 +85,8 @@ def test_adoption_and_living_with_debt(repository, template):
     assert after[".claude/settings.json"].startswith('{\r\n\t"model": "größer",'.encode())
     settings = json.loads(after[".claude/settings.json"])
     assert settings["hooks"]["Stop"][0] == SETTINGS["hooks"]["Stop"][0]
-    assert settings["permissions"]["allow"][:2] == ["Bash(make *)", "Bash(uv run ty check *)"]
+    assert settings["permissions"]["allow"][0] == "Bash(make *)"
+    assert "Bash(uv run ty check *)" in settings["permissions"]["allow"]
     assert "Nothing to do" in project.gate("adopt").stdout
     assert project.files() == after
     assert "git add --force .codex/config.toml" in project.gate("doctor").stdout
