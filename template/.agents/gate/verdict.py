@@ -3,13 +3,15 @@
 import contextlib
 import posixpath
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from gate.checks import (
     CHECK_AGAIN,
     Check,
     Finding,
+    autofix,
     conflicts,
     coverage,
     extra,
@@ -17,6 +19,7 @@ from gate.checks import (
     lint,
     lock,
     no_tests,
+    pre_commit,
     runs,
     tests,
     types,
@@ -36,20 +39,64 @@ AT_THE_ROOT: tuple[Check, ...] = (extra,)
 """Once for the checkout, after all else that runs the project's code. Cached too."""
 
 
+class Result(NamedTuple):
+    """A verdict as plain data, which is all that deciding and wording need."""
+
+    findings: Sequence[Finding] = ()
+    """What is red, debt aside."""
+    weakened: Sequence[Finding] = ()
+    """Weakening that hid something. It costs one block, and then the user is told."""
+    for_review: Sequence[Finding] = ()
+    """Changes to the checks that the user is told of, with no block."""
+    notices: Sequence[str] = ()
+    """Other lines for the user, with no block."""
+    unverified: Sequence[tuple[str, str]] = ()
+    """Each check that could not tell, and why."""
+    rewritten: Sequence[str] = ()
+    """The files that autofix or pre-commit changed."""
+    rechecked: Collection[str] = ()
+    """Of the paths that were left red in earlier turns, those that the checks looked at again."""
+    is_from_interrupted_turn: bool = False
+
+
 class Verdict:
+    """Runs the checks, and gathers what they find. `Result` explains the lists."""
+
     def __init__(
         self, checkout: Checkout, *, reuse: bool, announce: Callable[[str], object] = str
     ) -> None:
         self.checkout, self._reuse, self._announce = checkout, reuse, announce
         self.findings: list[Finding] = []
-        """What is red, debt aside."""
         self.in_debt: list[Finding] = []
         self.weakened: list[Finding] = []
+        self.for_review: list[Finding] = []
+        self.notices: list[str] = []
         self.unverified: list[tuple[str, str]] = []
-        """Each check that could not tell, and why."""
         self.ran: set[str] = set()
         self._judged: list[Project] = []
         self._green: dict[str, object] = {}
+
+    def run_checks(
+        self, change: Change, projects: list[Project], fix: Sequence[str] = ()
+    ) -> Change:
+        """All that may write a file runs first. Returns the change as the checks then saw it."""
+        if not projects:
+            return change
+        checkout = self.checkout
+        projects = self.prepare(projects)
+        if projects and fix and checkout.settings.autofix != "off":
+            # Whatever stops ruff here stops its checks too, and they say so.
+            with contextlib.suppress(BrokenConfigError, NotVerifiedError):
+                autofix.run(checkout, list(fix))
+        if projects:
+            self.add(pre_commit, checkout.top, change)
+        change = change.ending_at(checkout.tree())
+        self._judge(change, projects)
+        return change
+
+    def result(self) -> Result:
+        notices = [*self.notices, *(self.checkout.settings.problems if self.ran else ())]
+        return Result(self.findings, self.weakened, self.for_review, notices, self.unverified)
 
     def prepare(self, projects: list[Project]) -> list[Project]:
         """The projects whose environments are ready. This may create a lock, so it comes first."""
@@ -60,7 +107,7 @@ class Verdict:
                     ready.append(project)
         return ready
 
-    def judge(self, change: Change, projects: list[Project]) -> None:
+    def _judge(self, change: Change, projects: list[Project]) -> None:
         """Projects take turns, since their tests may share a port or a database."""
         self._judged = projects
         self.add(conflicts, self.checkout.top, change)
@@ -71,14 +118,16 @@ class Verdict:
             for check in AT_THE_ROOT:
                 self._add_cached(check, self.checkout.top, change, packages)
         self._remember(change)
-        _let_the_second_pass(self.checkout, change)
+        _wait_for_mtime_tick(self.checkout, change)
 
     def judge_weakening(self, change: Change) -> None:
         if self.checkout.settings.wants(weakening.NAME):
             with self.guarding(weakening.NAME, self.checkout.top):
-                self.weakened = weakening.run(self.checkout.top, change)
+                for finding in weakening.run(self.checkout.top, change):
+                    is_told = finding.rule == weakening.NOTICE_ONLY
+                    (self.for_review if is_told else self.weakened).append(finding)
 
-    def vouches_for(self, path: str) -> bool:
+    def was_checked(self, path: str) -> bool:
         """Whether a finding at this file or folder would have shown."""
         owner = self.checkout.owner(posixpath.join(path, "_"))
         return not self.unverified and (owner in self._judged if path else bool(self._judged))
@@ -125,13 +174,13 @@ class Verdict:
         key = digest(change.after.id, packages, self.checkout.settings)
         can_reuse = self._reuse and (check is not tests or runs.recorded(project, change.after))
         match self.checkout.store.read(name) if can_reuse else None:
-            case [stored, list(cached)] if stored == key:
+            case {"key": stored, "findings": list(cached)} if stored == key:
                 # The debt file is part of the tree, so these findings are still all debt.
-                return self._sort(check.NAME, [Finding(*fields) for fields in cached], change)
+                return self._sort(check.NAME, [Finding(**fields) for fields in cached], change)
         self.checkout.store.write(name, None)  # What is red now must not be green from before.
         found = self.add(check, project, change)
         if found is not None:
-            self._green[name] = [key, found]
+            self._green[name] = {"key": key, "findings": [each._asdict() for each in found]}
         return found is not None
 
     def _sort(self, name: str, found: list[Finding], change: Change) -> bool:
@@ -150,7 +199,7 @@ class Verdict:
                 self.checkout.store.write(name, result)
 
 
-def _let_the_second_pass(checkout: Checkout, change: Change) -> None:
+def _wait_for_mtime_tick(checkout: Checkout, change: Change) -> None:
     """Python and mypy take a file of the same size and second for the one they have cached."""
     for path in change.paths[:1000]:
         with contextlib.suppress(OSError):

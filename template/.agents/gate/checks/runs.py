@@ -23,7 +23,7 @@ class Run(NamedTuple):
 
 def record(project: Project, tree: Tree, run: Run) -> None:
     store = project.checkout.store
-    store.write(_name(project, tree), run)
+    store.write(_name(project, tree), run._asdict())
     with contextlib.suppress(OSError):
         stored = (store.folder / _folder(project)).iterdir()
         for old in sorted(stored, key=lambda path: path.stat().st_mtime)[:-KEPT]:
@@ -47,10 +47,10 @@ def failed_since(project: Project, moment: float) -> set[str]:
 
 
 def _read(project: Project, name: str) -> Run | None:
-    match project.checkout.store.read(name):
-        case [dict(outcomes), dict() | None as coverage, str(error)]:
-            return Run(outcomes, coverage, error)
-    return None
+    try:
+        return Run(**project.checkout.store.read(name))
+    except TypeError:
+        return None
 
 
 def _folder(project: Project) -> str:

@@ -4,7 +4,7 @@ import os
 import sys
 
 from gate import report
-from gate.checks import Finding, in_debt, pre_commit
+from gate.checks import Finding, in_debt
 from gate.verdict import Verdict
 from gate.workspace import settings, snapshot
 from gate.workspace.change import Change, Tree
@@ -28,8 +28,7 @@ def run(base: str | None = None) -> int:
             return 2
     verdict = Verdict(checkout, reuse=False)
     change = survey(verdict, commit)
-    if change.before is not change.after:
-        verdict.judge_weakening(change)
+    verdict.judge_weakening(change)
     for problem in checkout.settings.problems:
         remedy = "Correct the setting."
         verdict.findings.append(Finding("settings", settings.PATH, 0, "config", problem, remedy))
@@ -40,27 +39,25 @@ def run(base: str | None = None) -> int:
 def survey(verdict: Verdict, commit: str = "") -> Change:
     """Check every project, and the change since `commit` or HEAD."""
     checkout, repository = verdict.checkout, verdict.checkout.repository
-    projects = verdict.prepare(checkout.projects(checkout.tree()))
     now = snapshot.take(repository)
     after = Tree.of_snapshot(repository, now)
     base = commit or now.head
     change = Change(Tree.of_commit(repository, base, ignored_as_in=after) if base else after, after)
-    if projects:
-        verdict.add(pre_commit, checkout.top, change)
-    verdict.judge(change, projects)
-    return change
+    return verdict.run_checks(change, checkout.projects(after))
 
 
 def _print(verdict: Verdict) -> None:
     if verdict.findings:
         print(report.listing(verdict.findings))
-    if verdict.weakened:
-        print(f"For review, without effect on the exit code:\n{report.listing(verdict.weakened)}")
+    if for_review := verdict.weakened + verdict.for_review:
+        print(f"For review, without effect on the exit code:\n{report.listing(for_review)}")
+    for notice in verdict.notices:
+        print(notice)
     if verdict.unverified:
         print(report.unverified(verdict.unverified))
     if os.environ.get("GITHUB_ACTIONS") == "true":
         prefix = verdict.checkout.repository.prefix
-        for level, findings in (("error", verdict.findings), ("warning", verdict.weakened)):
+        for level, findings in (("error", verdict.findings), ("warning", for_review)):
             for finding in findings:
                 print(_annotation(level, finding, prefix))
     red = {finding.check for finding in verdict.findings}

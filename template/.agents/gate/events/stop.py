@@ -1,5 +1,7 @@
 """The agent wants to end its turn. With no change, that costs a snapshot and nothing more."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from gate.clients import reply
@@ -17,16 +19,22 @@ def handle(event: Event) -> reply.Reply | None:
     if event.subagents_are_working:
         return None
     root = find_root(event.cwd)
-    turn = _current_turn(event, root)
+    return answer(event, _current_turn(event, root), root, partial(turns.save, event))
+
+
+def answer(
+    event: Event, turn: Turn, root: Path, save: Callable[[Turn], bool]
+) -> reply.Reply | None:
+    """Judge what changed under `root` since the turn's start, against the turn's budget."""
     if turn.settings.mode == "off":
-        turns.save(event, turn._replace(is_open=False))
+        save(turn._replace(is_open=False))
         return None
     try:
         try:
-            return _look(event, turn, root)
+            return _answer(event, turn, root, save)
         except GitError:
             Store.open(root).forget_snapshots()
-            return _look(event, turn, root)
+            return _answer(event, turn, root, save)
     except NotVerifiedError as error:
         return reply.tell_user(f"Gate: this turn is not verified: {error}")
 
@@ -47,14 +55,23 @@ def _current_turn(event: Event, root: Path) -> Turn:
     return turn._replace(replaced=None)
 
 
-def _look(event: Event, turn: Turn, root: Path) -> reply.Reply | None:
+def _answer(
+    event: Event, turn: Turn, root: Path, save: Callable[[Turn], bool]
+) -> reply.Reply | None:
     repository = Repository.open(root)
     now = snapshot.take(repository)
     if turn.start and turn.root == str(root) and turn.start.id == now.id:
-        turns.save(event, turn._replace(is_open=False))
+        save(turn._replace(is_open=False))
         return None
     if event.is_planning:
         return None  # The turn stays open, so the next Stop still sees this change.
+    from gate.events.deciding import decide
     from gate.events.judgement import judge
 
-    return judge(event, turn, repository, now)
+    result = judge(turn, repository, now)
+    said, following = decide(turn, result, event)
+    if not save(following) and following.is_open and event.is_after_block:
+        # A block that cannot be counted may be sent once, or it could be sent for ever.
+        spent = turn._replace(settings=turn.settings._replace(block_budget=turn.blocks))
+        said, _ = decide(spent, result, event)
+    return said

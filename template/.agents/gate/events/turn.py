@@ -49,7 +49,8 @@ def is_new(event: Event) -> bool:
 
 
 def save(event: Event, turn: Turn) -> bool:
-    return Store.open(HOME).write(_name(event), {"turn": turn, "digest": digest(turn)})
+    stored = _by_name(turn)
+    return Store.open(HOME).write(_name(event), {"turn": stored, "digest": digest(stored)})
 
 
 def settings_in_force(event: Event, root: Path) -> Settings:
@@ -62,13 +63,16 @@ def _name(event: Event) -> str:
     return f"turns/{digest(event.conversation)}"
 
 
-def _revive(fields: list[Any]) -> Turn:
-    turn = Turn(*fields)
-    stored: dict[str, Any] = turn._asdict()
-    return turn._replace(
-        settings=Settings(*stored["settings"]),
-        start=stored["start"] and Snapshot(*stored["start"]),
-        resumed=stored["resumed"] and Snapshot(*stored["resumed"]),
-        reopened=stored["reopened"] and Snapshot(*stored["reopened"]),
-        replaced=stored["replaced"] and _revive(stored["replaced"]),
-    )
+def _by_name(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return {name: _by_name(field) for name, field in value._asdict().items()}
+    return value
+
+
+def _revive(stored: dict[str, Any]) -> Turn:
+    """A field that an older gate did not store takes its default."""
+    fields: dict[str, Any] = stored | {"settings": Settings(**stored["settings"])}
+    for name in ("start", "resumed", "reopened"):
+        fields[name] = stored.get(name) and Snapshot(**stored[name])
+    fields["replaced"] = stored.get("replaced") and _revive(stored["replaced"])
+    return Turn(**fields)

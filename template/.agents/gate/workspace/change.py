@@ -80,6 +80,10 @@ class Change:
         self.since = since
         """When the turn began; None outside a turn."""
 
+    def ending_at(self, after: Tree) -> "Change":
+        """With no earlier tree to compare with, there is still none."""
+        return Change(after if self.before is self.after else self.before, after, self.since)
+
     @cached_property
     def paths(self) -> list[str]:
         """Files added, edited or deleted. A new lock is none: any `uv run` writes one."""

@@ -48,7 +48,7 @@ def take(repository: Repository) -> Snapshot:
     # With the day in the key, no remembered tree is old enough to have been pruned.
     key = digest(head, stats, now // DAY)
     match repository.store.read("snapshot"):
-        case [remembered, str(tree)] if remembered == key:
+        case {"key": remembered, "tree": str(tree)} if remembered == key:
             pass
         case _:
             kept = {
@@ -57,7 +57,7 @@ def take(repository: Repository) -> Snapshot:
                 if status and path not in stamps and not stat.S_ISDIR(status.st_mode)
             }
             tree = _write_tree(repository, sorted(kept), sorted(listed - kept))
-            repository.store.write("snapshot", [key, tree])
+            repository.store.write("snapshot", {"key": key, "tree": tree})
     reflog = _lstat(repository.reflog)
     return Snapshot(tree, stamps, head, now, reflog.st_size if reflog else 0)
 

@@ -1,0 +1,69 @@
+"""The table of docs/stop.md, with no repository and no tool."""
+
+import json
+
+import pytest
+
+from gate.checks import Finding
+from gate.clients.payload import Event
+from gate.events.deciding import decide
+from gate.events.turn import Turn
+from gate.verdict import Result
+from gate.workspace.settings import Settings
+
+FAILING = Finding("tests", "test_a.py", 3, "test_a", "assert 1 == 2", "Repeat: pytest")
+SKIPPED = Finding("weakening", "test_a.py", 3, "test-not-run", "test_a is skipped", "Run it.")
+RED = Result(findings=[FAILING])
+FRESH = Turn("id", "/root", Settings())
+GAVE_UP = FRESH._replace(given_up=((FAILING.key, FAILING.path),))
+
+
+def stop(turn, result, last_message=""):
+    payload = {"hook_event_name": "Stop", "last_assistant_message": last_message}
+    said, following = decide(turn, result, Event(json.dumps(payload).encode()))
+    return (said or {}).get("reason"), (said or {}).get("systemMessage"), following
+
+
+def test_green_is_silence():
+    assert stop(FRESH, Result()) == (None, None, FRESH._replace(is_open=False))
+
+
+def test_red_blocks_until_the_budget_is_spent_and_is_then_given_up():
+    turn = FRESH
+    for number in (1, 2, 3):
+        reason, _, turn = stop(turn, RED)
+        assert f"block {number} of 3" in reason
+    reason, notice, turn = stop(turn, RED)
+    assert (reason, turn.is_open, turn.given_up) == (None, False, GAVE_UP.given_up)
+    assert "still red after 3 blocks" in notice
+
+
+@pytest.mark.parametrize(
+    ("turn", "result", "last_message", "told"),
+    [
+        (GAVE_UP, RED, "", "left in an earlier turn"),
+        (FRESH, RED, "Done.\n**Waiting on you:** go on?", "waiting on you"),
+        (FRESH, RED._replace(is_from_interrupted_turn=True), "", "interrupted"),
+        (FRESH._replace(settings=Settings(mode="warn")), RED, "", "warn mode"),
+        (FRESH, Result(unverified=[("tests", "it timed out")]), "", "not verified: it timed out"),
+        (FRESH, Result(for_review=[SKIPPED]), "", "test_a is skipped"),
+        (FRESH, Result(notices=["test_a is flaky"]), "", "Gate: test_a is flaky"),
+    ],
+)
+def test_told_with_no_block_and_nothing_more_given_up(turn, result, last_message, told):
+    reason, notice, following = stop(turn, result, last_message)
+    assert (reason, following) == (None, turn._replace(is_open=False))
+    assert told in notice
+
+
+def test_weakening_blocks_once_and_is_then_told():
+    reason, _, turn = stop(FRESH, Result(weakened=[SKIPPED]), "Waiting on you: only red may wait")
+    assert "a check was weakened" in reason
+    reason, notice, _ = stop(turn, Result(weakened=[SKIPPED._replace(line=9)]))
+    assert (reason, "test_a is skipped" in notice) == (None, True)
+
+
+def test_a_finding_is_forgotten_only_once_its_file_was_checked_without_it():
+    assert stop(GAVE_UP, Result())[2].given_up == GAVE_UP.given_up
+    assert stop(GAVE_UP, Result(rechecked={FAILING.path}))[2].given_up == ()
+    assert "1 of 3" in stop(GAVE_UP, Result(findings=[FAILING, FAILING]))[0]
