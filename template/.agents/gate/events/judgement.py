@@ -16,19 +16,23 @@ def judge(turn: Turn, repository: Repository, now: Snapshot) -> Result:
     verdict = Verdict(checkout, reuse=True)
     after = Tree.of_snapshot(repository, now)
     start, resumed = (_tree(repository, turn, moment) for moment in (turn.start, turn.resumed))
-    if start:
-        whole = Change(start, after)
-        touched = [path for path in whole.paths if not paths.matches(path, turn.settings.ignore)]
-        projects = checkout.affected(whole, touched)
-    else:
-        projects = checkout.projects(after)
     own = _own_work(repository, turn, start, after, now)
+    changed = Change(start, after).paths if start else []
+    touched = {path for path in changed if not paths.matches(path, turn.settings.ignore)}
+    by_others = touched - set(turn.scope) if turn.scope else set()
+    if turn.scope:
+        own = own.limited_to(turn.scope)
+    projects = (
+        checkout.affected(own, sorted(touched - by_others)) if start else checkout.projects(after)
+    )
     # A person may have edited before an interrupted or finished turn was taken up again.
     taken_up = _tree(repository, turn, turn.reopened) or resumed
     fixable = set(own.paths) & set(Change(taken_up, after).paths if taken_up else own.paths)
     checked = verdict.run_checks(own, projects, fix=sorted(fixable) if turn.start else [])
     verdict.judge_weakening(checked)
     return verdict.result()._replace(
+        # What is red elsewhere may be the others' unfinished work.
+        findings=[f for f in verdict.findings if not by_others or f.path in turn.scope],
         rewritten=Change(after, checked.after).paths,
         rechecked={path for _, path in turn.given_up if verdict.was_checked(path)},
         is_from_interrupted_turn=bool(resumed and not Change(resumed, after).paths),

@@ -30,6 +30,8 @@ class Turn(NamedTuple):
     """Weakening that has had its one block."""
     given_up: tuple[tuple[str, str], ...] = ()
     """The key and path of each finding that outlasted a budget."""
+    scope: tuple[str, ...] = ()
+    """Where others work in the same checkout, the only paths that are this agent's."""
     replaced: "Turn | None" = None
     """The open turn before this prompt, in case the prompt was only the echo of a block."""
 

@@ -3,6 +3,7 @@
 import difflib
 import posixpath
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property
 
 from gate.workspace import paths
@@ -32,6 +33,13 @@ class Tree:
             ignored = ignored_as_in.files.keys() - repository.visible_files()
             files |= {path: ignored_as_in.files[path] for path in ignored}
         return cls(repository, files)
+
+    def with_files_of(self, other: "Tree", taken: Collection[str]) -> "Tree":
+        """This tree, but with these paths as the other has them, or lacks them."""
+        files = {path: entry for path, entry in self.files.items() if path not in taken}
+        return Tree(
+            self._repository, files | {p: other.files[p] for p in taken if p in other.files}
+        )
 
     @cached_property
     def id(self) -> str:
@@ -83,6 +91,10 @@ class Change:
     def ending_at(self, after: Tree) -> "Change":
         """With no earlier tree to compare with, there is still none."""
         return Change(after if self.before is self.after else self.before, after, self.since)
+
+    def limited_to(self, own: Collection[str]) -> "Change":
+        """With every other path counted as it is now from the start."""
+        return Change(self.after.with_files_of(self.before, own), self.after, self.since)
 
     @cached_property
     def paths(self) -> list[str]:

@@ -23,15 +23,19 @@ def digest(*parts: object) -> str:
 
 
 class Store:
-    def __init__(self, folder: Path, rank: int) -> None:
+    def __init__(self, folder: Path, rank: int, lasting: Path) -> None:
         self.folder, self.bytecode = folder, folder.parent / "bytecode"
         self.is_in_temp, self.is_forgetful = rank > 0, rank > 1
+        self.lasting = lasting
+        """The folder in the best place, which a sandbox may let us read but not write."""
 
     @classmethod
     def open(cls, root: Path) -> "Store":
         """Make the checkout's folder in the first place that can be written to."""
+        name = digest(os.path.normcase(root))
+        lasting = next(_bases()) / name
         for rank, base in enumerate(_bases()):
-            store = cls(base / digest(os.path.normcase(root)), rank)
+            store = cls(base / name, rank, lasting)
             with contextlib.suppress(OSError):
                 base.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if hasattr(os, "getuid") and base.stat().st_uid != os.getuid():
@@ -85,7 +89,8 @@ class Store:
             marker.touch()
             for name in ("turns", "heard", "runs", "objects", "scratch"):
                 for path in (self.folder / name).rglob("*"):
-                    if path.is_file() and _is_older(path, KEPT_DAYS):
+                    # Without `alternates`, git would no longer find the repository's objects.
+                    if path.is_file() and path.name != "alternates" and _is_older(path, KEPT_DAYS):
                         path.chmod(0o600)  # Windows will not delete git's read-only objects.
                         path.unlink()
             for other in self.folder.parent.iterdir():
