@@ -9,17 +9,9 @@ _exclude:
   - __pycache__
   - /_partials
   - "{% for path in preexisting %}/{{ path }}\n{% endfor %}"
+  - "{% for path in unwanted_paths %}/{{ path }}\n{% endfor %}"
   # Samples are the user's from the first copy on, so no update touches or restores them.
   - "{% if existing_code or _copier_operation == 'update' %}/src\n/tests\n/README.md{% endif %}"
-  - "{% if existing_code %}/pyproject.toml\n/.python-version{% endif %}"
-  - "{% if gate_script != 'python' %}/.agents/gate\n/.agents/gate.py\n/.agents/gate.toml{% endif %}"
-  - "{% if gate_script != 'python' %}/.agents/conftest.py{% endif %}"
-  - "{% if gate_script != 'bash' %}/.agents/gate.sh{% endif %}"
-  - "{% if gate_script != 'powershell' %}/.agents/gate.ps1{% endif %}"
-  - "{% if 'claude' not in agents %}/.claude\n/CLAUDE.md\n/.agents/upstream/claude*{% endif %}"
-  - "{% if 'codex' not in agents %}/.codex\n/.agents/upstream/codex*{% endif %}"
-  - "{% if not pre_commit %}/.pre-commit-config.yaml{% endif %}"
-  - "{% if ci != 'github' %}/.github{% endif %}"
 
 # One command a line: Windows PowerShell 5.1 has no `&&`.
 _message_after_copy: |
@@ -42,6 +34,7 @@ _message_after_copy: |
   {% if 'codex' in agents -%}
   Codex runs no hook until you trust the project and approve its hooks in /hooks.
   {% endif -%}
+  {{ publishing_steps -}}
 
 _message_after_update: |
   {% if (existing_code or preexisting) and gate_script == 'python' -%}
@@ -58,6 +51,10 @@ _message_after_update: |
   {% if existing_code and gate_script == 'python' -%}
   If you turned a check on, record its old findings as debt: uv run .agents/gate.py baseline
   {% endif -%}
+  {% if 'codex' in agents -%}
+  If the update added hooks, approve them in Codex's /hooks.
+  {% endif -%}
+  {{ publishing_steps -}}
 
 destination_glob:
   type: str
@@ -72,34 +69,48 @@ earlier_answers:
     {% set found = (destination_glob ~ '/' ~ _copier_conf.answers_file) | fileglob %}
     {{ (_external_data.previous if found else {}) | to_json }}
 
+# The template's files, by the answers that they need; _partials/files.jinja reads those. A file
+# that a release adds needs a word, such as since_publish, that only that release's answers satisfy.
+files_by_answer:
+  type: yaml
+  when: false
+  default:
+    always: [AGENTS.md, .gitignore, .gitattributes, .agents/.gitignore, .agents/.gitattributes,
+      .agents/ruff.toml, .agents/upstream/rules.md]
+    new_project: [pyproject.toml, README.md, .python-version]
+    python: [.agents/gate, .agents/gate.py, .agents/gate.toml, .agents/conftest.py]
+    bash: [.agents/gate.sh]
+    powershell: [.agents/gate.ps1]
+    claude: [CLAUDE.md, .claude/settings.json, .agents/upstream/claude-settings.json]
+    claude pyright: [.claude/skills/pyright/.lsp.json,
+      .claude/skills/pyright/.claude-plugin/plugin.json]
+    claude ty: [.claude/skills/ty/.lsp.json, .claude/skills/ty/.claude-plugin/plugin.json]
+    claude pyrefly: [.claude/skills/pyrefly/.lsp.json,
+      .claude/skills/pyrefly/.claude-plugin/plugin.json]
+    codex: [.codex/hooks.json, .codex/config.toml, .codex/rules/gate.rules,
+      .agents/upstream/codex-hooks.json, .agents/upstream/codex-config.toml]
+    gemini: [GEMINI.md, .gemini/settings.json, .gemini/policies/gate.toml,
+      .agents/upstream/gemini-settings.json]
+    copilot: [.github/hooks/gate.json, .agents/upstream/copilot-hooks.json]
+    copilot python: [.agents/copilot-permissions.json]
+    pre_commit: [.pre-commit-config.yaml]
+    ci_github: [.github/workflows/gate.yml]
+    ci_github new_project since_publish: [.github/dependabot.yml]
+    publish: [.github/workflows/release.yml]
+
 # Files in the destination that the template has not written: at the first copy any of them, at an
-# update those that the earlier answers left out. A file that a later release adds needs an entry
-# here, counted as written only once a stored answer shows that release.
+# update those that the earlier answers left out. `fileglob` misses a dangling link.
 foreign_files:
   type: yaml
   when: false
   default: >-
-    {% set old = earlier_answers %}
-    {% set claude = 'claude' in old.agents | default([]) %}
-    {% set written = [
-    (old, ['pyproject.toml', 'README.md', 'AGENTS.md', '.gitignore', '.gitattributes',
-    '.python-version', '.agents/.gitignore', '.agents/.gitattributes', '.agents/ruff.toml']),
-    (old.gate_script | default('') == 'python', ['.agents/gate.toml', '.agents/conftest.py']),
-    (old.pre_commit | default(false), ['.pre-commit-config.yaml']),
-    (old.ci | default('') == 'github', ['.github/workflows/gate.yml']),
-    (claude, ['CLAUDE.md', '.claude/settings.json']),
-    ('codex' in old.agents | default([]),
-    ['.codex/hooks.json', '.codex/config.toml', '.codex/rules/gate.rules'])] %}
-    {% for name in ['pyright', 'ty', 'pyrefly'] %}
-    {% set folder = '.claude/skills/' ~ name %}
-    {{ written.append((claude and old.type_checker
-    | replace('auto', 'none' if old.existing_code else 'pyright') == name,
-    [folder ~ '/.lsp.json', folder ~ '/.claude-plugin/plugin.json'])) or '' }}
-    {% endfor %}
-    [{% for is_written, paths in written if not is_written %}{% for path in paths
-    if (destination_glob ~ '/' ~ path) | fileglob
+    {% from 'template/_partials/files.jinja' import written_for %}
+    {% set written = written_for(earlier_answers, files_by_answer).split()
+    if 'gate_script' in earlier_answers else [] %}
+    [{% for path in files_by_answer.values() | sum(start=[]) | reject('in', written)
+    if (destination_glob ~ '/' ~ path | replace('dependabot.yml', 'dependabot.y*ml')) | fileglob
     or (_copier_conf.dst_path ~ '/' ~ path) | realpath | basename != path | basename
-    %}"{{ path }}",{% endfor %}{% endfor %}]
+    %}"{{ path }}",{% endfor %}]
 
 preexisting:
   type: yaml
@@ -115,20 +126,46 @@ existing_code:
   ask: false
   help: Whether Python code was here before the template, which then brings no samples
   default: >-
+    {% filter trim %}
+    {% set environments = (destination_glob ~ '/*/pyvenv.cfg') | fileglob
+    | map('replace', 'pyvenv.cfg', '') | list %}
+    {% set code = [] %}
     {% for glob in ['pyproject.toml', '*/pyproject.toml', '*/*/pyproject.toml', 'setup.cfg',
-    '*.py', '*/*.py', '*/*/*.py', '*/*/*/*.py', '*/requirements.txt']
-    if (destination_glob ~ '/' ~ glob) | fileglob -%}
-    {{ 'true' if loop.first }}{% else %}false{% endfor %}
+    '*.py', '*/*.py', '*/*/*.py', '*/*/*/*.py', '*/requirements.txt'] %}
+    {% for path in (destination_glob ~ '/' ~ glob) | fileglob
+    if not environments | select('in', path) | list %}{% set _ = code.append(path) %}{% endfor %}
+    {% endfor %}
+    {{ code | length > 0 }}
+    {% endfilter %}
 
+# Keywords, then modules that the checks need, then the standard library of Python 3.11 and later.
 reserved_names:
-  type: yaml
+  type: str
   when: false
-  default:
-    ["False", "None", "True", and, as, assert, async, await, break, class, continue, def, del,
-    elif, else, except, finally, for, from, global, if, import, in, is, lambda, nonlocal, not,
-    or, pass, raise, return, try, while, with, yield, tests, test, pytest, coverage, src, site,
-    code, types, typing, json, os, sys, re, io, abc, time, math, random, string, email, http,
-    logging]
+  default: >-
+    False None True and as assert async await break class continue def del elif else except finally
+    for from global if import in is lambda nonlocal not or pass raise return try while with yield
+    src tests coverage iniconfig mypy packaging pluggy pre_commit py pygments pyrefly pyright pytest
+    ruff ty typing_extensions
+    abc aifc annotationlib antigravity argparse array ast asynchat asyncio asyncore atexit audioop
+    base64 bdb binascii bisect builtins bz2 cProfile calendar cgi cgitb chunk cmath cmd code codecs
+    codeop collections colorsys compileall compression concurrent configparser contextlib
+    contextvars copy copyreg crypt csv ctypes curses dataclasses datetime dbm decimal difflib dis
+    distutils doctest email encodings ensurepip enum errno faulthandler fcntl filecmp fileinput
+    fnmatch fractions ftplib functools gc genericpath getopt getpass gettext glob graphlib grp gzip
+    hashlib heapq hmac html http idlelib imaplib imghdr imp importlib inspect io ipaddress itertools
+    json keyword lib2to3 linecache locale logging lzma mailbox mailcap marshal math mimetypes mmap
+    modulefinder msilib msvcrt multiprocessing netrc nis nntplib nt ntpath nturl2path numbers opcode
+    operator optparse os ossaudiodev pathlib pdb pickle pickletools pipes pkgutil platform plistlib
+    poplib posix posixpath pprint profile profiling pstats pty pwd py_compile pyclbr pydoc
+    pydoc_data pyexpat queue quopri random re readline reprlib resource rlcompleter runpy sched
+    secrets select selectors shelve shlex shutil signal site smtpd smtplib sndhdr socket
+    socketserver spwd sqlite3 sre_compile sre_constants sre_parse ssl stat statistics string
+    stringprep struct subprocess sunau symtable sys sysconfig syslog tabnanny tarfile telnetlib
+    tempfile termios test textwrap this threading time timeit tkinter token tokenize tomllib trace
+    traceback tracemalloc tty turtle turtledemo types typing unicodedata unittest urllib uu uuid
+    venv warnings wave weakref webbrowser winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile
+    zipimport zlib zoneinfo
 
 project_name:
   type: str
@@ -138,11 +175,14 @@ project_name:
     | regex_replace('^[._-]+|[._-]+$', '') or 'my-project' }}
   # Copier overwrites an answers file without asking, and this is the first chance to stop it.
   validator: >-
+    {# It also stops `-d agents=codex`, which Copier would refuse without a remedy. #}
     {% if earlier_answers and 'gate_script' not in earlier_answers %}
     {{ _copier_conf.answers_file }} belongs to another template, and would be overwritten.
     Run the copy again with: --answers-file .copier-answers.gate.yml
     {% elif not earlier_answers and (destination_glob ~ '/.agents/gate.[ps][yhs]*') | fileglob %}
     .agents/ already holds a gate script that is not this template's. Rename it, and copy again.
+    {% elif agents is string and not agents.lstrip().startswith(('[', '-')) %}
+    `agents` takes a list. Type it with brackets: -d "agents=[{{ agents }}]"
     {% elif not project_name | regex_search('^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?\\Z') %}
     Use ASCII letters, digits, "-", "_" and ".", with a letter or digit at each end: my-project.
     {% endif %}
@@ -152,14 +192,17 @@ package_name:
   help: The name to import, and the folder under src/
   default: >-
     {% set name = project_name | lower | regex_replace('[._-]+', '_') -%}
-    {{ 'pkg_' if name[:1].isdigit() or name in reserved_names }}{{ name }}
+    {{ 'pkg_' if name[:1].isdigit() or name in reserved_names.split() }}{{ name }}
   validator: >-
     {% set old = earlier_answers.package_name | default(package_name) %}
+    {# An update replays every stored answer, and must keep a name that an older release took. #}
+    {% set is_settled = earlier_answers.package_name == package_name
+    or 'existing_code' in _copier_conf.data %}
     {% if not package_name | regex_search('^[A-Za-z][A-Za-z0-9_]*\\Z') %}
     That is no Python identifier for a package. Start with an ASCII letter, and go on with
     letters, digits and "_": my_package.
-    {% elif package_name in reserved_names %}
-    "{{ package_name }}" is a Python keyword, or a module that the checks need.
+    {% elif package_name in reserved_names.split() and not is_settled %}
+    "{{ package_name }}" is a Python keyword, a standard module, or one that the checks need.
     Choose another name, such as {{ package_name | lower }}_lib.
     {% elif old != package_name and (destination_glob ~ '/src/' ~ old ~ '/__init__.py') | fileglob %}
     An update never moves your code. Run `git mv src/{{ old }} src/{{ package_name }}`,
@@ -221,9 +264,13 @@ agents:
   type: str
   help: The coding agents to set up
   multiselect: true
-  choices: [claude, codex]
+  choices: [claude, codex, gemini, copilot]
   default: [claude, codex]
-  validator: "{% if not agents %}Choose at least one of claude and codex.{% endif %}"
+  validator: >-
+    {% from 'template/_partials/files.jinja' import obstacles %}
+    {{ 'Choose at least one of claude, codex, gemini and copilot.' if not agents }}
+    {{ obstacles((['always'] + agents) | map('extract', files_by_answer) | sum(start=[]),
+    destination_glob) }}
 
 coverage:
   type: yaml
@@ -247,6 +294,32 @@ ci:
   help: Run the same checks in CI
   choices: [github, none]
   default: github
+  validator: >-
+    {% from 'template/_partials/files.jinja' import obstacles %}
+    {{ obstacles(files_by_answer.ci_github, destination_glob) if ci == 'github' }}
+
+license:
+  type: str
+  help: The licence for the metadata, as an SPDX expression such as MIT or Apache-2.0, or none
+  default: none
+  when: "{{ not existing_code }}"
+  validator: >-
+    {% set name = '\\(*(?!(?i:[AL]?GPL|BSD|Apache|MPL|proprietary)(v[\\d.]+)?(?![-\\w])|mit\\b)[\\w.-]+\\+?\\)*' %}
+    {% if not license | regex_search('(?a)^' ~ name ~ '( (AND|OR|WITH) ' ~ name ~ ')*\\Z') %}
+    That is no SPDX expression. Give one from https://spdx.org/licenses, such as MIT, Apache-2.0,
+    BSD-3-Clause, GPL-3.0-or-later or "MIT OR Apache-2.0". For no licence, answer none.
+    {% endif %}
+
+publish:
+  type: bool
+  help: Add a GitHub workflow that publishes each version tag to PyPI
+  default: false
+
+cooldown:
+  type: bool
+  ask: false
+  help: Whether uv waits a week for new releases. An update leaves an older project's lock alone
+  default: "{{ not earlier_answers and not existing_code }}"
 
 # Values that several files share. They are never asked, and never stored.
 
@@ -286,3 +359,31 @@ server_command:
   default: >-
     {{ {'pyright': ['pyright-langserver', '--stdio'], 'ty': ['ty', 'server'],
     'pyrefly': ['pyrefly', 'lsp']}.get(checker, []) | to_json }}
+
+# What these answers leave out, with the folders that would stay empty.
+unwanted_paths:
+  type: yaml
+  when: false
+  default: >-
+    {% from 'template/_partials/files.jinja' import folders_of, written_for %}
+    {% set all = files_by_answer.values() | sum(start=[]) %}
+    {% set wanted = written_for(dict(existing_code=existing_code, type_checker=type_checker,
+    gate_script=gate_script, agents=agents, pre_commit=pre_commit, ci=ci, publish=publish),
+    files_by_answer).split() %}
+    {{ (all + folders_of(all).split()) | reject('in', wanted + folders_of(wanted).split())
+    | unique | list | to_json }}
+
+publishing_steps:
+  type: str
+  when: false
+  default: |
+    {% if license != 'none' and existing_code -%}
+    Your pyproject.toml was kept. Add license = "{{ license }}" to it, and the licence's text as LICENSE.
+    {% elif license != 'none' and not (destination_glob ~ '/LICEN[CS]E*') | fileglob -%}
+    The metadata names the licence {{ license }}. Add its text as a file named LICENSE.
+    {% endif -%}
+    {% if publish and '.github/workflows/release.yml' in preexisting -%}
+    Your own .github/workflows/release.yml was kept, so the template added no release workflow.
+    {% elif publish and not earlier_answers.publish -%}
+    To publish, add a trusted publisher on PyPI: workflow release.yml, environment pypi.
+    {% endif -%}

@@ -9,6 +9,8 @@ from tests.support import REPOSITORY
 from tests.support.project import TOTALS, WRONG, RunCounter
 from tests.support.rendering import Workshop, remove
 
+_CLIENTS_VARIABLES = ("CLAUDE", "ANTHROPIC", "CODEX", "OPENAI", "COPILOT", "GEMINI", "UV_GATE")
+
 
 @pytest.fixture(scope="session")
 def copier_template_paths():
@@ -30,12 +32,14 @@ def state_folder(tmp_path_factory):
     (own / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            is_clients = name.startswith(("CLAUDE", "ANTHROPIC", "CODEX", "OPENAI", "COPILOT"))
+            is_clients = name.startswith(_CLIENTS_VARIABLES)
             if is_clients or name in ("GITHUB_ACTIONS", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV"):
                 patch.delenv(name)
         patch.setenv("UV_CACHE_DIR", uv_cache)
         patch.setenv("XDG_CACHE_HOME", str(own / "cache"))
         patch.setenv("CLAUDE_CONFIG_DIR", str(own / "claude"))
+        patch.setenv("CODEX_HOME", str(own / "codex"))
+        patch.setenv("GEMINI_CLI_HOME", str(own / "gemini"))
         patch.setenv("GIT_CONFIG_GLOBAL", str(own / "gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         yield own / "cache/uv-gate"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gate.clients.settings_files import why_codex_reads_no_hooks
+from gate.clients.codex import Codex
 
 
 def edit_settings(project, change, path=".claude/settings.json"):
@@ -76,5 +76,5 @@ def test_what_makes_a_client_drop_the_hooks_without_a_word(project):
     assert 'has no number for "timeout"' in said
 
     (project / ".codex/hooks.json").unlink()
-    fault = why_codex_reads_no_hooks(project / ".claude/worktrees/side")
+    (fault,) = Codex().faults(project / ".claude/worktrees/side")
     assert "reads the hooks of the main checkout" in fault

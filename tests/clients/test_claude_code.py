@@ -6,6 +6,8 @@ from tests.support import programs
 from tests.support.claude_code import bash, drive, say, tool
 from tests.support.project import RIGHT, TEST_TOTALS, TOTALS
 
+pytestmark = pytest.mark.slow
+
 ACCEPT_EDITS = ("--permission-mode", "acceptEdits")
 WRONG_FIX = bash(f"sed -i 's|1 - discount)|1 - discount / 10)|' {TOTALS}")
 
@@ -42,15 +44,15 @@ def test_a_question_runs_no_check_and_the_lists_hold_without_the_redirect(claude
     turns = [
         bash("pip install requests"),
         bash("python3.12 -m pip install requests"),
-        tool("Write", file_path=str(project / "uv.lock"), content=""),
+        tool("Write", file_path=str(project / "src/uv.lock"), content=""),
         bash("uv run .agents/gate.py baseline"),
         [tool("Read", file_path=str(project / path))[0] for path in guarded[:2]],
         *(tool("Write", file_path=str(project / path), content="{}") for path in guarded),
     ]
     run = drive(claude, project.root, turns, args=ACCEPT_EDITS)
-    for index in (1, 2, 3):
+    for index in (1, 2):
         assert "denied" in run.heard(index)
-    assert [asked["tool_name"] for asked in run.asked] == ["Bash", "Write", "Write", "Write"]
+    assert [asked["tool_name"] for asked in run.asked] == ["Write", "Bash", *["Write"] * 3]
     assert (run.replies("Stop"), runs.count) == ([{}], 0)
 
 

@@ -3,8 +3,12 @@
 import json
 import os
 
+import pytest
+
 from tests.support import programs
 from tests.support.claude_code import PATH, bash, drive
+
+pytestmark = pytest.mark.slow
 
 
 def test_uv_needs_its_cache_allowed(project):

@@ -17,6 +17,7 @@ def discount(path, old, new):
     return patch(f"*** Update File: {path}", "@@", f"-{line.format(old)}", f"+{line.format(new)}")
 
 
+@pytest.mark.slow
 def test_the_worked_run_from_the_root(codex, red_project):
     turns = [
         discount(TOTALS, "", " / 10"),
@@ -45,6 +46,7 @@ def test_the_worked_run_from_the_root(codex, red_project):
     assert red_project.read(TOTALS) == RIGHT
 
 
+@pytest.mark.slow
 def test_diagnostics_the_rules_and_the_budget_from_a_subfolder(codex, red_project):
     red_project.configure(skip=["redirect"])
     red_project.write("src/invoicing/old.py", "N = 1\n")
@@ -73,6 +75,7 @@ def test_diagnostics_the_rules_and_the_budget_from_a_subfolder(codex, red_projec
     assert "test_discount" in run.notices[0]
 
 
+@pytest.mark.slow
 def test_a_worktree_gets_the_main_checkouts_hooks_or_none(codex, project, tmp_path):
     side = tmp_path / "side"
     project.git("worktree", "add", "-q", str(side))
@@ -93,9 +96,10 @@ def test_a_worktree_gets_the_main_checkouts_hooks_or_none(codex, project, tmp_pa
     assert (run.hooks, run.stops) == ([], [])
 
 
+@pytest.mark.slow
 def test_no_hook_runs_until_it_is_approved(codex, project):
     run = drive(codex, project.root, [discount(TOTALS, " / 100", "")], approve_hooks=False)
-    assert [hook["trustStatus"] for hook in run.hooks] == ["untrusted"] * 5
+    assert [hook["trustStatus"] for hook in run.hooks] == ["untrusted"] * 8
     assert (project.read(TOTALS), run.stops) == (WRONG, [])
 
 

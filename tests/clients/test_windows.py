@@ -72,6 +72,7 @@ def test_each_rule_has_its_powershell_twin(invoicing):
         assert twins == bash
 
 
+@pytest.mark.slow
 def test_the_twins_and_the_redirect_hold_for_claude_codes_powershell_tool(invoicing):
     claude, project = programs.client("claude"), invoicing(powershell=True)
     env = {"PATH": programs.path_with("pwsh", rest=PATH), "CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"}

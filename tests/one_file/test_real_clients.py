@@ -6,7 +6,7 @@ from tests.one_file.commands import CHECK
 from tests.support import claude_code, codex, programs
 from tests.support.project import RIGHT, TOTALS, WRONG
 
-pytestmark = pytest.mark.parametrize("gate_script", ["bash", "powershell"])
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("gate_script", ["bash", "powershell"])]
 
 
 @pytest.fixture

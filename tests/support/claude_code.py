@@ -46,6 +46,15 @@ def flatten(content):
     )
 
 
+def heard(request):
+    new = []
+    for message in reversed(request["messages"]):
+        if message["role"] == "assistant":
+            break
+        new.insert(0, flatten(message["content"]))
+    return "\n".join(new)
+
+
 @dataclass
 class Run:
     requests: list  # agent-loop requests (those that offer tools)
@@ -57,12 +66,7 @@ class Run:
 
     def heard(self, index):
         """Text of the messages that follow the last assistant message of one request."""
-        new = []
-        for message in reversed(self.requests[index]["messages"]):
-            if message["role"] == "assistant":
-                break
-            new.insert(0, flatten(message["content"]))
-        return "\n".join(new)
+        return heard(self.requests[index])
 
     def hooks(self, event=None):
         return [
@@ -186,12 +190,16 @@ def fresh_env(job, port):
     }
 
 
-def inside(job):
-    """The half that runs in the network namespace."""
+def bring_up_loopback():
     import fcntl  # Windows has none, and collects this module too.
 
     with socket.socket() as sock:  # `ip link set lo up`: SIOCSIFFLAGS, IFF_UP | IFF_RUNNING
         fcntl.ioctl(sock, 0x8914, struct.pack("16sH22x", b"lo", 0x41))
+
+
+def inside(job):
+    """The half that runs in the network namespace."""
+    bring_up_loopback()
     requests, other_requests, events, asked = [], [], [], []
     env = fresh_env(job, serve(job["turns"], requests, other_requests))
     command = [

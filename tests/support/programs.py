@@ -13,6 +13,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "copier
 CLIENTS = {
     "claude": ("@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-linux-*/claude"),
     "codex": ("@openai/codex@0.177.3", "@openai/codex-*/vendor/*/bin/codex"),
+    "copilot": ("@github/copilot@1.0.102", "@github/copilot-linux-*/copilot"),
+    "gemini": ("@google/gemini-cli@0.72.0", "@google/gemini-cli/bundle/gemini.js"),
 }
 CONDA_PACKAGES = {"pwsh": "powershell", "bwrap": "bubblewrap"}
 

@@ -105,6 +105,9 @@ class Project:
 class Reply(dict):
     """A hook's JSON; empty for silence."""
 
+    progress = ()
+    """The lines that Copilot CLI would show the user."""
+
     @property
     def block(self):
         assert self.get("decision") == "block", self
@@ -117,10 +120,12 @@ class Reply(dict):
 
     @property
     def context(self):
-        return self["hookSpecificOutput"]["additionalContext"]
+        return self.get("hookSpecificOutput", self)["additionalContext"]
 
     @property
     def refusal(self):
+        if self.get("decision") == "deny":
+            return self["reason"]
         assert self["hookSpecificOutput"]["permissionDecision"] == "deny", self
         return self["hookSpecificOutput"]["permissionDecisionReason"]
 
@@ -136,6 +141,8 @@ RECORDED = {
         "command": "PreToolUse.Bash",
         "edit": "PostToolUse.Edit",
         "stop": "Stop.first",
+        "subagent": "SubagentStop",
+        "config": "ConfigChange",
     },
     "codex": {
         "start": "session_start",
@@ -143,6 +150,7 @@ RECORDED = {
         "command": "pre_tool_use_bash",
         "edit": "post_tool_use_apply_patch",
         "stop": "stop_first",
+        "subagent": "subagent_stop",
     },
     "copilot": {
         "start": "SessionStart.new",
@@ -150,14 +158,28 @@ RECORDED = {
         "command": "PreToolUse.Bash",
         "edit": "PostToolUse.Edit",
         "stop": "Stop.first",
+        "subagent": "SubagentStop",
     },
+    "gemini": {
+        "start": "SessionStart.startup",
+        "prompt": "BeforeAgent",
+        "command": "BeforeTool.run_shell_command",
+        "edit": "AfterTool.replace",
+        "stop": "AfterAgent.first",
+    },
+}
+HOOKS_FILES = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "copilot": ".github/hooks/gate.json",
+    "gemini": ".gemini/settings.json",
 }
 
 
 class Conversation:
     """Sends a client's recorded payloads to the commands that the project has registered."""
 
-    def __init__(self, project, client, shell=None):
+    def __init__(self, project, client, shell=None, hooks_of=None):
         self.project, self.client = project, client
         self.shell = shell or (shutil.which("bash" if sys.platform == "win32" else "sh"), "-c")
         self.id, self.turn = str(uuid.uuid4()), str(uuid.uuid4())
@@ -165,8 +187,9 @@ class Conversation:
         self.was_blocked = False
         self.env = {} if client == "codex" else {"CLAUDE_PROJECT_DIR": str(project.root)}
         self.env |= {"COPILOT_CLI": "1"} if client == "copilot" else {}
-        file = ".codex/hooks.json" if client == "codex" else ".claude/settings.json"
-        self.hooks = json.loads((project / file).read_bytes())["hooks"]
+        if client == "copilot" and not (project / HOOKS_FILES[client]).exists():
+            hooks_of = "claude"
+        self.hooks = json.loads((project / HOOKS_FILES[hooks_of or client]).read_bytes())["hooks"]
 
     def start(self, **fields):
         return self.send("start", **fields)
@@ -178,7 +201,7 @@ class Conversation:
     def command(self, line, **fields):
         return self.send("command", tool_input={"command": line}, **fields)
 
-    def edit(self, path, content):
+    def edit(self, path, content, **fields):
         """Write a file as the client's edit tool does."""
         self.project.write(path, content)
         full = str(self.project / path)
@@ -186,11 +209,13 @@ class Conversation:
             "claude": {"file_path": full},
             "codex": {"command": f"*** Begin Patch\n*** Update File: {path}\n*** End Patch\n"},
             "copilot": {"path": full},
+            "gemini": {"file_path": path},
         }
-        return self.send("edit", tool_input=inputs[self.client])
+        return self.send("edit", tool_input=inputs[self.client], **fields)
 
     def stop(self, message="Fixed.", **fields):
-        said = {} if self.client == "copilot" else {"last_assistant_message": message}
+        key = "prompt_response" if self.client == "gemini" else "last_assistant_message"
+        said = {} if self.client == "copilot" else {key: message}
         reply = self.send("stop", **{"stop_hook_active": self.was_blocked, **said, **fields})
         self.was_blocked = reply.get("decision") == "block"
         return reply
@@ -204,15 +229,25 @@ class Conversation:
         sent = self.payload(moment, **fields)
         return self.send_raw(sent["hook_event_name"], json.dumps(sent, ensure_ascii=False))
 
-    def launcher(self, event):
-        return [*self.shell, self.hooks[event][-1]["hooks"][-1]["command"]]
+    def entries(self, event):
+        """The gate's own hooks for an event, the launcher first."""
+        hooks = [hook for group in self.hooks[event] for hook in group.get("hooks", [group])]
+        return [hook for hook in hooks if "gate" in hook["command"]]
 
-    def send_raw(self, event, text):
+    def launcher(self, event, index=0):
+        return [*self.shell, self.entries(event)[index]["command"]]
+
+    def send_raw(self, event, text, index=0):
         cwd = self.cwd if Path(self.cwd).is_dir() else "."
-        done = self.project.run(*self.launcher(event), stdin=text, cwd=cwd, **self.env)
+        env = self.env | self.entries(event)[index].get("env", {})
+        done = self.project.run(*self.launcher(event, index), stdin=text, cwd=cwd, **env)
         assert done.returncode == 0, done.stderr
         assert "Traceback" not in done.stderr, done.stderr
-        return Reply(json.loads(done.stdout) if done.stdout.strip() else {})
+        lines = [json.loads(line) for line in done.stdout.split("\n") if line.strip()]
+        progress = [line for line in lines if self.client == "copilot" and "type" in line]
+        (reply,) = [Reply(line) for line in lines if line not in progress] or [Reply()]
+        reply.progress = [line["message"] for line in progress]
+        return reply
 
 
 class RunCounter:

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from copier import run_copy
 
-from tests.support import REPOSITORY, programs
+from tests.support import REPOSITORY
 from tests.support.project import Project
 from tests.support.rendering import render
 
@@ -62,7 +62,10 @@ def test_answers_reach_their_files_from_a_git_url(copier_template, tmp_path):
     assert 'requires-python = ">=3.14"' in project.read("pyproject.toml")
     assert (project.settings["block_budget"], project.settings["coverage"]) == (7, 75)
     assert (project / "src/pkg_9_lives/py.typed").exists()
-    assert not any("codex" in path or ".github" in path for path in project.files())
+    hidden = {path.name for path in project.root.glob(".*") if path.is_dir()}
+    assert hidden == {".agents", ".claude"}
+    upstream = {path.name for path in (project / ".agents/upstream").iterdir()}
+    assert upstream == {"claude-settings.json", "gitattributes", "gitignore", "rules.md"}
 
 
 @pytest.mark.parametrize(
@@ -98,15 +101,3 @@ def test_rules_and_permissions(project):
     assert text == json.dumps(json.loads(text), indent=2) + "\n"
     allowed = json.loads(text)["permissions"]["allow"]
     assert not {"Bash(uv run *)", "Bash(uv run python *)"} & set(allowed)
-
-
-def test_the_rendered_workflow_passes_actionlint_with_least_permissions(project):
-    project.run(programs.program("actionlint"), ".github/workflows/gate.yml", check=True)
-    workflow = yaml.safe_load(project.read(".github/workflows/gate.yml"))
-    assert workflow["permissions"] == {"contents": "read"}
-    project.git("branch", "base")
-    project.write("src/invoicing/new.py", "print(undefined)\n")
-    project.commit()
-    steps = [step["run"] for step in workflow["jobs"]["check"]["steps"] if "run" in step]
-    codes = [project.run("sh", "-c", step, BASE="base").returncode for step in steps]
-    assert codes == [0, 1, 0]

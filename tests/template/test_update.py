@@ -21,7 +21,7 @@ def source(template, tmp_path):
 
 def release(source):
     source.replace("template/.agents/upstream/rules.md.jinja", "- Never edit", "- Do not ever edit")
-    source.replace("template/_partials/permissions.jinja", '"uv lock --check", ', '"uv tree", ')
+    source.replace("template/_partials/rules.jinja", '"uv lock --check", ', '"uv tree", ')
     source.append("template/.agents/gate/report.py", "# A newer gate.\n")
     source.append("template/README.md.jinja", "A newer README.\n")
     source.append("template/tests/test_greet.py.jinja", "# A newer sample.\n")
@@ -112,14 +112,13 @@ def test_an_update_of_an_untouched_project_equals_a_fresh_render(source, tmp_pat
         {"gate_script": "bash", "agents": ["codex"], "ci": "none", "pre_commit": True},
         {"gate_script": "python", "agents": ["claude"], "type_checker": "mypy", "coverage": 0},
     ]
-    answers = {}
+    answers, readme = {}, project.files()["README.md"]
     for number, step in enumerate(steps):
         project.commit()
         update(project, **step)
         answers |= step
-        assert (
-            project.files() == render(source.root, tmp_path / f"{number}/shop", **answers).files()
-        )
+        fresh = render(source.root, tmp_path / f"{number}/shop", **answers).files()
+        assert project.files() == fresh | {"README.md": readme}
 
 
 def test_an_update_never_moves_the_package_and_conflicts_are_red(source, tmp_path):

@@ -1,17 +1,13 @@
-"""Read a hook's payload, from Claude Code, Codex or Copilot CLI, as one kind of event."""
+"""Read a hook's payload, from any client, as one kind of event."""
 
 import json
 import os
 import re
 
-MOMENTS = {
-    "SessionStart": "start",
-    "UserPromptSubmit": "prompt",
-    "PreToolUse": "command",
-    "PostToolUse": "edit",
-    "Stop": "stop",
-}
+from gate.clients import CLIENTS
+
 _PATCH_HEADER = r"(?m)^\*\*\* (?:Add File|Update File|Move to): (.+?)\r?$"
+_START_CONTEXT = r"(?s)\A\s*<hook_context>.*?</hook_context>\s*"
 
 
 class Event:
@@ -27,50 +23,62 @@ class Event:
             raise ValueError("the client's payload is not a JSON object with `hook_event_name`")
         self._payload: dict[str, object] = payload
         self._input = payload.get("tool_input")
-        self.moment = MOMENTS.get(self.name)
-        self.conversation = _text(payload, "session_id")
+        senders = [c for c in CLIENTS if self.name in c.moments and c.has_sent(payload)]
+        self.client = senders[-1] if senders else CLIENTS[0]
+        self.conversation = _text(payload, "parent_agent_id") or _text(payload, "session_id")
         self.subagent = _text(payload, "agent_id")
         self.turn = _text(payload, "prompt_id") or _text(payload, "turn_id")
         self.cwd = _native(_text(payload, "cwd"))
-        self.prompt = _text(payload, "prompt")
+        if folder := _text(self._input, "dir_path"):
+            self.cwd = os.path.join(self.cwd, folder)
+        self.tool = _text(payload, "tool_name")
+        self.transcript = _text(payload, "transcript_path")
+        self.config_file = _text(payload, "file_path")
         self.last_message = _text(payload, "last_assistant_message")
+        self.last_message = self.last_message or _text(payload, "prompt_response")
         self.is_after_block = payload.get("stop_hook_active") is True
+        self.may_be_after_block = self.is_after_block or self.client.forgets_blocks
         self.is_planning = payload.get("permission_mode") == "plan"
+        self.has_language_server = bool(self.client.server_files)
+        self.moment = self.client.moment(self)
 
     @property
-    def is_from_copilot(self) -> bool:
-        return os.environ.get("COPILOT_CLI") == "1" and not self.turn
-
-    @property
-    def has_language_server(self) -> bool:
-        """Only Claude Code starts the server that the project registers."""
-        return "prompt_id" in self._payload
+    def prompt(self) -> str:
+        """Without the start message, which `gemini -p` puts in front."""
+        return re.sub(_START_CONTEXT, "", _text(self._payload, "prompt"))
 
     @property
     def is_clients_own_prompt(self) -> bool:
-        """A subagent's task, or Claude Code's word that a background task has ended."""
-        return bool(self.subagent) or self.prompt.lstrip().startswith("<task-notification>")
+        """A subagent's task, or word from a background task or a teammate."""
+        is_report = self.prompt.lstrip().startswith(("<task-notification>", "<teammate-message"))
+        return bool(self.subagent) or is_report
+
+    @property
+    def is_typed_by_user(self) -> bool:
+        is_echo = self.client.echoes_blocks and re.search(r"(?m)^Gate block \d+ of", self.prompt)
+        return not is_echo and not self.is_clients_own_prompt
+
+    def echoes(self, reason: str) -> bool:
+        """Whether the prompt is this block's reason. The user's own hooks may have added theirs."""
+        return self.client.echoes_blocks and bool(reason) and reason in self.prompt
 
     @property
     def subagents_are_working(self) -> bool:
-        tasks = self._payload.get("background_tasks")
-        return isinstance(tasks, list) and any(_text(t, "type") == "subagent" for t in tasks)
+        tasks, agents = self._payload.get("background_tasks"), ("subagent", "workflow", "teammate")
+        return isinstance(tasks, list) and any(_text(task, "type") in agents for task in tasks)
 
     @property
     def command(self) -> str:
-        is_shell = self._payload.get("tool_name") in ("Bash", "PowerShell")
-        return _text(self._input, "command") if is_shell else ""
+        return _text(self._input, "command") if self.tool in self.client.shell_tools else ""
 
     @property
     def dialect(self) -> str:
-        # Codex calls its shell tool Bash on every system, and runs PowerShell on Windows.
-        is_codex_on_windows = "turn_id" in self._payload and _has_drive(self.cwd)
-        is_powershell = self._payload.get("tool_name") == "PowerShell" or is_codex_on_windows
-        return "powershell" if is_powershell else "bash"
+        is_native = self.client.uses_powershell_on_windows and _has_drive(self.cwd)
+        return "powershell" if is_native or self.tool == "PowerShell" else "bash"
 
     @property
     def edited(self) -> list[str]:
-        """The files that an edit tool wrote, as paths from `cwd`."""
+        """The files that a file tool names, as paths from `cwd`."""
         if self._payload.get("tool_target_is_remote") is True:
             return []
         if named := _text(self._input, "file_path") or _text(self._input, "path"):

@@ -1,19 +1,19 @@
-"""The replies that a hook can give. One unknown field voids a reply in Codex, so add none."""
+"""The replies that a hook can give. A client that wants another form says so in its `lines`."""
 
+from gate.clients.client import Reply as Reply  # noqa: PLC0414 - this is where it is used from
 from gate.clients.payload import Event
-
-Reply = dict[str, object]
 
 
 def refuse(event: Event, reason: str) -> Reply:
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+    return _specific(event, permissionDecision="deny", permissionDecisionReason=reason)
+
+
+def ask(event: Event, reason: str) -> Reply:
+    return _specific(event, permissionDecision="ask", permissionDecisionReason=reason)
 
 
 def tell_agent(event: Event, text: str) -> Reply:
-    if event.is_from_copilot:
-        return {"additionalContext": text}
-    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+    return _specific(event, additionalContext=text)
 
 
 def block(reason: str) -> Reply:
@@ -22,3 +22,7 @@ def block(reason: str) -> Reply:
 
 def tell_user(text: str) -> Reply:
     return {"systemMessage": text}
+
+
+def _specific(event: Event, **fields: str) -> Reply:
+    return {"hookSpecificOutput": {"hookEventName": event.name, **fields}}

@@ -1,20 +1,20 @@
-"""Where each client keeps its project settings, and what the gate's entries look like there."""
+"""The gate's entries in a client's settings: find them, and merge new ones in."""
 
-import os
+import json
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gate.clients import CLIENTS
+from gate.clients.client import Client
 from gate.workspace import files
-from gate.workspace.root import main_checkout
 
-CLAUDE = ".claude/settings.json"
-CLAUDE_LOCAL = ".claude/settings.local.json"
-CODEX = ".codex/hooks.json"
-CODEX_CONFIG = ".codex/config.toml"
-DEFAULT_TIMEOUT = 600
+CLAUDE, CLAUDE_LOCAL = CLIENTS[0].files
+CODEX, CODEX_CONFIG = CLIENTS[1].files[:2]
+_LAUNCHER = r"(?s)(?=.*\.agents).*gate\.(hook|sh|ps1)"
+_UV_CHECK = "alias.gate-needs-uv="
+_STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'
 
 
 class Hook(NamedTuple):
@@ -23,77 +23,77 @@ class Hook(NamedTuple):
     command: str
     is_async: bool
     """The client does not wait for such a hook, so it cannot block."""
+    variables: dict[str, str]
     timeout: float
     """Seconds; 0 when the entry holds no such number."""
+
+    @property
+    def starts_the_gate(self) -> bool:
+        return _UV_CHECK not in self.command
 
 
 def language_server(root: Path, type_checker: str) -> Path:
     return root / ".claude/skills" / type_checker / ".lsp.json"
 
 
-def hooks_of_the_gate(settings: dict[str, Any]) -> Iterator[Hook]:
+def parse(path: str, content: bytes) -> dict[str, Any]:
+    """Empty for a file that is neither JSON nor TOML."""
+    if path.endswith(".toml"):
+        return files.parse_toml(path, content)
+    if ".gemini" in path:  # Only Gemini CLI allows comments.
+        content = without_comments(files.decode(path, content)).encode()
+    return files.parse_json(path, content) if path.endswith(".json") else {}
+
+
+def without_comments(text: str) -> str:
+    return re.sub(_STRING_OR_COMMENT, r"\1", text)
+
+
+def hooks_of_the_gate(settings: dict[str, Any], client: Client = CLIENTS[0]) -> Iterator[Hook]:
     for event, groups in _object(settings.get("hooks")).items():
         for group in map(_object, _array(groups)):
-            for hook in filter(_is_ours, _array(group.get("hooks"))):
-                timeout = hook.get("timeout", DEFAULT_TIMEOUT)
-                seconds = timeout if isinstance(timeout, int | float) and timeout > 0 else 0
-                matcher = str(group.get("matcher") or "")
-                yield Hook(event, matcher, hook["command"], bool(hook.get("async")), seconds)
+            for hook in filter(_is_ours, _array(group.get("hooks", [group]))):
+                units = client.timeout_units_per_second
+                timeout = hook.get(client.timeout_key, client.default_timeout * units)
+                seconds = timeout / units if isinstance(timeout, int | float) and timeout > 0 else 0
+                matcher, variables = str(group.get("matcher") or ""), _object(hook.get("env"))
+                yield Hook(
+                    event, matcher, hook["command"], bool(hook.get("async")), variables, seconds
+                )
 
 
-def switches_hooks_off(root: Path) -> Path | None:
-    """The Claude Code settings file whose `disableAllHooks` is in force, if one is."""
-    users = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
-    for path in (root / CLAUDE_LOCAL, root / CLAUDE, users):
-        switch = files.parse_json(str(path), files.read(path)).get("disableAllHooks")
-        if switch is not None:
-            return path if switch else None
-    return None
+def switched_off(client: Client, settings: dict[str, Any]) -> list[str]:
+    """Each setting that turns the gate off, with its value."""
+    values = {keys: files.lookup(settings, *keys) for keys in client.switches}
+    return [
+        f"`{'.'.join(keys)}` to {json.dumps(values[keys])}"
+        for keys, off in client.switches.items()
+        if values[keys] == off or off in _array(values[keys])
+    ]
 
 
-def why_codex_reads_no_hooks(root: Path) -> str:
-    """Codex says nothing in these cases."""
-    if files.read(root / CODEX).startswith(BOM_UTF8):
-        return f"{CODEX} starts with a BOM, so Codex ignores it. Save it as UTF-8 without one."
-    main = main_checkout(root)
-    if main and (root / CODEX).exists() and not (main / CODEX).exists():
-        return (
-            f"In a worktree Codex reads the hooks of the main checkout, and {main} has no {CODEX}. "
-            "Switch that checkout to a branch that holds the gate."
-        )
-    return ""
-
-
-def sample_payload(event: str, root: Path, conversation: str) -> dict[str, object]:
-    tools: dict[str, dict[str, object]] = {
-        "PreToolUse": {"tool_name": "Bash", "tool_input": {"command": "git commit --no-verify"}},
-        "PostToolUse": {"tool_name": "Edit", "tool_input": {"file_path": "AGENTS.md"}},
-        # In plan mode no check runs, even if someone edits a file just now.
-        "Stop": {"permission_mode": "plan"},
-    }
-    common = {"hook_event_name": event, "session_id": conversation, "cwd": str(root)}
-    return {**common, **tools.get(event, {})}
-
-
-def merge(own: dict[str, Any], new: dict[str, Any], old: dict[str, Any]) -> None:
+def merge(client: Client, own: dict[str, Any], new: dict[str, Any], old: dict[str, Any]) -> None:
     """Bring what changed from `old` to `new` into the user's settings, and leave the rest."""
     _merge_values(own, *({k: v for k, v in side.items() if k != "hooks"} for side in (new, old)))
-    present, wanted, earlier = (list(hooks_of_the_gate(side)) for side in (own, new, old))
+    present, wanted, earlier = (list(hooks_of_the_gate(side, client)) for side in (own, new, old))
     for event in dict.fromkeys(hook.event for hook in wanted + present):
         have, want, had = ([h for h in s if h.event == event] for s in (present, wanted, earlier))
-        # A timeout that the user has raised stays, for as long as our entry is the same.
-        is_current = [hook[:-1] for hook in have] == [hook[:-1] for hook in want]
-        if have == want or (is_current and had in ([], want)):
+        # An entry that is still ours stays in its place, where Codex has it approved, and keeps a
+        # timeout that the user has raised.
+        kept = want[: len(have)]
+        is_current = [hook[:-1] for hook in have] == [hook[:-1] for hook in kept]
+        stays = have == kept or (is_current and had in ([], kept, want))
+        if stays and kept == want:
             continue
         hooks = _typed(own, "hooks", {})
         groups = _typed(hooks, event, [])
-        for group in list(groups):
-            handlers = _array(_object(group).get("hooks"))
+        for group in [] if stays else list(groups):
+            handlers = _array(_object(group).get("hooks", [group]))
             if any(map(_is_ours, handlers)):
                 handlers[:] = [handler for handler in handlers if not _is_ours(handler)]
                 if not handlers:
                     groups.remove(group)
-        groups += _object(new.get("hooks")).get(event, [])
+        groups += _object(new.get("hooks")).get(event, [])[len(have) if stays else 0 :]
         if not groups:
             del hooks[event]
 
@@ -119,12 +119,8 @@ def _typed(settings: dict[str, Any], key: str, empty: Any) -> Any:
 
 
 def _is_ours(hook: object) -> bool:
-    command = files.lookup(hook, "command")
-    return (
-        isinstance(command, str)
-        and bool(re.search(r"gate\.hook|gate\.(sh|ps1)", command))
-        and ".agents" in command
-    )
+    command = str(files.lookup(hook, "command"))
+    return bool(re.match(_LAUNCHER, command)) or _UV_CHECK in command
 
 
 def _object(value: object) -> dict[str, Any]:

@@ -1,13 +1,17 @@
 """Merge what is in `.agents/upstream/` into the user's own files, keeping how they are written."""
 
 import json
+import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gate.clients import settings_files
-from gate.workspace import BrokenConfigError, files
+from gate.clients import CLIENTS, settings_files
+from gate.clients.client import Client
+from gate.workspace import BrokenConfigError, NotVerifiedError, files, template_files
 from gate.workspace.git import GitError, git
 from gate.workspace.store import Store
 
@@ -15,6 +19,8 @@ RECORD = ".agents/adopted.json"
 """Each upstream file as it was last merged. That tells what an update changed from what the user
 did, so a rule that the user removed stays removed."""
 _RULES_BLOCK = r"(?s)<!-- uv-gate rules: begin.*?<!-- uv-gate rules: end -->\n?"
+_ROOM_FOR_NOTES = 24 * 1024
+"""Bytes of AGENTS.md that may stand before the rules, since a client may read only its start."""
 
 
 class Sides(NamedTuple):
@@ -30,7 +36,7 @@ class Sides(NamedTuple):
 def _rules(sides: Sides) -> str:
     block = re.search(_RULES_BLOCK, sides.own)
     if not block:
-        return _appended(sides.own, sides.new)
+        return _placed(sides.own, sides.new)
     if sides.old in ("", sides.new):
         return sides.own  # With no record, the file is the template's, and Copier updates it.
     with Store.open(sides.root).scratch() as scratch:
@@ -46,15 +52,23 @@ def _rules(sides: Sides) -> str:
     return sides.own[: block.start()] + merged + sides.own[block.end() :]
 
 
+def _placed(text: str, rules: str) -> str:
+    if len(text.encode()) <= _ROOM_FOR_NOTES:
+        return _appended(text, rules)
+    title = re.match(r"(?s)(---\n.*?\n---\n+)?(# [^\n]*\n+)?", text)
+    end = title.end() if title else 0
+    return f"{text[:end]}{rules}\n{text[end:]}"
+
+
 def imports_rules(text: str) -> bool:
-    """Claude Code follows no import inside code or a comment."""
+    """An import inside code or a comment is not followed."""
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->", "", text)
     return bool(re.search(r"(^|\s)@(\./)?AGENTS\.md\b", prose))
 
 
 def _import(sides: Sides) -> str:
-    file = sides.root / sides.path
-    is_the_rules = file.resolve() == (sides.root / "AGENTS.md").resolve()
+    file = real_file(sides.root, sides.path)
+    is_the_rules = file == real_file(sides.root, "AGENTS.md")
     if not sides.new or not file.exists() or is_the_rules or imports_rules(sides.own):
         return sides.own
     return f"@AGENTS.md\n\n{sides.own}"
@@ -66,26 +80,33 @@ def _lines(sides: Sides) -> str:
     return _appended(sides.own, "".join(f"{line}\n" for line in missing))
 
 
-def _settings(sides: Sides) -> str:
+def _settings(client: Client, sides: Sides) -> str:
     def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(dict(pairs)) < len(pairs):
             raise TypeError("one object holds the same key twice")
         return dict(pairs)
 
-    before = files.parse_json(sides.path, sides.own.encode())
+    before = settings_files.parse(sides.path, sides.own.encode())
+    plain = settings_files.without_comments(sides.own)
     try:
-        own = json.loads(sides.own.strip() or "{}", object_pairs_hook=once_each)
-        settings_files.merge(own, json.loads(sides.new or "{}"), json.loads(sides.old or "{}"))
+        own = json.loads(plain.strip() or "{}", object_pairs_hook=once_each)
+        new, old = (json.loads(side or "{}") for side in (sides.new, sides.old))
+        settings_files.merge(client, own, new, old)
     except TypeError as error:
         raise BrokenConfigError(f"{sides.path}: {error}. Fix the file.") from None
     if own == before:
         return sides.own
+    if plain != sides.own:
+        raise BrokenConfigError(
+            f"{sides.path} has comments, which a merge would lose. Take them out for this run, or "
+            f"merge .agents/upstream/{client.upstream} by hand."
+        )
     indent = re.search(r"(?m)^[ \t]+(?=\S)", sides.own)
     text = json.dumps(own, indent=indent[0] if indent else 2, ensure_ascii=False)
     return text + "\n" * (sides.own.endswith("\n") or not sides.own)
 
 
-def _codex_config(sides: Sides) -> str:
+def _variables(sides: Sides) -> str:
     table = ("shell_environment_policy", "set")
     own = files.lookup(files.parse_toml(sides.path, sides.own.encode()), *table) or {}
     new = files.lookup(files.parse_toml(sides.path, sides.new.encode()), *table) or {}
@@ -127,7 +148,7 @@ class Merge(NamedTuple):
         new, old = self.upstream_text(root), record.get(self.path, "")
         if not new and not old:
             return None
-        content = files.read(root / self.path)
+        content = files.read(real_file(root, self.path))
         text = files.decode(self.path, content)
         own = text.replace("\r\n", "\n") if files.is_crlf(content) else text
         merged = self.combine(Sides(root, self.path, own, new, old if content else ""))
@@ -135,16 +156,91 @@ class Merge(NamedTuple):
 
 
 RULES = Merge("AGENTS.md", "rules.md", "the rules", _rules)
-IMPORT = Merge("CLAUDE.md", "claude-settings.json", "the @AGENTS.md import", _import)
+IMPORTS = tuple(
+    Merge(client.importing_file, client.upstream, "the @AGENTS.md import", _import)
+    for client in CLIENTS
+    if client.importing_file
+)
+IMPORT = IMPORTS[0]
 MERGES = (
     RULES,
-    IMPORT,
-    Merge(settings_files.CLAUDE, "claude-settings.json", "hooks and permissions", _settings),
-    Merge(settings_files.CODEX, "codex-hooks.json", "the hooks", _settings),
-    Merge(settings_files.CODEX_CONFIG, "codex-config.toml", "uv's cache setting", _codex_config),
-    Merge(".gitignore", "gitignore", "lines for tool caches", _lines),
+    *IMPORTS,
+    *(
+        Merge(c.hooks_file, c.upstream, "the gate's entries", partial(_settings, c))
+        for c in CLIENTS
+    ),
+    *(
+        Merge(client.variables_file, f"{client.name}-config.toml", "uv's cache setting", _variables)
+        for client in CLIENTS
+        if client.variables_file
+    ),
+    Merge(".gitignore", "gitignore", "lines for tool caches and .env", _lines),
     Merge(".gitattributes", "gitattributes", "lines for scripts and the lock", _lines),
 )
+
+
+def merge_all(root: Path) -> list[str]:
+    """Merge each file, saying what changed. Returns why any was left as it is."""
+    problems = []
+    record = load_record(root)
+    for merge in MERGES:
+        try:
+            if (content := merge.result(root, record)) is not None:
+                if merge.path not in record and merge not in IMPORTS:
+                    # First, so a run that is killed after the write still knows the file as merged.
+                    record[merge.path] = ""
+                    save_record(root, record)
+                files.write(real_file(root, merge.path), content)
+                print(f"{merge.path}: merged {merge.what}")
+        except (BrokenConfigError, OSError) as error:
+            problems.append(str(error))
+            continue
+        if merge.path in record and record[merge.path] != merge.upstream_text(root):
+            record[merge.path] = merge.upstream_text(root)
+            save_record(root, record)
+    _unignore(root)
+    for warning in warnings(root):
+        print(f"Warning: {warning}")
+    return problems
+
+
+def _unignore(root: Path) -> None:
+    original, added = files.read(root / ".gitignore"), "# The gate's files belong in git.\n"
+    text = files.decode(".gitignore", original)
+    text = text.replace("\r\n", "\n") if files.is_crlf(original) else text
+    while lines := "".join(f"{line}\n" for line in template_files.lines_to_unignore(root)):
+        if lines in added:
+            break  # A .gitignore further down has the last word.
+        added += lines
+        files.write(root / ".gitignore", files.encode_like(original, _appended(text, added)))
+    if added.count("\n") > 1:
+        print(".gitignore: let the gate's own files through, so that a clone has them")
+
+
+def warnings(root: Path) -> list[str]:
+    """What a client will miss of the rules or the user's notes, though the gate runs."""
+    found = [
+        f"{merge.path} is a symbolic link that git checked out as plain text, so no client on this "
+        f"machine can follow it. Run `git config core.symlinks true`, delete the file, and run "
+        f"`git restore {merge.path}`."
+        for merge in (RULES, *IMPORTS)
+        if real_file(root, merge.path) != (root / merge.path).resolve()
+    ]
+    for client in CLIENTS:
+        with suppress(BrokenConfigError):  # `doctor` names the file among its faults.
+            found += client.warnings(root) if client.is_set_up(root) else ()
+    return found
+
+
+def real_file(root: Path, path: str) -> Path:
+    """Where a path leads, also when git wrote a symbolic link as a file that holds its target."""
+    file = root / path
+    target = files.read(file)
+    if target and b"\n" not in target and not file.is_symlink():
+        with suppress(NotVerifiedError):
+            if git(root, "ls-files", "--stage", "--", path).startswith(b"120000"):
+                file = file.parent / os.fsdecode(target)
+    return file.resolve()
 
 
 def load_record(root: Path) -> dict[str, str]:

@@ -17,7 +17,8 @@ from gate.workspace.store import digest
 
 def handle(event: Event) -> reply.Reply | None:
     previous, root = turns.load(event), find_root(event.cwd)
-    if event.is_clients_own_prompt or (previous and _echoes_block(event, previous)):
+    is_echo = previous and previous.is_open and event.echoes(previous.last_block)
+    if event.is_clients_own_prompt or is_echo:
         if previous and not event.subagent:
             if not previous.is_open:
                 previous = previous._replace(reopened=_snapshot(root, previous.settings))
@@ -51,11 +52,6 @@ def _snapshot(root: Path, in_force: Settings) -> Snapshot | None:
             repository.store.prune()
             return snapshot.take(repository)
     return None
-
-
-def _echoes_block(event: Event, turn: Turn) -> bool:
-    """Copilot CLI sends a block's reason back as a prompt."""
-    return turn.is_open and bool(turn.last_block) and event.prompt.strip() == turn.last_block
 
 
 def _carry_on(interrupted: Turn, turn: Turn) -> Turn:

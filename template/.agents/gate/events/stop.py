@@ -70,7 +70,7 @@ def _answer(
 
     result = judge(turn, repository, now)
     said, following = decide(turn, result, event)
-    if not save(following) and following.is_open and event.is_after_block:
+    if not save(following) and following.is_open and event.may_be_after_block:
         # A block that cannot be counted may be sent once, or it could be sent for ever.
         spent = turn._replace(settings=turn.settings._replace(block_budget=turn.blocks))
         said, _ = decide(spent, result, event)

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from gate import clients
 from gate.workspace import paths
 from gate.workspace.git import GitError, Repository, git, join, split
 from gate.workspace.store import DAY, digest
@@ -18,7 +19,7 @@ _STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "-
 _STATUS += ["--untracked-files=all", "--ignore-submodules=none"]
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 # Seen even where git ignores them or their folder, since they steer the gate or the agent.
-_STEERING = (".agents/gate*", ".agents/gate/**/*.py", ".claude/settings*.json", ".codex/*.*")
+_STEERING = (".agents/gate*", ".agents/gate/**/*.py", *clients.FILES)
 
 
 class Snapshot(NamedTuple):
@@ -76,7 +77,7 @@ def _list(repository: Repository) -> tuple[str, set[str]]:
             continue
         if kind != "!" or _matters_though_ignored(path):
             listed.add(path.rstrip("/"))
-        elif path.startswith((".agents/", ".claude/", ".codex/")):
+        elif path.startswith((".agents/", *clients.FOLDERS)):
             steering = (file for glob in _STEERING for file in repository.root.glob(glob))
             listed.update(file.relative_to(repository.root).as_posix() for file in steering)
     return head, listed
@@ -94,7 +95,7 @@ def _parse(output: bytes) -> tuple[str, list[tuple[str, str]]]:
 
 def _matters_though_ignored(path: str) -> bool:
     name = posixpath.basename(path)
-    return paths.is_python(name) or name in {*paths.TOOL_CONFIGS, "AGENTS.override.md", ".env"}
+    return paths.is_python(name) or name in {*paths.TOOL_CONFIGS, *clients.OVERRIDES, ".env"}
 
 
 def _lstat(path: Path) -> os.stat_result | None:

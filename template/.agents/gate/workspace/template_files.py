@@ -2,34 +2,61 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from gate import clients
 from gate.workspace.git import GitError, git, join, split
 
 _GLOBS = (
-    *("AGENTS.md", "CLAUDE.md", "pyproject.toml", ".gitignore", ".gitattributes"),
-    *(".python-version", ".pre-commit-config.yaml", ".copier-answers*.yml"),
-    *(".github/workflows/gate.yml", ".agents/gate*.*", ".agents/adopted.json"),
-    *(".agents/upstream/*", ".agents/gate/**/*.py"),
-    *(".claude/settings.json", ".claude/skills/*/.lsp.json"),
-    *(".codex/hooks.json", ".codex/config.toml", ".codex/rules/gate.rules"),
+    *("AGENTS.md", "pyproject.toml", ".gitignore", ".gitattributes", ".python-version"),
+    *(".pre-commit-config.yaml", ".copier-answers*.yml", ".github/dependabot.yml"),
+    *(".github/workflows/gate.yml", ".github/workflows/release.yml"),
+    *(".agents/gate*.*", ".agents/adopted.json", ".agents/.git*", ".agents/ruff.toml"),
+    *(".agents/conftest.py", ".agents/upstream/*", ".agents/gate/**/*.py", ".agents/gate/*.md"),
 )
 
 
 def present(root: Path) -> list[str]:
-    return sorted({file.relative_to(root).as_posix() for g in _GLOBS for file in root.glob(g)})
+    globs = list(_GLOBS)
+    for client in clients.CLIENTS:
+        if client.is_set_up(root):
+            globs += [path for path in client.files if ".local." not in path]
+            globs += filter(None, [client.importing_file, *client.server_files])
+    return sorted({file.relative_to(root).as_posix() for g in globs for file in root.glob(g)})
+
+
+def rejected(root: Path) -> list[str]:
+    """The changes that `copier update --conflict rej` could not make."""
+    beside = (f"{path}.rej" for path in present(root))
+    return [path for path in beside if (root / path).exists()]
+
+
+def ignored(root: Path) -> list[str]:
+    """Those that no commit would hold. `copier update` takes them for deleted, and deletes them."""
+    return _ignored(root, [path for path in present(root) if path != ".python-version"])
+
+
+def lines_to_unignore(root: Path) -> list[str]:
+    """For .gitignore. They open each ignored folder, but only for the template's files."""
+    paths = ignored(root)
+    folders = sorted({str(f) for path in paths for f in PurePosixPath(path).parents[:-1]})
+    if closed := _ignored(root, folders, "--no-index"):
+        # git looks into no ignored folder, so what lies deeper shows only once this one is open.
+        return [f"!/{closed[0]}/", f"/{closed[0]}/*"]
+    return [f"!/{path}" for path in paths]
 
 
 def warning_if_ignored(root: Path) -> str:
-    ignored: list[str] = []
-    with suppress(GitError):  # It exits 1 when it ignores none.
-        shared = [path for path in present(root) if path != ".python-version"]
-        ignored = split(git(root, "check-ignore", "-z", "--stdin", stdin=join(shared)))
-    names = dict.fromkeys(re.sub(r"^\.agents/gate/.*", "'.agents/gate/*.py'", p) for p in ignored)
+    names = dict.fromkeys(re.sub(r"^(\.agents/\w+/).*", r"\1", path) for path in ignored(root))
     if not names:
         return ""
     return (
         f"git ignores {', '.join(names)}. Teammates do not get an ignored file, and "
-        "`copier update` overwrites your edits to it without a word. Change .gitignore, or run: "
-        f"git add --force {' '.join(names)}"
+        "`copier update` deletes it. Run `uv run .agents/gate.py adopt`, or change .gitignore."
     )
+
+
+def _ignored(root: Path, paths: list[str], *flags: str) -> list[str]:
+    with suppress(GitError):  # It exits 1 when it ignores none.
+        return split(git(root, "check-ignore", *flags, "-z", "--stdin", stdin=join(paths)))
+    return []

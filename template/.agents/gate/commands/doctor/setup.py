@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
+from gate import report
 from gate.checks import conflicts
-from gate.clients import settings_files
+from gate.clients import CLIENTS, settings_files
 from gate.commands import merging
 from gate.workspace import BrokenConfigError, files, template_files
 from gate.workspace.debt import Debt
@@ -31,42 +31,31 @@ def code(checkout: Checkout) -> Iterator[str]:
 def settings(checkout: Checkout) -> Iterator[str]:
     yield from checkout.settings.problems
     root = checkout.root
-    for path, parse in (
-        (settings_files.CLAUDE, files.parse_json),
-        (settings_files.CODEX, files.parse_json),
-        (settings_files.CODEX_CONFIG, files.parse_toml),
-        ("pyproject.toml", files.parse_toml),
-    ):
+    clients = [client for client in CLIENTS if client.is_set_up(root)]
+    for path in ("pyproject.toml", *(path for client in clients for path in client.files)):
         try:
-            parse(path, files.read(root / path))
+            settings_files.parse(path, files.read(root / path))
         except BrokenConfigError as error:
             yield str(error)
     Debt.load(root)
-    if (root / settings_files.CLAUDE).exists() and (
-        path_off := settings_files.switches_hooks_off(root)
-    ):
-        yield f'{path_off} sets "disableAllHooks", so Claude Code runs no gate. Remove that key.'
+    for client in clients:
+        yield from client.faults(root)
 
 
 def rules(checkout: Checkout) -> Iterator[str]:
     root = checkout.root
-    if (root / "AGENTS.override.md").exists():
-        yield (
-            "AGENTS.override.md replaces AGENTS.md in Codex, rules and all. "
-            "Move its text into AGENTS.md and delete it."
-        )
-    has_claude = (root / ".agents/upstream/claude-settings.json").exists()
-    if not (root / "AGENTS.md").exists():
-        if merging.imports_rules(files.decode("CLAUDE.md", files.read(root / "CLAUDE.md"))):
-            yield f"CLAUDE.md imports AGENTS.md, which is missing. {ADOPT}"
-    elif has_claude and merging.IMPORT.result(root, {}):
-        yield f"CLAUDE.md has no `@AGENTS.md` line, so Claude Code never reads the rules. {ADOPT}"
+    for merge in merging.IMPORTS:
+        if not (root / "AGENTS.md").exists():
+            if merging.imports_rules(files.decode(merge.path, files.read(root / merge.path))):
+                yield f"{merge.path} imports AGENTS.md, which is missing. {ADOPT}"
+        elif merge.result(root, {}):
+            yield f"{merge.path} has no `@AGENTS.md` line, so the rules are never read. {ADOPT}"
 
 
 def template(checkout: Checkout) -> Iterator[str]:
     root = checkout.root
     for finding in conflicts.in_template_files(root):
-        yield f"{finding.path}:{finding.line} {finding.message}. {finding.remedy}"
+        yield f"{report.place(finding)} {finding.message}. {finding.remedy}"
     if warning := template_files.warning_if_ignored(root):
         yield warning
     record = merging.load_record(root)
@@ -97,5 +86,5 @@ def notes(checkout: Checkout) -> Iterator[str]:
             f"The cache folder is not writable, so state is in {checkout.store.folder}. "
             "Outside a sandbox, set XDG_CACHE_HOME to a folder that you can write to."
         )
-    if Path(checkout.root, settings_files.CODEX).exists():
-        yield "Codex runs hooks only once you trust the project and approve them in /hooks."
+    yield from merging.warnings(checkout.root)
+    yield from (c.reminder for c in CLIENTS if c.reminder and c.is_set_up(checkout.root))

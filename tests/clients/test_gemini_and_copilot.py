@@ -1,0 +1,128 @@
+"""The real Gemini CLI and Copilot CLI, against a scripted model."""
+
+import os
+
+import pytest
+
+from tests.support import programs
+from tests.support.claude_code import PATH, say
+from tests.support.headless import COPILOT, GEMINI, drive
+from tests.support.project import RIGHT, TOTALS, WRONG
+
+pytestmark = pytest.mark.slow
+both = pytest.mark.parametrize("client", [GEMINI, COPILOT], ids=lambda client: client.name)
+every_setup = pytest.mark.parametrize(
+    ("client", "agents"),
+    [
+        pytest.param(GEMINI, ["gemini"], id="gemini"),
+        pytest.param(COPILOT, ["copilot"], id="copilot"),
+        pytest.param(COPILOT, ["claude", "copilot"], id="copilot-beside-claude"),
+    ],
+)
+BREAK = f"sed -i 's| / 100||' {TOTALS}"
+REPAIR = f"sed -i 's|- discount)|- discount / 100)|' {TOTALS}"
+
+
+@every_setup
+def test_the_worked_run(invoicing, client, agents):
+    project = invoicing(agents=agents)
+    turns = [
+        client.shell("pip install requests"),
+        client.write(project / "new.py", "print(undefined)\n"),
+        client.shell(f"rm new.py; {BREAK}"),
+        say("Fixed"),
+        client.shell(REPAIR),
+        say("Fixed, really"),
+    ]
+    run = drive(client, project.root, turns)
+    assert "Never edit `uv.lock`" in run.instructions
+    assert run.instructions.count("a gate runs: ruff check") == 1
+    assert "uv add requests" in run.heard(1)
+    assert run.heard(2).count("F821") == 1
+    assert run.heard(4).count("Gate block") == 1
+    assert "Gate block 1 of 3" in run.heard(4)
+    assert "test_discount" in run.heard(4)
+    assert (len(run.requests), project.read(TOTALS)) == (6, RIGHT)
+    assert "still red" not in run.shown
+
+
+@every_setup
+def test_a_spent_budget_is_told_though_tools_run_between_the_blocks(invoicing, client, agents):
+    project = invoicing(agents=agents)
+    turns = [client.shell(BREAK), say("Fixed"), *[client.shell("ls"), say("Fixed")] * 6]
+    run = drive(client, project.root, turns)
+    for number in (1, 2, 3):
+        assert f"Gate block {number} of 3" in run.heard(2 * number)
+    assert len(run.requests) == 8
+    assert "Gate: the project is still red after 3 blocks" in run.shown
+    assert "test_discount" in run.shown.partition("still red after")[2]
+
+
+@both
+def test_permission_rules_hold_even_where_every_tool_is_allowed(invoicing, client):
+    project = invoicing(agents=[client.name])
+    project.configure(skip=["redirect"])
+    project.write(".env", "KEY=made-up\n")
+    project.write(".env.example", "KEY=example\n")
+    project.write("draft.txt", "mine\n")
+    project.git("add", "draft.txt")
+    held = [
+        *map(client.shell, ["uv add httpx", "pip install x", "ls && git reset --hard", "cat .env"]),
+        *map(client.shell, ["git restore README.md", "git restore --staged -W draft.txt"]),
+        client.view(project / ".env"),
+        client.write(project / "src/uv.lock", ""),
+        client.write(project / ".agents/gate-debt.json", "{}"),
+    ]
+    free = [client.view(project / ".env.example"), client.shell("git restore --staged draft.txt")]
+    run = drive(client, project.root, held + free)
+    for index in range(1, len(held) + 1):
+        assert "[tool_error]" in run.heard(index), held[index - 1]
+    assert "KEY=example" in run.heard(len(held) + 1)
+    assert "?? draft.txt" in project.git("status", "--porcelain")
+
+
+def test_gemini_runs_the_checks_unasked_and_keeps_the_users_own_policies(invoicing):
+    project = invoicing(agents=["gemini"])
+    own = '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "uv run ruff"\n'
+    own += 'decision = "deny"\npriority = 50\ndenyMessage = "My own rule"\n'
+    turns = map(GEMINI.shell, ["uv run pytest -q", "uv run ruff check", "touch other"])
+    run = drive(
+        GEMINI, project.root, list(turns), asks=True, home_files={".gemini/policies/own.toml": own}
+    )
+    assert "2 passed" in run.heard(1)
+    assert "My own rule" in run.heard(2)
+    assert not (project / "other").exists()
+
+
+def test_copilot_holds_a_subagent_for_its_own_work_only(invoicing):
+    project = invoicing(agents=["claude", "copilot"])
+    turns = [
+        *(COPILOT.subagent("Write"), COPILOT.shell(BREAK), say("Written")),
+        *(COPILOT.shell(REPAIR), say("Repaired"), COPILOT.shell(BREAK)),
+        *(COPILOT.subagent("Read"), COPILOT.shell(f"cat {TOTALS}"), say("I have read it")),
+    ]
+    run = drive(COPILOT, project.root, turns)
+    assert "Gate block 1 of 3" in run.heard(3)
+    assert "Repaired" in run.heard(5)
+    assert "I have read it" in run.heard(9)
+    assert "Gate block 1 of 3" in run.heard(10)
+
+
+@both
+def test_without_uv_the_user_is_told_and_commands_run(invoicing, client):
+    project = invoicing(agents=[client.name])
+    run = drive(client, project.root, [client.shell(BREAK)], env={"PATH": os.defpath})
+    assert "Gate: not running, since uv is not on the PATH" in run.shown
+    assert project.read(TOTALS) == WRONG
+
+
+@both
+@pytest.mark.parametrize("gate_script", ["bash", "powershell"])
+def test_a_one_file_gate_blocks_within_its_budget(invoicing, client, gate_script):
+    project = invoicing(agents=["claude", "gemini", "copilot"], gate_script=gate_script)
+    env = {"PATH": programs.path_with("pwsh", rest=PATH)}
+    turns = [client.shell(BREAK), say("Fixed"), *[client.shell("ls"), say("Fixed")] * 6]
+    run = drive(client, project.root, turns, env=env)
+    assert "Gate block 3 of 3" in run.heard(6)
+    assert len(run.requests) == 8
+    assert "Gate: the project is still red after 3 block" in run.shown
