@@ -1,7 +1,7 @@
 # /// script
 # requires-python = ">=3.11"
 # ///
-"""The gate's commands: uv run .agents/gate.py {check,adopt,baseline,doctor}"""
+"""The gate's commands: uv run .agents/gate.py --help"""
 
 import sys
 

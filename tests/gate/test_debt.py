@@ -49,7 +49,7 @@ def test_an_unreadable_debt_file_is_named(saved, said):
 def test_a_deleted_files_debt_passes_only_to_a_file_like_it(tmp_path):
     lines = [f"value_{n} = {n}\n" for n in range(30)]
     (tmp_path / "old.py").write_text("".join(lines))
-    debt = Debt.of(tmp_path, [("old.py", "lint F401")], {})
+    debt = Debt.of(tmp_path, [("old.py", "lint F401", "")], {})
     (tmp_path / "copy.py").write_text("".join(lines[2:]))
     (tmp_path / "other.py").write_text("import os\n")
     assert set(debt.allowances(tmp_path, ["copy.py", "other.py"])) == {"old.py"}

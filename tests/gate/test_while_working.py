@@ -13,7 +13,7 @@ def test_the_start_says_what_will_run_and_caps_git_status(project):
     for number in range(300):
         project.write(f"fïle {number}.txt", "")
     context = project.conversation().start().context
-    assert "runs: ruff check, pytest, uv lock --check. Red sends you back, up to 5 times" in context
+    assert "runs: lint, tests, lock. Red sends you back, up to 5 times" in context
     assert "fïle 0.txt" in context
     assert context.endswith("... and 282 more")
 
@@ -82,7 +82,7 @@ def test_autofix_mends_touched_files_only_and_names_them(project):
 def test_autofix_after_each_edit_or_never(project):
     project.configure(autofix="edit")
     chat = project.conversation()
-    assert f"ruff rewrote {NEW}" in chat.edit(NEW, MESSY).context
+    assert f"The gate rewrote {NEW}" in chat.edit(NEW, MESSY).context
     assert project.read(NEW) == "X = 1\n"
 
     project.configure(autofix="off")

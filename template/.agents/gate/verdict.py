@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from gate.checks import (
     CHECK_AGAIN,
+    NOTICE,
+    RED,
+    UNVERIFIED,
     Check,
     Finding,
     autofix,
@@ -16,6 +19,7 @@ from gate.checks import (
     coverage,
     extra,
     formatting,
+    in_debt,
     lint,
     lock,
     no_tests,
@@ -25,7 +29,6 @@ from gate.checks import (
     types,
     weakening,
 )
-from gate.checks.in_debt import set_debt_aside
 from gate.workspace import BrokenConfigError, NotVerifiedError
 from gate.workspace.change import Change
 from gate.workspace.projects import Checkout, Project
@@ -85,7 +88,7 @@ class Verdict:
         checkout = self.checkout
         projects = self.prepare(projects)
         if projects and fix and checkout.settings.autofix != "off":
-            # Whatever stops ruff here stops its checks too, and they say so.
+            # Whatever stops a tool here stops its checks too, and they say so.
             with contextlib.suppress(BrokenConfigError, NotVerifiedError):
                 autofix.run(checkout, list(fix))
         if projects:
@@ -103,8 +106,8 @@ class Verdict:
         ready = []
         for project in projects:
             with self.guarding("environment", project):
-                if project.environment.fingerprint:
-                    ready.append(project)
+                project.prepare()
+                ready.append(project)
         return ready
 
     def _judge(self, change: Change, projects: list[Project]) -> None:
@@ -118,6 +121,10 @@ class Verdict:
             for check in AT_THE_ROOT:
                 self._add_cached(check, self.checkout.top, change, packages)
         self._remember(change)
+        if not self.findings and not self.unverified:
+            names = {project.name for project in projects}
+            checked = {(check, name) for check in self.ran - {pre_commit.NAME} for name in names}
+            in_debt.note_paid(self.checkout, self.in_debt, checked)
         _wait_for_mtime_tick(self.checkout, change)
 
     def judge_weakening(self, change: Change) -> None:
@@ -163,6 +170,11 @@ class Verdict:
                 check: pool.submit(self._add_cached, check, project, change, fingerprint)
                 for check in SIDE_BY_SIDE
             }
+        if project.environment.fingerprint != fingerprint:
+            # The tests have had more packages installed, and the type checker must see those.
+            for found in (self.findings, self.in_debt):
+                found[:] = [f for f in found if f.check != types.NAME or not project.owns(f.path)]
+            self.add(types, project, change)
         if green[tests].result():
             for check in AFTER_GREEN_TESTS:
                 self.add(check, project, change)
@@ -184,11 +196,15 @@ class Verdict:
         return found is not None
 
     def _sort(self, name: str, found: list[Finding], change: Change) -> bool:
-        red, in_debt = set_debt_aside(self.checkout, found, change)
+        red = [finding for finding in found if finding.weight == RED]
+        red, owed = in_debt.set_debt_aside(self.checkout, red, change)
+        unknown = [f"{f.message} {f.remedy}".strip() for f in found if f.weight == UNVERIFIED]
         self.findings += red
-        self.in_debt += in_debt
+        self.in_debt += owed
+        self.unverified += [(name, reason) for reason in unknown]
+        self.notices += [finding.message for finding in found if finding.weight == NOTICE]
         self.ran.add(name)
-        return not red
+        return not red and not unknown
 
     def _remember(self, change: Change) -> None:
         if not self._green:

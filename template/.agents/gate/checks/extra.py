@@ -1,32 +1,60 @@
 """The project's own commands, from `extra_checks`: green on exit 0."""
 
+import re
 import shlex
 import shutil
+from collections.abc import Iterator, Sequence
 
-from gate.checks import Finding
+from gate.checks import UNVERIFIED, Finding
 from gate.workspace import NotVerifiedError
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
 
 NAME = "extra"
 _NOT_FOUND = (126, 127, 9009)  # As sh and cmd say it.
+# As unittest's runners and pytest name a failing test, and say why it failed.
+_FAILED_TEST = r"(?ms)^(?:FAIL|ERROR): (\w+ \([\w.]+\)).*?^-{20,}\n(.*?)(?=^[=-]{20,})"
+_FAILED_IN_PYTEST = r"(?m)^(?:FAILED|ERROR) (\S+::\S+)(.*)"
+_TELLING = re.compile(r"fail|error|assert", re.IGNORECASE)
 
 
 def run(project: Project, change: Change) -> list[Finding]:
-    findings, unstarted = [], []
-    for command in project.settings.extra_checks:
-        line = command if isinstance(command, str) else shlex.join(command)
-        if not isinstance(command, str):
-            # Windows looks a program up in our own PATH, not in the one that it is given.
-            found = shutil.which(command[0], path=project.environment.variables()["PATH"])
-            command = [found or command[0], *command[1:]]
+    project.prepare()
+    return [found for command in project.settings.extra_checks for found in _run(project, command)]
+
+
+def as_line(command: str | Sequence[str]) -> str:
+    return command if isinstance(command, str) else shlex.join(command)
+
+
+def _run(project: Project, command: str | Sequence[str]) -> Iterator[Finding]:
+    line = as_line(command)
+    # `run` gives a lone argument to the shell.
+    words = [line] if isinstance(command, str) and re.search(r"[^\w ./=:,-]|^\w+=", line) else []
+    pasted = project.command_line(*project.launcher(is_plain=False), *words or shlex.split(line))
+    whole = Finding(NAME, "", 0, line, "", f"Repeat: {pasted}")
+    if not isinstance(command, str):
+        # Windows looks a program up in our own PATH, not in the one that it is given.
+        found = shutil.which(command[0], path=project.environment.variables()["PATH"])
+        command = [found or command[0], *command[1:]]
+    try:
         with project.run(command, **project.keeping_the_lock()) as output:
-            if output.code in _NOT_FOUND:
-                unstarted.append(f"`{line}` could not start: {output.tail(300)}")
-            elif output.code:
-                message = f"exit {output.code}\n{output.tail()}"
-                findings.append(Finding(NAME, "", 0, line, message, f"Repeat: {line}"))
-    if unstarted and not findings:
+            said = output.tail(200_000).replace("\r\n", "\n")
+    except NotVerifiedError as error:
+        yield whole._replace(message=f"{error} (`{line}`)", remedy="", weight=UNVERIFIED)
+        return
+    if output.code in _NOT_FOUND:
         remedy = "Install it, or correct `extra_checks` in .agents/gate.toml."
-        raise NotVerifiedError("\n".join([*unstarted, remedy]))
-    return findings
+        yield Finding(
+            NAME, "", 0, line, f"`{line}` could not start: {said[-300:]}", remedy, UNVERIFIED
+        )
+    elif output.code:
+        # One finding for each test, so that one old failure as debt does not cover the others.
+        tests = re.findall(_FAILED_TEST, said) + re.findall(_FAILED_IN_PYTEST, said)
+        for name, why in tests:
+            message = "\n".join(why.strip(" -\n").splitlines()[-4:]) or "failed"
+            yield whole._replace(rule=f"{line}: {name}", message=message)
+        if not tests:
+            *earlier, a, b, c = ["", "", "", *filter(str.strip, said.splitlines())]
+            telling = list(filter(_TELLING.search, earlier))[-4:] or earlier[-4:]
+            yield whole._replace(message="\n".join([f"exit {output.code}:", *telling, a, b, c]))

@@ -1,9 +1,9 @@
-"""uv lock --check."""
+"""The lock must match the manifest, and what the project requires must exist."""
 
-from gate.checks import Finding
-from gate.workspace import process
+from gate.checks import CHECK_AGAIN, Finding
+from gate.workspace import NotVerifiedError, process
 from gate.workspace.change import Change
-from gate.workspace.environment import uv, uv_failure
+from gate.workspace.installing import uv_failure
 from gate.workspace.projects import Project
 from gate.workspace.store import digest
 
@@ -11,27 +11,39 @@ NAME = "lock"
 
 
 def run(project: Project, change: Change) -> list[Finding]:
-    if project.home is not project or not project.manifest.has_lock:
+    if project.home is not project:
         return []
-    env, deadline = process.clean_environment(), project.checkout.deadline
-    # Offline is quick and enough for a current lock, unless uv must build to learn a version.
-    for flags in (["--offline"], []):
-        with process.run([uv(), "lock", "--check", *flags], project.folder, env, deadline) as out:
-            said = out.tail()
-        if not out.code:
-            return []
-        if "needs to be updated" in said:
-            break
-    else:
-        problem = uv_failure(said, "uv could not check the lock")
-        # uv resolves, and so asks the network, only once it has found the lock out of date.
-        if "Failed to build" in said or not any(s in said for s in ("No solution", "to fetch")):
-            raise problem
-    message = "does not match pyproject.toml"
-    remedy = f"Run `{project.command_line('uv', 'lock')}`. Repeat: uv lock --check"
-    # As debt, this must not cover the next change to the dependencies.
-    tables = [
-        project.manifest.get(*keys) for keys in (["project"], ["dependency-groups"], ["tool", "uv"])
+    manager = project.habits.manager
+    findings = [
+        Finding(NAME, project.name, 0, line, cause, f"Correct the requirement. {CHECK_AGAIN}")
+        for line, cause, is_projects_fault in project.environment.left_out
+        if is_projects_fault
     ]
-    rule = f"stale-{digest(str(tables))[:6]}"
-    return [Finding(NAME, project.path_of("uv.lock"), 0, rule, message, remedy)]
+    if manager.has_lock and _is_stale(project):
+        remedy = f"Run `{project.command_line(*manager.relock.split())}`. {CHECK_AGAIN}"
+        # As debt, this must not cover the next change to the dependencies.
+        keys = (["project"], ["dependency-groups"], ["tool", manager.name.lower()])
+        rule = f"stale-{digest(str([project.manifest.get(*each) for each in keys]))[:6]}"
+        message = "does not match the dependencies that the project declares"
+        findings.append(Finding(NAME, project.path_of(manager.lock_file), 0, rule, message, remedy))
+    return findings
+
+
+def _is_stale(project: Project) -> bool:
+    """A matching hash is proof. Otherwise the manager has the last word, where it can be asked."""
+    manager, said = project.habits.manager, ""
+    if manager.hash_matches():
+        return False
+    env, deadline = process.clean_environment(), project.checkout.deadline
+    for command in manager.lock_checks():
+        try:
+            with process.run(command, project.folder, env, deadline) as output:
+                said = output.tail()
+        except NotVerifiedError as error:
+            said = str(error)
+            continue
+        if not output.code or manager.says_stale(said):
+            return bool(output.code)
+    if manager.installs_itself:
+        raise uv_failure(said, "uv could not check the lock")
+    return True

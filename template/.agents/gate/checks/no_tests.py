@@ -1,9 +1,7 @@
-"""A run without tests is green only where there were none before."""
+"""A run without tests is green only where there are none, and were none before."""
 
-import re
-
-from gate.checks import Finding, runs
-from gate.workspace import paths
+from gate.checks import Finding, pytest_setup, runs
+from gate.workspace import NotVerifiedError, paths, settings
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
 
@@ -12,17 +10,27 @@ NAME = "tests"
 
 def run(project: Project, change: Change) -> list[Finding]:
     now = runs.recorded(project, change.after)
-    if now is None or now.outcomes:
+    if now is None or set(now.outcomes.values()) - {"skipped"}:
         return []
-    if before := runs.recorded(project, change.before):
-        had_tests = bool(before.outcomes)
-    else:
-        had_tests = any(
-            re.search(rb"def test", change.before.read(path))
-            for path in project.python_files(change.before)
-            if paths.is_test_module(path)
+    repeat = f"Repeat: {pytest_setup.line(project)}"
+    if not now.outcomes and _had_tests(project, change):
+        message = "no test ran, but there were tests before. Bring them back, or add one."
+        return [Finding(NAME, project.name, 0, "no-tests", message, repeat)]
+    if unrun := pytest_setup.file_with_tests(project):
+        raise NotVerifiedError(
+            f"{unrun} holds tests, but pytest ran none. See why with "
+            f"`{pytest_setup.line(project, '-rs')}`. If another runner has to run them, name it in "
+            f'`extra_checks` in {settings.PATH}, and set skip = ["tests"].'
         )
-    if not had_tests:
-        return []
-    message = "no test ran, but there were tests before. Bring them back, or add one."
-    return [Finding(NAME, project.name, 0, "no-tests", message, project.repeat("pytest", "-q"))]
+    return []
+
+
+def _had_tests(project: Project, change: Change) -> bool:
+    if before := runs.recorded(project, change.before):
+        return bool(before.outcomes)
+    # With no run to go by, only a change to the tests can be blamed.
+    changed = filter(paths.is_test_module, filter(project.owns, change.paths))
+    return any(
+        b"def test" in change.before.read(path) and b"def test" not in change.after.read(path)
+        for path in changed
+    )

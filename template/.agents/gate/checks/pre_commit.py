@@ -6,13 +6,14 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gate.checks import Finding, failure, output_lines
+from gate.checks import Finding
 from gate.workspace import NotVerifiedError
 from gate.workspace.change import Change
 from gate.workspace.projects import Project, batches
+from gate.workspace.scripts import PRE_COMMIT as CONFIG
+from gate.workspace.tools.output import failure, output_lines
 
 NAME = "pre-commit"
-CONFIG = ".pre-commit-config.yaml"
 _OUTCOME = r"\.(?:\(no files to check\))?(Passed|Failed|Skipped)$"
 _DOUBLED = "also-in-the-gate"
 """The alias of hooks that would repeat one of the gate's checks, and without heeding debt."""
@@ -21,6 +22,7 @@ _DOUBLED = "also-in-the-gate"
 def run(project: Project, change: Change) -> list[Finding]:
     if not (project.folder / CONFIG).exists():
         return []
+    project.prepare()
     if project.checkout.repository.is_stand_in:
         return []  # pre-commit runs nowhere but in a git repository.
     if change.since is None:
@@ -43,11 +45,13 @@ def _tracked_or_new(project: Project, candidates: list[str]) -> list[str]:
 
 
 def _run_hooks(project: Project, targets: list[str]) -> list[Finding]:
-    command = [*project.environment.tool("pre-commit"), "run", "--color=never", "--config"]
-    command += [str(project.folder / CONFIG), "--files"]
+    tool = project.tools()[NAME]
+    command, variables = project.provide(tool)
+    command += ["run", "--color=never", "--config", str(project.folder / CONFIG), "--files"]
+    variables |= {"SKIP": _DOUBLED, **project.keeping_the_lock()}
     said: dict[tuple[str, str], str] = {}
     for batch in batches([f"./{path}" for path in targets]):
-        with project.run([*command, *batch], SKIP=_DOUBLED, **project.keeping_the_lock()) as output:
+        with project.run([*command, *batch], **variables) as output:
             if not output.code:
                 continue
             failed = _failures(output_lines("pre-commit", output), set(targets))
@@ -55,13 +59,14 @@ def _run_hooks(project: Project, targets: list[str]) -> list[Finding]:
                 raise failure("pre-commit", output)
             if not failed:
                 raise NotVerifiedError(
-                    f"pre-commit could not run. Try `uv run pre-commit run`.\n{output.tail()}"
+                    f"pre-commit could not run. Try: {project.tool_line(tool, 'run')}\n"
+                    + output.tail()
                 )
         said |= failed
     findings = []
     for (hook, path), text in said.items():
         scope = ["--files", path] if path else ["--all-files"]
-        remedy = project.repeat("pre-commit", "run", hook, *scope)
+        remedy = f"Repeat: {project.tool_line(tool, 'run', hook, *scope)}"
         findings.append(Finding(NAME, path, 0, hook, text.strip() or "failed", remedy))
     return findings
 

@@ -12,6 +12,7 @@ from gate.workspace.store import Store
 
 COMMANDS = {
     "check": "run every check, and rewrite no file",
+    "run": "run a command in the project's environment, as the gate would",
     "adopt": "wire the gate into an existing repository; safe to run again",
     "baseline": "record today's findings as debt",
     "doctor": "prove the wiring, and name each fault with its remedy",
@@ -27,7 +28,9 @@ def main() -> int:
     parsers["check"].add_argument(
         "--base", metavar="REF", help="judge patch coverage and weakening since REF, not HEAD"
     )
-    options = vars(parser.parse_args())
+    # Everything after `run` is the other program's, `--help` too.
+    is_run = sys.argv[1:2] == ["run"]
+    options = {"command": "run", "words": sys.argv[2:]} if is_run else vars(parser.parse_args())
     command = importlib.import_module(f"gate.commands.{options.pop('command')}")
     try:
         try:
@@ -36,5 +39,5 @@ def main() -> int:
             Store.open(HOME).forget_snapshots()
             return int(command.run(**options))
     except (BrokenConfigError, NotVerifiedError, OSError) as error:
-        print(f"Not verified: {error}")
+        print(f"Not verified: {error}", file=sys.stderr if is_run else sys.stdout)
         return 1

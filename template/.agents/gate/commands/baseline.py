@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cache
 
 from gate import report
-from gate.checks import coverage, in_debt, runs, tests
+from gate.checks import Finding, coverage, extra, in_debt, lacking, runs, tests
 from gate.commands.check import survey
 from gate.verdict import Verdict
 from gate.workspace import debt, settings
@@ -15,42 +15,57 @@ from gate.workspace.root import HOME
 
 
 def run() -> int:
-    checkout = Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)
+    return int(not record(Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)))
+
+
+def record(checkout: Checkout) -> bool:
+    """Whether every check ran, and every test."""
     if checkout.settings.problems:
         print(*checkout.settings.problems, "No debt was recorded.", sep="\n")
-        return 1
-    checkout.debt = debt.Debt({}, {}, {})
+        return False
+    checkout.debt, checkout.shows_progress = debt.Debt(), True
     print("Recording today's findings. The first run installs the tools, and can take minutes.")
     # Cached, so that a step of several parts is announced once.
     verdict = Verdict(checkout, reuse=False, announce=cache(sys.stdout.write))
     change = survey(verdict)
-    findings = [finding for finding in verdict.findings if finding.check != coverage.NAME]
-    obstacles = [finding for finding in findings if not in_debt.can_be_debt(finding)]
-    if obstacles or verdict.unverified:
-        print(
-            *filter(None, [report.listing(obstacles), report.unverified(verdict.unverified)]),
-            sep="\n",
-        )
+    found = [finding for finding in verdict.findings if finding.check != coverage.NAME]
+    findings = list(filter(in_debt.can_be_debt, found))
+    lacks = {
+        f: lack for f in found if f.check == tests.NAME and (lack := lacking.in_message(f.message))
+    }
+    unrun = [tests.as_unverified(checkout.owner(f"{f.path}/_"), f, lacks[f]) for f in lacks]
+    obstacles = [f for f in found if not in_debt.can_be_debt(f) and f not in lacks]
+    reasons = [*verdict.unverified, *((f.check, f"{f.message} {f.remedy}") for f in unrun)]
+    for text in filter(None, [report.listing(obstacles), report.unverified(reasons[:2000])]):
+        print(report.clip(text, 6000))
+    # Tests that could not start leave the findings of the other checks complete.
+    if obstacles or any(check != tests.NAME for check, _ in verdict.unverified):
         print(
             "No debt was recorded, because a check could not finish and may hide other findings. "
             f"Fix that, or add the check to `skip` in {settings.PATH}, and run this again."
         )
-        return 1
+        return False
     floor: dict[str, list[int]] = {}
-    for project in (
-        checkout.projects(change.after) if checkout.settings.wants(coverage.NAME) else ()
-    ):
-        lines = coverage.source_lines(project, runs.recorded(project, change.after))
-        floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
-    debt.Debt.of(HOME, ((f.path, in_debt.kind(f)) for f in findings), floor).save(HOME)
-    if failing := [finding for finding in findings if finding.check == tests.NAME]:
+    if checkout.settings.wants(coverage.NAME):
+        for project in checkout.projects(change.after):
+            lines = coverage.source_lines(project, runs.recorded(project, change.after))
+            floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
+    entries = ((f.path, in_debt.kind(f), in_debt.mark(HOME, f)) for f in findings)
+    missing = sorted({lack.name for lack in lacks.values()}) or ["tests"] * bool(verdict.unverified)
+    checkout.debt = debt.Debt.of(HOME, entries, floor)._replace(lacking=missing)
+    checkout.debt.save(HOME)
+    in_debt.forget_paid(checkout)
+    _describe(checkout, findings)
+    return not missing
+
+
+def _describe(checkout: Checkout, findings: list[Finding]) -> None:
+    if failing := [finding for finding in findings if finding.check in (tests.NAME, extra.NAME)]:
         print(
             f"{report.listing(failing, 1500, remedies=False)}\n"
-            "Warning: as debt, these guard nothing. If a package is missing, add it with "
-            "`uv add --dev`. If pytest cannot run your tests, as with Django's own runner, put "
-            f"their command in `extra_checks` in {settings.PATH}. Then run `baseline` again."
+            "Warning: as debt, these guard nothing until they pass again."
         )
     counts = Counter(finding.check for finding in findings)
     recorded = [f"{count} {check}" for check, count in sorted(counts.items())] or ["no findings"]
-    print(f"{debt.PATH}: recorded {', '.join(recorded)}{', and the coverage floor' * bool(floor)}")
-    return 0
+    floor = ", and the coverage floor" * bool(checkout.debt.coverage)
+    print(f"{debt.PATH}: recorded {', '.join(recorded)}{floor}")

@@ -4,22 +4,29 @@ from gate.clients import reply
 from gate.clients.payload import Event
 from gate.shell.advice import refusal
 
+SECONDS = 15
+
 
 def handle(event: Event) -> reply.Reply | None:
     # Nearly every command ends here, before any file is read or any further import.
     refused = refusal(event.command, event.dialect)
     if not refused:
         return None
+    from pathlib import Path
+
+    from gate.events import ways
     from gate.events.turn import settings_in_force
-    from gate.workspace.manifest import is_in_uv_project
+    from gate.workspace.git import Repository
+    from gate.workspace.projects import Checkout
     from gate.workspace.root import find_root
 
     root = find_root(event.cwd)
     settings = settings_in_force(event, root)
     if settings.mode == "off" or "redirect" in settings.skip:
         return None
-    if not is_in_uv_project(event.cwd, root):
-        refused = refusal(event.command, event.dialect, redirect=False)
+    checkout = Checkout(Repository.open(root), settings, SECONDS)
+    start = Path(event.cwd).resolve() if event.cwd and Path(event.cwd).is_dir() else root
+    refused = refusal(event.command, event.dialect, lambda moves: ways.find(checkout, start, moves))
     if not refused:
         return None
     if settings.mode == "warn":

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gate import report
-from gate.checks import Finding, autofix, lint, types
+from gate.checks import Finding, autofix, lint, tool_run, types
 from gate.checks.in_debt import set_debt_aside
 from gate.clients import reply
 from gate.clients.payload import Event
@@ -39,7 +39,9 @@ def handle(event: Event) -> reply.Reply | None:
     # A broken or slow tool is for Stop to report, once, rather than for every edit.
     with suppress(BrokenConfigError, NotVerifiedError):
         if settings.autofix == "edit" and (rewritten := autofix.run(checkout, edited)):
-            parts.append(f"ruff rewrote {', '.join(rewritten)}. Read it again before you edit it.")
+            parts.append(
+                f"The gate rewrote {', '.join(rewritten)}. Read it again before you edit it."
+            )
         if "diagnostics" not in settings.skip:
             red, _ = set_debt_aside(checkout, _diagnose(event, checkout, edited))
             if news := _unheard(event, checkout, edited, red):
@@ -49,20 +51,18 @@ def handle(event: Event) -> reply.Reply | None:
 
 
 def _diagnose(event: Event, checkout: Checkout, edited: list[str]) -> list[Finding]:
-    settings = checkout.settings
-    is_served = (
-        event.has_language_server and language_server(checkout.root, settings.type_checker).exists()
-    )
-    # pyright's command line takes seconds, so it reports through its server and at Stop.
-    wants_types = settings.type_checker not in ("none", "pyright") and not is_served
     findings = []
     for project in {checkout.owner(path) for path in edited}:
-        targets = [project.local(path) for path in edited if project.owns(path)]
-        if targets and lint.NAME not in settings.skip:
-            findings += lint.check_paths(project, targets)
-        if targets and wants_types and types.NAME not in settings.skip:
+        if not (targets := [project.local(path) for path in edited if project.owns(path)]):
+            continue
+        project.prepare()
+        findings += tool_run.run(lint.NAME, project, targets)
+        # A slow checker reports through its language server, and at Stop.
+        if (checker := project.tools().get(types.NAME)) and checker.is_quick:
+            server = language_server(checkout.root, checker.name)
             with suppress(BrokenConfigError, NotVerifiedError):
-                findings += types.check_paths(project, targets)
+                if not (event.has_language_server and server.exists()):
+                    findings += tool_run.run(types.NAME, project, targets)
     return findings
 
 

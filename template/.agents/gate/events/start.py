@@ -16,24 +16,15 @@ def handle(event: Event) -> reply.Reply | None:
     settings = settings_file.load(root)
     if settings.mode == "off":
         return None
-    tools = {
-        "lint": "ruff check",
-        "format": "ruff format",
-        "types": settings.type_checker,
-        "tests": "pytest",
-        "lock": "uv lock --check",
-        "coverage": "coverage",
-        "pre-commit": "pre-commit",
-        "extra": "the project's extra checks",
-    }
-    running = [tool for check, tool in tools.items() if settings.wants(check)]
+    checks = ("lint", "format", "types", "tests", "lock", "coverage", "pre-commit", "extra")
+    running = list(filter(settings.wants, checks))
     if settings.mode == "block":
         outcome = f"Red sends you back, up to {settings.block_budget} times; then the user is told."
     else:
         outcome = "The user is told what is red."
     lines = [
         f"When you end a turn that changed files, a gate runs: {', '.join(running)}. {outcome}",
-        "Run it yourself with `uv run .agents/gate.py check`. Run Python only through `uv run`.",
+        "Run it yourself with `uv run .agents/gate.py check`. Run Python only as AGENTS.md says.",
     ]
     try:
         status = git(

@@ -7,6 +7,14 @@ from gate.shell.syntax import OverLimit, Script, Unreadable
 
 BACKTICKS = "The shell runs what stands in backticks. If that is only text, use single quotes."
 
+TYPE_CHECKING = False  # Importing `typing` would slow every shell command.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from gate.shell.adapting import Way
+
+    Ways = Callable[[list[str]], Way | None]
+
 
 class Refusal:
     """`reason` is the whole message for the agent, and ends with the `suggestion` if any."""
@@ -18,13 +26,17 @@ class Refusal:
             self.reason += f"\nRun this instead:\n\n{suggestion}"
 
 
-def refusal(line: str, dialect: str, *, redirect: bool = True) -> Refusal | None:
-    """Judge a "bash" or "powershell" line. Without `redirect`, only `git commit` is judged."""
+def refusal(line: str, dialect: str, ways: "Ways | None" = None) -> Refusal | None:
+    """Judge a "bash" or "powershell" line, as in a plain uv project.
+
+    `ways` takes the line's `cd`s up to a command, and says how things are done there instead.
+    Where it has no answer, only `git commit` is judged.
+    """
     try:
         found = calls(Script(line, dialect))
     except (Unreadable, OverLimit, RecursionError):
         return None
-    fixes = find_fixes(found, redirect)
+    fixes = find_fixes(found, ways)
     if not fixes:
         return None
     causes = [fix.cause for fix in fixes.values()]
@@ -34,24 +46,34 @@ def refusal(line: str, dialect: str, *, redirect: bool = True) -> Refusal | None
         return Refusal(causes, None)
     edits = [edit for fix in fixes.values() for edit in fix.edits or ()]
     suggestion = apply(line, edits + drop_needless(found, fixes))
-    return Refusal(causes, suggestion if worth_running(suggestion, dialect, redirect) else None)
+    return Refusal(causes, suggestion if worth_running(suggestion, dialect, ways) else None)
 
 
-def worth_running(suggestion: str, dialect: str, redirect: bool) -> bool:
+def worth_running(suggestion: str, dialect: str, ways: "Ways | None") -> bool:
     """Advice that is broken, or refused in its turn, would send the agent round in circles."""
     if suggestion.strip("; \t\r\n") == DO_NOTHING.get(dialect):
         return False
     try:
-        return not find_fixes(calls(Script(suggestion, dialect)), redirect)
+        return not find_fixes(calls(Script(suggestion, dialect)), ways)
     except (OverLimit, RecursionError):
         return True
     except Unreadable:
         return False
 
 
-def find_fixes(found: list[Call], redirect: bool) -> dict[Call, Fix]:
-    fixes = {call: git.fix(call) or (python.fix(call) if redirect else None) for call in found}
-    return {call: fix for call, fix in fixes.items() if fix}
+def find_fixes(found: list[Call], ways: "Ways | None") -> dict[Call, Fix]:
+    fixes, moves = {}, []
+    for call in found:
+        if call.program in ("cd", "set-location", "pushd"):
+            moves += [word.value for word in call.words[1:]][-1:]
+        fix = python.fix(call)
+        if fix and ways:
+            from gate.shell.adapting import adapt
+
+            fix = adapt(call, fix, way) if (way := ways(moves)) else None
+        if fix := git.fix(call) or fix:
+            fixes[call] = fix
+    return fixes
 
 
 def in_backticks(call: Call) -> bool:

@@ -1,58 +1,39 @@
-"""The environment that a project's tools run in, by the first rung of a ladder that exists."""
+"""The environment that a project's tools run in: uv's, the user's own, or one in the gate's cache.
+
+The gate changes neither a lock nor a user's own environment. What is missing goes into a layer,
+a folder in the cache that is put on PYTHONPATH.
+"""
 
 import os
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+import threading
+from contextlib import suppress
 from pathlib import Path
 
-from gate.workspace import BrokenConfigError, NotVerifiedError, files, paths, process
-from gate.workspace.manifest import Manifest
-from gate.workspace.store import Store, digest
+from gate.workspace import BrokenConfigError, files, paths, process
+from gate.workspace.habits import Habits
+from gate.workspace.installing import Installer, LeftOut
+from gate.workspace.managers.poetry import specifier
+from gate.workspace.needs import FOR_TESTS, Source, normal, package_of
+from gate.workspace.store import digest
+from gate.workspace.tools.base import Tool
 
-PINNED = {
-    "ruff": "ruff==0.17.8",
-    "pyright": "pyright[nodejs]==1.1.414",
-    "mypy": "mypy==2.5.0",
-    "ty": "ty==1.5.0",
-    "pyrefly": "pyrefly==1.5.3",
-    "pre-commit": "pre-commit==4.7.0",
-}
-"""What `uvx` runs when neither the project nor PATH has a tool."""
-_REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt")
-_OUTSIDE_CAUSE = re.compile(
-    r"network|Failed to (fetch|download `)|error sending request|No interpreter found"
-    r"|Permission denied|Read-only file system|No space left",
-    re.IGNORECASE,
-)
-
-
-def uv() -> str:
-    """`uv run` names itself in $UV, which holds even when it is not on PATH."""
-    return os.environ.get("UV") or "uv"
+_MARKER = "installed-from.json"
 
 
 class Environment:
-    """Making one brings it up to date. An existing `uv.lock` is never rewritten."""
-
-    def __init__(
-        self, manifest: Manifest, tools: list[str], store: Store, deadline: float | None
-    ) -> None:
-        self._manifest, self._store, self._deadline = manifest, store, deadline
-        folder = manifest.folder
-        needs = [each.needs(tools) for each in (manifest, *manifest.members())]
-        self._groups = sorted({name for groups, _ in needs for name in groups})
-        self._extras = sorted({name for _, extras in needs for name in extras})
-        self.prefix = folder / ".venv"
-        if manifest.has_lock or manifest.expects_lock:
-            self.prefix = folder / (os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv")
-            self._sync()
-        # An empty one is what `uv run` leaves where it has no project.
-        elif not (os.path.exists(self.python) and self._installed()):
-            self.prefix = store.folder / "environments" / digest(str(folder))
-            self._install()
+    def __init__(self, habits: Habits, installer: Installer) -> None:
+        self._habits, self._installer, self._store = habits, installer, installer.store
+        self._name = f"environments/{digest(str(installer.folder))}"
+        self._installing = threading.RLock()
+        self.prefix = installer.folder / ".venv"
+        self.layers: list[Path] = []
+        self.sources: list[Source] = []
+        """The lists of requirements that were installed."""
+        self.left_out: list[LeftOut] = []
+        self.fingerprint = ""
+        """Names the interpreter and the packages. Empty until the environment is prepared."""
 
     @property
     def scripts(self) -> Path:
@@ -62,100 +43,141 @@ class Environment:
     def python(self) -> str:
         return str(self.scripts / ("python.exe" if os.name == "nt" else "python"))
 
-    def _installed(self) -> list[str]:
-        """Distributions, as `name-version`."""
-        places = ("lib/*/site-packages/*.dist-info", "Lib/site-packages/*.dist-info")
-        return sorted({info.stem.lower() for glob in places for info in self.prefix.glob(glob)})
+    @property
+    def python_version(self) -> str:
+        found = re.search(r"version\w* = (\d+\.\d+)", files.read_text(self.prefix / "pyvenv.cfg"))
+        return found[1] if found else ""
 
-    @cached_property
-    def fingerprint(self) -> str:
-        interpreter = files.read(self.prefix / "pyvenv.cfg").decode(errors="replace")
-        return digest(interpreter, os.path.realpath(self.python), self._installed())
+    def installed(self) -> dict[str, str]:
+        """Each package's version."""
+        sites = [*self.prefix.glob("lib/*/site-packages"), self.prefix / "Lib/site-packages"]
+        found = (info.stem for site in sites + self.layers for info in site.glob("*.dist-info"))
+        return {normal(stem.partition("-")[0]): stem.partition("-")[2] for stem in sorted(found)}
 
-    def variables(self) -> dict[str, str]:
-        env = process.clean_environment()
+    def prepare(self, tools: list[str], packages: list[str], also: list[str] | None = None) -> None:
+        """Install the lists that are default or hold a tool, those in `also`, and `packages`."""
+        with self._installing:
+            self._prepare(tools, packages, also or [])
+
+    def _prepare(self, tools: list[str], packages: list[str], also: list[str]) -> None:
+        habits, manager = self._habits, self._habits.manager
+        asked = files.read_text(self._store.lasting / f"{self._name}-also").splitlines()
+        if also:
+            asked += also
+            with suppress(OSError):
+                files.write(self._store.lasting / f"{self._name}-also", "\n".join(asked).encode())
+        self.sources, self.layers = habits.sources_for(tools, asked), []
+        self.prefix = self._installer.folder / ".venv"
+        lines = [line for source in self.sources for line in source.lines]
+        if manager.installs_itself:
+            self._sync()
+            lines = [line for source in self.sources if not source.kind for line in source.lines]
+        # An empty one is what `uv run` leaves where it has no project.
+        elif manager.has_lock or not (os.path.exists(self.python) and self.installed()):
+            self._install([*lines, *packages], is_in_use=bool(also))
+            lines = packages = []
+        present = {*self.installed(), "", normal(habits.manifest.name)}
+        self._note_packages()
+        if missing := [line for line in [*lines, *packages] if package_of(line) not in present]:
+            self.layers = [self.layer("tests", missing)]
+            self._note_packages()
+
+    def layer(self, name: str, lines: list[str]) -> Path:
+        """Make or find the folder that holds these requirements, as far as they are missing."""
+        lines, key = [*self._habits.index_options, *lines], [self.fingerprint, lines]
+        with self._installing:
+            folder, marker = self._place(f"{self._name}-{name}", digest(key))
+            if not marker:
+                exact = {package_of(line) for line in lines if "==" in line}
+                pins = [pin for pin in self._habits.pins if package_of(pin) not in exact]
+                own = normal(self._habits.manifest.name)
+                self._installer.layer(self.python, lines, pins, folder, own)
+                files.write_json(folder / _MARKER, {"key": digest(key)})
+        return folder
+
+    def provide(self, tool: Tool) -> tuple[list[str], dict[str, str]]:
+        """The tool's program at the repository's version, and the variables that it needs."""
+        with self._installing:
+            return self._provide(tool)
+
+    def _provide(self, tool: Tool) -> tuple[list[str], dict[str, str]]:
+        wanted, _ = self._habits.requirement(tool)
+        version = self.installed().get(tool.name)
+        hook = self._habits.hook(tool)
+        extras = [line for line in hook.packages if package_of(line)] if hook else []
+        extras = [line for line in extras if package_of(line) not in self.installed()]
+        if version:
+            is_fit = wanted.partition("==")[2] in ("", version)
+        else:
+            is_fit = not wanted and bool(shutil.which(tool.name, path=self.variables()["PATH"]))
+        layers = []
+        if extras or not is_fit:
+            needed = [] if is_fit else [wanted or f"{tool.name}<={tool.newest}"]
+            layers = [self.layer(tool.name, [*needed, *tool.companions, *extras])]
+        variables = self.variables(*layers)
+        return [shutil.which(tool.name, path=variables["PATH"]) or tool.name], variables
+
+    def variables(self, *more_layers: Path) -> dict[str, str]:
+        env, layers = process.clean_environment(), [*more_layers, *self.layers]
+        programs = [*(layer / "bin" for layer in layers), self.scripts, env.get("PATH", os.defpath)]
+        if layers:
+            env["PYTHONPATH"] = paths.search_path([*layers, env.get("PYTHONPATH")])
         return env | {
             "VIRTUAL_ENV": str(self.prefix),
-            "PATH": os.pathsep.join([str(self.scripts), env.get("PATH", os.defpath)]),
+            "PATH": paths.search_path(programs),
             "PYTHONPYCACHEPREFIX": str(self._store.bytecode),
-            # The Python wrapper of pyright would otherwise ask the network for a newer version.
-            "PYRIGHT_PYTHON_IGNORE_WARNINGS": "1",
-            "RUFF_CACHE_DIR": str(self._store.folder / "ruff"),
         }
 
-    def tool(self, name: str) -> list[str]:
-        """From the project's environment, then PATH, then a pinned `uvx`."""
-        found = shutil.which(name, path=self.variables()["PATH"])
-        return [found] if found else [uv(), "tool", "run", "--quiet", "--from", PINNED[name], name]
+    def forget_failures(self) -> None:
+        """Have the next `prepare` try again what could not be installed."""
+        marker = self._store.folder / self._name / _MARKER
+        if files.parse_json(_MARKER, files.read(marker)).get("left_out"):
+            marker.unlink()
 
-    def python_with(self, *needed: str) -> list[str]:
-        """The interpreter, with missing packages layered on top rather than installed."""
-        installed = {package.split("-")[0] for package in self._installed()}
-        layers = [f"--with={name}" for name in needed if name not in installed]
-        if not layers:
-            return [self.python]
-        return [uv(), "run", "--quiet", "--no-project", "--python", self.python, *layers, "python"]
+    def _note_packages(self) -> None:
+        interpreter = files.read_text(self.prefix / "pyvenv.cfg"), os.path.realpath(self.python)
+        self.fingerprint = digest(interpreter, self.installed())
+
+    def _place(self, name: str, key: str) -> tuple[Path, dict[str, list[list[str]]]]:
+        """Where this is or belongs. A sandbox can read the usual cache, though not write it."""
+        for folder in (self._store.lasting / name, self._store.folder / name):
+            with suppress(BrokenConfigError, OSError):
+                marker = files.parse_json(_MARKER, files.read(folder / _MARKER))
+                if marker.get("key") == key:
+                    return folder, marker
+        return folder, {}
 
     def _sync(self) -> None:
-        flags = ["--inexact", *(f"--group={name}" for name in self._groups)]
-        flags += [f"--extra={name}" for name in self._extras]
-        if self._manifest.is_workspace:
-            flags.append("--all-packages")
-        if (self._manifest.folder / "uv.lock").exists():
-            flags.append("--frozen")
-        self._uv("sync", *flags)
+        manifest, installer = self._habits.manifest, self._installer
+        self.prefix = manifest.folder / (os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv")
+        flags = ["--inexact", *["--all-packages"] * manifest.is_workspace]
+        flags += ["--frozen"] * self._habits.manager.has_lock
+        lists = sorted({f"--{s.kind}={s.name}" for s in self.sources if s.kind and s.name})
+        # A stale lock may lack a group. The lock check says so, once there is an environment.
+        if installer.uv("sync", *flags, *lists)[0]:
+            is_stale = "needs to be updated" in installer.uv("lock", "--check")[1]
+            installer.must("sync", *flags, *([] if is_stale else lists))
 
-    def _install(self) -> None:
+    def _install(self, lines: list[str], *, is_in_use: bool) -> None:
         """An environment of the gate's own, made again whenever the project's needs change."""
-        manifest, marker = self._manifest, self.prefix / "installed-from"
-        inputs = (*paths.MANIFESTS, *_REQUIREMENTS, ".python-version")
-        groups, extras = self._groups, self._extras
-        contents = [files.read(manifest.folder / name).hex() for name in inputs]
-        state = digest(contents, groups, extras).encode()
-        if files.read(marker) == state and os.path.exists(self.python):
+        habits, manifest, installer = self._habits, self._habits.manifest, self._installer
+        # uv passes over an extra that does not exist, and setup.py may compute its extras.
+        own = [f"-e .[{','.join(FOR_TESTS)}]"] * manifest.is_installable
+        lines = [*habits.index_options, *own, *lines, *manifest.redirected_lines()]
+        lines = list(dict.fromkeys(line for line in lines if line not in (".", "-e .") or not own))
+        inputs = [
+            files.read_text(manifest.folder / n) for n in (*paths.MANIFESTS, ".python-version")
+        ]
+        key = digest(inputs, lines, habits.pins)
+        self.prefix, marker = self._place(self._name, key)
+        if marker and os.path.exists(self.python):
+            self.left_out = [LeftOut(a, b, bool(c)) for a, b, c in marker["left_out"]]
             return
-        self._uv("venv", "--clear", str(self.prefix))
-        wanted = ["pytest", "coverage", *(f"--group={group}" for group in groups)]
-        if not manifest.has_project_table:
-            packages, extras = manifest.foreign_needs()
-            wanted += packages
-            wanted += [f"-r{name}" for name in _REQUIREMENTS if (manifest.folder / name).exists()]
-        if manifest.is_installable:
-            wanted += ["--editable", f".[{','.join(extras)}]" if extras else "."]
-        elif manifest.has_project_table:
-            wanted += ["-rpyproject.toml", *(f"--extra={extra}" for extra in extras)]
-        with _undoing_egg_info(manifest.folder):
-            self._uv("pip", "install", "--python", self.python, *wanted)
-        files.write(marker, state)
-
-    def _uv(self, *args: str) -> None:
-        env = process.clean_environment() | {"PYTHONPYCACHEPREFIX": str(self._store.bytecode)}
-        with process.run([uv(), *args], self._manifest.folder, env, self._deadline) as output:
-            if output.code:
-                raise uv_failure(output.tail(), "uv could not prepare the environment")
-
-
-@contextmanager
-def _undoing_egg_info(folder: Path) -> Iterator[None]:
-    """setuptools writes that into the work tree, though the install has no need of it there."""
-
-    def found() -> set[Path]:
-        return {*folder.glob("*.egg-info"), *folder.glob("src/*.egg-info")}
-
-    before = {info: {file: files.read(file) for file in info.iterdir()} for info in found()}
-    try:
-        yield
-    finally:
-        for info in found():
-            shutil.rmtree(info, ignore_errors=True)
-            for file, content in before.get(info, {}).items():
-                files.write(file, content)
-
-
-def uv_failure(said: str, summary: str) -> Exception:
-    """Red when the project's own files are at fault, else not verified."""
-    said = said[max(0, said.find("error:")) :]
-    is_ours = re.search(r"Failed to (parse|build `.*file://)|No solution found|\.toml|\.lock", said)
-    if is_ours and not _OUTSIDE_CAUSE.search(said):
-        return BrokenConfigError(f"{summary}. Fix the config or the file it names.\n{said}")
-    return NotVerifiedError(f"{summary}. Run `uv sync --inexact` and fix what it names.\n{said}")
+        create = ["venv", "--allow-existing" if is_in_use else "--clear", str(self.prefix)]
+        allowed = manifest.get("project", "requires-python") or specifier(manifest.other_python)
+        # `.python-version` may name an environment of pyenv's, or a Python that is not to be had.
+        is_left_to_uv = inputs[-1] or manifest.has_project_table or not allowed
+        if not is_left_to_uv or installer.uv(*create)[0]:
+            installer.must(*create, "--no-project", "--python", allowed or ">=3")
+        self.left_out = installer.install(self.python, lines, habits.pins)
+        files.write_json(self.prefix / _MARKER, {"key": key, "left_out": self.left_out})

@@ -1,5 +1,6 @@
 """Read files as editors save them, and write them whole or not at all."""
 
+import contextlib
 import json
 import os
 import tomllib
@@ -49,11 +50,31 @@ def read(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
+def read_text(path: Path) -> str:
+    """For a file that is only searched. PowerShell's `pip freeze >` writes UTF-16."""
+    content = read(path)
+    return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
+
+
+def read_ini(path: Path) -> dict[str, dict[str, str]]:
+    """As much as parses. The tool that owns the file reports the rest."""
+    import configparser
+
+    parser = configparser.RawConfigParser(strict=False)
+    with contextlib.suppress(configparser.Error):
+        parser.read_string(read_text(path))
+    return {name: dict(parser[name]) for name in parser.sections()}
+
+
 def lookup(document: Any, *keys: str) -> Any:
     """A nested value, or None where the document has another shape."""
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     return document
+
+
+def write_json(path: Path, document: object) -> None:
+    write(path, json.dumps(document, indent=2, sort_keys=True).encode() + b"\n")
 
 
 def write(path: Path, content: bytes) -> None:

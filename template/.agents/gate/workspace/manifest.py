@@ -1,13 +1,10 @@
 """What a project declares in its `pyproject.toml`."""
 
-import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gate.workspace import BrokenConfigError, files
-
-_FOR_TESTS = ("test", "tests", "testing")
+from gate.workspace import files
 
 
 class Manifest:
@@ -21,34 +18,29 @@ class Manifest:
         return files.lookup(self._document, *keys)
 
     @property
+    def name(self) -> str:
+        return str(self._in_any_style(("name",), ("name",), ("metadata", "name")) or "")
+
+    @property
+    def other_python(self) -> object:
+        """The Pythons that a project without `requires-python` allows."""
+        return self._in_any_style((), ("dependencies", "python"), ("options", "python_requires"))
+
+    @property
     def has_project_table(self) -> bool:
         return self.get("project") is not None
 
     @property
     def is_installable(self) -> bool:
         """As uv has it: `[project]` alone is an application, and only its dependencies install."""
-        for switch in (
-            self.get("tool", "uv", "package"),
-            self.get("tool", "poetry", "package-mode"),
-        ):
-            if switch is not None:
+        for keys in (("uv", "package"), ("poetry", "package-mode"), ("pdm", "distribution")):
+            if (switch := self.get("tool", *keys)) is not None:
                 return bool(switch)
         return self.get("build-system") is not None or (self.folder / "setup.py").exists()
 
     @property
-    def has_lock(self) -> bool:
-        """Where uv has no project, `uv run` still leaves a lock, but an empty one."""
-        is_other_tools = bool(self._document) and not (self.has_project_table or self.is_workspace)
-        return (self.folder / "uv.lock").exists() and not is_other_tools
-
-    @property
     def is_workspace(self) -> bool:
         return self.get("tool", "uv", "workspace") is not None
-
-    @property
-    def expects_lock(self) -> bool:
-        """True of a rendered project, and of any other that only uv can install."""
-        return self.is_workspace or self.get("build-system", "build-backend") == "uv_build"
 
     @cached_property
     def member_folders(self) -> set[Path]:
@@ -59,79 +51,29 @@ class Manifest:
         return listed("members") - listed("exclude")
 
     def members(self) -> list["Manifest"]:
-        return [Manifest(folder) for folder in self.member_folders if folder.is_dir()]
+        return [Manifest(folder) for folder in sorted(self.member_folders) if folder.is_dir()]
 
     def local_dependencies(self) -> list[Path]:
-        sources = (self.get("tool", "uv", "sources") or {}).values()
-        places = (files.lookup(source, "path") for source in sources)
+        tables = [self.get("tool", "uv", "sources"), self.get("tool", "poetry", "dependencies")]
+        places = (files.lookup(s, "path") for table in tables for s in (table or {}).values())
         return [(self.folder / place).resolve() for place in places if isinstance(place, str)]
 
-    def declares(self, package: str) -> bool:
-        lists = [
-            self.get("project", "dependencies"),
-            self.get("tool", "uv", "dev-dependencies"),
-            *self._groups.values(),
-            *self._extras.values(),
-        ]
-        return any(package in self._names(requirements) for requirements in lists)
+    def redirected_lines(self) -> list[str]:
+        """`tool.uv.sources`, as lines of a requirements file."""
+        lines = []
+        for name, source in (self.get("tool", "uv", "sources") or {}).items():
+            if path := files.lookup(source, "path"):
+                lines.append("-e " * (self.folder / path).is_dir() + f"./{path}")
+            elif address := files.lookup(source, "git"):
+                ref = source.get("rev") or source.get("tag") or source.get("branch")
+                lines.append(f"{name} @ git+{address}" + (f"@{ref}" if ref else ""))
+        return lines
 
-    def needs(self, tools: list[str]) -> tuple[list[str], list[str]]:
-        """The dependency groups and extras that hold these tools and what the tests import."""
-        groups = [name for name in self._groups if name in ("dev", *_FOR_TESTS)]
-        extras = [name for name in self._extras if name in _FOR_TESTS]
-        if any(name.startswith("pytest") for name in self._names(self._extras.get("dev"))):
-            extras.append("dev")
-        for tool in tools:
-            holding = [
-                (names, name)
-                for table, names in ((self._groups, groups), (self._extras, extras))
-                for name in table
-                if tool in self._names(table[name])
-            ]
-            if holding and not any(name in names for names, name in holding):
-                names, name = holding[0]
-                names.append(name)
-        return groups, extras
-
-    def foreign_needs(self) -> tuple[list[str], list[str]]:
-        """Packages and extras for the tests, where setuptools or Poetry declares them."""
-        tables = [self.get("tool", "poetry", "dev-dependencies")]
-        tables += [
-            self.get("tool", "poetry", "group", g, "dependencies") for g in ("dev", *_FOR_TESTS)
-        ]
-        packages = [
-            name
-            for table in tables
-            for name, source in (table or {}).items()
-            if isinstance(source, str) or files.lookup(source, "version")
-        ]
-        return packages, list(_FOR_TESTS)  # uv passes over an extra that does not exist.
-
-    @property
-    def _groups(self) -> dict[str, Any]:
-        return self.get("dependency-groups") or {}
-
-    @property
-    def _extras(self) -> dict[str, Any]:
-        return self.get("project", "optional-dependencies") or {}
-
-    def _names(self, requirements: Any, seen: tuple[str, ...] = ()) -> set[str]:
-        names = set()
-        for item in requirements or []:
-            if isinstance(item, str):
-                names.add(re.split(r"[^\w.-]", item.strip())[0].lower().replace("_", "-"))
-            elif (group := files.lookup(item, "include-group")) not in seen:
-                names |= self._names(self._groups.get(group), (*seen, group))
-        return names
-
-
-def is_in_uv_project(cwd: str, root: Path) -> bool:
-    """Whether `uv run` in this folder would find a `[project]` table."""
-    start = Path(cwd).resolve() if cwd and Path(cwd).is_dir() else root
-    for folder in (start, *start.parents):
-        if (folder / "pyproject.toml").is_file():
-            try:
-                return Manifest(folder).has_project_table
-            except BrokenConfigError:
-                return False
-    return False
+    def _in_any_style(self, *keys: tuple[str, ...]) -> Any:
+        """By its keys in `[project]`, in Poetry's table, and in `setup.cfg`."""
+        standard, poetry, setuptools = keys
+        return (
+            (standard and self.get("project", *standard))
+            or self.get("tool", "poetry", *poetry)
+            or files.lookup(files.read_ini(self.folder / "setup.cfg"), *setuptools)
+        )

@@ -1,5 +1,6 @@
 """What a path is, told from its name. Paths are relative to the root, with forward slashes."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ TOOL_CONFIGS = {
     *(".ignore", ".gitignore"),
 }
 TEST_FOLDERS = {"tests", "test"}
+MIGRATION = r"/migrations/\d{4}_\w+\.py$"
 
 # What tools leave behind, in case the project does not ignore it.
 _LITTER = re.compile(
@@ -29,9 +31,17 @@ def is_python(path: str) -> bool:
     return path.endswith((".py", ".pyi"))
 
 
+def is_migration(path: str) -> bool:
+    return bool(re.search(MIGRATION, f"/{path}"))
+
+
+def search_path(folders: Iterable[object]) -> str:
+    return os.pathsep.join(str(folder) for folder in folders if folder)
+
+
 def is_test_module(path: str) -> bool:
     name = posixpath.basename(path)
-    return name == "tests.py" or bool(re.fullmatch(r"test_.*\.py|.*_test\.py", name))
+    return bool(re.fullmatch(r"(tests?(_.*)?|.*_tests?)\.py", name))
 
 
 def is_test_code(path: str) -> bool:

@@ -42,6 +42,11 @@ class Output(NamedTuple):
         return "\n".join(filter(None, ends))
 
 
+def uv() -> str:
+    """`uv run` names itself in $UV, which holds even when it is not on PATH."""
+    return os.environ.get("UV") or "uv"
+
+
 def clean_environment() -> dict[str, str]:
     env = {key: value for key, value in os.environ.items() if key not in _DROPPED}
     if foreign := os.environ.get("VIRTUAL_ENV"):

@@ -1,5 +1,6 @@
 """The projects of a checkout. A file belongs to the nearest one."""
 
+import copy
 import os
 import posixpath
 import shlex
@@ -9,13 +10,17 @@ from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from gate.workspace import BrokenConfigError, paths, process, snapshot
+from gate.workspace import BrokenConfigError, paths, process, snapshot, tools
 from gate.workspace.change import Change, Tree
 from gate.workspace.debt import Debt
 from gate.workspace.environment import Environment
 from gate.workspace.git import Repository
+from gate.workspace.habits import Habits
+from gate.workspace.installing import Installer
 from gate.workspace.manifest import Manifest
 from gate.workspace.settings import Settings
+from gate.workspace.store import digest
+from gate.workspace.tools.base import Tool
 
 # A manifest below one of these is test data or an example, not a project to gate.
 _NO_PROJECTS_IN = {*paths.TEST_FOLDERS, "testing", "fixtures", "testdata", "docs", "examples"}
@@ -31,6 +36,8 @@ class Checkout:
         self.deadline = None if seconds is None else time.monotonic() + seconds
         self.top = Project(self, "")
         self._owners = {"": self.top}
+        self.shows_progress = False
+        self._latest: Tree | None = None
         process.end_tools_on_exit_signals()
 
     @cached_property
@@ -39,7 +46,11 @@ class Checkout:
 
     def tree(self) -> Tree:
         """The work tree as it is now."""
-        return Tree.of_snapshot(self.repository, snapshot.take(self.repository))
+        self._latest = Tree.of_snapshot(self.repository, snapshot.take(self.repository))
+        return self._latest
+
+    def latest_tree(self) -> Tree:
+        return self._latest or self.tree()
 
     def owner(self, path: str) -> "Project":
         folder = posixpath.dirname(path)
@@ -89,7 +100,7 @@ class Project:
         self.checkout, self.settings = checkout, checkout.settings
         self.name = name
         """The folder's path from the root; empty for the root itself."""
-        self.folder = checkout.root / name
+        self.root, self.folder = checkout.root, checkout.root / name
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -107,20 +118,51 @@ class Project:
         return self
 
     @cached_property
+    def habits(self) -> Habits:
+        return Habits(self.manifest, self.root)
+
+    @cached_property
     def environment(self) -> Environment:
-        manifest = self.manifest
+        """Call `prepare` before running anything in it."""
         if self.home is not self:
             return self.home.environment
-        return Environment(manifest, self.tools, self.checkout.store, self.checkout.deadline)
+        checkout = self.checkout
+        return Environment(self.habits, Installer(self.folder, checkout.store, checkout.deadline))
 
-    @property
-    def tools(self) -> list[str]:
-        """The packages that the checks need."""
-        tools = {"tests": "pytest", "coverage": "coverage", "types": self.settings.type_checker}
-        tools |= {"lint": "ruff", "format": "ruff"}
+    def prepare(self, also: list[str] | None = None) -> None:
+        """Bring the environment up to date, with the lists that `also` names from now on."""
+        if also or not self.environment.fingerprint:
+            for_tests = ["pytest"] * self.settings.wants("tests")
+            for_tests += ["coverage"] * self.settings.wants("coverage")
+            names = [*for_tests, *(tool.name for tool in self.tools().values())]
+            self.environment.prepare(names, [*for_tests, *self.settings.test_packages], also)
+
+    def in_copy(self, root: Path) -> "Project":
+        """This project in a copy of the checkout: the copy's configs, and the same environment."""
+        other = copy.copy(self)
+        other.environment, other.root, other.folder = self.environment, root, root / self.name
+        other.manifest = Manifest(other.folder)
+        other.habits = Habits(other.manifest, root)
+        return other
+
+    def tools(self) -> dict[str, Tool]:
+        """The tool of each check that is on. "auto" lets the projects of a monorepo differ."""
+        chosen = {"lint": tools.linter()}
+        for check, name, rivals in (
+            ("format", self.settings.formatter, tools.FORMATTERS),
+            ("types", self.settings.type_checker, tools.TYPE_CHECKERS),
+        ):
+            name = self.habits.choose(map(tools.named, rivals)).value if name == "auto" else name
+            chosen |= {} if name == "none" else {check: tools.named(name)}
         if not self.name:
-            tools["pre-commit"] = "pre-commit"
-        return sorted({tool for check, tool in tools.items() if self.settings.wants(check)})
+            chosen["pre-commit"] = tools.named("pre-commit")
+        return {check: tool for check, tool in chosen.items() if self.settings.wants(check)}
+
+    def provide(self, tool: Tool, cache: str = "cache") -> tuple[list[str], dict[str, str]]:
+        """Install the tool if need be. Returns its command up to the targets, and its variables."""
+        program, variables = self.environment.provide(tool)
+        folder = self.checkout.store.folder / f"{tool.name}-{cache}" / digest(self.name)
+        return [*program, *tool.verb, *tool.options(self)], variables | tool.variables(self, folder)
 
     @property
     def is_declared(self) -> bool:
@@ -136,7 +178,7 @@ class Project:
 
     def path_of(self, reported: str) -> str:
         """A path that a tool printed, as a path from the root."""
-        return Path(os.path.relpath(self.folder / reported, self.checkout.root)).as_posix()
+        return Path(os.path.relpath(self.folder / reported, self.root)).as_posix()
 
     def local(self, path: str) -> str:
         """A path from the root, as a path from this project's folder."""
@@ -147,16 +189,17 @@ class Project:
             return True  # A finding that no other project would report must not be lost.
         return not path.startswith((".agents/", ".claude/")) and self.checkout.owner(path) is self
 
-    def python_files(self, tree: Tree) -> list[str]:
-        return [path for path in tree.files if paths.is_python(path) and self.owns(path)]
+    def python_files(self, tree: Tree | None = None) -> list[str]:
+        files = (tree or self.checkout.latest_tree()).files
+        return [path for path in files if paths.is_python(path) and self.owns(path)]
 
-    def top_levels(self, tree: Tree) -> list[str]:
+    def top_levels(self, tree: Tree | None = None) -> list[str]:
         """The top-level folders and modules that hold the project's code, tests aside."""
         code = [self.local(path) for path in self.python_files(tree)]
         tops = {path.split("/")[0] for path in code if not paths.is_test_code(path)}
         return sorted(top for top in tops - _NOT_SOURCE if not top.startswith("."))
 
-    def sources(self, tree: Tree) -> list[str]:
+    def sources(self, tree: Tree | None = None) -> list[str]:
         """The code that the project ships: `src` alone, where there is one."""
         code = self.top_levels(tree)
         return ["src"] if "src" in code else code
@@ -169,18 +212,28 @@ class Project:
 
     def keeping_the_lock(self) -> dict[str, str]:
         """Variables for a command of the project's own, whose `uv run` could rewrite the lock."""
-        return {"UV_FROZEN": "1"} if self.manifest.has_lock else {}
+        return {"UV_FROZEN": "1"} if self.home.habits.manager.has_lock else {}
 
     def command_line(self, *words: str) -> str:
         """A command as the agent would type it at the root."""
         line = shlex.join(words)
         return f"cd {shlex.quote(self.name)} && {line}" if self.name else line
 
-    def repeat(self, *words: str) -> str:
-        """The remedy for a tool's findings: the command that shows them again."""
-        if not self.manifest.has_project_table:
-            return "Repeat: uv run .agents/gate.py check"
-        return f"Repeat: {self.command_line('uv', 'run', *words)}"
+    def launcher(self, *, is_plain: bool = True) -> list[str]:
+        """What goes before a command in this folder: `uv run` where that does as the gate does."""
+        if is_plain and self.home.habits.manager.installs_itself:
+            return ["uv", "run"]
+        return ["uv", "run", posixpath.relpath(".agents/gate.py", self.name or "."), "run"]
+
+    def has_by_default(self, package: str) -> bool:
+        """Whether a plain `uv run` installs it."""
+        return any(package in each.packages for each in self.home.habits.sources if each.is_plain)
+
+    def tool_line(self, tool: Tool, *arguments: str) -> str:
+        """The command that runs this tool as the gate does."""
+        is_plain = self.has_by_default(tool.name) and not (tool.options(self) or tool.targets(self))
+        launcher = self.launcher(is_plain=is_plain)
+        return self.command_line(*launcher, tool.name, *tool.verb, *arguments)
 
 
 def batches(arguments: list[str]) -> Iterator[list[str]]:

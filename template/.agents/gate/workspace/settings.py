@@ -1,13 +1,16 @@
 """`.agents/gate.toml`. A wrong entry is named in `problems`, and its default applies."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gate.workspace import BrokenConfigError, files
+from gate.workspace import BrokenConfigError, files, tools
 from gate.workspace.root import gate_file
 
 PATH = ".agents/gate.toml"
+FOUND = "# found by adopt"
+"""Ends a line that gives way to another line with the same key, such as a later answer's."""
 
 
 class Settings(NamedTuple):
@@ -24,11 +27,14 @@ class Settings(NamedTuple):
     skip: Sequence[str] = ()
     ignore: Sequence[str] = ("*.md", "docs/")
     extra_checks: Sequence[str | Sequence[str]] = ()
+    formatter: str = tools.FORMATTERS[0]
+    test_packages: Sequence[str] = ()
     problems: Sequence[str] = ()
 
     def wants(self, check: str) -> bool:
         switches = {
             "types": self.type_checker != "none",
+            "format": self.formatter != "none",
             "coverage": (self.coverage or self.patch_coverage) and "tests" not in self.skip,
             "pre-commit": self.pre_commit,
             "extra": self.extra_checks,
@@ -39,7 +45,8 @@ class Settings(NamedTuple):
 KEYS = Settings._fields[:-1]
 CHOICES = {
     "mode": ("block", "warn", "off"),
-    "type_checker": ("pyright", "mypy", "ty", "pyrefly", "none"),
+    "type_checker": (*tools.TYPE_CHECKERS, "none", "auto"),
+    "formatter": (*tools.FORMATTERS, "none", "auto"),
     "autofix": ("stop", "edit", "off"),
     "skip": ("lint", "format", "types", "tests", "lock", "weakening", "redirect", "diagnostics"),
 }
@@ -51,7 +58,7 @@ def load(root: Path) -> Settings:
 
 def parse(content: bytes) -> Settings:
     try:
-        document = files.parse_toml(PATH, content)
+        document = files.parse_toml(PATH, without_overruled(files.decode(PATH, content)).encode())
     except BrokenConfigError as error:
         return Settings(problems=[f"{error} Until then every setting has its default."])
     values: dict[str, Any] = {}
@@ -66,6 +73,17 @@ def parse(content: bytes) -> Settings:
             problems.append(f"{PATH}: `{written}` {error}")
     values.setdefault("patch_coverage", values.get("coverage", 0))
     return Settings(**values, problems=problems)
+
+
+def without_overruled(text: str) -> str:
+    for found in re.finditer(rf"(?m)^(\w+) = .*{FOUND}.*\n?", text):
+        rest = text.replace(found[0], "", 1)
+        text = rest if is_set(found[1], rest) else text
+    return text
+
+
+def is_set(key: str, text: str) -> bool:
+    return bool(re.search(rf"""(?im)^[ \t]*["']?{key}["']?[ \t]*=""", text))
 
 
 def _checked(key: str, value: Any) -> Any:

@@ -10,7 +10,9 @@ import json
 import os
 import warnings
 from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import pytest
@@ -35,7 +37,8 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, None, No
     measurement = None
     if job["sources"] is not None:
         measurement = Measurement(job_file.parent, job["sources"], options)
-    early_config.pluginmanager.register(Recorder(job_file.parent, measurement), "uv-gate-recorder")
+    recorder = Recorder(job_file.parent, job, measurement)
+    early_config.pluginmanager.register(recorder, "uv-gate-recorder")
     yield
 
 
@@ -110,12 +113,31 @@ class Measurement:
 
 
 class Recorder:
-    def __init__(self, folder: Path, measurement: Measurement | None) -> None:
-        self.folder, self.measurement = folder, measurement
+    def __init__(self, folder: Path, job: dict[str, Any], measurement: Measurement | None) -> None:
+        self.folder, self.job, self.measurement = folder, job, measurement
+        self.stopped_early = False
+        self.progress_due = monotonic() + 1
         self.selected: set[str] = set()
         self.outcomes: dict[str, str] = {}
         self.failures: dict[str, tuple[int, str]] = {}
         self.session: Any = None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: Any) -> None:
+        config.option.xmlpath = None  # The project's own JUnit report would litter its tree.
+        self.is_worker = hasattr(config, "workerinput")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> bool | None:
+        """The gate may be able to install a missing module, and would then start over."""
+        self.stopped_early = self.job["stops_at_missing_module"] and not self.is_worker
+        self.stopped_early &= any("No module named" in text for _, text in self.failures.values())
+        return self.stopped_early or None
+
+    def pytest_runtest_logfinish(self) -> None:
+        if monotonic() > self.progress_due and not self.is_worker:
+            self.progress_due += 1
+            _write(self.folder / "progress", f"{len(self.outcomes)} of {len(self.selected)}")
 
     def pytest_collection_finish(self, session: Any) -> None:
         self.selected.update(item.nodeid for item in session.items)
@@ -147,22 +169,28 @@ class Recorder:
                 self.measurement.stop()
 
     def pytest_unconfigure(self, config: Any) -> None:
-        if self.session is None or hasattr(config, "workerinput"):
+        if self.session is None or self.is_worker:
             return
         report: dict[str, Any] = {
             "root": str(config.rootpath),
             "outcomes": self.outcomes,
             "failures": self.failures,
+            "stopped_early": self.stopped_early,
             "not_run": sorted(self.selected - self.outcomes.keys()),
         }
-        if self.measurement:
+        if self.measurement and not self.stopped_early:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 try:
                     report["coverage"] = self.measurement.lines()
                 except Exception as error:  # noqa: BLE001 - the tests' result must still get out
                     report["coverage_error"] = f"{type(error).__name__}: {error}"
-        (self.folder / "report.json").write_text(json.dumps(report), encoding="utf-8")
+        _write(self.folder / "report.json", json.dumps(report))
+
+
+def _write(file: Path, text: str) -> None:
+    with suppress(OSError), open(file, "w", encoding="utf-8") as stream:  # Tests fake file systems.
+        stream.write(text)
 
 
 def _describe(report: Any) -> tuple[int, str]:

@@ -1,8 +1,10 @@
 """`doctor`: the launcher fails open, so a broken setup is silent until this looks at it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
-from gate.commands.doctor import hooks, setup, tools
+from gate.commands import summary
+from gate.commands.doctor import guarding, hooks, setup, tools
 from gate.workspace import BrokenConfigError, NotVerifiedError, settings
 from gate.workspace.git import Repository
 from gate.workspace.projects import Checkout
@@ -17,6 +19,8 @@ EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
     "hooks": hooks.examine,
     "tools": tools.installed,
     "imports": tools.imports,
+    "tests": guarding.tests_run,
+    "extra checks": guarding.extra_checks,
     "language server": tools.language_server,
 }
 """Each yields its faults, with their remedies."""
@@ -24,6 +28,7 @@ EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
 
 def run() -> int:
     checkout = Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)
+    checkout.shows_progress = True
     told: list[str] = []
     for name, examine in EXAMINATIONS.items():
         faults: list[str] = []
@@ -37,5 +42,11 @@ def run() -> int:
             told.append(fault)
     for note in setup.notes(checkout):
         print(f"note  {note}")
+    with suppress(BrokenConfigError, NotVerifiedError):  # It has been told as a fault.
+        for project in checkout.projects(checkout.tree()):
+            project.prepare()
+            print(summary.table(project))
+        for note in guarding.commands(checkout):
+            print(f"note  {note}")
     print(f"{len(set(told))} fault(s)." if told else "The gate is wired up.")
     return int(bool(told))

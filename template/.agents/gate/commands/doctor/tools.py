@@ -1,45 +1,47 @@
 """Faults that only starting the project's tools shows."""
 
 import json
+import re
 import subprocess
 import threading
 from collections.abc import Iterator
 
-from gate.checks.types import CHECKERS
+from gate.checks import pytest_run
 from gate.clients import settings_files
-from gate.workspace import files
-from gate.workspace.environment import PINNED
+from gate.workspace import files, settings
 from gate.workspace.projects import Checkout, Project
 
 _SERVER_SECONDS = 60
 
 
 def installed(checkout: Checkout) -> Iterator[str]:
-    for home in dict.fromkeys(project.home for project in checkout.projects(checkout.tree())):
-        for tool in home.tools:
-            environment = home.environment
-            if tool in PINNED:
-                command = [*environment.tool(tool), "--version"]
-            else:
-                command = [*environment.python_with(tool), "-c", f"import {tool}"]
-            with home.run(command) as output:
+    for project in checkout.projects(checkout.tree()):
+        project.prepare()
+        for tool in {tool.name: tool for tool in project.tools().values()}.values():
+            program, variables = project.environment.provide(tool)
+            variables |= tool.variables(project, checkout.store.folder / "scratch")
+            with project.run([*program, "--version"], **variables) as output:
                 if output.code:
-                    remedy = home.command_line(
-                        "uv", "sync", "--inexact", "--reinstall-package", tool
-                    )
-                    yield f"{tool} does not start. Run: {remedy}\n{output.tail(400)}"
+                    yield f"{tool.name} does not start. {_remake(project)}\n{output.tail(400)}"
 
 
 def imports(checkout: Checkout) -> Iterator[str]:
     for project in checkout.projects(checkout.tree()):
+        project.prepare()
         for package in _packages(project):
-            with project.run([project.environment.python, "-c", f"import {package}"]) as output:
+            _, variables = pytest_run.provide(project, project.folder)
+            command = [project.environment.python, "-c", f"import {package}"]
+            with project.run(command, **variables) as output:
                 if output.code:
-                    remedy = project.command_line("uv", "sync", "--inexact")
                     yield (
                         f"`import {package}` fails in the project's environment. Fix the error "
-                        f"below, or run: {remedy}\n{output.tail(400)}"
+                        f"below. If the environment is at fault: {_remake(project)}\n"
+                        + output.tail(400)
                     )
+
+
+def _remake(project: Project) -> str:
+    return f"Delete {project.environment.prefix}, and the gate makes it again."
 
 
 def _packages(project: Project) -> list[str]:
@@ -52,11 +54,17 @@ def _packages(project: Project) -> list[str]:
 
 
 def language_server(checkout: Checkout) -> Iterator[str]:
-    checker = checkout.settings.type_checker
+    tool = checkout.top.tools().get("types")
     has_claude = (checkout.root / ".agents/upstream/claude-settings.json").exists()
-    wanted = checker in CHECKERS.keys() - {"mypy"} and checkout.settings.wants("diagnostics")
-    if not has_claude or not wanted:
+    # The template registers one for the answer alone, not for a checker that `adopt` found.
+    text = files.read_text(checkout.root / settings.PATH)
+    is_answered = tool and re.search(rf'(?m)^type_checker = "{tool.name}"$', text)
+    if not (tool and tool.has_language_server and has_claude and is_answered):
         return
+    if not checkout.settings.wants("diagnostics"):
+        return
+    checker = tool.name
+    checkout.top.prepare()
     file = settings_files.language_server(checkout.root, checker)
     name = file.relative_to(checkout.root).as_posix()
     server = files.lookup(files.parse_json(name, files.read(file)), checker)

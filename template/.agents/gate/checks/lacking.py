@@ -1,0 +1,118 @@
+"""Tests that cannot run for want of a module, a fixture or settings, and what would mend that."""
+
+import json
+import posixpath
+import re
+from typing import NamedTuple
+
+from gate.workspace import settings
+from gate.workspace.needs import Source, normal
+from gate.workspace.projects import Project
+
+_SIGNS = {
+    "module": r"No module named '([\w.]+)'",
+    "fixture": r"fixture '(\w+)' not found",
+    "plugin": r"(?:unrecognized arguments: (?!--uv-gate)|Unknown config option: "
+    r"|Missing required plugins: )([\w-]+)|(async) def functions are not natively supported"
+    r"|'(\w+)' not found in `markers`",
+    "settings": r"(settings) are not configured|(Apps) aren't loaded yet",
+}
+# Where a package's name cannot be guessed from what it provides.
+_PACKAGES = {
+    "yaml": "pyyaml",
+    "PIL": "pillow",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "sklearn": "scikit-learn",
+    "rest_framework": "djangorestframework",
+    "attr": "attrs",
+    "dateutil": "python-dateutil",
+    "dotenv": "python-dotenv",
+    "jwt": "pyjwt",
+    "pkg_resources": "setuptools",
+    "mocker": "pytest-mock",
+    "benchmark": "pytest-benchmark",
+    "httpx_mock": "pytest-httpx",
+    "requests_mock": "requests-mock",
+    "db": "pytest-django",
+    "-n": "pytest-xdist",
+    "async": "pytest-asyncio",
+    "asyncio_mode": "pytest-asyncio",
+    "--cov": "pytest-cov",
+    "--cov-report": "pytest-cov",
+    "--timeout": "pytest-timeout",
+}
+
+
+class Lack(NamedTuple):
+    kind: str
+    name: str
+
+    def __str__(self) -> str:
+        return "Django's settings" if self.kind == "settings" else f"the {self.kind} {self.name}"
+
+    @property
+    def package(self) -> str:
+        top = self.name.split(".")[0]
+        guess = normal(top) if self.kind == "module" else f"pytest-{normal(top.strip('-'))}"
+        return _PACKAGES.get(top, guess)
+
+
+def in_message(message: str) -> Lack | None:
+    for kind, pattern in _SIGNS.items():
+        if found := re.search(pattern, message):
+            return Lack(kind, found[found.lastindex or 0])
+    return None
+
+
+def spare_sources(project: Project) -> list[Source]:
+    """The lists that the project declares, and that are not installed."""
+    return [s for s in project.home.habits.sources if s not in project.environment.sources]
+
+
+def origins_that_hold(project: Project, lacks: set[Lack]) -> list[str]:
+    """For each lack, the shortest spare list with the package whose name fits best."""
+    origins, present = set(), project.environment.installed()
+    for lack in lacks:
+        fits = [
+            (package != lack.package, len(source.lines), source.origin)
+            for source in spare_sources(project)
+            for package in source.packages - present.keys()
+            if package == lack.package or _may_provide(package, lack)
+        ]
+        origins |= {origin for _, _, origin in sorted(fits)[:1]}
+    return sorted(origins)
+
+
+def _may_provide(package: str, lack: Lack) -> bool:
+    if lack.kind != "module":
+        return package.startswith("pytest-")
+    module, name = normal(lack.name.split(".")[0]).replace("-", ""), package.replace("-", "")
+    return min(len(module), len(name)) > 2 and (module in name or name in module)
+
+
+def remedy(project: Project, lack: Lack, test_file: str) -> str:
+    """The line for gate.toml that lets such a test run."""
+    top, arguments = lack.name.split(".")[0], project.settings.pytest_args
+    code = map(project.local, project.python_files())
+    homes = (re.match(rf"(.+)/{re.escape(top)}(\.py$|/)", path) for path in code)
+    home = next((found[1] for found in homes if found), "")
+    if lack.kind == "settings":
+        lines = [_line("test_packages", *project.settings.test_packages, "pytest-django")]
+        lines.append(_line("pytest_args", *arguments, "--ds=YOUR.SETTINGS"))
+    elif lack.kind == "module" and home and posixpath.basename(home) != "src":
+        lines = [_line("pytest_args", *arguments, "-o", f"pythonpath={home}")]
+    else:
+        lines = [_line("test_packages", *project.settings.test_packages, lack.package)]
+    text = f"To supply {lack}, put this into {settings.PATH}: {' and '.join(lines)}"
+    for line, cause, _ in project.environment.left_out:
+        if normal(top) in normal(line):
+            text = f"`{line}` could not be installed: {cause}\n  {text}"
+    if test_file:
+        ignoring = _line("pytest_args", *arguments, f"--ignore={project.local(test_file)}")
+        text += f"\n  Or leave those tests out with: {ignoring}"
+    return text
+
+
+def _line(key: str, *values: str) -> str:
+    return f"{key} = {json.dumps(values, ensure_ascii=False)}"

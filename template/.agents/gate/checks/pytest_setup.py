@@ -1,0 +1,166 @@
+"""What pytest must be told to run a project's tests as their authors do, by whatever runner."""
+
+import posixpath
+import re
+from functools import cache
+from typing import NamedTuple
+
+from gate.workspace import files, paths
+from gate.workspace.habits import Found
+from gate.workspace.projects import Project
+
+_CONFIGS = {
+    **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), "pytest"),
+    "pyproject.toml": r"tool\.pytest",
+    "tox.ini": "pytest",
+    "setup.cfg": "tool:pytest",
+}
+_USUAL_NAME = re.compile(r"test_.*\.py|.*_test\.py")
+_TEST_METHOD = r"(?m)^\s+(async )?def test\w*\(\s*self"
+_SETTINGS_MODULE = r"""(?:DJANGO_SETTINGS_MODULE["'\]]*\s*[=,:]|--settings[= ])\s*["']?(\w[\w.]*)"""
+
+
+class Setup(NamedTuple):
+    options: list[str]
+    folders: list[str]
+    """To put on the import path, from the project's folder."""
+    django: Found
+    """Its settings module, where the gate has to bring in pytest-django."""
+    config: Found
+    """The text of pytest's own config."""
+    test_files: list[str]
+
+    @property
+    def origins(self) -> list[str]:
+        found = [self.config.origin, self.django.origin and f"Django by {self.django.origin}"]
+        found += ["unittest's file names"] * any("python_files" in word for word in self.options)
+        return list(filter(None, found))
+
+
+@cache
+def of(project: Project) -> Setup:
+    config = _config(project)
+    code = [project.local(path) for path in project.python_files()]
+    django, site = _django(project, config.value, code)
+    options, named = [], _unusually_named(project, code)
+    if named and "python_files" not in config.value:
+        patterns = sorted({posixpath.basename(path) for path in named})
+        options += ["-o", f"python_files={' '.join(['test_*.py', '*_test.py', *patterns])}"]
+    if "testpaths" not in config.value:
+        options += _as_commanded(project, code)
+    if django.value:
+        # Another site in the repository, such as a sample, needs settings of its own.
+        sites = {posixpath.dirname(path) for path in code if path.endswith("/manage.py")}
+        options += [f"--ignore={other}" for other in sorted(sites - {site}) if "test" not in other]
+    is_installed = project.manifest.is_installable and not any(
+        each.line.startswith("-e .[") for each in project.environment.left_out
+    )
+    folders = ["src"] * (not is_installed and "src" in project.top_levels()) + [site] * bool(site)
+    usual = [path for path in code if _USUAL_NAME.fullmatch(posixpath.basename(path))]
+    return Setup(options, folders, django, config, usual + named)
+
+
+def file_with_tests(project: Project) -> str:
+    """Any one, as a path from the root. Empty where there is none."""
+    found = (p for p in of(project).test_files if b"def test" in files.read(project.folder / p))
+    return next(map(project.path_of, found), "")
+
+
+def line(project: Project, *arguments: str) -> str:
+    """The command that runs pytest as the gate does."""
+    launcher = project.launcher(is_plain=_is_plain(project))
+    return project.command_line(*launcher, "pytest", "-q", *arguments)
+
+
+@cache
+def _is_plain(project: Project) -> bool:
+    """Whether `uv run pytest` has all that the gate's run has."""
+    setup, environment = of(project), project.environment
+    if setup.options or setup.folders or setup.django.value or project.settings.pytest_args:
+        return False
+    if not project.has_by_default("pytest") or project.settings.test_packages:
+        return False
+    if not all(source.is_plain for source in environment.sources):
+        return False
+    if re.search(r"""(?m)^pythonpath\s*=.*["' ]\.(["' ]|$)""", setup.config.value):
+        return True
+    # `python -m pytest` can import from the project's folder, and `pytest` cannot.
+    code = [project.local(path) for path in project.python_files()]
+    names = "|".join({re.escape(path.split("/")[0].removesuffix(".py")) for path in code})
+    imports = re.compile(rf"(?m)^\s*(from|import) ({names})\b")
+    return not any(imports.search(files.read_text(project.folder / path)) for path in code)
+
+
+def _config(project: Project) -> Found:
+    for folder in dict.fromkeys((project.folder, project.home.folder, project.root)):
+        for name, heading in _CONFIGS.items():
+            text = files.read_text(folder / name)
+            if section := re.search(rf"(?ms)^\[{heading}[\w.]*\].*?(?=^\[\w|\Z)", text):
+                return Found(re.sub(r"(?m)^\s*[#;].*", "", section[0]), name)
+    return Found("", "")
+
+
+def _unusually_named(project: Project, code: list[str]) -> list[str]:
+    """unittest's runners find `test*.py`. A helper such as `testing.py` holds no test methods."""
+    return [
+        path
+        for path, name in zip(code, map(posixpath.basename, code), strict=True)
+        if (name.startswith("test") or name.endswith("_tests.py")) and name.endswith(".py")
+        if not _USUAL_NAME.fullmatch(name)
+        if re.search(
+            r"(?m)^\s*(async )?def test" if name == "tests.py" else _TEST_METHOD,
+            files.read_text(project.folder / path),
+        )
+    ]
+
+
+def _as_commanded(project: Project, code: list[str]) -> list[str]:
+    """The folders that the repository's own commands name, unless one of them takes all."""
+    places: set[str] = set()
+    calls = project.habits.scripts.calls("pytest")
+    for call in calls:
+        valued = ("--cov", "--ignore", "--deselect", "-k", "-m", "-p", "--rootdir")
+        words = [b for a, b in zip(["", *call.words], call.words, strict=False) if a not in valued]
+        words = [re.sub(r"^(.*}|\.)/|/$", "", word) for word in words]
+        named = {word for word in words if word and any(paths.is_within(p, word) for p in code)}
+        if not named:
+            return []
+        places |= named
+    # Tests that they leave to no command are still the project's, unless they lie in its margins.
+    tests = [path.split("/")[0] for path in code if paths.is_test_module(path)]
+    if not places.intersection(tests):
+        return []
+    places = {p for p in places if p.split("/")[0] == p or p.split("/")[0] not in places}
+    doctests = ["--doctest-modules"] * all("--doctest-modules" in call.words for call in calls)
+    return ["-o", f"testpaths={' '.join(sorted(places))}", *doctests]
+
+
+def _django(project: Project, config: str, code: list[str]) -> tuple[Found, str]:
+    """The settings module, and the folder of `manage.py`."""
+    own = [files.read_text(project.folder / p) for p in code if p.endswith("conftest.py")]
+    sets_itself_up = re.search(r"settings\.configure|django\.setup", "\n".join(own))
+    if "django" not in project.environment.installed() or sets_itself_up:
+        return Found("", ""), ""
+    found = re.search(_SETTINGS_MODULE, config) or re.search(r"--ds[= ](\S+)", config)
+    if found and "pytest-django" in project.environment.installed():
+        return Found("", ""), ""
+    candidates = [Found(found[1], "pytest's config")] if found else []
+    if commanded := project.habits.scripts.search(_SETTINGS_MODULE):
+        candidates += [Found(*commanded)] * ("test" in commanded[0])
+    scripts = [p for p in code if posixpath.basename(p) in ("manage.py", "runtests.py")]
+    nested = [p for p in scripts if "/" in p]
+    for path in [
+        *(p for p in scripts if "/" not in p),
+        "tests/settings.py",
+        *sorted(nested, key=len),
+    ]:
+        if found := re.search(_SETTINGS_MODULE, files.read_text(project.folder / path)):
+            candidates.append(Found(found[1], path))
+        elif path in code and path.endswith("settings.py"):
+            candidates.append(Found("tests.settings", path))
+    if not candidates and not commanded:
+        return Found("", ""), ""
+    best = candidates[0] if candidates else Found(*commanded or ("", ""))
+    module = best.value.replace(".", "/")
+    homes = (re.fullmatch(rf"(?:(.*)/)?{module}(/__init__)?\.py", p) for p in sorted(code, key=len))
+    return best, next((home[1] or "" for home in homes if home), "")

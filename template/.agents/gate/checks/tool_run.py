@@ -1,0 +1,41 @@
+"""Run the tool of a check, and read its errors as findings."""
+
+import shutil
+
+from gate.checks import Finding
+from gate.workspace.projects import Project
+from gate.workspace.tools.base import UNFORMATTED
+from gate.workspace.tools.output import failure
+
+
+def run(check: str, project: Project, named: list[str] | None = None) -> list[Finding]:
+    """On the whole project, or on the `named` files of its folder alone."""
+    tool = project.tools().get(check)
+    if named is not None and tool:
+        named = [path for path in named if tool.reaches(project, project.path_of(path))]
+    if not tool or not (project.python_files() if named is None else named):
+        return []
+    # mypy takes a file of the same size and second for unchanged, and quick edits can be both.
+    # A cache of their own keeps that from ever reaching a verdict, and so for a copy's files.
+    cache = "edits" if named else "cache" if project.root == project.checkout.root else "copies"
+    command, variables = project.provide(tool, cache)
+    targets = [f"./{p}" if p.startswith(("-", "@")) else p for p in named or tool.targets(project)]
+    command += [*tool.dry_run, *tool.reporting, *targets]
+    with project.run(command, **variables | tool.reporting_variables()) as output:
+        errors = list(tool.errors(output)) if output.code else []
+        if output.code and not errors:
+            # The cache may be what it fell over.
+            shutil.rmtree(
+                project.checkout.store.folder / f"{tool.name}-{cache}", ignore_errors=True
+            )
+            raise failure(tool.name, output)
+    remedy = f"Repeat: {project.tool_line(tool, *tool.dry_run)}" if errors else ""
+    findings = []
+    for file, line, rule, message in errors:
+        path = project.path_of(file)
+        if rule == UNFORMATTED:
+            line, message = 0, f"`{tool.line}` would change it"
+        is_named = not named or project.local(path) in named
+        if rule == "fatal" or (is_named and project.owns(path) and tool.covers(project, path)):
+            findings.append(Finding(check, path, line, rule, message, remedy))
+    return findings

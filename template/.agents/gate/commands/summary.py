@@ -1,0 +1,87 @@
+"""The table that `adopt` and `doctor` end with: each habit, its source, and how the tests did."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from gate.checks import in_debt, pytest_setup, tests
+from gate.workspace import settings
+from gate.workspace.projects import Checkout, Project
+
+
+def table(project: Project) -> str:
+    rows = list(_rows(project))
+    width = min(44, max(len(found) for _, found, _ in rows))
+    lines = [f"  {habit:10} {found:{width}}  {origin}".rstrip() for habit, found, origin in rows]
+    lines += [
+        f"  Not installed as written: {line}: {cause}"
+        for line, cause, _ in project.environment.left_out
+    ]
+    return "\n".join([f"Habits of {project.name or 'this repository'}:", *lines])
+
+
+def cautions(checkout: Checkout) -> Iterator[str]:
+    """The gate's code is in the repository now, where other linters will find it."""
+    habits = checkout.top.habits
+    walkers = [name for name in ("black", "flake8", "isort", "pylint") if habits.scripts.runs(name)]
+    if walkers:
+        yield f"Note: add .agents to the excludes of {', '.join(walkers)}, or they check the gate."
+
+
+def outcomes(project: Project) -> Counter[str] | None:
+    """Of the gate's latest run of today's tests."""
+    name = tests.census_name(project, project.checkout.latest_tree())
+    match project.checkout.store.read(name):
+        case {"outcomes": dict(counts)}:
+            return Counter(counts)
+    return None
+
+
+def _rows(project: Project) -> Iterator[tuple[str, str, str]]:
+    habits, environment, chosen = project.habits, project.environment, project.tools()
+    manager = project.home.habits.manager
+    is_own = environment.prefix.parent.name == "environments"
+    place = "in the gate's cache" if is_own else f"in {environment.prefix.name}"
+    yield "Manager", f"{manager.name}, {place}", manager.lock_file * manager.has_lock or "no lock"
+    origins = [source.origin for source in environment.sources]
+    origins += ["test_packages"] * bool(project.settings.test_packages)
+    yield (
+        "Test needs",
+        f"{len(environment.installed())} packages",
+        ", ".join(dict.fromkeys(origins)),
+    )
+    yield "Tests", _tests(project), ", ".join(pytest_setup.of(project).origins)
+    for habit, check in (("Types", "types"), ("Format", "format"), ("Lint", "lint")):
+        if not (tool := chosen.get(check)):
+            yield habit, "none", "skipped" if check in project.settings.skip else ""
+            continue
+        wanted, source = project.home.habits.requirement(tool)
+        version = wanted.partition("==")[2] or environment.installed().get(tool.name, "")
+        found = f"{tool.line} {version}".strip()
+        origin = ", ".join(dict.fromkeys(habits.signs_of(tool))) or settings.PATH
+        if check == "lint" and not habits.config(tool):
+            found, origin = f"{found}, bugs only", "no config"
+        yield habit, found, origin + (f"; version from {source}" if source else "")
+    goal, patch = project.settings.coverage, project.settings.patch_coverage
+    if goal or patch:
+        threshold, origin = habits.coverage_threshold()
+        found = f"{goal:g}%" if goal else f"{patch:g}% of changed statements"
+        yield "Coverage", found, origin if float(threshold) == goal and origin else settings.PATH
+    else:
+        yield (
+            "Coverage",
+            "off",
+            f"for changed lines, put `patch_coverage = 80` into {settings.PATH}",
+        )
+
+
+def _tests(project: Project) -> str:
+    counts = outcomes(project)
+    if counts is None or not project.settings.wants(tests.NAME):
+        return "not run"
+    if not counts and not pytest_setup.of(project).test_files:
+        return "none found, so no test guards this code"
+    debts = [owed for path, owed in project.checkout.debt.counts.items() if project.owns(path)]
+    owed = sum(len(set(in_debt.rules(each, tests.NAME)) - {"exit-status"}) for each in debts)
+    ran = counts.total() - counts["skipped"]
+    skipped = f", {counts['skipped']} skipped" * bool(counts["skipped"])
+    return f"{ran} ran, {counts['passed']} passed, {owed} debt{skipped}"

@@ -1,0 +1,30 @@
+"""Pyrefly."""
+
+from collections.abc import Iterator
+
+from gate.workspace.process import Output
+from gate.workspace.projects import Project
+from gate.workspace.tools.base import Error, Tool
+from gate.workspace.tools.output import json_document
+
+
+class Pyrefly(Tool):
+    name, verb, newest = "pyrefly", ("check",), "1.5.3"
+    configs, hooks = ("pyrefly.toml", ".pyrefly.toml"), ("pyrefly", "pyrefly-check")
+    reporting = ("--output-format=json",)
+    has_language_server = True
+
+    def options(self, project: Project) -> list[str]:
+        """Unconfigured, it passes `y: int = "a"`."""
+        options = [] if project.habits.config(self) else ["--preset=default"]
+        if not (project.environment.scripts / self.name).exists():
+            options.append(f"--python-interpreter-path={project.environment.python}")
+        return options
+
+    def errors(self, output: Output) -> Iterator[Error]:
+        for item in json_document(self.name, output)["errors"]:
+            if item.get("severity", "error") == "error":
+                yield Error(item["path"], item["line"], item["name"], item["concise_description"])
+
+
+TOOL = Pyrefly()

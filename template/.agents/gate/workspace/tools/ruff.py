@@ -1,0 +1,78 @@
+"""ruff, as the linter and as a formatter."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from gate.workspace import paths
+from gate.workspace.process import Output
+from gate.workspace.projects import Project
+from gate.workspace.tools.base import MIGRATIONS, UNFORMATTED, Error, Tool, has_text
+from gate.workspace.tools.output import output_lines
+
+# With no config, the rules that find bugs. A package's exports and names from `import *` are none.
+_BUGS_ONLY = ("--isolated", "--select=F", "--ignore=F405", "--per-file-ignores=__init__.py:F401")
+
+
+class Ruff(Tool):
+    name, newest = "ruff", "0.17.8"
+    configs = ("ruff.toml", ".ruff.toml")
+    borrowed = "--preview"
+
+    def variables(self, project: Project, cache: Path) -> dict[str, str]:
+        return {"RUFF_CACHE_DIR": str(cache)}
+
+    def reporting_variables(self) -> dict[str, str]:
+        """An older ruff refuses the flag for this, or names it otherwise, but takes a variable."""
+        return {"RUFF_OUTPUT_FORMAT": "json-lines", "RUFF_FORMAT": "json-lines"}
+
+    def errors(self, output: Output) -> Iterator[Error]:
+        for line in output_lines("ruff", output):
+            if line.startswith("Would reformat: "):
+                yield Error(line.split(": ", 1)[1], 0, UNFORMATTED, "")
+            elif line.startswith('{"') and line.endswith("}"):
+                item = json.loads(line)
+                rule = item["code"] or item.get("name") or "invalid-syntax"
+                yield Error(item["filename"], item["location"]["row"], rule, item["message"])
+
+
+class Linter(Ruff):
+    verb = ("check",)
+    hooks = ("ruff", "ruff-check")
+    borrowed_with_value = r"--(config|line-length|target-version|(extend-)?(select|ignore))"
+    # `fix = true` or `fix-only = true` in a config would make ruff rewrite files.
+    reporting = ("--no-fix", "--no-fix-only", "--force-exclude")
+
+    def options(self, project: Project) -> list[str]:
+        options = super().options(project)
+        if not options and not project.habits.config(self):
+            options = [*_BUGS_ONLY, "--extend-exclude=.agents"]
+            version = project.environment.python_version.replace(".", "")
+            if version and not project.habits.requirement(self).value:  # An old ruff may refuse it.
+                options.append(f"--target-version=py{version}")
+        return options + [f"--extend-exclude={MIGRATIONS}"] * _has_migrations(project)
+
+
+class Formatter(Ruff):
+    verb = ("format",)
+    hooks, sibling_hooks = ("ruff-format",), Linter.hooks
+    borrowed_with_value = r"--(config|line-length|target-version)"
+    dry_run, reporting = ("--check",), ("--force-exclude",)
+
+    def config_in(self, folder: Path) -> str:
+        """A config for the linter alone is no sign of the formatter."""
+        name = super().config_in(folder)
+        heading = r"(?m)^\s*(\[(tool\.ruff\.)?format\]|format\.)"
+        return name if name and has_text(folder / name, heading) else ""
+
+    def options(self, project: Project) -> list[str]:
+        """`--exclude` would replace the config's own, and only a recent ruff can extend it here."""
+        is_needed = _has_migrations(project) and not project.habits.config(LINTER)
+        return super().options(project) + [f"--exclude=.*,{MIGRATIONS}"] * is_needed
+
+
+def _has_migrations(project: Project) -> bool:
+    return any(map(paths.is_migration, project.python_files()))
+
+
+LINTER, TOOL = Linter(), Formatter()

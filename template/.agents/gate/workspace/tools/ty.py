@@ -1,0 +1,31 @@
+"""ty."""
+
+from collections.abc import Iterator
+
+from gate.workspace.process import Output
+from gate.workspace.projects import Project
+from gate.workspace.tools.base import Error, Tool, has_text
+from gate.workspace.tools.output import json_document
+
+
+class Ty(Tool):
+    name, verb, newest = "ty", ("check",), "1.5.0"
+    configs, hooks = ("ty.toml",), ("ty",)
+    reporting = ("--output-format=gitlab", "--force-exclude")
+    has_language_server = True
+
+    def options(self, project: Project) -> list[str]:
+        """It alone walks into hidden folders."""
+        config = project.folder / project.habits.config(self)
+        return ["--exclude=.agents"] * (not project.name and not has_text(config, r"\.agents"))
+
+    def errors(self, output: Output) -> Iterator[Error]:
+        items = json_document(self.name, output)
+        # Warnings count only where they are what made ty fail.
+        for item in [item for item in items if item["severity"] not in ("info", "minor")] or items:
+            place, rule = item["location"], item["check_name"]
+            line = place["positions"]["begin"]["line"] if "positions" in place else 0
+            yield Error(place["path"], line, rule, item["description"].removeprefix(f"{rule}: "))
+
+
+TOOL = Ty()
