@@ -24,7 +24,7 @@ def adopted(repository, template):
 
     def make(files, **answers):
         project = repository(files)
-        render(template, project.root, **{"type_checker": "none"} | answers)
+        render(template, project.root, **answers)
         done = project.gate("adopt")
         assert done.returncode == 0, done.stdout + done.stderr
         project.commit("Adopt the gate")

@@ -57,7 +57,7 @@ OWN_FILES = {
 def test_adoption_and_living_with_debt(repository, template):
     project = repository(OWN_FILES)
     before = project.files()
-    render(template, project.root, type_checker="ty")
+    render(template, project.root, type_checker="ty", coverage=80)
     copied = project.files()
     assert {path: copied[path] for path in before} == before
     assert all(path[0] == "." for path in copied.keys() - before.keys())
@@ -69,13 +69,12 @@ def test_adoption_and_living_with_debt(repository, template):
     assert "git ignores .codex/config.toml" in done.stdout
     after = project.files()
     assert after.keys() - copied.keys() == {".agents/adopted.json", ".agents/gate-debt.json"}
-    for path in ("shop/prices.py", "tests/test_prices.py", "README.md"):
+    for path in ("shop/prices.py", "tests/test_prices.py", "README.md", "pyproject.toml"):
         assert after[path] == before[path]
     for path in (
         "AGENTS.md",
         ".gitignore",
         ".gitattributes",
-        "pyproject.toml",
         ".codex/config.toml",
     ):
         assert after[path].startswith(before[path]) and after[path] != before[path]
@@ -133,11 +132,12 @@ def test_what_cannot_be_read_is_named_and_left_whole(repository, template):
         ".claude/settings.json is not valid JSON",
         '.codex/hooks.json: "hooks" must be a JSON object',
         "CLAUDE.md is not UTF-8",
-        "No debt was recorded",
+        'test_packages = ["not-installed"]',
+        "Adoption is not complete",
     ):
         assert said in done.stdout
     assert {path: project.files()[path] for path in own} == own
-    assert not (project / ".agents/gate-debt.json").exists()
+    assert "conftest" not in project.read(".agents/gate-debt.json")
 
 
 def test_another_templates_answers_are_not_overwritten(repository, template):

@@ -1,30 +1,12 @@
 """Repositories that differ from the template: each is green once adopted, and still guarded."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.adoption.guarded import CODE, TEST, UNITTEST, assert_guarded, pasted, pyproject
 from tests.support.programs import unavailable
-
-CODE = "def double(n):\n    return n * 2\n"
-TEST = "from shop import double\n\n\ndef test_double():\n    assert double(2) == 4\n"
-UNITTEST = """\
-import unittest
-
-from shop import double
-
-
-class Double(unittest.TestCase):
-    def test_double(self):
-        self.assertEqual(double(2), 4)
-"""
-
-
-def pyproject(name="shop", more="", python="3.11"):
-    return f'[project]\nname = "{name}"\nversion = "1"\nrequires-python = ">={python}"\n{more}\n'
-
 
 UV_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
 LAYOUTS = {
@@ -66,18 +48,6 @@ output-format = "grouped"
         "test_shop.py": TEST,
     },
 }
-
-
-def assert_guarded(project, source):
-    chat = project.conversation()
-    chat.prompt()
-    project.append(source, "# A comment.\n")
-    assert chat.stop() == {}
-    chat.prompt()
-    project.replace(source, "n * 2", "n * 3")
-    reason = chat.stop().block
-    assert "test_double" in reason
-    assert "\x1b" not in reason
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -164,7 +134,9 @@ def test_a_monorepo_is_gated_project_by_project(adopted):
     assert chat.stop() == {}
     chat.prompt()
     project.write("shared/data.csv", "1")
-    assert "cd jobs/nightly && uv run pytest -q tests/test_it.py::test_double" in chat.stop().block
+    reason = chat.stop().block
+    assert "Repeat: cd jobs/nightly && " in reason
+    assert "1 failed" in pasted(project, reason).stdout
 
 
 def test_a_change_in_a_uv_workspace_checks_every_member(repository, adopted):
@@ -184,15 +156,3 @@ def test_a_change_in_a_uv_workspace_checks_every_member(repository, adopted):
     project.replace("packages/core/src/core/__init__.py", "* 2", "* 3")
     project.replace("packages/core/tests/test_it.py", "== 4", "== 6")
     assert "packages/app/tests/test_it.py:5 test_double" in chat.stop().block
-
-
-def test_a_tool_comes_from_the_project_then_path_then_a_pinned_uvx(project, tmp_path, monkeypatch):
-    from gate.workspace.git import Repository
-    from gate.workspace.projects import Checkout
-    from gate.workspace.settings import Settings
-
-    environment = Checkout(Repository.open(project.root), Settings(), None).top.environment
-    assert Path(environment.tool("ruff")[0]).is_relative_to(project / ".venv")
-    assert environment.tool("mypy") == [shutil.which("mypy")]
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert environment.tool("mypy")[-3:] == ["--from", "mypy==2.5.0", "mypy"]

@@ -1,15 +1,12 @@
 """pytest, judged by its own report: an exit code alone is too easy to come by."""
 
 import re
-from collections import Counter
 
-from gate.checks import UNVERIFIED, Finding, lacking, pytest_run, pytest_setup, runs
+from gate.checks import UNVERIFIED, Finding, census, lacking, pytest_run, pytest_setup, runs
 from gate.checks.lacking import Lack
 from gate.checks.pytest_run import Report
-from gate.workspace import BrokenConfigError, debt
 from gate.workspace.change import Change, Tree
 from gate.workspace.projects import Project
-from gate.workspace.store import digest
 
 NAME = "tests"
 _NO_TESTS = 5
@@ -21,17 +18,9 @@ def run(project: Project, change: Change) -> list[Finding]:
     if report.is_written and not any(finding.rule == "fatal" for finding in findings):
         record = runs.Run(report.outcomes, report.coverage, report.coverage_error)
         runs.record(project, change.after, record)
-    lacks = {f.remedy: lack for f in findings if (lack := lacking.in_message(f.message))}
-    census = {"outcomes": Counter(report.outcomes.values()), "lacks": list(lacks.values())}
-    project.checkout.store.write(census_name(project, change.after), census)
+    lacks = sorted(set(filter(None, (lacking.in_message(f.message) for f in findings))))
+    census.record(project, change.after, report.outcomes, lacks)
     return [_weighed(project, finding) for finding in findings]
-
-
-def census_name(project: Project, tree: Tree) -> str:
-    """Where the counts of a run are kept, for the summary of `adopt` and `doctor`."""
-    contents = {path: entry for path, entry in tree.files.items() if path != debt.PATH}
-    contents.pop("AGENTS.md", None)
-    return f"runs/census/{digest(project.name, contents, project.environment.fingerprint)}"
 
 
 def _run_with_what_it_needs(project: Project, tree: Tree) -> Report:
@@ -56,11 +45,9 @@ def _run_with_what_it_needs(project: Project, tree: Tree) -> Report:
 
 def _judge(project: Project, report: Report) -> list[Finding]:
     if not report.is_written:
-        said = report.said
-        is_config = "ConfigError" in said or (report.code == 4 and "conftest" not in said)
-        if is_config and not lacking.in_message(said):
-            raise BrokenConfigError(f"pytest stopped before any test. Fix the config.\n{said}")
-        message = f"pytest ended (exit {report.code}) without a report"
+        said, message = report.said, f"pytest ended (exit {report.code}) without a report"
+        if "ConfigError" in said or (report.code == 4 and "conftest" not in said):
+            message = "pytest stopped before any test. Fix the config."
         return [_about_the_run(project, message, report)]
     findings = []
     # One test alone never reaches the project's own `--cov-fail-under`.
@@ -91,11 +78,9 @@ def _weighed(project: Project, finding: Finding) -> Finding:
     """What was lacking when the debt was recorded is not the agent's fault, and is not green."""
     lack, owed = lacking.in_message(finding.message), project.checkout.debt
     was_failing = f"{NAME} {finding.rule}" in owed.counts.get(finding.path, {})
-    return (
-        as_unverified(project, finding, lack)
-        if lack and (was_failing or lack.name in owed.lacking)
-        else finding
-    )
+    if lack and (was_failing or lack.name in owed.lacking):
+        return as_unverified(project, finding, lack)
+    return finding
 
 
 def as_unverified(project: Project, finding: Finding, lack: Lack) -> Finding:

@@ -1,5 +1,6 @@
 """`baseline`: rewrite the debt file from today's findings."""
 
+import posixpath
 import sys
 from collections import Counter
 from functools import cache
@@ -33,7 +34,9 @@ def record(checkout: Checkout) -> bool:
     lacks = {
         f: lack for f in found if f.check == tests.NAME and (lack := lacking.in_message(f.message))
     }
-    unrun = [tests.as_unverified(checkout.owner(f"{f.path}/_"), f, lacks[f]) for f in lacks]
+    unrun = [
+        tests.as_unverified(checkout.owner(posixpath.join(f.path, "_")), f, lacks[f]) for f in lacks
+    ]
     obstacles = [f for f in found if not in_debt.can_be_debt(f) and f not in lacks]
     reasons = [*verdict.unverified, *((f.check, f"{f.message} {f.remedy}") for f in unrun)]
     for text in filter(None, [report.listing(obstacles), report.unverified(reasons[:2000])]):

@@ -1,9 +1,8 @@
 """The table that `adopt` and `doctor` end with: each habit, its source, and how the tests did."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from gate.checks import in_debt, pytest_setup, tests
+from gate.checks import census, in_debt, pytest_setup, tests
 from gate.workspace import settings
 from gate.workspace.projects import Checkout, Project
 
@@ -25,15 +24,6 @@ def cautions(checkout: Checkout) -> Iterator[str]:
     walkers = [name for name in ("black", "flake8", "isort", "pylint") if habits.scripts.runs(name)]
     if walkers:
         yield f"Note: add .agents to the excludes of {', '.join(walkers)}, or they check the gate."
-
-
-def outcomes(project: Project) -> Counter[str] | None:
-    """Of the gate's latest run of today's tests."""
-    name = tests.census_name(project, project.checkout.latest_tree())
-    match project.checkout.store.read(name):
-        case {"outcomes": dict(counts)}:
-            return Counter(counts)
-    return None
 
 
 def _rows(project: Project) -> Iterator[tuple[str, str, str]]:
@@ -75,8 +65,8 @@ def _rows(project: Project) -> Iterator[tuple[str, str, str]]:
 
 
 def _tests(project: Project) -> str:
-    counts = outcomes(project)
-    if counts is None or not project.settings.wants(tests.NAME):
+    state, counts, _ = census.latest(project)
+    if not state or not project.settings.wants(tests.NAME):
         return "not run"
     if not counts and not pytest_setup.of(project).test_files:
         return "none found, so no test guards this code"

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from gate.checks import extra, lacking, pytest_setup, tests
-from gate.checks.lacking import Lack
-from gate.commands import found_habits, summary
+from gate.checks import census, extra, lacking, pytest_setup, tests
+from gate.commands import found_habits
 from gate.workspace import debt, settings
 from gate.workspace.change import Change
 from gate.workspace.projects import Checkout
@@ -15,12 +14,12 @@ def tests_run(checkout: Checkout) -> Iterator[str]:
     for project in checkout.projects(checkout.tree()) * checkout.settings.wants(tests.NAME):
         project.prepare()
         tree = checkout.tree()
-        if summary.outcomes(project) is None:
+        if census.latest(project).state != census.state(project, tree):
             tests.run(project, Change(tree, tree))
-        census = checkout.store.read(tests.census_name(project, tree)) or {}
-        for lack in {Lack(*fields) for fields in census.get("lacks", [])}:
+        _, outcomes, lacks = census.latest(project)
+        for lack in lacks:
             yield f"Some tests cannot run without {lack}. {lacking.remedy(project, lack, '')}"
-        has_run = set(census.get("outcomes", ())) - {"skipped"}
+        has_run = set(outcomes) - {"skipped"}
         if not has_run and (unrun := pytest_setup.file_with_tests(project)):
             line = pytest_setup.line(project, "-rs")
             yield f"{unrun} holds tests, but pytest ran none. See why with: {line}"

@@ -12,6 +12,7 @@ from gate.workspace.tools.base import Error, Tool, has_text
 from gate.workspace.tools.output import output_lines
 
 _ERROR = re.compile(r"(.+?)(?::(\d+))?(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?")
+_SAMPLES = r"^tests?/(.*/)?(fixtures|\w*data|[^/]*-[^/]*)/"
 
 
 class Mypy(Tool):
@@ -32,7 +33,7 @@ class Mypy(Tool):
             options.append("--ignore-missing-imports")  # The published hook's default.
         if not self._configured(project) and not self._commanded(project):
             # Without this, two files of one name would stop mypy before it checks anything.
-            options.append("--explicit-package-bases")
+            options += ["--explicit-package-bases", f"--exclude={_SAMPLES}"]
         if not (project.environment.scripts / self.name).exists():
             options.append(f"--python-executable={project.environment.python}")
         return options
@@ -57,14 +58,16 @@ class Mypy(Tool):
             yield Error(found[1], int(found[2] or 0), rule, found[3])
 
     def _scope(self, project: Project) -> list[str]:
-        tests = {project.local(path).split("/")[0] for path in project.python_files()}
+        covered = [project.local(p) for p in project.python_files() if self.covers(project, p)]
+        tops = {path.split("/")[0] for path in covered}
         return self._commanded(project) or sorted(
-            {*project.top_levels(), *tests & paths.TEST_FOLDERS}
+            tops & {*project.top_levels(), *paths.TEST_FOLDERS}
         )
 
     def _commanded(self, project: Project) -> list[str]:
         """What the repository's own commands tell mypy to check, by path or by package."""
         words = [word for call in project.habits.scripts.calls(self.name) for word in call.words]
+        words += project.habits.arguments(self)
         places = [place for word in words for place in (word.rstrip("/"), f"src/{word}")]
         code = [project.local(path) for path in project.python_files()]
         return sorted(
