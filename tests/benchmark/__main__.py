@@ -7,14 +7,11 @@ import argparse
 import itertools
 import json
 import os
-import shutil
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
+from tests.benchmark.packages import workbench
 from tests.benchmark.subject import add_data_files, generate
-from tests.support import REPOSITORY
 
 EMPTY_HOOK = 'uv run --no-project --no-config python -I -c "import json,sys;json.load(sys.stdin)"'
 PLAIN_GATE = "uv run ruff check; uv run pytest -q"
@@ -143,16 +140,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only the hooks that run no tests")
     is_quick = parser.parse_args().quick
-    with tempfile.TemporaryDirectory() as temp:
-        scratch = Path(temp)
-        shutil.copytree(REPOSITORY / "template", scratch / "source/template")
-        shutil.copy(REPOSITORY / "copier.yml", scratch / "source")
-        (scratch / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
-        os.environ.setdefault("UV_CACHE_DIR", os.popen("uv cache dir").read().strip())
-        os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
-        os.environ["GIT_CONFIG_GLOBAL"] = str(scratch / "gitconfig")
-        for name in ("VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE"):
-            os.environ.pop(name, None)
+    with workbench() as scratch:
         for modules in (25, 250):
             print(f"{modules} modules, each with a test file:", flush=True)
             project = generate(scratch / "source", scratch / str(modules), modules)

@@ -80,7 +80,7 @@ def _is_plain(project: Project) -> bool:
         return False
     if not project.has_by_default("pytest") or project.settings.test_packages:
         return False
-    if not all(source.is_plain for source in environment.sources):
+    if not all(project.has_by_default(p) for each in environment.sources for p in each.packages):
         return False
     if re.search(r"""(?m)^pythonpath\s*=.*["' ]\.(["' ]|$)""", setup.config.value):
         return True

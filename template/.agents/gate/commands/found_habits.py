@@ -68,7 +68,13 @@ def with_commands(checkout: Checkout, projects: list[Project]) -> bytes | None:
         return None
     lines = [line for project in projects for line in _commands(project, len(projects) > 1)]
     block = "\n".join([_BEGIN, "## Commands in this repository", *lines, _END])
-    merged = _BLOCK.sub(lambda _: block, text) if _BLOCK.search(text) else f"{text}\n{block}\n"
+    if _BLOCK.search(text):
+        merged = _BLOCK.sub(lambda _: block, text)
+    else:
+        # Beside the rules, since a client may read only the start of a long file.
+        merged = re.sub(
+            r"(<!-- uv-gate rules: end -->\n|\Z)", lambda end: f"{end[0]}\n{block}\n", text, count=1
+        )
     return None if merged == text else files.encode_like(content, merged)
 
 

@@ -24,11 +24,8 @@ class Source(NamedTuple):
     lines: list[str]
     """As in a requirements file."""
     is_default: bool
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether uv installs it unasked."""
-        return self.kind == "dependencies" or (self.kind, self.name) == ("group", "dev")
+    is_plain: bool = False
+    """Whether uv installs it unasked."""
 
     @property
     def packages(self) -> set[str]:
@@ -67,13 +64,14 @@ def _standard(manifest: Manifest) -> Iterator[Source]:
                 yield item
 
     lines = list(expand(manifest.get("project", "dependencies")))
-    yield Source("dependencies", "", "pyproject.toml", lines, True)
+    yield Source("dependencies", "", "pyproject.toml", lines, True, True)
     lines = list(expand(manifest.get("tool", "uv", "dev-dependencies")))
-    yield Source("dependencies", "", "uv's dev-dependencies", lines, True)
+    yield Source("dependencies", "", "uv's dev-dependencies", lines, True, True)
     listed = manifest.get("tool", "uv", "default-groups")
     for name, items in groups.items():
-        is_default = name in ("dev", *FOR_TESTS) or (isinstance(listed, list) and name in listed)
-        yield Source("group", name, f"group {name}", sorted(expand(items)), is_default)
+        is_plain = listed == "all" or name in (["dev"] if listed is None else listed)
+        is_default = is_plain or name in ("dev", *FOR_TESTS)
+        yield Source("group", name, f"group {name}", sorted(expand(items)), is_default, is_plain)
     for name, items in extras.items():
         yield _extra(name, sorted(expand(items)))
 

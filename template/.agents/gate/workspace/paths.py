@@ -19,7 +19,7 @@ MIGRATION = r"/migrations/\d{4}_\w+\.py$"
 # What tools leave behind, in case the project does not ignore it.
 _LITTER = re.compile(
     r"(^|/)(__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|node_modules"
-    r"|[^/]*\.egg-info|\.claude/worktrees)/|(^|/)(\.coverage(\.[^/]*)?|\.DS_Store)$"
+    r"|[^/]*\.egg-info|\.\w+/worktrees)/|(^|/)(\.coverage(\.[^/]*)?|\.DS_Store)$"
 )
 
 

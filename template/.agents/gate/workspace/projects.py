@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from gate import clients
 from gate.workspace import BrokenConfigError, paths, process, snapshot, tools
 from gate.workspace.change import Change, Tree
 from gate.workspace.debt import Debt
@@ -25,6 +26,7 @@ from gate.workspace.tools.base import Tool
 # A manifest below one of these is test data or an example, not a project to gate.
 _NO_PROJECTS_IN = {*paths.TEST_FOLDERS, "testing", "fixtures", "testdata", "docs", "examples"}
 _NOT_SOURCE = {*_NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "noxfile.py"}
+_TOOLING = (".agents/", *clients.FOLDERS)
 
 
 class Checkout:
@@ -187,7 +189,7 @@ class Project:
     def owns(self, path: str) -> bool:
         if path.startswith("../"):
             return True  # A finding that no other project would report must not be lost.
-        return not path.startswith((".agents/", ".claude/")) and self.checkout.owner(path) is self
+        return not path.startswith(_TOOLING) and self.checkout.owner(path) is self
 
     def python_files(self, tree: Tree | None = None) -> list[str]:
         files = (tree or self.checkout.latest_tree()).files

@@ -1,0 +1,142 @@
+"""Each manager's lock and lists are installed, and nothing of the repository is rewritten."""
+
+import json
+
+import pytest
+
+from gate.workspace.managers.poetry import specifier
+from tests.adoption.guarded import CODE, TEST, assert_commands_work, assert_guarded, pyproject
+from tests.support.rendering import render
+
+PINNED_TEST = f"""\
+import idna
+
+{TEST}
+
+def test_environment(mocker):
+    assert idna.__version__ == "3.6"
+"""
+SHOP = {"shop/__init__.py": CODE, "tests/test_shop.py": PINNED_TEST}
+LOCKED = '[[package]]\nname = "idna"\nversion = "3.6"\n\n[metadata]\n'
+DEV_GROUP = '[tool.poetry.group.dev.dependencies]\npytest-mock = "^3"\n'
+DOCS_GROUP = '[tool.poetry.group.docs.dependencies]\nno-such-package-for-docs = "*"\n'
+# The hashes are those that Poetry 2.5 and PDM 2.29 give these manifests.
+HASHES = [
+    "977fb5d6b0199330cfaee3ec84cd3b88dc00402b76004982c44083681f388d5d",
+    "461722066e456f607b1ed7eea14fdec3233287413a754cff81dbeae3ac7b49c7",
+    "ce503566b626844c31464b3d57c36f9a18e3b3437cfda0c6c26b23b32725f455",
+]
+REPOSITORIES = {
+    "Poetry": {
+        "pyproject.toml": "[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\n"
+        f'python = "^3.11"\nidna = "^3"\n{DEV_GROUP}{DOCS_GROUP}',
+        "poetry.lock": f'{LOCKED}content-hash = "{HASHES[0]}"\n',
+    },
+    "Poetry with [project]": {
+        "pyproject.toml": pyproject(more=f'dependencies = ["idna"]\n{DEV_GROUP}'),
+        "poetry.lock": f'{LOCKED}content-hash = "{HASHES[1]}"\n',
+    },
+    "PDM": {
+        "pyproject.toml": pyproject(
+            more='dependencies = ["idna"]\n[tool.pdm.dev-dependencies]\nqa = ["pytest-mock"]'
+        ),
+        "pdm.lock": f'{LOCKED}content_hash = "sha256:{HASHES[2]}"\n',
+    },
+    "pylock": {
+        "pyproject.toml": pyproject(
+            more='dependencies = ["idna"]\n[dependency-groups]\ntest = ["pytest-mock"]'
+        ),
+        "pylock.toml": 'lock-version = "1.0"\n[[packages]]\nname = "idna"\nversion = "3.6"\n',
+    },
+    "tox": {
+        "setup.py": 'from setuptools import setup\n\nsetup(name="shop", packages=["shop"])\n',
+        "tox.ini": "[base]\ndeps = idna==3.6\n[testenv]\ndeps =\n  {[base]deps}\n  pytest-mock\n"
+        "  old: idna==2.0\ncommands = pytest {posargs}\n",
+    },
+    "requirements beside [project], as PowerShell saves them": {
+        "pyproject.toml": pyproject(),
+        "requirements.txt": "-r requirements/pins.in\r\npytest-mock  # ours\r\n".encode("utf-16"),
+        "requirements/pins.in": "idna==3.6 \\\n    --hash=sha256:00\n",
+    },
+    "an extra that only a test needs": {
+        "pyproject.toml": pyproject(
+            more='[project.optional-dependencies]\ncli = ["idna==3.6"]\nqa = ["pytest-mock"]\n'
+            'docs = ["no-such-package-for-docs"]'
+        ),
+    },
+}
+
+
+@pytest.mark.parametrize("name", REPOSITORIES)
+def test_the_repositorys_own_versions_and_test_needs(adopted, name):
+    project = adopted(SHOP | REPOSITORIES[name])
+    changed = project.git("show", "--name-only", "--format=").split()
+    assert [path for path in changed if path[0] != "."] == ["AGENTS.md", "CLAUDE.md"]
+    assert json.loads(project.read(".agents/gate-debt.json"))["files"] == {}
+    assert {k: project.settings[k] for k in ("type_checker", "formatter", "coverage")} == {
+        "type_checker": "none",
+        "formatter": "none",
+        "coverage": 0,
+    }
+    chat = assert_guarded(project, "shop/__init__.py")
+    if name not in ("Poetry with [project]", "PDM"):
+        return
+    assert_commands_work(project)
+    manager = name.split()[0].lower()
+    assert f"`{manager} add NAME`" in project.read("AGENTS.md")
+    assert "uv add" not in project.read("AGENTS.md")
+    assert chat.command("pip install six").refusal.endswith(f"\n{manager} add six")
+    line = chat.command("cd tests && pytest -q").refusal.splitlines()[-1]
+    assert line == "cd tests && uv run ../.agents/gate.py run pytest -q"
+
+    project.run("uv", "run", "python", "-V", check=True)  # This leaves a lock of uv's.
+    project.replace("pyproject.toml", '["idna"]', '["idna", "six"]')
+    assert f"Run `{manager} lock`" in chat.stop().block
+
+
+def test_a_group_added_by_hand_makes_the_lock_red(project):
+    chat = project.conversation()
+    chat.prompt()
+    project.replace("pyproject.toml", "[dependency-groups]", '[dependency-groups]\ntest = ["idna"]')
+    reason = chat.stop().block
+    assert ("Run `uv lock`" in reason, "not verified" in reason) == (True, False)
+
+
+def test_a_test_that_cannot_run_is_never_debt_and_its_remedy_works(repository, template):
+    needy = "import six\n\n\ndef test_six():\n    assert six.PY3\n"
+    project = repository({"shop.py": CODE, "test_shop.py": TEST, "test_six.py": needy})
+    render(template, project.root)
+    done = project.gate("adopt")
+    assert (done.returncode, 'test_packages = ["six"]' in done.stdout) == (1, True)
+    assert "test_six" not in project.read(".agents/gate-debt.json")
+    done = project.gate("doctor")
+    assert (done.returncode, "cannot run without the module six" in done.stdout) == (1, True)
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop.py", "# A comment.\n")
+    assert "not verified: test_six.py cannot run without the module six" in chat.stop().notice
+
+    project.append(".agents/gate.toml", 'test_packages = ["six"]\n')
+    done = project.gate("adopt")
+    assert (done.returncode, "2 ran, 2 passed, 0 debt" in done.stdout) == (0, True)
+
+    chat.prompt()
+    project.write("requirements.txt", "no-such-package-at-all\n")
+    assert "no-such-package-at-all" in chat.stop().block
+
+
+@pytest.mark.parametrize(
+    ("poetry", "standard"),
+    [
+        ("^1.2.3", ">=1.2.3,<2"),
+        ("^0.2", ">=0.2,<0.3"),
+        ("~1.2.3", ">=1.2.3,<1.3"),
+        ("~=1.2", "~=1.2"),
+        ("1.2.*", "==1.2.*"),
+        (">= 1, < 3", ">=1,<3"),
+        ("*", ""),
+        ("^1 || ^2", ""),
+    ],
+)
+def test_poetrys_constraints(poetry, standard):
+    assert specifier(poetry) == standard

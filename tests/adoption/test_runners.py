@@ -1,0 +1,91 @@
+"""Tests that were written for another runner than pytest, and tests that do not run."""
+
+from tests.adoption.guarded import (
+    CODE,
+    TEST,
+    UNITTEST,
+    assert_commands_work,
+    assert_guarded,
+    pasted,
+    pyproject,
+)
+from tests.support.rendering import render
+
+MODELS = f"from django.db import models\n\n\nclass Item(models.Model):\n    size = models.IntegerField()\n\n\n{CODE}"  # noqa: E501
+DJANGO_TEST = """\
+from django.test import TestCase
+
+from shop.models import Item, double
+
+
+class Items(TestCase):
+    def test_double(self):
+        Item.objects.create(size=double(2))
+        self.assertEqual(Item.objects.get().size, 4)
+"""
+
+
+def test_django_as_startproject_leaves_it(repository, adopted):
+    project = repository({"requirements.txt": "django\n", "ruff.toml": "lint.select = ['E', 'Q']"})
+    django = ("uv", "run", "-q", "--no-project", "--with", "django", "python", "-B")
+    project.run(*django, "-m", "django", "startproject", "site_", ".", check=True)
+    project.run(*django, "manage.py", "startapp", "shop", check=True)
+    project.append("site_/settings.py", 'INSTALLED_APPS += ["shop"]\n')
+    project.write("shop/models.py", MODELS)
+    project.write("shop/tests.py", DJANGO_TEST)
+    project.run(*django, "manage.py", "makemigrations", check=True)
+    project = adopted({})
+    assert "migrations" not in project.read(".agents/gate-debt.json")
+    assert_guarded(project, "shop/models.py")
+
+
+def test_one_top_level_unittest_file(adopted):
+    files = {"shop.py": f"import six  # noqa\n{CODE}", "tests.py": UNITTEST, "testing.py": "1 / 0"}
+    project = adopted(files | {"requirements.txt": "-r base.txt\n", "base.txt": "six\n"})
+    assert_commands_work(project)
+    assert_guarded(project, "shop.py")
+    assert project.gate("run", "python", "-c", "import six; exit(7)").returncode == 7
+
+
+def test_the_agent_is_told_a_command_that_agrees_with_the_gate(repository, adopted):
+    """`python -m pytest` imports from the current folder, and `uv run pytest` does not."""
+    manifest = pyproject(more='[dependency-groups]\ndev = ["pytest"]')
+    files = {"pyproject.toml": manifest, "shop.py": CODE, "tests/test_shop.py": TEST}
+    repository(files).run("uv", "lock", "-q", check=True)
+    project = adopted({})
+    chat = assert_guarded(project, "shop.py")
+    assert chat.command("pytest -q").refusal.endswith("uv run .agents/gate.py run pytest -q")
+    assert chat.command("python shop.py").refusal.endswith("\nuv run python shop.py")
+
+
+def test_test_files_of_which_none_runs_are_not_verified(repository, template):
+    config = "[pytest]\npython_files = check_*.py\n"
+    project = repository({"shop.py": CODE, "test_shop.py": TEST, "pytest.ini": config})
+    render(template, project.root)
+    for command in ("adopt", "doctor"):
+        done = project.gate(command)
+        assert (done.returncode, "test_shop.py holds tests" in done.stdout) == (1, True)
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop.py", "# A comment.\n")
+    assert "not verified: test_shop.py holds tests, but pytest ran none" in chat.stop().notice
+
+
+def test_an_extra_checks_failing_test_is_debt_alone(adopted):
+    suite = f"{UNITTEST}\n    def test_old(self):\n        self.fail('old')\n"
+    project = adopted({"shop.py": CODE, "suite.py": f"print('noise\\n' * 999)\n{suite}"})
+    opaque = "python -c \"print('a\\n' * 99, 'Error: the cause', 'b\\n' * 99); exit(1)\""
+    project.configure(extra_checks=["python -m unittest suite", opaque, ["no-such-program"]])
+    said = project.gate("check").stdout
+    assert ("Error: the cause" in said, "no-such-program" in said) == (True, True)
+
+    project.configure(extra_checks=["python -m unittest suite", opaque])
+    assert project.gate("baseline").returncode == 0
+    done = project.gate("doctor")
+    assert (done.returncode, done.stdout.count("is debt as a whole")) == (1, 1)
+    chat = project.conversation()
+    chat.prompt()
+    project.replace("shop.py", "n * 2", "n * 3")
+    reason = chat.stop().block
+    assert ("AssertionError: 6 != 4" in reason, "test_old" in reason) == (True, False)
+    assert "6 != 4" in pasted(project, reason).stderr

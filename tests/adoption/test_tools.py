@@ -1,0 +1,114 @@
+"""The repository's own formatter, type checker, lint rules, threshold and tool versions."""
+
+import pytest
+
+from gate.workspace import settings, tools
+from gate.workspace.habits import Habits
+from gate.workspace.manifest import Manifest
+from tests.adoption.guarded import CODE, TEST, assert_commands_work, pasted
+from tests.support.project import Project
+
+HOOKS = """\
+repos:
+-   repo: https://example.com/ruff-pre-commit
+    rev: 0a1b2c3  # frozen: v0.4.10
+    hooks:
+    -   id: ruff
+- repo: https://example.com/black
+  rev: "24.10.0"
+  hooks:
+    - id: black
+      args:
+        - --line-length=120
+      exclude: |
+        (?x)^(
+          vendor/.*
+        )$
+"""
+WIDE = "WORDS = [" + ", ".join(['"a word"'] * 10) + "]\n"
+
+
+def test_black_and_an_older_ruff_as_the_hooks_pin_them(adopted):
+    files = {".pre-commit-config.yaml": HOOKS, "shop.py": CODE, "test_shop.py": TEST}
+    project = adopted(files | {"ruff.toml": "line-length = 120\n", "setup.cfg": "[mypy]\n"})
+    assert (project.settings["formatter"], project.settings["type_checker"]) == ("black", "mypy")
+    said = project.gate("doctor").stdout
+    assert all(text in said for text in ("black 24.10.0", "ruff check 0.4.10", "1 ran, 1 passed"))
+    assert_commands_work(project)
+    chat = project.conversation()
+    chat.prompt()
+    # Only a newer ruff minds the mutable default.
+    project.append("shop.py", f"{WIDE}def add(to=[]):\n  return to\n")
+    project.write("vendor/theirs.py", "x=1\n")
+    assert chat.stop() == {}
+    assert project.read("shop.py") == f"{CODE}\n\n{WIDE}\n\ndef add(to=[]):\n    return to\n"
+    assert project.read("vendor/theirs.py") == "x=1\n"
+    project.append("shop.py", '\n\nCOUNT: int = "a"\n')
+    assert "[assignment]" in pasted(project, chat.stop().block).stdout
+
+
+def test_with_no_habits_only_bugs_count_and_paid_debt_makes_no_room(adopted):
+    old = "def old():\n    return first\n"
+    red = "from shop import RATE\n\n\ndef test_rate():\n    assert RATE == 2\n"
+    project = adopted({"shop.py": f"RATE = 1\n{old}", "test_shop.py": red})
+    chat = project.conversation()
+
+    def turn(before, after):
+        chat.prompt()
+        project.replace("shop.py", before, after)
+        return chat.stop()
+
+    assert turn("return first", "x=[ 1 ]\n    return (first,x)") == {}
+    assert "x=[ 1 ]" in project.read("shop.py"), "no formatter, so no file is reformatted"
+    assert "`second`" in turn("first", "second").block
+    assert turn("second", "1") == {}
+    assert "`first`" in turn("(1,x)", "(first,x)").block
+    assert turn("(first,x)", "(1,x)") == {}
+    assert turn("RATE = 1", "RATE = 2") == {}
+    assert "test_rate" in turn("RATE = 2", "RATE = 1").block
+
+
+def habits(folder, files):
+    for path, content in files.items():
+        Project(folder).write(path, content)
+    return Habits(Manifest(folder), folder)
+
+
+@pytest.mark.parametrize(
+    ("files", "checker", "formatter"),
+    [
+        ({"pyrightconfig.json": "{}", "ruff.toml": "[format]\n"}, "pyright", "ruff"),
+        ({"pyproject.toml": "[tool.ty.rules]\n[tool.black]\n[tool.ruff]\n"}, "ty", "black"),
+        ({"requirements-lint.txt": "Pyrefly>=1\nruff\nmypy-extensions\n"}, "pyrefly", "none"),
+        ({"tox.ini": "[testenv:types]\ncommands = mypy src\n"}, "mypy", "none"),
+        ({"pyproject.toml": "[tool.black]\n", "Makefile": "f:\n\truff format .\n"}, "none", "ruff"),
+        ({"noxfile.py": 'session.run("black", ".")\n# session.run("mypy")\n'}, "none", "black"),
+        ({".github/workflows/a.yml": "- name: no mypy here\n  run: echo ty\n"}, "none", "none"),
+        ({".pre-commit-config.yaml": HOOKS.replace("\n", "\r\n").encode()}, "none", "black"),
+    ],
+)
+def test_signs_of_a_tool(tmp_path, files, checker, formatter):
+    found = habits(tmp_path, files)
+    assert found.choose(map(tools.named, tools.TYPE_CHECKERS)).value == checker
+    assert found.choose(map(tools.named, tools.FORMATTERS)).value == formatter
+
+
+@pytest.mark.parametrize(
+    ("files", "threshold"),
+    [
+        ({".coveragerc": "[report]\nfail_under = 87.5\n"}, "87.5"),
+        ({"pyproject.toml": '[tool.pytest.ini_options]\naddopts = "--cov-fail-under=70"'}, "70"),
+        ({"tox.ini": "[testenv]\ncommands = coverage report --fail-under 100\n"}, "100"),
+        ({"setup.cfg": "[coverage:report]\n# fail_under = 90\n"}, "0"),
+    ],
+)
+def test_the_repositorys_coverage_threshold(tmp_path, files, threshold):
+    assert habits(tmp_path, files).coverage_threshold().value == threshold
+
+
+def test_a_later_answer_wins_over_what_adopt_found():
+    found = f'type_checker = "none"  {settings.FOUND}: no sign of one\r\n'
+    assert settings.parse(found.encode()).type_checker == "none"
+    for text in (f'type_checker = "ty"\n{found}', f'{found}type_checker = "ty"'):
+        parsed = settings.parse(text.encode())
+        assert (parsed.type_checker, parsed.problems) == ("ty", [])

@@ -1,0 +1,76 @@
+"""Source packages from PyPI as git repositories, for the benchmarks that need real code."""
+
+import ast
+import os
+import shutil
+import subprocess
+import tarfile
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support import REPOSITORY
+from tests.support.programs import CACHE
+from tests.support.project import Project
+
+
+@contextmanager
+def workbench():
+    """A scratch folder with the template in `source`, and its own state and git config."""
+    with tempfile.TemporaryDirectory() as temp:
+        scratch = Path(temp)
+        shutil.copytree(REPOSITORY / "template", scratch / "source/template")
+        shutil.copy(REPOSITORY / "copier.yml", scratch / "source")
+        (scratch / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        os.environ.setdefault("UV_CACHE_DIR", os.popen("uv cache dir").read().strip())
+        os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
+        os.environ["GIT_CONFIG_GLOBAL"] = str(scratch / "gitconfig")
+        for name in ("VIRTUAL_ENV", "PYTHONDONTWRITEBYTECODE"):
+            os.environ.pop(name, None)
+        # Not the tools of this repository's own environment.
+        own = [entry for entry in os.get_exec_path() if not entry.startswith(str(REPOSITORY))]
+        (scratch / "bin").mkdir()
+        (scratch / "bin/uv").symlink_to(shutil.which("uv"))
+        os.environ["PATH"] = os.pathsep.join([str(scratch / "bin"), *own])
+        yield scratch
+
+
+def unpack(requirement, destination):
+    downloads = CACHE / "sources" / requirement
+    if not any(downloads.glob("*.tar.gz")):
+        name = requirement.partition("==")[0]
+        pip = ["uv", "tool", "run", "-q", "pip", "download", "-q", "--no-deps"]
+        subprocess.run([*pip, "--no-binary", name, "-d", downloads, requirement], check=True)
+    with tarfile.open(next(downloads.glob("*.tar.gz"))) as archive:
+        archive.extractall(destination, filter="data")
+    project = Project(next(destination.iterdir()))
+    project.commit("As published")
+    return project
+
+
+def timed(work, *args, **options):
+    started = time.perf_counter()
+    return work(*args, **options), time.perf_counter() - started
+
+
+def functions(project):
+    """Each function of the package's own code, as its path and its node."""
+    for path in project.git("ls-files", "*.py").splitlines():
+        is_aside = path.startswith((".", "doc", "example", "bench", "script", "setup", "tools"))
+        if not is_aside and "test" not in path:
+            for node in ast.walk(ast.parse(project.read(path))):
+                if isinstance(node, ast.FunctionDef) and node.body[-1].lineno > node.lineno:
+                    yield path, node
+
+
+def insert(project, path, function, statement):
+    """Put a statement first in a function, after its docstring. Returns the file as it was."""
+    original = (project / path).read_bytes()
+    has_docstring = ast.get_docstring(function) is not None and len(function.body) > 1
+    first = function.body[has_docstring]
+    line = min([first.lineno, *(each.lineno for each in getattr(first, "decorator_list", []))])
+    lines = original.splitlines(keepends=True)
+    lines.insert(line - 1, lines[line - 1][: first.col_offset] + statement.encode() + b"\n")
+    project.write(path, b"".join(lines))
+    return original
