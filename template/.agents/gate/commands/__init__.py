@@ -25,7 +25,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="uv run .agents/gate.py")
     commands = parser.add_subparsers(dest="command", required=True)
     parsers = {name: commands.add_parser(name, help=text) for name, text in COMMANDS.items()}
-    parsers["check"].add_argument(
+    scope = parsers["check"].add_mutually_exclusive_group()
+    scope.add_argument(
+        "--changed", action="store_true", help="only what the work since the last green can affect"
+    )
+    scope.add_argument(
         "--base", metavar="REF", help="judge patch coverage and weakening since REF, not HEAD"
     )
     # Everything after `run` is the other program's, `--help` too.

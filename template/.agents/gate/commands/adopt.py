@@ -33,7 +33,7 @@ def run() -> int:
         for project in projects:
             project.prepare()
         if rules := found_habits.with_commands(checkout, projects):
-            files.write(HOME / "AGENTS.md", rules)
+            files.write(merging.real_file(HOME, "AGENTS.md"), rules)
             print("AGENTS.md: wrote the commands that work in this repository")
         print(*map(summary.table, projects), *summary.cautions(checkout), sep="\n")
     except (BrokenConfigError, NotVerifiedError) as error:

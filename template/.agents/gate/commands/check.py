@@ -13,7 +13,7 @@ from gate.workspace.projects import Checkout
 from gate.workspace.root import HOME
 
 
-def run(base: str | None = None) -> int:
+def run(base: str | None = None, changed: bool = False) -> int:
     checkout = Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)
     commit = ""
     if base is not None:

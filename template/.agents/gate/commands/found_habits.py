@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gate.checks import formatting, pytest_setup, tool_run
+from gate.commands import merging
 from gate.workspace import BrokenConfigError, NotVerifiedError, files, settings, tools
 from gate.workspace.habits import Found
 from gate.workspace.projects import Checkout, Project
@@ -62,7 +63,7 @@ def _formatter(project: Project) -> Found:
 
 def with_commands(checkout: Checkout, projects: list[Project]) -> bytes | None:
     """AGENTS.md with this repository's commands; None when it has them, or does not want them."""
-    content = files.read(checkout.root / "AGENTS.md")
+    content = files.read(merging.real_file(checkout.root, "AGENTS.md"))
     text = files.decode("AGENTS.md", content).replace("\r\n", "\n")
     if "Commands in this repository" not in text or not projects:
         return None

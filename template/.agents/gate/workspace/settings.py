@@ -29,6 +29,8 @@ class Settings(NamedTuple):
     extra_checks: Sequence[str | Sequence[str]] = ()
     formatter: str = tools.FORMATTERS[0]
     test_packages: Sequence[str] = ()
+    coverage_slack: int = 3
+    select_tests: str = "auto"
     problems: Sequence[str] = ()
 
     def wants(self, check: str) -> bool:
@@ -47,6 +49,7 @@ CHOICES = {
     "mode": ("block", "warn", "off"),
     "type_checker": (*tools.TYPE_CHECKERS, "none", "auto"),
     "formatter": (*tools.FORMATTERS, "none", "auto"),
+    "select_tests": ("auto", "always", "never"),
     "autofix": ("stop", "edit", "off"),
     "skip": ("lint", "format", "types", "tests", "lock", "weakening", "redirect", "diagnostics"),
 }
@@ -98,6 +101,8 @@ def _checked(key: str, value: Any) -> Any:
     is_number = type(value) in (int, float)
     if key == "block_budget":
         fits, wanted = type(value) is int and value > 0, "a whole number above 0, such as 3"
+    elif key == "coverage_slack":
+        fits, wanted = type(value) is int and value >= 0, "a whole number of statements, such as 3"
     elif key == "timeout":
         fits, wanted = is_number and 0 < value < 1e6, "seconds above 0, such as 300"
     elif key in ("coverage", "patch_coverage"):
