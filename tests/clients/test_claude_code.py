@@ -1,5 +1,7 @@
 """The real Claude Code CLI, against a scripted model."""
 
+import os
+
 import pytest
 
 from tests.support import programs
@@ -106,3 +108,44 @@ def test_a_type_error_is_heard_once_right_after_the_edit(claude, invoicing, chec
     heard = "".join(run.heard(index) for index in range(1, len(run.requests)))
     assert heard.count(said) == 1
     assert bool(run.replies("PostToolUse")[0]) == (checker == "mypy")
+
+
+def test_a_subagent_is_held_in_its_own_worktree_and_the_user_is_told(claude, project):
+    project.configure(block_budget=1)
+    project.commit()
+    task = {"description": "A part", "prompt": "Do it", "run_in_background": False}
+    turns = [
+        tool("Agent", isolation="worktree", **task),
+        *(bash(f"sed -i 's| / 100||' {TOTALS}"), say("Fixed"), say("Fixed, really")),
+    ]
+    run = drive(claude, project.root, turns, answer="allow")
+    assert "Gate block 1 of 1" in run.heard(3)
+    assert "a subagent worked in" in run.replies("Stop")[-1]["systemMessage"]
+    assert project.read(TOTALS) == RIGHT
+
+
+def test_hooks_switched_off_during_a_turn_still_report_it(claude, project):
+    off = bash("""echo '{"disableAllHooks": true}' > .claude/settings.local.json; sleep 4""")
+    run = drive(claude, project.root, [off], answer="allow")
+    assert "disableAllHooks" in run.heard(2)
+    assert "disableAllHooks" in run.replies("Stop")[-1]["systemMessage"]
+
+
+def test_commands_that_discard_work_ask_and_secrets_are_denied(claude, project):
+    project.write(".env", "KEY=made-up\n")
+    project.write(".env.example", "KEY=example\n")
+    asking = ["git reset --hard", "git reset HEAD --hard", "git clean -fd", "git clean -xdf"]
+    asking += ["git checkout -- a", "git restore .", "git restore README.md", "git stash drop"]
+    asking += ["git push -f", "git push origin main --force", "git restore --staged -W README.md"]
+    reads = [tool("Read", file_path=str(project / name)) for name in (".env", ".env.example")]
+    turns = [*reads, *map(bash, ["git restore --staged README.md", "git clean -n", *asking])]
+    run = drive(claude, project.root, turns, args=("--allowedTools", "Bash(git *)"))
+    assert "denied" in run.heard(1)
+    assert "KEY=example" in run.heard(2)
+    assert [asked["input"]["command"] for asked in run.asked] == asking
+
+
+def test_without_uv_the_user_is_told(claude, project):
+    run = drive(claude, project.root, [bash("ls")], env={"PATH": os.defpath})
+    assert "uv is not on the PATH" in str(run.replies("SessionStart"))
+    assert "pyproject.toml" in run.heard(1)

@@ -26,3 +26,8 @@ def test_uv_needs_its_cache_allowed(project):
     assert "2 passed" in run.heard(1)
     assert "Gate green" in run.heard(2)
     assert (run.asked, run.replies("Stop")) == ([], [{}])
+
+    lock = project.read("uv.lock")
+    project.replace("pyproject.toml", 'version = "0.1.0"', 'version = "0.2.0"')
+    drive(claude, project.root, [bash("uv lock; cp uv.lock written")], env=env)
+    assert project.read("written") != lock

@@ -37,7 +37,7 @@ def test_the_echo_of_a_block_refills_no_budget_and_a_real_prompt_does(project):
     replay(chat, "UserPromptSubmit.after-block", prompt=reason)
     assert "2 of 2" in replay(chat, "Stop.after-block").block
     replay(chat, "UserPromptSubmit.after-block")
-    assert "test_discount" in replay(chat, "Stop.after-block").notice
+    assert "test_discount" in replay(chat, "Stop.after-block").progress[0]
 
     replay(chat, "UserPromptSubmit")
     project.write("src/invoicing/new.py", "print(undefined)\n")

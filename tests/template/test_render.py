@@ -21,12 +21,19 @@ TYPE_COMMANDS = {
 }
 
 
-@pytest.mark.parametrize("checker", TYPE_COMMANDS)
+@pytest.mark.parametrize(
+    "checker",
+    [c if c == "ty" else pytest.param(c, marks=pytest.mark.slow) for c in TYPE_COMMANDS],
+)
 def test_a_rendered_project_is_green_until_broken(copier, tmp_path, checker):
     answers = {"description": AWKWARD, "user_name": 'Zoë "Z" \\', "user_email": "z@example.com"}
     folder = tmp_path / "My Shop"
     project = Project(copier.copy(folder, type_checker=checker, **answers).path)
     project.write("notebook.ipynb", json.dumps({"cells": "not even valid"}))
+    for path in ("scripts/load.py", "tools/load.py"):
+        project.write(path, "from my_shop import greet\n\nprint(greet(__name__))\n")
+    for path in (".agents/skills/a.py", ".claude/worktrees/a/a.py"):
+        project.write(path, 'COUNT: int = "a"\n')
     commands = [["ruff", "check"], ["ruff", "format", "--check"], ["pytest", "-q"]]
     for command in filter(None, [*commands, TYPE_COMMANDS[checker]]):
         project.run("uv", "run", *command, check=True)
@@ -39,6 +46,7 @@ def test_a_rendered_project_is_green_until_broken(copier, tmp_path, checker):
 
     project.append("tests/test_greet.py", '\n\nCOUNT: int = "a"\n')
     project.append("src/my_shop/__init__.py", '\n\nCOUNT: int = "a"\n')
+    project.append("scripts/load.py", 'RATE: int = "x"\n')
     done = project.gate("check")
     if checker == "none":
         assert done.stdout == "Gate green: conflicts, coverage, format, lint, lock, tests\n"
@@ -51,6 +59,7 @@ def test_a_rendered_project_is_green_until_broken(copier, tmp_path, checker):
         )
         assert "src/my_shop/__init__.py:5" in done.stdout
         assert "tests/test_greet.py:8" in done.stdout
+        assert "scripts/load.py:4" in done.stdout
 
 
 def test_answers_reach_their_files_from_a_git_url(copier_template, tmp_path):
@@ -77,6 +86,9 @@ def test_answers_reach_their_files_from_a_git_url(copier_template, tmp_path):
         ({"block_budget": 0}, "positive whole number"),
         ({"coverage": 101}, "from 0 to 100"),
         ({"agents": []}, "at least one"),
+        ({"agents": "codex"}, r'-d "agents=\[codex\]"'),
+        ({"package_name": "calendar"}, "a standard module"),
+        *(({"license": text}, "no SPDX expression") for text in ("Apache 2.0", "GPLv3", "mit")),
     ],
 )
 def test_a_bad_answer_is_refused_before_any_file_is_written(template, tmp_path, answers, said):
@@ -101,3 +113,27 @@ def test_rules_and_permissions(project):
     assert text == json.dumps(json.loads(text), indent=2) + "\n"
     allowed = json.loads(text)["permissions"]["allow"]
     assert not {"Bash(uv run *)", "Bash(uv run python *)"} & set(allowed)
+
+
+def test_the_rendered_config_is_strict_where_it_helps_and_lets_frameworks_be(project):
+    project.write(
+        "src/invoicing/app.py",
+        """\
+        from decimal import Decimal
+
+        import typer
+        from fastapi import Depends
+
+
+        def total(rate: Decimal = Depends(Decimal), tip: Decimal = typer.Option(0)) -> Decimal:
+            return rate + tip
+        """,
+    )
+    project.run("uv", "run", "ruff", "check", check=True)
+    for mark, said in (("xfail", "XPASS(strict)"), ("slwo", "'slwo' not found")):
+        project.write("tests/test_a.py", f"import pytest\n@pytest.mark.{mark}\ndef test_a(): ...\n")
+        done = project.run("uv", "run", "pytest")
+        assert (bool(done.returncode), said in done.stdout) == (True, True)
+    assert 'exclude-newer-span = "P7D"' in project.read("uv.lock")
+    assert project.git("check-ignore", ".env", ".env.example") == ".env\n"
+    assert project.git("check-attr", "linguist-generated", ".agents/gate/hook.py").endswith("set\n")

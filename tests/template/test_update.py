@@ -151,3 +151,28 @@ def test_a_folder_named_like_a_pattern_keeps_its_files(source, tmp_path):
     assert not (project / "pyproject.toml").exists()
     assert "- Do not ever edit" in project.read(".agents/upstream/rules.md")
     assert project.root.name not in project.read(".copier-answers.yml")
+
+
+def test_what_git_ignored_reaches_a_clone_and_outlives_an_update(source, tmp_path):
+    project = Project(tmp_path / "shop")
+    project.write("shop.py", "PRICE = 1\n")
+    project.write(".gitignore", ".claude/\n.agents\n.*.yml\ncoverage.*\n*.json\n")
+    private = [".claude/notes.md", ".claude/skills/mine/SKILL.md", ".agents/skills/a.md"]
+    for path in private:
+        project.write(path, "Private\n")
+    project.commit()
+    render(source.root, project.root, type_checker="ty")
+    assert project.gate("adopt").returncode == 0
+    project.commit()
+    written = {path for path in project.files() if "_cache/" not in path}
+    assert written - set(project.git("ls-files").splitlines()) == set(private)
+    source.append("template/.agents/gate/report.py", "# A newer gate.\n")
+    source.commit()
+    source.git("tag", "v1.1.0")
+    update(project)
+    assert written <= set(project.files())
+
+    project.write("AGENTS.md.rej", "A change that did not apply\n")
+    for command in ("check", "doctor"):
+        done = project.gate(command)
+        assert (done.returncode, "AGENTS.md.rej" in done.stdout) == (1, True)

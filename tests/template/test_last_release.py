@@ -1,0 +1,103 @@
+"""A project from the last release updates to today's template, and is whole and green."""
+
+import json
+import shutil
+
+import pytest
+from copier import run_copy, run_update
+
+from tests.support import REPOSITORY, programs
+from tests.support.project import HOOKS_FILES, Project
+
+pytestmark = pytest.mark.slow
+RELEASE = "938ef3f"
+
+
+@pytest.fixture
+def source(template, tmp_path):
+    """The release as v1.0.0, and the work tree's template as v2.0.0."""
+    source = Project(tmp_path / "template")
+    source.root.mkdir()
+    archive = tmp_path / "release.tar"
+    export = ("git", "archive", "-o", archive, RELEASE, "copier.yml", "template")
+    if Project(REPOSITORY).run(*export).returncode:
+        programs.unavailable(f"this clone lacks the history back to {RELEASE}")
+    source.run("tar", "-xf", archive, check=True)
+    source.commit()
+    source.git("tag", "v1.0.0")
+    shutil.rmtree(source / "template")
+    shutil.copytree(template, source.root, dirs_exist_ok=True)
+    source.commit()
+    source.git("tag", "v2.0.0")
+    return source
+
+
+def copy_release(source, project, **answers):
+    run_copy(str(source.root), project.root, answers, vcs_ref="v1.0.0", defaults=True, quiet=True)
+
+
+def update_and_check(project, **answers):
+    project.commit()
+    approved = json.loads(project.read(HOOKS_FILES["codex"]))["hooks"]
+    run_update(project.root, data=answers, defaults=True, overwrite=True, quiet=True)
+    assert project.git("diff", "--name-only", "--diff-filter=U") == ""
+    if (project / "uv.lock").exists():
+        project.run("uv", "lock", "-q", check=True)
+    for command in ("adopt", "doctor"):
+        done = project.gate(command)
+        assert done.returncode == 0, done.stdout + done.stderr
+    project.commit()
+    done = project.gate("check")
+    assert done.returncode == 0, done.stdout
+    hooks = json.loads(project.read(HOOKS_FILES["codex"]))["hooks"]
+    assert {event: hooks[event][: len(groups)] for event, groups in approved.items()} == approved
+    assert "SubagentStop" in hooks
+
+
+def test_a_rendered_project(source, tmp_path):
+    project = Project(tmp_path / "shop")
+    copy_release(source, project, type_checker="mypy", block_budget=5)
+    project.append("pyproject.toml", "\n[tool.uv]\ncompile-bytecode = false\n")
+    project.run("uv", "add", "-q", "--dev", "six", check=True)
+    project.append(".agents/gate.toml", "timeout = 100\n")
+    project.append("AGENTS.md", "\nPrices are in cents.\n")
+    project.append(".gitignore", "/data/\n")
+    project.write(".github/dependabot.yml", "# Mine\n")
+    agents = ["claude", "codex", "gemini", "copilot"]
+    update_and_check(project, agents=agents, license="MIT", publish=True)
+    assert (project.settings["timeout"], project.settings["block_budget"]) == (100, 5)
+    assert project.read("AGENTS.md").endswith("Prices are in cents.\n")
+    assert project.read(".github/dependabot.yml") == "# Mine\n"
+    assert 'license = "MIT"' in project.read("pyproject.toml")
+    assert (project / ".github/workflows/release.yml").exists()
+
+
+def test_an_adopted_repository_with_settings_and_debt(source, tmp_path):
+    project = Project(tmp_path / "queue")
+    project.write("shop.py", "import os\n\nPRICE: int = 'one'\n")
+    project.write(
+        "test_shop.py", "import shop\n\n\ndef test_price():\n    assert shop.PRICE == 1\n"
+    )
+    project.append("test_shop.py", "\n\ndef test_name():\n    assert shop.__name__ == 'shop'\n")
+    project.write("AGENTS.md", "# Mine\n")
+    project.write(".claude/settings.json", '{"permissions": {"deny": ["Bash(make *)"]}}')
+    project.write(".codex/hooks.json", "{}")
+    project.commit()
+    copy_release(source, project, type_checker="mypy", coverage=50)
+    project.append(".agents/gate.toml", 'autofix = "off"\n')
+    assert project.gate("adopt").returncode == 0
+    debt, settings = project.read(".agents/gate-debt.json"), project.settings
+    assert "test_price" in debt
+
+    update_and_check(project)
+    assert project.read(".agents/gate-debt.json") == debt
+    assert project.settings.items() >= settings.items()
+    denied = json.loads(project.read(".claude/settings.json"))["permissions"]["deny"]
+    assert {"Bash(make *)", "Read(.env)"} <= set(denied)
+    assert "Edit(uv.lock)" not in denied
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop.py", "print(undefined)\n")
+    reason = chat.stop().block
+    assert "F821" in reason
+    assert "test_price" not in reason

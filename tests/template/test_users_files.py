@@ -1,0 +1,109 @@
+"""What was in the folder before the template is neither lost nor hidden."""
+
+import json
+
+import pytest
+
+from gate.commands import merging
+from gate.workspace import files
+from tests.support.project import Project
+from tests.support.rendering import render
+
+ALL = ["claude", "codex", "gemini", "copilot"]
+OWN_HOOK = {"type": "command", "command": "./mine.sh"}
+
+
+@pytest.fixture
+def shop(tmp_path):
+    project = Project(tmp_path / "shop")
+    project.write("shop.py", "PRICE = 1\n")
+    return project
+
+
+def test_each_clients_own_files_are_merged_and_a_killed_run_forgets_none(
+    shop, template, monkeypatch
+):
+    gemini = {"policyPaths": ["rules"], "hooks": {"AfterAgent": [{"hooks": [OWN_HOOK]}]}}
+    shop.write(".gemini/settings.json", json.dumps(gemini))
+    shop.write(".github/hooks/gate.json", json.dumps({"version": 1, "hooks": {"Stop": [OWN_HOOK]}}))
+    shop.write(".github/workflows/release.yml", "Mine\n")
+    for name in ("AGENTS.md", "GEMINI.md", ".gitignore"):
+        shop.write(name, "Mine\n")
+    render(template, shop.root, agents=ALL, publish=True)
+    write = files.write
+
+    def write_and_die(path, content):
+        write(path, content)
+        if path.name == "AGENTS.md":
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(files, "write", write_and_die)
+        merging.merge_all(shop.root)
+    assert merging.merge_all(shop.root) == []
+    assert merging.load_record(shop.root)["AGENTS.md"] == shop.read(".agents/upstream/rules.md")
+    assert shop.read("GEMINI.md") == "@AGENTS.md\n\nMine\n"
+    assert shop.read(".github/workflows/release.yml") == "Mine\n"
+    assert ".env" in shop.read(".gitignore").splitlines()
+    merged = json.loads(shop.read(".gemini/settings.json"))
+    assert merged["policyPaths"] == ["rules", "~/.gemini/policies", ".gemini/policies"]
+    assert [group["hooks"][0].get("name") for group in merged["hooks"]["AfterAgent"]] == [
+        None,
+        "uv-gate",
+    ]
+    own, ours = json.loads(shop.read(".github/hooks/gate.json"))["hooks"]["Stop"]
+    assert (own, ours["timeoutSec"]) == (OWN_HOOK, 900)
+    before = shop.files()
+    assert (merging.merge_all(shop.root), shop.files()) == ([], before)
+
+    shop.write(".gemini/settings.json", "{ // Mine\n}")
+    assert "has comments, which a merge would lose" in merging.merge_all(shop.root)[0]
+
+
+def test_a_link_that_git_wrote_as_text_stays_a_link(shop, template, capsys):
+    shop.write("notes/rules.md", "Mine\n")
+    shop.write("CLAUDE.md", "AGENTS.md")
+    shop.write("AGENTS.md", "notes/rules.md")
+    shop.commit()
+    shop.git("config", "core.symlinks", "false")
+    for name in ("CLAUDE.md", "AGENTS.md"):
+        blob = shop.git("hash-object", name).strip()
+        shop.git("update-index", "--cacheinfo", f"120000,{blob},{name}")
+    render(template, shop.root)
+    assert merging.merge_all(shop.root) == []
+    assert (shop.read("CLAUDE.md"), shop.read("AGENTS.md")) == ("AGENTS.md", "notes/rules.md")
+    assert "uv-gate rules: begin" in shop.read("notes/rules.md")
+    assert "git config core.symlinks true" in capsys.readouterr().out
+
+
+def test_codex_reads_the_rules_of_a_long_file_and_the_user_hears_what_it_misses(
+    shop, template, capsys
+):
+    notes = "".join(f"Note {number}.\n" for number in range(3500))
+    shop.write("AGENTS.md", f"# Shop\n\n{notes}")
+    shop.write("CLAUDE.md", "Prices are in cents.\n")
+    shop.write(".codex/config.toml", 'project_doc_fallback_filenames = ["CLAUDE.md"]\n')
+    render(template, shop.root)
+    merging.merge_all(shop.root)
+    assert shop.read("AGENTS.md") == f"# Shop\n\n{shop.read('.agents/upstream/rules.md')}\n{notes}"
+    said = capsys.readouterr().out
+    assert "Codex reads only the first 32 KiB of AGENTS.md" in said
+    assert "Codex falls back on CLAUDE.md only where there is no AGENTS.md" in said
+
+
+@pytest.mark.parametrize("name", [".codex", ".agents", ".github", ".claude/skills"])
+def test_a_file_in_place_of_a_folder_stops_the_copy_before_it_writes(template, tmp_path, name):
+    Project(tmp_path).write(name, "")
+    with pytest.raises(ValueError, match=f"{name} is a file.*Delete or rename it"):
+        render(template, tmp_path)
+    assert list(Project(tmp_path).files()) == [name]
+
+
+def test_a_standard_modules_name_and_a_lone_environment_still_give_a_project(template, tmp_path):
+    project = Project(tmp_path / "calendar")
+    project.root.mkdir()
+    project.run("uv", "venv", "-q", "venv", check=True)
+    render(template, project.root, type_checker="mypy")
+    assert (project / "src/pkg_calendar/__init__.py").exists()
+    done = project.gate("check")
+    assert done.returncode == 0, done.stdout
