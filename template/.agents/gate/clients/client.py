@@ -59,7 +59,7 @@ class Client:
     forgets_blocks = False
     """Its `stop_hook_active` can be false after a block."""
     server_files: tuple[str, ...] = ()
-    """Globs for what has it start the project's language server."""
+    """What has it start a language server, the command first. `*` is the type checker."""
     timeout_key, timeout_units_per_second, default_timeout = "timeout", 1, 600
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:
@@ -67,6 +67,9 @@ class Client:
 
     def is_set_up(self, root: Path) -> bool:
         return (root / ".agents/upstream" / self.upstream).exists()
+
+    def server_files_for(self, root: Path, type_checker: str) -> list[Path]:
+        return [root / glob.replace("*", type_checker) for glob in self.server_files]
 
     def moment(self, event: Event) -> str | None:
         """None for an event that the gate has no answer to."""

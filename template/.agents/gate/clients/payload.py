@@ -39,7 +39,6 @@ class Event:
         self.is_after_block = payload.get("stop_hook_active") is True
         self.may_be_after_block = self.is_after_block or self.client.forgets_blocks
         self.is_planning = payload.get("permission_mode") == "plan"
-        self.has_language_server = bool(self.client.server_files)
         self.moment = self.client.moment(self)
 
     @property

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from gate.clients import CLIENTS
@@ -30,10 +29,6 @@ class Hook(NamedTuple):
     @property
     def starts_the_gate(self) -> bool:
         return _UV_CHECK not in self.command
-
-
-def language_server(root: Path, type_checker: str) -> Path:
-    return root / ".claude/skills" / type_checker / ".lsp.json"
 
 
 def parse(path: str, content: bytes) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def run() -> int:
     repository = Repository.open(HOME)
     before = snapshot.take(repository).id
     checkout = Checkout(repository, settings.load(HOME), seconds=None)
-    problems = [*checkout.settings.problems, *_merge_files()]
+    problems = [*checkout.settings.problems, *merging.merge_all(HOME)]
     is_recorded = False
     try:
         if not checkout.settings.problems:
@@ -50,22 +50,3 @@ def run() -> int:
     else:
         print("Adopted. Review with `git status`, run `uv run .agents/gate.py doctor`, and commit.")
     return 0
-
-
-def _merge_files() -> list[str]:
-    problems = []
-    record = merging.load_record(HOME)
-    for merge in merging.MERGES:
-        try:
-            content = merge.result(HOME, record)
-            if content is not None:
-                files.write(HOME / merge.path, content)
-                print(f"{merge.path}: merged {merge.what}")
-        except (BrokenConfigError, OSError) as error:
-            problems.append(str(error))
-            continue
-        is_recorded = (content is not None and merge is not merging.IMPORT) or merge.path in record
-        if is_recorded and record.get(merge.path) != merge.upstream_text(HOME):
-            record[merge.path] = merge.upstream_text(HOME)
-            merging.save_record(HOME, record)
-    return problems

@@ -161,7 +161,6 @@ IMPORTS = tuple(
     for client in CLIENTS
     if client.importing_file
 )
-IMPORT = IMPORTS[0]
 MERGES = (
     RULES,
     *IMPORTS,

@@ -10,7 +10,6 @@ from gate.checks import Finding, autofix, lint, tool_run, types
 from gate.checks.in_debt import set_debt_aside
 from gate.clients import reply
 from gate.clients.payload import Event
-from gate.clients.settings_files import language_server
 from gate.events.turn import settings_in_force
 from gate.workspace import BrokenConfigError, NotVerifiedError, paths
 from gate.workspace.git import Repository
@@ -59,9 +58,9 @@ def _diagnose(event: Event, checkout: Checkout, edited: list[str]) -> list[Findi
         findings += tool_run.run(lint.NAME, project, targets)
         # A slow checker reports through its language server, and at Stop.
         if (checker := project.tools().get(types.NAME)) and checker.is_quick:
-            server = language_server(checkout.root, checker.name)
+            server = event.client.server_files_for(checkout.root, checker.name)
             with suppress(BrokenConfigError, NotVerifiedError):
-                if not (event.has_language_server and server.exists()):
+                if not (any(map(Path.exists, server))):
                     findings += tool_run.run(types.NAME, project, targets)
     return findings
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 
 from gate.checks import pytest_run
-from gate.clients import settings_files
+from gate.clients import CLIENTS
 from gate.workspace import files, settings
 from gate.workspace.projects import Checkout, Project
 
@@ -55,26 +55,24 @@ def _packages(project: Project) -> list[str]:
 
 def language_server(checkout: Checkout) -> Iterator[str]:
     tool = checkout.top.tools().get("types")
-    has_claude = (checkout.root / ".agents/upstream/claude-settings.json").exists()
+    client = next((c for c in CLIENTS if c.server_files and c.is_set_up(checkout.root)), None)
     # The template registers one for the answer alone, not for a checker that `adopt` found.
     text = files.read_text(checkout.root / settings.PATH)
     is_answered = tool and re.search(rf'(?m)^type_checker = "{tool.name}"$', text)
-    if not (tool and tool.has_language_server and has_claude and is_answered):
+    if not (tool and tool.has_language_server and client and is_answered):
         return
     if not checkout.settings.wants("diagnostics"):
         return
     checker = tool.name
     checkout.top.prepare()
-    file = settings_files.language_server(checkout.root, checker)
+    file, *others = client.server_files_for(checkout.root, checker)
     name = file.relative_to(checkout.root).as_posix()
     server = files.lookup(files.parse_json(name, files.read(file)), checker)
-    if (
-        not files.lookup(server, "command")
-        or not (file.parent / ".claude-plugin/plugin.json").exists()
-    ):
+    if not files.lookup(server, "command") or not all(path.exists() for path in others):
         yield (
-            f"{name} or the plugin.json beside it is missing, so Claude Code starts no language "
-            f"server. Restore it from git, or run: uvx copier update -d type_checker={checker}"
+            f"{name} or the plugin.json beside it is missing, so {client.title} starts no "
+            "language server. "
+            f"Restore it from git, or run: uvx copier update -d type_checker={checker}"
         )
     elif not _answers(checkout.top, [server["command"], *server.get("args", [])]):
         yield f"The language server in {name} does not answer. Run its command to see why."
