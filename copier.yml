@@ -267,10 +267,10 @@ agents:
   choices: [claude, codex, gemini, copilot]
   default: [claude, codex]
   validator: >-
-    {% from 'template/_partials/files.jinja' import obstacles %}
+    {% from 'template/_partials/files.jinja' import obstacles, written_for with context %}
     {{ 'Choose at least one of claude, codex, gemini and copilot.' if not agents }}
-    {{ obstacles((['always'] + agents) | map('extract', files_by_answer) | sum(start=[]),
-    destination_glob) }}
+    {{ obstacles(written_for(dict(existing_code=existing_code, type_checker=type_checker,
+    gate_script=gate_script, agents=agents, pre_commit=false, ci='none'), files_by_answer).split()) }}
 
 coverage:
   type: yaml
@@ -295,8 +295,8 @@ ci:
   choices: [github, none]
   default: github
   validator: >-
-    {% from 'template/_partials/files.jinja' import obstacles %}
-    {{ obstacles(files_by_answer.ci_github, destination_glob) if ci == 'github' }}
+    {% from 'template/_partials/files.jinja' import obstacles with context %}
+    {{ obstacles(files_by_answer.ci_github) if ci == 'github' }}
 
 license:
   type: str

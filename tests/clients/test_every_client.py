@@ -110,7 +110,8 @@ def test_the_permission_rules_that_a_hook_applies(project, client, line, decisio
 @pytest.mark.skipif(sys.platform == "win32", reason="it builds a PATH out of a symbolic link")
 @pytest.mark.parametrize("shell", ["sh", "pwsh"])
 def test_without_uv_the_user_hears_of_it_at_the_start(project, tmp_path, shell):
-    (tmp_path / "git").symlink_to(shutil.which("git"))
+    for name in ("git", "dirname"):  # conda-forge starts pwsh from a script.
+        (tmp_path / name).symlink_to(shutil.which(name))
     start = (programs.program("pwsh"), "-NoProfile", "-Command") if shell == "pwsh" else None
     for client in HOOKS_FILES if shell == "sh" else ["codex"]:
         chat = project.conversation(client, shell=start)

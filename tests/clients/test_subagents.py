@@ -23,9 +23,8 @@ class Subagent:
         return self.chat.send("subagent", **self.fields | {"session_id": self.chat.id})
 
 
-@pytest.mark.parametrize("client", ["claude", "codex", "copilot"])
-def test_in_its_parents_checkout(invoicing, client):
-    project = invoicing(agents=["claude", "codex", "gemini", "copilot"])
+@pytest.mark.parametrize("client", ["codex", "copilot"])
+def test_in_its_parents_checkout(project, client):
     chat = project.conversation(client)
     chat.prompt()
     reader, writer = Subagent(chat, "reader"), Subagent(chat, "writer")

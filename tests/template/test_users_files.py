@@ -99,6 +99,13 @@ def test_a_file_in_place_of_a_folder_stops_the_copy_before_it_writes(template, t
     assert list(Project(tmp_path).files()) == [name]
 
 
+def test_so_does_a_folder_that_leads_out_of_the_project(shop, template, tmp_path):
+    (shop / ".claude").symlink_to(tmp_path)
+    with pytest.raises(ValueError, match=".claude leads out of the project"):
+        render(template, shop.root)
+    assert not (shop / ".agents").exists()
+
+
 def test_a_standard_modules_name_and_a_lone_environment_still_give_a_project(template, tmp_path):
     project = Project(tmp_path / "calendar")
     project.root.mkdir()

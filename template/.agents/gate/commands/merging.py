@@ -226,20 +226,20 @@ def warnings(root: Path) -> list[str]:
         if real_file(root, merge.path) != (root / merge.path).resolve()
     ]
     for client in CLIENTS:
-        with suppress(BrokenConfigError):  # `doctor` names the file among its faults.
+        with suppress(BrokenConfigError, OSError):  # `doctor` names these among its faults.
             found += client.warnings(root) if client.is_set_up(root) else ()
     return found
 
 
 def real_file(root: Path, path: str) -> Path:
     """Where a path leads, also when git wrote a symbolic link as a file that holds its target."""
-    file = root / path
-    target = files.read(file)
-    if target and b"\n" not in target and not file.is_symlink():
-        with suppress(NotVerifiedError):
-            if git(root, "ls-files", "--stage", "--", path).startswith(b"120000"):
-                file = file.parent / os.fsdecode(target)
-    return file.resolve()
+    file, seen = (root / path).resolve(), set()
+    with suppress(NotVerifiedError):
+        while file not in seen and (target := files.read(file)) and b"\n" not in target:
+            seen.add(file)
+            if git(root, "ls-files", "--stage", "--", str(file)).startswith(b"120000"):
+                file = (file.parent / os.fsdecode(target)).resolve()
+    return file
 
 
 def load_record(root: Path) -> dict[str, str]:

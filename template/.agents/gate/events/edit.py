@@ -60,7 +60,7 @@ def _diagnose(event: Event, checkout: Checkout, edited: list[str]) -> list[Findi
         if (checker := project.tools().get(types.NAME)) and checker.is_quick:
             server = event.client.server_files_for(checkout.root, checker.name)
             with suppress(BrokenConfigError, NotVerifiedError):
-                if not (any(map(Path.exists, server))):
+                if not any(map(Path.exists, server)):
                     findings += tool_run.run(types.NAME, project, targets)
     return findings
 
