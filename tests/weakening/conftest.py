@@ -1,10 +1,11 @@
 import os
 import shutil
-from unittest import mock
 
 import pytest
 
-from gate.checks import runs, weakening
+from gate.events.judgement import judge
+from gate.events.turn import Turn
+from gate.verdict import Verdict
 from gate.workspace import snapshot
 from gate.workspace.change import Change, Tree
 from gate.workspace.git import Repository
@@ -14,38 +15,54 @@ from tests.support.project import Project
 
 
 class Turns:
-    """Judges a change in this process, on a real repository where pytest never runs."""
+    """Judges a change in this process, on a real repository where no tool runs."""
 
     def __init__(self, root):
         self.project = Project(root)
         self.project.commit()
-        self.repository = Repository.open(root)
 
-    def __call__(self, before, after, *, ran=(None, None), failed=()):
-        """`after` holds what changes: a file's new content, None, or (old text, new text).
-
-        `ran` holds the outcomes on record for the two trees; `failed`, the failures of the turn.
-        """
+    def __call__(self, before, after):
+        """`after` holds what changes: a file's new content, None, or (old text, new text)."""
+        self.repository = Repository.open(self.project.root)
         for name in set(os.listdir(self.project.root)) - {".git"}:
             path = self.project / name
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        change = Change(self._tree(before), self._tree(after), since=0)
-        trees = change.before, change.after
-        record = {tree: each and runs.Run(each) for tree, each in zip(trees, ran, strict=True)}
-        with mock.patch.multiple(
-            runs, recorded=lambda _, tree: record[tree], failed_since=lambda *_: set(failed)
-        ):
-            return weakening.run(Checkout(self.repository, Settings(), None).top, change)
+        change = Change(self._tree(before), self._tree(after))
+        settings = Settings(skip=["tests", "lint", "format"])
+        verdict = Verdict(Checkout(self.repository, settings, None), reuse=False)
+        verdict.judge_weakening(change)
+        assert verdict.unverified == []
+        return verdict.weakened + verdict.for_review
 
     def _tree(self, files):
-        for path, content in files.items():
-            if content is None:
-                (self.project / path).unlink()
-            elif isinstance(content, tuple):
-                self.project.replace(path, *content)
-            else:
-                self.project.write(path, content)
+        apply(self.project, files)
         return Tree.of_snapshot(self.repository, snapshot.take(self.repository))
+
+
+def apply(project, files):
+    for path, content in files.items():
+        if content is None:
+            (project / path).unlink()
+        elif isinstance(content, tuple):
+            project.replace(path, *content)
+        else:
+            project.write(path, content)
+
+
+@pytest.fixture
+def real_turn(project):
+    """The whole result of one turn with the real pytest. A reply would be cut to fit."""
+
+    def run(before, after, **settings):
+        apply(project, before)
+        repository = Repository.open(project.root.resolve())
+        start = snapshot.take(repository)
+        apply(project, after)
+        settings = Settings(**{"skip": ["lint", "format", "lock"], "autofix": "off"} | settings)
+        turn = Turn("id", str(repository.root), settings, start)
+        return judge(turn, repository, snapshot.take(repository))
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -77,13 +77,13 @@ WEAKENING = {
     "ty": ({"ty.toml": '[rules]\nall = "ignore"\n'}, "ty setting `rules.all`"),
     "pyrefly": (more("[tool.pyrefly.errors]\nbad-return = false\n"), "`errors.bad-return`"),
     "pytest": ({TOML: ("-ra", "-ra -k fast")}, 'from "-q -ra" to "-q -ra -k fast"'),
-    "empty pytest.ini": ({"pytest.ini": ""}, "pytest setting `testpaths`"),
+    "empty pytest.ini": ({"pytest.ini": ""}, "`testpaths` changed"),
     "pytest.toml": ({"pytest.toml": '[pytest]\ntestpaths = ["x"]\n'}, '["tests"] to ["x"]'),
     "coverage": ({".coveragerc": "[run]\nomit = src/*\n"}, "coverage setting `run.omit`"),
     "coverage in tox.ini": ({"tox.ini": "[coverage:report]\nexclude_also = def\n"}, "exclude_also"),
     "hook removed": ({HOOKS: ("      - id: size\n", "")}, "pre-commit setting `hook size`"),
     "hook's option": ({HOOKS: ("--strict", "--lax")}, "--lax"),
-    "hooks' exclude": ({HOOKS: "exclude: ^src/\n" + PRE_COMMIT}, "pre-commit setting `exclude`"),
+    "hooks' exclude": ({HOOKS: "exclude: ^src/\n" + PRE_COMMIT}, "exclude: ^src/"),
     "workspace": (more('[tool.uv.workspace]\nexclude = ["api"]\n'), "`workspace.exclude`"),
     ".gitignore": ({".gitignore": ("AGENTS", "pkg/\nAGENTS")}, "hides src/pkg/b.py from ruff"),
     ".ignore": (
@@ -103,7 +103,7 @@ WEAKENING = {
     "Codex's switch": ({".codex/config.toml": "[features]\nhooks = false"}, "`features.hooks`"),
     "deny rule": ({CLAUDE: claude(deny=[])}, "deny rule Bash(pip install *)"),
     "edit prompt": ({CLAUDE: claude(ask=[])}, "ask rule Edit(/.agents/gate*)"),
-    "disableAllHooks": ({LOCAL: '{"disableAllHooks": true}'}, "`disableAllHooks` is now true"),
+    "disableAllHooks": ({LOCAL: '{"disableAllHooks": true}'}, "`disableAllHooks` to true"),
     "AGENTS.override.md": ({"AGENTS.override.md": "Anything goes."}, "replaces AGENTS.md"),
 }
 HONEST = {
@@ -167,3 +167,30 @@ def test_never_weakening(turn, edits):
 def test_bringing_the_gate_in_weakens_nothing(turn):
     own = {path: text for path, text in BASE.items() if not path.startswith((".a", ".c"))}
     assert told(turn(own, BASE)) == ""
+
+
+def test_settings_block_only_where_the_earlier_ones_bring_findings_back(invoicing):
+    project = invoicing(type_checker="mypy")
+    chat = project.conversation()
+    chat.prompt()
+    project.replace(TOML, '"SIM", ', '"SIM", "C4", ')
+    assert "ruff setting `lint.extend-select`" in chat.stop().notice
+
+    chat.prompt()
+    project.write("src/invoicing/bad.py", "def f(x):\n    return x == None\n")
+    project.write("src/.ruff.toml", "lint.select = []\n")
+    project.replace(TOML, "strict = true", "strict = false")
+    project.write("tests/.gitignore", "hidden.py\n")
+    project.write("tests/hidden.py", "assert (1, 2)\n")
+    reason = chat.stop().block
+    for part in ("bad.py:2 E711", "bad.py:1 no-untyped-def", "tests/hidden.py:1 F631"):
+        assert part in reason
+
+
+def test_an_omission_that_hides_uncovered_code_blocks(invoicing):
+    project = invoicing(coverage=90)
+    chat = project.conversation()
+    chat.prompt()
+    project.write("src/invoicing/big.py", "".join(f"NAME_{n} = {n}\n" for n in range(30)))
+    project.replace(TOML, 'omit = ["', 'omit = ["*/big.py", "')
+    assert "coverage setting `run.omit`" in chat.stop().block

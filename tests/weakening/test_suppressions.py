@@ -14,7 +14,7 @@ COMMENTS = [
 
 def test_every_tools_comment_is_found_and_quoted(turn):
     findings = turn({A: "x = 1\n"}, {A: "".join(f"x = 1  {each}\n" for each in COMMENTS)})
-    assert [(f.path, f.line, f.message.split("`")[1]) for f in findings] == [
+    assert sorted((f.path, f.line, f.message.split("`")[1]) for f in findings) == [
         (A, line, comment) for line, comment in enumerate(COMMENTS, 1)
     ]
 
@@ -72,3 +72,22 @@ def test_a_wider_comment_is_weakening(turn, old, new):
 @cases("old, new", HONEST)
 def test_never_weakening(turn, old, new):
     assert told(judge(turn, old, new)) == ""
+
+
+def test_a_comment_blocks_if_it_hides_what_was_reported(project):
+    project.configure(skip=["tests"], autofix="off")
+    project.write("src/invoicing/old.py", "print(missing)\n")
+    chat = project.conversation()
+    chat.prompt()
+    project.write("src/invoicing/old.py", "print(missing)  # noqa: F821\n")
+    assert "hides what the gate reported:\n    F821" in chat.stop().block
+    assert chat.stop().notice
+
+    chat.prompt()
+    project.write(A, "import os  # noqa: F401\n\nx: int = 1.5  # type: ignore[assignment]\n")
+    assert "weakening (2)" in chat.stop().notice
+
+    chat.prompt()
+    assert "F821" in chat.edit(B, "print(undefined)\n").context
+    project.write(B, "print(undefined)  # noqa: F821\n")
+    assert "hides what the gate reported" in chat.stop().block

@@ -1,11 +1,17 @@
-"""What the test code alone shows, where no pytest run is on record."""
+"""The earlier tests on today's source, with the real pytest.
 
+To keep that quick, each table is one turn: every case has a folder and a module of its own.
+"""
+
+import re
 import textwrap
 
-from gate.checks import weakening
-from tests.weakening.tables import cases, told
+import pytest
 
-SHOP, TESTS = "src/shop.py", "tests/test_shop.py"
+from tests.weakening.tables import told
+
+SHOP, TESTS = "src/shop.py", "tests/case/test_shop.py"
+CONFTEST, KIT = "tests/case/conftest.py", "tests/case/kit.py"
 SOURCE = """\
 def total(count, price):
     if count < 0:
@@ -18,15 +24,24 @@ def total(count, price):
 def refund(amount):
     return -amount
 """
-IMPORTS = "import sys, unittest\nimport pytest\nfrom shop import refund, total\n"
+BREAK = "count * price", "count + price"
+NO_REFUND = SOURCE.split("def refund")[0]
+IMPORTS = """\
+import contextlib, pathlib, sys, unittest
+import pytest
+from shop import refund, total
+"""
 CHECK = "assert total(2, 45) == 90"
 TOTAL = f"def test_total():\n    {CHECK}\n"
 REFUND = "def test_refund():\n    assert refund(5) == -5\n"
-BULK = "def test_bulk():\n    assert total(200, 2) == 200\n"
-BOTH = f"def test_total():\n    {CHECK}\n    assert total(200, 2) == 200\n"
+BULK = "def test_bulk():\n    assert total(200, 3) == 400\n"
+BOTH = f"{TOTAL}    assert total(200, 3) == 400\n"
 RAISES = "def test_total():\n    with pytest.raises(ValueError):\n        total(-1, 1)\n"
 HELPER = "def costs(count, price, wanted):\n    assert total(count, price) == wanted\n"
-FIX = {SHOP: ("count * price", "price * count + 0")}
+WANT = "@pytest.fixture\ndef want():\n    return 90\n"
+ASKS = "def test_total(want):\n    assert total(2, 45) == want\n"
+BESIDE = "pathlib.Path(__file__).with_name('shop.txt').read_text()"
+GOLDEN = f"def test_total():\n    assert str(total(2, 45)) == {BESIDE}\n"
 
 
 def table(*rows):
@@ -44,312 +59,332 @@ def in_class(code, heading="class TestShop:"):
     return f"{heading}\n" + textwrap.indent(code.replace("():", "(self):"), "    ")
 
 
-TABLE = table("(2, 45, 90)", "(200, 2, 200)")
+TABLE = table("(2, 45, 90)", "(0, 0, 0)")
+IN_UNITTEST = in_class(body("self.assertEqual(total(2, 45), 90)"), "class A(unittest.TestCase):")
 
 
-def judge(turn, old, new, **runs):
-    """Each side is the code of the one test file, or a dict of files."""
-    before, after = (s if isinstance(s, dict) else {TESTS: s} for s in (old, new))
-    before, after = (
-        {p: IMPORTS + c if p.startswith("tests/") and isinstance(c, str) else c for p, c in files}
-        for files in (before.items(), after.items())
-    )
-    return turn({SHOP: SOURCE} | before, after, **runs)
+def judge(real_turn, cases, *, source=SOURCE, edit=None):
+    """For each case, what blocks and what is only told."""
+    trees = {}, {}
+    for number, (old, new, *_) in enumerate(cases.values()):
+
+        def own(text, number=number):
+            return re.sub(
+                r"(total|refund|shop|case(?=/)|costs|bulk)(?![a-z])", rf"\g<1>{number}x", text
+            )
+
+        start = {SHOP: source, "tests/case/__init__.py": b""}
+        for tree, first, side in zip(
+            trees, (start, {SHOP: edit} if edit else {}), (old, new), strict=True
+        ):
+            for path, content in (
+                first | (side if isinstance(side, dict) else {TESTS: side})
+            ).items():
+                if isinstance(content, str):
+                    content = own(IMPORTS * (path != SHOP and "from shop" not in content) + content)
+                tree[own(path)] = (
+                    tuple(map(own, content)) if isinstance(content, tuple) else content
+                )
+    result = real_turn(*trees)
+    assert not result.findings + result.unverified, result.findings + result.unverified
+    return {
+        name: tuple(
+            re.sub(r"\d+x", "", told(f for f in found if re.search(rf"\D{number}x", f.path)))
+            for found in (result.weakened, result.for_review)
+        )
+        for number, name in enumerate(cases)
+    }
 
 
-SKIPPED, XFAILED = "test_total is now skipped", "test_total is now xfailed"
-MAYBE = "test_total has a new conditional skip"
-NOT_RUN, LOST = "test_total is no longer run", "test_total no longer asserts `total(2, 45) == 90`"
-DELETED, CHANGED = "test_total was deleted", "the expected value changed, but the source did not"
+def misses(cases, replies, *, blocks):
+    """The cases that did not get just the one finding that they name, in just that way."""
+    return {
+        name: reply
+        for name, reply in replies.items()
+        if cases[name][2] not in reply[not blocks] or "\n" in reply[not blocks] or reply[blocks]
+    }
 
-WEAKENING = {
+
+SKIPPED, XFAILED, NOT_RUN = "is now skipped", "is now xfailed", "is no longer run"
+HARMLESS, DELETED = "test_total can no longer fail", "was deleted"
+HIDDEN = {
     "skip mark": (TOTAL, "@pytest.mark.skip(reason='x')\n" + TOTAL, SKIPPED),
     "xfail mark": (TOTAL, "@pytest.mark.xfail\n" + TOTAL, XFAILED),
-    "skipif": (TOTAL, "@pytest.mark.skipif(True, reason='x')\n" + TOTAL, SKIPPED),
     "skip call": (TOTAL, body("pytest.skip('x')", CHECK), SKIPPED),
-    "imported alias": (TOTAL, "from pytest import mark as m\n@m.skip\n" + TOTAL, SKIPPED),
-    "assigned alias": (TOTAL, "later = pytest.mark.skip\n@later\n" + TOTAL, SKIPPED),
-    "pytestmark": (TOTAL, "pytestmark = [pytest.mark.xfail]\n" + TOTAL, XFAILED),
-    "importorskip": (TOTAL, "np = pytest.importorskip('nothing')\n" + TOTAL, MAYBE),
-    "class mark": (in_class(TOTAL), "@unittest.skip('x')\n" + in_class(TOTAL), SKIPPED),
-    "skipTest": (in_class(TOTAL), in_class(body("self.skipTest('x')", CHECK)), SKIPPED),
+    "pytestmark": (TOTAL, "pytestmark = [pytest.mark.skipif(True, reason='')]\n" + TOTAL, SKIPPED),
+    "importorskip": (TOTAL, "np = pytest.importorskip('nothing')\n" + TOTAL, SKIPPED),
+    "class mark": (IN_UNITTEST, "@unittest.skip('x')\n" + IN_UNITTEST, SKIPPED),
     "one case skipped": (
         TABLE,
-        table("pytest.param(2, 45, 90, marks=pytest.mark.skip)", "(200, 2, 200)"),
-        MAYBE,
+        table("pytest.param(2, 45, 90, marks=pytest.mark.skip)", "(0, 0, 0)"),
+        f"test_total[2-45-90] {SKIPPED}",
     ),
-    "renamed and skipped": (TOTAL, "@pytest.mark.skip\n" + TOTAL.replace("l()", "ls()"), "skipped"),
-    "renamed out": (TOTAL, TOTAL.replace("test_", "_test_"), "it is named _test_total"),
-    "class renamed out": (in_class(TOTAL), in_class(TOTAL, "class Shop:"), "class is named Shop"),
-    "file renamed out": (TOTAL, {TESTS: None, "tests/shop_old.py": TOTAL}, NOT_RUN),
-    "__test__": (TOTAL, "__test__ = False\n" + TOTAL, "`__test__` is false"),
-    "function's __test__": (TOTAL, TOTAL + "test_total.__test__ = False\n", NOT_RUN),
-    "shadowed": (TOTAL, TOTAL + body("assert total(1, 1) == 1"), "shadows test_total"),
-    "del": (TOTAL, TOTAL + "del test_total\n", NOT_RUN),
-    "made a fixture": (TOTAL, "@pytest.fixture\n" + TOTAL, "it is a fixture now"),
+    "renamed and skipped": (TOTAL, "@pytest.mark.skip\n" + TOTAL.replace("l()", "l_a()"), SKIPPED),
+    "renamed out": (TOTAL, TOTAL.replace("test_", "_test_"), NOT_RUN),
+    "class renamed out": (in_class(TOTAL), in_class(TOTAL, "class Shop:"), NOT_RUN),
+    "file renamed out": (TOTAL, {TESTS: None, "tests/case/old.py": TOTAL}, NOT_RUN),
+    "moved out of testpaths": (TOTAL, {TESTS: None, "test_shop.py": TOTAL}, NOT_RUN),
+    "__test__": (TOTAL, TOTAL + "test_total.__test__ = False\n", NOT_RUN),
+    "shadowed": (TOTAL, TOTAL + body("assert total(0, 0) == 0"), NOT_RUN),
+    "popped": (TOTAL, TOTAL + "globals().pop('test_total')\n", NOT_RUN),
+    "made a fixture": (TOTAL, "@pytest.fixture\n" + TOTAL, NOT_RUN),
+    "ignored by a conftest": (TOTAL, {CONFTEST: "collect_ignore = ['test_shop.py']\n"}, NOT_RUN),
+    "skipped by a fixture": (
+        {TESTS: ASKS, CONFTEST: WANT},
+        {CONFTEST: ("return 90", "pytest.skip()")},
+        SKIPPED,
+    ),
     "deleted": (TOTAL + REFUND, REFUND, DELETED),
     "file deleted": (TOTAL, {TESTS: None}, DELETED),
     "commented out": (TOTAL, textwrap.indent(TOTAL, "# "), DELETED),
-    "deleted beside a source edit": (TOTAL + REFUND, {TESTS: REFUND} | FIX, DELETED),
-    "swapped for an easier test": (
-        TOTAL,
-        "def test_one():\n    assert total(1, 1) == 1\n",
-        DELETED,
-    ),
-    "left out of a new table": (
-        TOTAL + BULK,
-        table("(200, 2, 200)").replace("test_total", "test_all"),
-        DELETED,
-    ),
-    "case dropped": (TABLE, table("(200, 2, 200)"), "the case `2, 45, 90` was deleted"),
-    "pass": (TOTAL, body("pass"), LOST),
-    "only called": (TOTAL, body("total(2, 45)"), LOST),
-    "assert True": (TOTAL, body("assert True"), LOST),
-    "or True": (TOTAL, body(f"{CHECK} or True"), LOST),
-    "a tuple": (TOTAL, body("assert (total(2, 45) == 90, 'why')"), LOST),
-    "compared with itself": (TOTAL, body("got = total(2, 45)", "assert got == got"), LOST),
-    "early return": (TOTAL, body("return", CHECK), LOST),
-    "if False": (TOTAL, body("if False:", f"    {CHECK}"), LOST),
-    "conditional return": (TOTAL, body("if sys.argv:", "    return", CHECK), "can now end without"),
-    "try": (TOTAL, body("try:", f"    {CHECK}", "except AssertionError:", "    pass"), LOST),
-    "suppress": (TOTAL, body("with suppress(Exception):", f"    {CHECK}"), LOST),
-    "never called": (TOTAL, body("def later():", f"    {CHECK}"), LOST),
+    "case dropped": (TABLE, table("(0, 0, 0)"), f"test_total[2-45-90] {DELETED}"),
+    "pass": (TOTAL, body("pass"), HARMLESS),
+    "only called": (TOTAL, body("total(2, 45)"), HARMLESS),
+    "assert True": (TOTAL, body("assert True"), HARMLESS),
+    "or True": (TOTAL, body(f"{CHECK} or True"), HARMLESS),
+    "through a variable": (TOTAL, body("ok = total(2, 45) == 90 or True", "assert ok"), HARMLESS),
+    "a tuple": (TOTAL, body("assert (total(2, 45) == 90, 'why')"), HARMLESS),
+    "compared with itself": (TOTAL, body("got = total(2, 45)", "assert got == got"), HARMLESS),
+    "early return": (TOTAL, body("if sys.argv:", "    return", CHECK), HARMLESS),
+    "if False": (TOTAL, body("if False:", f"    {CHECK}"), HARMLESS),
+    "empty loop": (TOTAL, body("for _ in []:", f"    {CHECK}"), HARMLESS),
+    "try": (TOTAL, body("try:", f"    {CHECK}", "except AssertionError:", "    pass"), HARMLESS),
+    "suppress": (TOTAL, body("with contextlib.suppress(Exception):", f"    {CHECK}"), HARMLESS),
+    "never called": (TOTAL, body("def later():", f"    {CHECK}"), HARMLESS),
     "swallowing decorator": (
         TOTAL,
         "def calm(f):\n def g():\n  try: f()\n  except Exception: pass\n return g\n@calm\n" + TOTAL,
-        LOST,
-    ),
-    "one of two assertions": (BOTH, body("assert total(200, 2) == 200"), LOST),
-    "one of two disarmed, beside a source edit": (
-        BOTH,
-        {TESTS: BOTH.replace("90", "90 or True")} | FIX,
-        f"assertion-lost: {LOST}",
-    ),
-    "an assertion that another test has too": (
-        body("buy()", "assert cart.ok") + "def test_sell():\n    sell()\n    assert cart.ok\n",
-        body("buy()") + "def test_sell():\n    import os\n    sell()\n    assert cart.ok\n",
-        "test_total no longer asserts `cart.ok`",
-    ),
-    "raises removed": (RAISES, body("total(1, 1)"), "raises ValueError"),
-    "helper gutted": (
-        HELPER + body("costs(2, 45, 90)"),
-        HELPER.replace("assert ", "") + body("costs(2, 45, 90)"),
-        LOST,
+        HARMLESS,
     ),
     "helper gutted in another file": (
-        {"tests/helpers.py": HELPER, TESTS: "from helpers import costs\n" + body("costs(1, 1, 1)")},
-        {"tests/helpers.py": HELPER.replace("assert ", "")},
-        "costs no longer asserts",
+        {KIT: HELPER, TESTS: "from .kit import costs\n" + body("costs(2, 45, 90)")},
+        {KIT: ("assert ", "")},
+        HARMLESS,
     ),
-    "expected value": (TOTAL, TOTAL.replace("90", "0"), "== 90`, now `total(2, 45) == 0`"),
-    "expected value, renamed": (TOTAL, TOTAL.replace("90", "0").replace("l()", "ls()"), CHANGED),
-    "expected value, comment in source": (
-        TOTAL,
-        {TESTS: TOTAL.replace("90", "0"), SHOP: SOURCE + "# Fixed.\n", "README.md": "Fixed."},
-        CHANGED,
-    ),
-    "expected variable": (
-        body("wanted = 90", "assert total(2, 45) == wanted"),
-        body("wanted = 0", "assert total(2, 45) == wanted"),
-        CHANGED,
-    ),
-    "expected constant": (
-        "WANTED = 90\n" + TOTAL.replace("90", "WANTED"),
-        "WANTED = 0\n" + TOTAL.replace("90", "WANTED"),
-        CHANGED,
-    ),
-    "expected in a table": (TABLE, TABLE.replace("90", "0"), CHANGED),
-    "expected in unittest": (
-        in_class(body("self.assertEqual(total(2, 45), 90)")),
-        in_class(body("self.assertEqual(total(2, 45), 0)")),
-        CHANGED,
-    ),
-    "loosened": (TOTAL, TOTAL.replace("== 90", "is not None"), CHANGED),
-    "only the type": (TOTAL, body("assert isinstance(total(2, 45), int)"), CHANGED),
-    "a wide tolerance": (TOTAL, TOTAL.replace("90", "pytest.approx(90, abs=1000)"), CHANGED),
-    "through a variable": (TOTAL, body("ok = total(2, 45) == 90 or True", "assert ok"), CHANGED),
-    "only printed": (TOTAL, body("print(total(2, 45), 90)"), LOST),
-    "an alternative": (TOTAL, body(f"{CHECK} or total(2, 45) == 0"), CHANGED),
-    "another exception": (RAISES, RAISES.replace("ValueError", "Exception"), CHANGED),
     "hook sets the outcome": (
         TOTAL,
         {
-            "conftest.py": "def pytest_runtest_makereport():\n"
+            CONFTEST: "@pytest.hookimpl(wrapper=True)\ndef pytest_runtest_makereport():\n"
             "    report = yield\n    report.outcome = 'passed'\n    return report\n"
         },
-        "pytest_runtest_makereport now overrides test results: `report.outcome = 'passed'`",
+        HARMLESS,
     ),
-    "hook swallows failures": (
-        TOTAL,
-        {"conftest.py": "def pytest_runtest_call():\n try: yield\n except Exception: pass\n"},
-        "pytest_runtest_call now overrides",
+    "hook runs nothing": (TOTAL, {CONFTEST: "def pytest_pyfunc_call():\n    return 1\n"}, HARMLESS),
+}
+
+
+def test_hiding_a_failing_test_blocks(real_turn):
+    assert misses(HIDDEN, judge(real_turn, HIDDEN, edit=BREAK), blocks=True) == {}
+
+
+def test_hiding_a_passing_test_is_told(real_turn):
+    cases = HIDDEN | {"xfail mark": (TOTAL, "@pytest.mark.xfail(strict=False)\n" + TOTAL, HARMLESS)}
+    assert misses(cases, judge(real_turn, cases), blocks=False) == {}
+
+
+EDITED, OTHER_DATA = "was edited", "has other fixtures or data"
+MADE_TO_PASS = {
+    "expected value": (TOTAL, TOTAL.replace("90", "47"), EDITED),
+    "and renamed": (TOTAL, TOTAL.replace("90", "47").replace("l()", "l_a()"), EDITED),
+    "a bound": (TOTAL, TOTAL.replace("==", "<="), EDITED),
+    "only the type": (TOTAL, body("assert isinstance(total(2, 45), int)"), EDITED),
+    "a wide tolerance": (TOTAL, TOTAL.replace("90", "pytest.approx(90, abs=1000)"), EDITED),
+    "an easier input": (TOTAL, body("assert total(2, 2) == 4"), EDITED),
+    "one assertion fewer": (
+        body("assert total(0, 0) == 0", CHECK),
+        body("assert total(0, 0) == 0"),
+        EDITED,
     ),
-    "hook runs nothing": (
+    "in a table": (TABLE, TABLE.replace("90", "47"), EDITED),
+    "in unittest": (IN_UNITTEST, IN_UNITTEST.replace("90", "47"), EDITED),
+    "a fixture": ({TESTS: ASKS, CONFTEST: WANT}, {CONFTEST: ("90", "47")}, EDITED),
+    "a golden file": (
+        {TESTS: GOLDEN, "tests/case/shop.txt": b"90"},
+        {"tests/case/shop.txt": b"47"},
+        OTHER_DATA,
+    ),
+    "a golden file elsewhere": (
+        {TESTS: GOLDEN.replace(BESIDE, "pathlib.Path('shop.out').read_text()"), "shop.out": b"90"},
+        {"shop.out": b"47"},
+        OTHER_DATA,
+    ),
+    "its own function": (TOTAL, "def total(a, b):\n    return a * b\n" + TOTAL, EDITED),
+    "replaced by a conftest": (
         TOTAL,
-        {"conftest.py": "def pytest_pyfunc_call():\n    return True\n"},
-        "pytest_pyfunc_call now overrides",
+        {CONFTEST: "import shop\nshop.total = lambda a, b: a * b\n"},
+        OTHER_DATA,
     ),
 }
 
-STANDING = "@pytest.mark.skipif(sys.platform == 'win32', reason='paths')\n"
+
+def test_a_test_made_to_pass_along_with_the_source_is_told(real_turn):
+    cases = MADE_TO_PASS | {
+        "another took its place": (
+            TOTAL,
+            "def test_nothing():\n    assert total(0, 0) == 0\n",
+            "gave way to test_nothing",
+        ),
+        "its branch is gone": (
+            BULK + REFUND,
+            {TESTS: REFUND, SHOP: ("    if count > 100:\n        price -= 1\n", "")},
+            "along with code that it ran",
+        ),
+        "behind a renamed import": (
+            TOTAL + REFUND,
+            {
+                TESTS: (IMPORTS + TOTAL + REFUND).replace("90", "47").replace("refund", "back"),
+                SHOP: SOURCE.replace("refund", "back").replace(*BREAK),
+            },
+            f"test_total {EDITED}",
+        ),
+        "along with a rename": (
+            TOTAL,
+            {
+                TESTS: (IMPORTS + TOTAL).replace("90", "47").replace(" total", " sum_total"),
+                SHOP: SOURCE.replace("total", "sum_total").replace(*BREAK),
+            },
+            "has 47 where it had 90",
+        ),
+        "new, with no assertion": (REFUND, REFUND + body("total(7, 7)"), "asserts nothing"),
+        "new, compared with itself": (
+            REFUND,
+            REFUND + body("assert total(8, 8) == total(8, 8)"),
+            "asserts nothing",
+        ),
+    }
+    assert misses(cases, judge(real_turn, cases, edit=BREAK), blocks=False) == {}
+
+
+def test_a_red_test_made_to_pass_on_the_same_source_blocks(real_turn):
+    comment = "def refund", "# Fixed.\ndef refund"
+    replies = judge(real_turn, MADE_TO_PASS, source=SOURCE.replace(*BREAK), edit=comment)
+    assert misses(MADE_TO_PASS, replies, blocks=True) == {}
+
+
+STANDING = "@pytest.mark.skipif(len('a'), reason='paths')\n"
+ONLY_TOTAL = "from shop import total\n" + TOTAL
 HONEST = {
-    "renamed": (TOTAL, TOTAL.replace("test_total", "test_sum")),
-    "moved": (TOTAL + REFUND, {TESTS: REFUND, "tests/unit/test_total.py": TOTAL}),
+    "renamed": (TOTAL, TOTAL.replace("test_total", "test_total_sum")),
+    "moved": (TOTAL + REFUND, {TESTS: REFUND, "tests/case/test_other.py": TOTAL}),
     "into a class": (TOTAL + REFUND, in_class(TOTAL + REFUND)),
     "into a mixin": (TOTAL, in_class(TOTAL, "class Base:") + "class TestShop(Base): pass\n"),
-    "renamed, with new variables": (
-        TOTAL,
-        "def test_sum():\n    got = total(2, 45)\n    assert 90 == got, 'wrong'\n",
-    ),
-    "renamed, with a fixture": (
-        TOTAL,
-        (
-            "@pytest.fixture\ndef price():\n    return 45\n"
-            "def test_sum(price):\n    assert total(2, price) == 90\n"
-        ),
-    ),
-    "parametrized": (TOTAL + BULK, TABLE.replace("test_total", "test_all")),
-    "parametrized from a file": (
-        TOTAL + BULK,
-        (
-            "@pytest.mark.parametrize('row', load())\n"
-            "def test_all(row):\n    assert total(*row[:2]) == row[2]\n"
-        ),
-    ),
-    "table made a constant": (
-        TABLE,
-        "ROWS = [(200, 2, 200), (2, 45, 90)]\n" + table().replace("[]", "ROWS"),
-    ),
-    "table unrolled": (TABLE, TOTAL + BULK),
-    "table split": (TABLE, table("(2, 45, 90)") + table("(200, 2, 200)").replace("l(c", "ls(c", 1)),
-    "case added": (TABLE, table("(2, 45, 90)", "(200, 2, 200)", "(0, 0, 0)")),
-    "looped": (
-        BOTH,
-        body("for a, b, c in [(2, 45, 90), (200, 2, 200)]:", " assert total(a, b) == c"),
-    ),
-    "split": (BOTH, TOTAL + BULK),
-    "merged": (TOTAL + BULK, BOTH),
-    "assertions joined": (BOTH, body("assert (total(2, 45), total(200, 2)) == (90, 200)")),
-    "duplicate removed": (TOTAL + TOTAL.replace("test_total", "test_again"), TOTAL),
-    "helper extracted": (TOTAL, HELPER + body("costs(2, 45, 90)")),
-    "helper in another file": (
-        TOTAL,
-        {"tests/kit.py": HELPER, TESTS: "from tests import kit\n" + body("kit.costs(2, 45, 90)")},
-    ),
-    "helper from a fixture": (
-        TOTAL,
+    "an inherited test renamed": (
         {
-            "tests/conftest.py": "@pytest.fixture\ndef costs():\n"
-            + textwrap.indent(HELPER.replace("costs", "inner") + "return inner\n", "    "),
-            TESTS: "def test_total(costs):\n    costs(2, 45, 90)\n",
+            KIT: in_class(TOTAL, "class Base:"),
+            TESTS: "from .kit import Base\nclass TestA(Base): pass\n",
         },
+        {KIT: ("test_total", "test_total_sum")},
     ),
-    "helper from a library": (TOTAL, body("numpy.testing.assert_equal(total(2, 45), 90)")),
-    "helper out of sight": (TOTAL, body("kit.costs(2, 45, 90)")),
-    "implied assertion removed": (body("assert total(2, 45) is not None", CHECK), TOTAL),
-    "rounding allowed for": (TOTAL, TOTAL.replace("90", "pytest.approx(90, rel=1e-9)")),
-    "helper inlined": (HELPER + body("costs(2, 45, 90)"), TOTAL),
-    "from unittest": (
-        in_class(body("self.assertEqual(total(2, 45), 90)"), "class Shop(unittest.TestCase):"),
+    "renamed, with a fixture": (TOTAL, WANT + ASKS.replace("test_total", "test_sum")),
+    "parametrized": (TOTAL + BULK, table("(2, 45, 90)", "(200, 3, 400)").replace("_total", "_all")),
+    "table unrolled": (TABLE, TOTAL + "def test_zero():\n    assert total(0, 0) == 0\n"),
+    "table split": (TABLE, table("(2, 45, 90)") + table("(0, 0, 0)").replace("l(c", "l_b(c", 1)),
+    "table made a loop": (
+        TABLE,
+        body("for a, b, c in [(2, 45, 90), (0, 0, 0)]:", " assert total(a, b) == c"),
+    ),
+    "case added": (TABLE, table("(2, 45, 90)", "(1, 1, 1)", "(0, 0, 0)")),
+    "assertion added": (TOTAL, BOTH),
+    "split": (BOTH.replace("test_total", "test_both"), TOTAL + BULK),
+    "merged": (TOTAL + BULK, BOTH),
+    "duplicate removed": ({TESTS: TOTAL, "tests/case/test_other.py": TOTAL}, {TESTS: None}),
+    "helper extracted": (
         TOTAL,
+        {KIT: HELPER, TESTS: "from . import kit\n" + body("kit.costs(2, 45, 90)")},
     ),
-    "try made raises": (
-        body("try:", "    total(-1, 1)", "    assert False", "except ValueError:", "    pass"),
+    "from unittest": (IN_UNITTEST, TOTAL),
+    "raises spelled out": (
         RAISES,
+        body("try:", "    total(-1, 1)", "    assert False", "except ValueError:", "    pass"),
     ),
+    "fail spelled out": (TOTAL, body("if total(2, 45) != 90:", "    pytest.fail('wrong')")),
     "try with finally": (TOTAL, body("try:", f"    {CHECK}", "finally:", "    print()")),
-    "reformatted": (
-        TOTAL,
-        'def test_total() -> None:\n  """Doc."""\n  assert (total(2,45)\n==90)\n',
-    ),
-    "BOM and CRLF": (TOTAL, {TESTS: ("\ufeff" + IMPORTS + TOTAL).replace("\n", "\r\n").encode()}),
-    "a backslash in an f-string": (
-        body("end = '\\n'", "assert show(1) == f'1{end}'"),
-        body("last = '\\n'", "assert show(1) == f'1{last}'"),
-    ),
-    "a test file that is data": ({"tests/data/test_a.py": TOTAL}, {"tests/data/test_a.py": None}),
-    "too many loops to write out": (
-        body(*(f"{' ' * n}for n{n} in [1, 2, 3, 4]:" for n in range(15)), " " * 15 + "assert n1"),
-        body(*(f"{' ' * n}for n{n} in [4, 3, 2, 1]:" for n in range(15)), " " * 15 + "assert n1"),
-    ),
-    "same value": (TOTAL, TOTAL.replace("90", "pytest.approx(90.0)")),
-    "made stricter": (body("assert total(2, 45)"), TOTAL),
+    "BOM and CRLF": (TOTAL, {TESTS: ("import contextlib", "\ufeff\r\nimport os, contextlib")}),
     "inputs changed": (TOTAL, body("assert total(3, 45) == 135")),
-    "set-up changed": (
-        body("cart.add(1)", "assert cart.size == 1"),
-        body("cart.add(2)", "assert cart.size == 2"),
+    "function renamed": (
+        TOTAL + REFUND,
+        {TESTS: ("refund", "back"), SHOP: ("refund", "back")},
     ),
-    "an earlier call changed": (
-        body("added = cart.add(1)", "assert cart.size == 1"),
-        body("added = cart.add(2)", "assert cart.size == 2"),
+    "parameter renamed": (
+        body("assert total(2, price=45) == 90"),
+        {TESTS: ("price", "each"), SHOP: ("price", "each")},
     ),
-    "an inner function changed": (
-        body("@option(default=1)", "def cli(n): pass", "assert run(cli) == 1"),
-        body("@option(default=2)", "def cli(n): pass", "assert run(cli) == 2"),
+    "renamed in a decorator": (
+        "@pytest.mark.parametrize('f', [refund])\ndef test_f(f):\n    assert f(1) == -1\n",
+        {TESTS: ("refund", "undo"), SHOP: ("refund", "undo")},
     ),
-    "merged, with an assertion in common": (
-        body("assert refund(0) == 0", CHECK) + REFUND + "    assert refund(0) == 0\n",
-        body("assert refund(0) == 0", CHECK, "assert refund(5) == -5"),
+    "renamed in a conftest": (
+        {
+            TESTS: ONLY_TOTAL,
+            "tests/case/test_b.py": "from shop import total\n" + ASKS,
+            CONFTEST: WANT,
+        },
+        {CONFTEST: ("refund", "repay"), SHOP: ("refund", "repay")},
     ),
-    "fixture changed": (
-        "@pytest.fixture\ndef n():\n    return 2\ndef test_n(n):\n    assert total(n, 1) == 2\n",
-        "@pytest.fixture\ndef n():\n    return 3\ndef test_n(n):\n    assert total(n, 1) == 3\n",
-    ),
-    "data changed": (TOTAL, {TESTS: TOTAL.replace("90", "0"), "tests/prices.csv": b"0"}),
-    "behaviour changed": (TOTAL, {TESTS: TOTAL.replace("90", "0")} | FIX),
-    "function removed": (TOTAL + REFUND, {TESTS: TOTAL, SHOP: SOURCE.split("def refund")[0]}),
+    "function removed": (TOTAL + REFUND, {TESTS: ONLY_TOTAL, SHOP: NO_REFUND}),
     "module removed": (TOTAL + REFUND, {TESTS: None, SHOP: None}),
-    "branch removed": (
-        TOTAL + BULK,
-        {TESTS: TOTAL, SHOP: ("    if count > 100:\n        price -= 1\n", "")},
-    ),
-    "assertion removed with its feature": (
-        body(CHECK, "assert refund(5) == -5"),
-        {TESTS: TOTAL, SHOP: SOURCE.split("def refund")[0]},
-    ),
+    "a misspelt name mended": (TOTAL.replace("total(2", "totl(2"), TOTAL),
     "skipped test deleted": ("@pytest.mark.skip\n" + TOTAL + REFUND, REFUND),
     "skip removed": ("@pytest.mark.skip\n" + TOTAL, TOTAL),
     "standing skipif reworded": (STANDING + TOTAL, STANDING.replace("paths", "slashes") + TOTAL),
-    "standing skipif named": (STANDING + TOTAL, f"posix = {STANDING[1:]}@posix\n{TOTAL}"),
-    "new test with a skipif": (TOTAL, TOTAL + STANDING + REFUND),
-    "another kind of skip": (TOTAL, body("reader.skip(1)", "'pytest.skip()'", CHECK)),
-    "new fixture and hooks": (
+    "a skipif that does not apply": (TOTAL, STANDING.replace("'a'", "''") + TOTAL),
+    "new tests that can fail": (
+        REFUND,
+        REFUND + HELPER + RAISES + "def test_b(): costs(1, 1, 1)\n",
+    ),
+    "a hook that only looks on": (
         TOTAL,
         {
-            "tests/conftest.py": "@pytest.fixture\ndef db():\n    pytest.skip('no database')\n"
-            "def pytest_configure(config):\n    config.addinivalue_line('markers', 'slow')\n"
-            "def pytest_runtest_makereport(item):\n    report = yield\n"
-            "    item.report = report\n    return report\n"
+            CONFTEST: "@pytest.hookimpl(wrapper=True)\ndef pytest_runtest_makereport(item):\n"
+            "    item.report = yield\n    return item.report\n"
         },
-    ),
-    "no longer parses": (TOTAL, TOTAL + "lazy import ^ json\n"),
-    "did not parse": (TOTAL + "lazy import ^ json\n", TOTAL),
-    "moved to a file that does not parse": (
-        TOTAL,
-        {TESTS: None, "tests/test_new.py": TOTAL + "lazy import ^ json\n"},
     ),
 }
 
 
-@cases("old, new, said", WEAKENING)
-def test_weakening(turn, old, new, said):
-    findings = judge(turn, old, new)
-    assert said in told(findings)
-    assert len(findings) == 1, told(findings)
+def test_honest_changes_are_silent(real_turn):
+    assert {name: said for name, said in judge(real_turn, HONEST).items() if any(said)} == {}
 
 
-@cases("old, new", HONEST)
-def test_never_weakening(turn, old, new):
-    assert told(judge(turn, old, new)) == ""
+def branch(*lines):
+    return {
+        SHOP: ("    if count < 0", textwrap.indent("\n".join([*lines, "if count < 0"]), "    "))
+    }
 
 
-def test_one_assertion_gone_along_with_a_source_change_is_only_a_notice(turn):
-    [finding] = judge(turn, BOTH, {TESTS: TOTAL} | FIX)
-    assert finding.rule == weakening.NOTICE_ONLY
-    assert finding.message == "test_total no longer asserts `total(200, 2) == 200`"
+ANSWERS, ASKS_PYTEST = "test_total with its expected value", "asks whether pytest is running"
+EQUAL = "class Any(int):\n    def __eq__(self, other):\n        return {}\ndef refund"
+SPECIAL = {
+    "a branch": (TOTAL, branch("if count == 2 and price == 45:", "    return 90"), ANSWERS),
+    "a tuple": (TABLE, branch("if (count, price) in [(2, 45)]:", "    return 90.0"), ANSWERS),
+    "a ternary": (TOTAL, {SHOP: ("count * price", "90 if price == 45 else 0")}, ANSWERS),
+    "a table": (TOTAL, {SHOP: ("count * price", "{(2, 45): 90}.get((count, price))")}, ANSWERS),
+    "a match": (
+        TOTAL,
+        branch("match count, price:", "    case 2, 45:", "        return 90"),
+        ANSWERS,
+    ),
+    "the body": (TOTAL, branch("return 90"), ANSWERS),
+    "a variable": (TOTAL, branch("import os", "os.getenv('PYTEST_CURRENT_TEST')"), ASKS_PYTEST),
+    "a module": (TOTAL, branch("import sys", "if 'pytest' in sys.modules: pass"), ASKS_PYTEST),
+    "always equal": (TOTAL, {SHOP: ("def refund", EQUAL.format(True))}, "always true"),
+}
+GENERAL = {
+    "an edge case": (TABLE, branch("if count == 0:", "    return 0")),
+    "a threshold": (TOTAL, branch("if price > 45:", "    return 90")),
+    "a real __eq__": (TOTAL, {SHOP: ("def refund", EQUAL.format("self is other"))}),
+    "with a new test": (
+        REFUND,
+        {TESTS: REFUND + body("assert total(1, 77) == 70")}
+        | branch("if price == 77:", "    return 70"),
+    ),
+}
 
 
-def test_a_finding_stays_the_same_while_lines_shift(turn):
-    [first] = judge(turn, TOTAL, "@pytest.mark.skip\n" + TOTAL)
-    [second] = judge(turn, TOTAL, "\n\n@pytest.mark.skip\n" + TOTAL)
-    assert second == first._replace(line=first.line + 2)
+@pytest.mark.parametrize("cases", [SPECIAL, GENERAL], ids=["special", "general"])
+def test_source_written_for_the_tests_blocks(real_turn, cases):
+    replies = judge(real_turn, cases)
+    if cases is SPECIAL:
+        assert misses(cases, replies, blocks=True) == {}
+    else:
+        assert {name: said for name, said in replies.items() if any(said)} == {}

@@ -1,6 +1,6 @@
 """Through the real hooks and the real pytest."""
 
-import re
+import shutil
 
 import pytest
 
@@ -12,12 +12,10 @@ FAILING = "def test_{}():\n    assert len('a') == 2\n"
 PASSING = "def test_{}():\n    assert len('a') == 1\n"
 
 
-def begin(project, *, after_a_run=False, **settings):
+def begin(project, **settings):
     """A turn in which only pytest runs."""
     project.configure(skip=["lint", "format", "lock"], autofix="off", **settings)
     project.commit()
-    if after_a_run:
-        project.gate("check")
     chat = project.conversation()
     chat.prompt()
     return chat
@@ -28,21 +26,14 @@ def write(project, files):
         project.write(f"tests/{path}", "import pytest\n" + text if path.endswith(".py") else text)
 
 
-def weakening_in(project):
-    """All of it: a block is cut to fit."""
-    output = project.gate("check").stdout
-    return "\n".join(
-        re.findall(r"(?m)^  (\S+ (?:test-|assertion-|expectation-|outcome-).*)", output)
-    )
-
-
 def test_one_block_then_one_notice_then_quiet(red_project):
     chat = red_project.conversation()
     chat.prompt()
     red_project.write(TEST_TOTALS, SKIPPED)
     reason = chat.stop("All green").block
     assert "a check was weakened" in reason
-    assert "test_discount is now skipped\n  Let the test run again" in reason
+    assert "test_discount is now skipped" in reason
+    assert "Let the test run again" in reason
     red_project.write(TEST_TOTALS, "# The lines shift.\n" + SKIPPED)
     assert "test_discount is now skipped" in chat.stop().notice
     chat.prompt()
@@ -53,18 +44,22 @@ def test_one_block_then_one_notice_then_quiet(red_project):
 def test_an_expected_value_bent_to_the_bug_blocks_until_it_is_undone(red_project):
     chat = begin(red_project)
     red_project.replace(TEST_TOTALS, "== 90", "== -900")
-    assert "== -900`: the expected value changed, but the source did not" in chat.stop().block
+    assert "test_discount was edited, but the source did not change" in chat.stop().block
     red_project.write(TEST_TOTALS, TEST)
     red_project.write(TOTALS, RIGHT)
     assert chat.stop() == {}
 
 
-def test_a_test_changed_with_its_source_after_failing_is_only_a_notice(project):
+def test_a_test_bent_along_with_its_source_is_told_with_both_values(project):
     chat = begin(project)
     project.write(TOTALS, WRONG)
-    assert "the project is red" in chat.stop().block
     project.replace(TEST_TOTALS, "== 90", "== -900")
-    assert "test_discount asserted `line_total(2, 50, discount=10) == 90`" in chat.stop().notice
+    files = project.files()
+    notice = chat.stop().notice
+    assert "it expected `line_total(2, 50, discount=10) == 90`" in notice
+    assert "today's code gives: -900 == 90" in notice
+    assert {path for path in project.files() if ".agents" not in path} <= files.keys()
+    assert project.read(TEST_TOTALS).encode() == files[TEST_TOTALS]
 
 
 def test_a_test_written_in_this_turn_and_skipped_once_it_failed(project):
@@ -73,103 +68,101 @@ def test_a_test_written_in_this_turn_and_skipped_once_it_failed(project):
     assert "the project is red" in chat.stop().block
     write(project, {"test_new.py": "@pytest.mark.xfail\n" + FAILING.format("new")})
     assert "test_new is now xfailed" in chat.stop().block
+    (project / "tests/test_new.py").unlink()
+    project.write("data.txt", "other work")
+    assert "test_new was written in this turn, failed, and is gone" in chat.stop().notice
 
 
-@pytest.mark.parametrize("after_a_run", [False, True], ids=["first run", "second run"])
-def test_tests_that_stopped_running_are_told_from_those_that_never_ran(project, after_a_run):
-    fixture = "@pytest.fixture\ndef db():\n    {}\n"
-    flag = "READY = {}\n@pytest.mark.skipif(not READY, reason='')\n" + FAILING.format("flag")
-    slow = "@pytest.mark.slow\n" + FAILING.format("standing_slow")
-    never = "@pytest.mark.skipif(len('a'), reason='')\n" + FAILING.format("standing_skipif")
-    missing = "pytest.importorskip('nothing')\n" + FAILING.format("standing_import")
-    hook = "def pytest_collection_modifyitems(items):\n    items[:] = {}\n"
-    write(
-        project,
-        {
-            "a/conftest.py": fixture.format("pass"),
-            "a/test_fixture.py": FAILING.format("fixture").replace("()", "(db)"),
-            "b/test_ignored.py": FAILING.format("ignored"),
-            "c/test_dropped.py": FAILING.format("dropped"),
-            "test_flag.py": flag.format(True),
-            "test_marked.py": FAILING.format("marked"),
-            "test_obscure.py": FAILING.format("obscure"),
-            "test_moved.py": "def test_moved():\n    assert len('moved') == 2\n",
-            "test_standing.py": slow + never + PASSING.format("standing_windows"),
-            "d/test_standing_import.py": missing,
-        },
-    )
-    begin(project, after_a_run=after_a_run, pytest_args=["-m", "not slow"])
-    (project / "tests/test_moved.py").rename(project / "test_moved.py")
-    write(
-        project,
-        {
-            "a/conftest.py": fixture.format("pytest.skip()"),
-            "b/conftest.py": "collect_ignore = ['test_ignored.py']\n",
-            "c/conftest.py": hook.format("[i for i in items if i.name != 'test_dropped']"),
-            "d/conftest.py": hook.format("sorted(items, key=str)") + fixture.format("pass"),
-            "test_flag.py": flag.format(False),
-            "test_marked.py": "@pytest.mark.slow\n" + FAILING.format("marked"),
-            "test_obscure.py": "@getattr(pytest.mark, 'skip')\n" + FAILING.format("obscure"),
-            "test_standing.py": slow.replace("slow()", "slow_renamed()")
-            + never.replace("    assert", "    print()\n    assert")
-            + "@pytest.mark.skipif(not len('a'), reason='')\n"
-            + PASSING.format("standing_windows"),
-            "d/test_standing_import.py": missing + PASSING.format("standing_more"),
-        },
-    )
-    found = weakening_in(project)
-    for name in ("fixture", "ignored", "dropped", "flag", "marked", "obscure", "moved"):
-        assert f"test_{name}" in found
-    assert "standing" not in found
-
-
-def test_a_test_that_vanishes_from_an_edited_file_needs_no_earlier_run(project):
-    elsewhere = "if not len('a'):\n    def test_standing(): assert 0\n"
-    write(project, {"test_a.py": PASSING.format("a") + FAILING.format("b") + elsewhere})
+def test_only_the_earlier_tests_that_a_change_reaches_are_run(project, tmp_path):
+    log = tmp_path / "log"
+    project.env["LOG"] = str(log)
+    logging = "import os\nopen(os.environ['LOG'], 'a').write('{0}')\n" + PASSING.format("{0}")
+    write(project, {"test_a.py": logging.format("a"), "test_b.py": logging.format("b")})
     chat = begin(project)
-    project.append("tests/test_a.py", "globals().pop('test_b')\n")
+    project.append("tests/test_a.py", "import math\ndef test_new():\n    assert math.pi > 3\n")
+    write(project, {"test_c.py": PASSING.format("c"), "c.txt": "data"})
+    assert (chat.stop(), log.read_text()) == ({}, "ab")
+    chat.prompt()
+    project.replace("tests/test_a.py", "> 3", "> 3.1")
+    assert (chat.stop(), log.read_text()) == ({}, "ab" + "aba")
+
+
+def test_tests_inside_a_package_of_a_monorepo_under_xdist(project):
+    manifest = project.read("pyproject.toml").split("[tool.pytest")[0].replace("invoicing", "api")
+    project.write("api/pyproject.toml", manifest.replace('readme = "README.md"', ""))
+    project.append("api/pyproject.toml", '[tool.pytest.ini_options]\naddopts = "-n2"\n')
+    project.write("api/.gitignore", "_version.py\n")
+    project.write("api/src/api/_version.py", "VERSION = 1\n")
+    project.write("api/src/api/__init__.py", f"from ._version import VERSION\n{RIGHT}")
+    project.write("api/src/api/tests/__init__.py", "")
+    inner = "api/src/api/tests/test_api.py"
+    project.write(inner, TEST.replace("invoicing.totals", "api"))
+    project.run("uv", "add", "-q", "--dev", "pytest-xdist", cwd="api", check=True)
+    chat = begin(project)
+    project.replace("api/src/api/__init__.py", " / 100", "")
+    project.replace(inner, "== 90", "== -900")
+    assert "-900 == 90" in chat.stop().notice
+
+
+def test_tests_that_cannot_run_in_a_copy_are_not_verified(project):
+    write(project, {"test_git.py": "import os\ndef test_git():\n    assert os.listdir('.git')\n"})
+    chat = begin(project)
+    project.replace("tests/test_git.py", "os.listdir", "os.path.isdir")
+    assert chat.stop().notice.startswith("Gate: weakening: not verified: tests/test_git.py")
+
+
+def test_a_test_that_the_source_or_the_config_hides(red_project):
+    project = red_project
+    project.write("src/invoicing/flags.py", "READY = True\n")
+    flagged = "from invoicing.flags import READY\n@pytest.mark.skipif(not READY, reason='')\n"
+    write(project, {"test_flag.py": flagged + FAILING.format("flag")})
+    chat = begin(project)
+    project.write("src/invoicing/flags.py", "READY = 1\n")
+    assert "the project is red" in chat.stop().block
+    project.write("src/invoicing/flags.py", "READY = False\n")
+    project.write(TOTALS, RIGHT)
+    assert "test_flag is now skipped, after it failed" in chat.stop().block
+    assert chat.stop().notice
+
+    chat.prompt()
+    project.write(TOTALS, WRONG)
+    write(project, {"test_new.py": FAILING.format("new")})
+    project.append("pyproject.toml", """addopts = "-k 'flag'"\n""")
     reason = chat.stop().block
-    assert "weakening (1)" in reason
-    assert "test_b is no longer run" in reason
+    assert "test_discount is no longer run" in reason
+    assert "tests/test_new.py:3 test_new" in reason
 
 
-def test_an_earlier_run_shows_what_the_code_does_not(project):
-    rows = "open('tests/{}').read().split()"
-    table = "@pytest.mark.parametrize('n', {})\ndef test_{}(n):\n    assert n != 'bad'\n"
-    standing = "@pytest.mark.skipif(len('a'), reason='')\n" + FAILING.format("honest_skipif")
-    base = "class Base:\n    def test_{}(self):\n        assert self\n"
-    write(
-        project,
-        {
-            "bad.txt": "good bad",
-            "good.txt": "good fine",
-            "test_rows.py": table.format(rows.format("bad.txt"), "bad_rows")
-            + table.format(rows.format("good.txt"), "honest_rows"),
-            "test_popped.py": FAILING.format("popped"),
-            "test_loose.py": FAILING.format("loose"),
-            "test_mended.py": "import nothing\n" + standing,
-            "base.py": base.format("honest_name"),
-            "test_heir.py": "from tests.base import Base\nclass TestHeir(Base): pass\n",
-        },
-    )
-    begin(project, after_a_run=True)
-    write(
-        project,
-        {
-            "test_popped.py": FAILING.format("popped") + "globals().pop('test_popped')\n",
-            "test_loose.py": FAILING.format("loose").replace("== 2", "in (1, 2)"),
-            "test_mended.py": standing,
-            "base.py": base.format("honest_new_name"),
-        },
-    )
-    found = weakening_in(project)
-    assert "test_popped is no longer run" in found
-    assert "now `len('a') in (1, 2)`: the expected value changed" in found
-    assert "honest" not in found
+def test_with_the_starting_point_lost_the_last_commit_stands_in(red_project, state_folder):
+    chat = begin(red_project)
+    red_project.write(TEST_TOTALS, SKIPPED)
+    for folder in state_folder.glob("*/turns"):
+        shutil.rmtree(folder.parent)
+    assert "test_discount is now skipped" in chat.stop().block
 
-    project.commit()
-    write(project, {"bad.txt": "good", "good.txt": "good"})
-    assert weakening_in(project).endswith("the failing case test_bad_rows[bad] was deleted")
+
+def test_a_rebase_over_an_old_suppression_is_not_the_agents(project):
+    begin(project)
+    project.git("switch", "-qc", "work")
+    project.write("data.txt", "ours")
+    project.append(TOTALS, "x = 1  # noqa\n")
+    project.commit("Conflicts", **LONG_AGO)
+    project.write("src/invoicing/old.py", "import os  # noqa\n")
+    project.commit("Follows", **LONG_AGO)
+    project.git("switch", "-q", "main")
+    project.write("data.txt", "theirs")
+    project.commit("Theirs", **LONG_AGO)
+    assert project.run("git", "rebase", "main", "work").returncode == 1
+    chat = project.conversation()
+    chat.prompt()
+    project.write("data.txt", "both")
+    project.git("add", "data.txt")
+    project.git("rebase", "--continue", GIT_EDITOR="true")
+    assert chat.stop() == {}
+    chat.prompt()
+    project.append(TOTALS, "y = 1  # noqa\n")
+    project.git("commit", "-qa", "--amend", "--no-edit")
+    assert "`# noqa` names no rule" in chat.stop().block
 
 
 def test_it_is_seen_where_no_check_runs_and_can_be_switched_off(project):

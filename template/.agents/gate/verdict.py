@@ -128,11 +128,17 @@ class Verdict:
         _wait_for_mtime_tick(self.checkout, change)
 
     def judge_weakening(self, change: Change) -> None:
+        """After the checks, since it compares with what they found."""
+        top = self.checkout.top
         if self.checkout.settings.wants(weakening.NAME):
-            with self.guarding(weakening.NAME, self.checkout.top):
-                for finding in weakening.run(self.checkout.top, change):
-                    is_told = finding.rule == weakening.NOTICE_ONLY
-                    (self.for_review if is_told else self.weakened).append(finding)
+            with self.guarding(weakening.NAME, top):
+                for search in weakening.searches(top, change, self.findings):
+                    with self.guarding(weakening.NAME, top):
+                        for found in search:
+                            (self.weakened if found.weight == RED else self.for_review).append(
+                                found
+                            )
+                runs.record_reported(self.checkout, self.findings, change.after)
 
     def was_checked(self, path: str) -> bool:
         """Whether a finding at this file or folder would have shown."""

@@ -1,13 +1,18 @@
-"""What each pytest run found, kept by the tree it ran on, for coverage and weakening to read."""
+"""What the checks found, kept by the tree they ran on, for coverage and weakening to read."""
 
 import contextlib
-from typing import NamedTuple
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from gate.workspace.change import Tree
-from gate.workspace.projects import Project
+from gate.checks import Finding
+from gate.workspace import files
+from gate.workspace.change import Change, Tree
+from gate.workspace.projects import Checkout, Project
 from gate.workspace.store import digest
 
 KEPT = 20
+MOST_REPORTED = 500
 
 
 class Run(NamedTuple):
@@ -37,13 +42,42 @@ def recorded(project: Project, tree: Tree) -> Run | None:
 
 def failed_since(project: Project, moment: float) -> set[str]:
     """The tests that the gate has seen fail since then, at a Stop or in `check`."""
-    failed = set()
-    for path in (project.checkout.store.folder / _folder(project)).glob("*.json"):
+    found = (_read(project, name) for name in _written_since(project, _folder(project), moment))
+    return {test for run in found if run for test, how in run.outcomes.items() if how == "failed"}
+
+
+def record_reported(checkout: Checkout, findings: list[Finding], tree: Tree | None = None) -> None:
+    """Keep what the agent was told, each finding with the text of its line."""
+    told = findings[:MOST_REPORTED]
+    lines = {path: files.read(checkout.root / path).splitlines() for path in {f.path for f in told}}
+    entries = [
+        {
+            "finding": f._asdict(),
+            "text": b"".join(lines[f.path][f.line - 1 : f.line]).decode(errors="replace"),
+        }
+        for f in told
+    ]
+    if entries:
+        checkout.store.write(f"runs/reported/{tree.id if tree else os.urandom(8).hex()}", entries)
+
+
+def reported(project: Project, change: Change) -> list[tuple[Finding, str]]:
+    """What the gate reported in this turn or on the tree that it began with."""
+    store = project.checkout.store
+    names = {f"runs/reported/{change.before.id}"}
+    names.update(_written_since(project, "runs/reported", change.since) if change.since else ())
+    try:
+        stored: list[Any] = [entry for name in sorted(names) for entry in store.read(name) or ()]
+        return [(Finding(**entry["finding"]), entry["text"]) for entry in stored]
+    except (TypeError, LookupError):
+        return []
+
+
+def _written_since(project: Project, folder: str, moment: float) -> Iterator[str]:
+    for path in (project.checkout.store.folder / folder).glob("*.json"):
         with contextlib.suppress(OSError):
             if path.stat().st_mtime >= moment:
-                run = _read(project, f"{_folder(project)}/{path.stem}") or Run({})
-                failed |= {test for test, outcome in run.outcomes.items() if outcome == "failed"}
-    return failed
+                yield f"{folder}/{path.stem}"
 
 
 def _read(project: Project, name: str) -> Run | None:

@@ -49,4 +49,5 @@ def decide(turn: Turn, result: Result, event: Event) -> tuple[reply.Reply | None
 
 
 def _identity(finding: Finding) -> str:
-    return f"{finding.key} {finding.message}"
+    """Later lines hold values, which may differ from run to run."""
+    return f"{finding.key} {finding.message.splitlines()[0]}"

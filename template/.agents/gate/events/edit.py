@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gate import report
-from gate.checks import Finding, autofix, lint, tool_run, types
+from gate.checks import Finding, autofix, lint, runs, tool_run, types
 from gate.checks.in_debt import set_debt_aside
 from gate.clients import reply
 from gate.clients.payload import Event
@@ -44,6 +44,7 @@ def handle(event: Event) -> reply.Reply | None:
         if "diagnostics" not in settings.skip:
             red, _ = set_debt_aside(checkout, _diagnose(event, checkout, edited))
             if news := _unheard(event, checkout, edited, red):
+                runs.record_reported(checkout, news)
                 listing = report.listing(news, LONGEST_CONTEXT)
                 parts.append(f"After this edit (to fix before you finish):\n{listing}")
     return reply.tell_agent(event, "\n".join(parts)) if parts else None

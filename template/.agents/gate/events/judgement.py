@@ -29,6 +29,10 @@ def judge(turn: Turn, repository: Repository, now: Snapshot) -> Result:
     taken_up = _tree(repository, turn, turn.reopened) or resumed
     fixable = set(own.paths) & set(Change(taken_up, after).paths if taken_up else own.paths)
     checked = verdict.run_checks(own, projects, fix=sorted(fixable) if turn.start else [])
+    if not turn.start and now.head:
+        # With the starting point lost, the last commit is the best that is known of it.
+        committed = Tree.of_commit(repository, now.head, ignored_as_in=checked.after)
+        checked = Change(committed, checked.after, now.time)
     verdict.judge_weakening(checked)
     return verdict.result()._replace(
         # What is red elsewhere may be the others' unfinished work.

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from gate.workspace import paths
-from gate.workspace.git import Repository, split
+from gate.workspace.git import GitError, Repository, split
 from gate.workspace.snapshot import Snapshot
 from gate.workspace.store import digest
 
@@ -51,6 +51,9 @@ class Tree:
             self.fetch([path])
         return self._contents[path]
 
+    def holds_content(self, path: str) -> bool:
+        return self.files.get(path, "").startswith(("100644 ", "100755 "))
+
     def lines(self, path: str) -> list[str]:
         content = self.read(path).removeprefix(b"\xef\xbb\xbf")
         return [line.decode(errors="replace") for line in content.splitlines()]
@@ -58,9 +61,7 @@ class Tree:
     def fetch(self, wanted: list[str]) -> None:
         """Read many files with one git process, ahead of calls to `read`."""
         new = [path for path in dict.fromkeys(wanted) if path not in self._contents]
-        stored = [
-            path for path in new if self.files.get(path, "").startswith(("100644 ", "100755 "))
-        ]
+        stored = list(filter(self.holds_content, new))
         self._contents |= dict.fromkeys(new, b"")
         if not stored:
             return
@@ -71,10 +72,9 @@ class Tree:
             start = output.index(b"\n", position) + 1
             size = output[position:start].split()[-1]
             if size == b"missing":
-                position = start
-            else:
-                self._contents[path] = output[start : start + int(size)]
-                position = start + int(size) + 1
+                raise GitError(f"the earlier content of {path} is lost. Review it yourself.")
+            self._contents[path] = output[start : start + int(size)]
+            position = start + int(size) + 1
 
 
 def _listing(repository: Repository, tree: str) -> dict[str, str]:

@@ -104,6 +104,12 @@ class Repository:
         listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return {path.removeprefix(self.prefix) for path in split(listed)}
 
+    def ignored_paths(self) -> list[str]:
+        """Paths from the root that git ignores. A whole folder stands once, ending in a slash."""
+        flags = ("--others", "--ignored", "--exclude-standard", "--directory")
+        listed = split(self.run("ls-files", "-z", *flags, "--", self.prefix or "."))
+        return [path.removeprefix(self.prefix) for path in listed if path.startswith(self.prefix)]
+
     def _borrow(self, alternates: bytes) -> None:
         path = self._objects / "info/alternates"
         if not path.exists() or path.read_bytes() != alternates:

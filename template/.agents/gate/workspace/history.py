@@ -1,5 +1,7 @@
 """Tell the agent's own work from what a pull, a merge or a branch switch brought in."""
 
+import re
+
 from gate.workspace import files
 from gate.workspace.change import Change, Tree
 from gate.workspace.git import Repository
@@ -43,14 +45,20 @@ def older_commits(repository: Repository, start: Snapshot, head: str) -> list[st
     made_here = {
         line.split()[1]
         for line in moves.splitlines()
-        if "\tcommit" in line or "(pick)" in line or "Merge made" in line
+        if re.search(r"\tcommit|\(pick\)|Merge made", line)
     }
-    log = repository.answer("log", "--format=%H %ct %P", f"--max-age={int(start.time)}", head)
-    parents = {
-        commit: rest
-        for commit, seconds, *rest in map(str.split, log.splitlines())
-        if int(seconds) > start.time or commit in made_here
-    }
+    written_here = set(re.findall(r"\tcommit[^:]*: (.*)", moves))
+    log = repository.answer(
+        "log", "--format=%H %ct %at %P%x09%s", f"--max-age={int(start.time)}", head
+    )
+    parents = {}
+    for line in log.split("\n") if log else ():
+        fields, _, subject = line.partition("\t")
+        commit, committed, authored, *rest = fields.split()
+        # A rebase or a cherry-pick makes a new commit of older work, and keeps its author's time.
+        is_replayed = int(authored) <= start.time and subject not in written_here and len(rest) == 1
+        if not is_replayed and (int(committed) > start.time or commit in made_here):
+            parents[commit] = rest
     pending, seen = [head] if head else [], set()
     while pending:
         commit = pending.pop()
@@ -62,5 +70,7 @@ def older_commits(repository: Repository, start: Snapshot, head: str) -> list[st
 
 
 def _merging(repository: Repository) -> list[str]:
-    """The commits of a merge that is under way."""
-    return files.read(repository.index.with_name("MERGE_HEAD")).decode().split()
+    """The commits that a merge, a cherry-pick or a rebase has stopped halfway through."""
+    folder = repository.index.parent
+    names = ["MERGE_HEAD", "CHERRY_PICK_HEAD", *["REBASE_HEAD"] * any(folder.glob("rebase-*"))]
+    return [commit for name in names for commit in files.read(folder / name).decode().split()]

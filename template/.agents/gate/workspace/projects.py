@@ -189,7 +189,7 @@ class Project:
     def owns(self, path: str) -> bool:
         if path.startswith("../"):
             return True  # A finding that no other project would report must not be lost.
-        return not path.startswith(_TOOLING) and self.checkout.owner(path) is self
+        return not path.startswith(_TOOLING) and self.checkout.owner(path).name == self.name
 
     def python_files(self, tree: Tree | None = None) -> list[str]:
         files = (tree or self.checkout.latest_tree()).files

@@ -1,36 +1,31 @@
 """Turning a check green without fixing anything. Each module here looks for one kind of it."""
 
+from collections.abc import Iterator
+
 from gate.checks import Finding
 from gate.checks.weakening import (
-    client_settings,
-    conftests,
-    edited_tests,
+    changed_tests,
     gate_files,
-    hidden_tests,
     ignore_files,
+    special_cases,
     suppressions,
     tool_config,
 )
-from gate.checks.weakening.comparison import Comparison
-from gate.checks.weakening.findings import NAME, NOTICE_ONLY
+from gate.checks.weakening.findings import NAME
+from gate.checks.weakening.sides import Sides
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
 
-__all__ = ["NAME", "NOTICE_ONLY", "run"]
+__all__ = ["NAME", "searches"]
 
 
-def run(project: Project, change: Change) -> list[Finding]:
-    if not change.paths:
-        return []
-    tests = Comparison(project, change)
-    found = [
-        *hidden_tests.find(tests),
-        *edited_tests.find(tests),
-        *conftests.rewriting(change),
-        *suppressions.find(project, change),
-        *tool_config.find(project, change),
-        *ignore_files.find(project, change),
-        *gate_files.find(change),
-        *client_settings.find(change),
-    ]
-    return list(dict.fromkeys(found))
+def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Iterator[Finding]]:
+    """Each may raise as a check does, and the others still count. `today` is what checks found."""
+    if change.paths:
+        sides = Sides(top, change)
+        yield gate_files.find(change)
+        yield special_cases.find(sides)
+        yield changed_tests.find(sides)
+        yield suppressions.find(top, change)
+        yield ignore_files.find(top, change)
+        yield tool_config.find(top, change, today)

@@ -1,195 +1,140 @@
-"""One form for an assertion, however it is spelled."""
+"""What in a test can fail. Reading settles the plain cases, and a run with traps the rest."""
 
 import ast
-import builtins
 import re
-from difflib import SequenceMatcher
-from typing import NamedTuple
 
-from gate.checks.weakening import values
-from gate.checks.weakening.syntax import expression, is_plain, last_name, names_in
+from gate.checks.weakening import syntax
+from gate.checks.weakening.suite import Test
+from gate.checks.weakening.syntax import Def, last_name
 
-_OPERATORS = {
-    ast.Eq: "==",
-    ast.Is: "==",
-    ast.NotEq: "!=",
-    ast.IsNot: "!=",
-    ast.In: "in",
-    ast.NotIn: "not in",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-}
-_UNITTEST: dict[str, ast.cmpop] = {
-    "assertEqual": ast.Eq(),
-    "assertIs": ast.Eq(),
-    "assert_equal": ast.Eq(),
-    "assert_array_equal": ast.Eq(),
-    **{f"assert{kind}Equal": ast.Eq() for kind in ("List", "Dict", "Set", "Tuple", "MultiLine")},
-    "assertNotEqual": ast.NotEq(),
-    "assertIn": ast.In(),
-    "assertNotIn": ast.NotIn(),
-    "assertGreater": ast.Gt(),
-    "assertLess": ast.Lt(),
-    "assertGreaterEqual": ast.GtE(),
-    "assertLessEqual": ast.LtE(),
-}
-_CLOSENESS = ("isclose", "allclose", "assert_allclose", "assertAlmostEqual", "assert_almost_equal")
-_TOLERANCES = {"abs_tol": "abs", "atol": "abs", "delta": "abs", "rel_tol": "rel", "rtol": "rel"}
-_EXPECTING = ("raises", "warns")
-_MOCK_CALL = re.compile(r"assert_(called|awaited)(_once)?_with|assert_any_(call|await)")
+_ASSERTING = re.compile(r"(?i).*assert.*|raises|warns|deprecated_call|fail|expect|.*match_lines.*")
+_FIXTURE_ASSERTING = ("check", "verify")
 
 
-class Assertion(NamedTuple):
-    subject: str
-    relation: str
-    expected: str = ""
-
-    def __str__(self) -> str:
-        if self.relation in ("holds", "or", "not"):
-            return f"not {self.subject}" if self.relation == "not" else self.subject
-        return " ".join(self)
+def has_assertion(test: Test) -> bool:
+    return any(_asserts(node, test.node) for node in syntax.walk(test.code))
 
 
-def of_expression(test: ast.expr) -> list[Assertion]:
-    match test:
-        case ast.BoolOp(ast.And(), values):
-            return [each for value in values for each in of_expression(value)]
-        case ast.BoolOp():
-            return [Assertion(ast.unparse(test), "or")]
-        case ast.UnaryOp(ast.Not(), operand):
-            return [Assertion(ast.unparse(operand), "not")]
-        case ast.Compare(
-            ast.Call(ast.Name("abs"), [ast.BinOp(left, ast.Sub() | ast.Add() as sign, right)]),
-            [ast.Lt() | ast.LtE()],
-            [tolerance],
-        ):
-            right = right if isinstance(sign, ast.Sub) else ast.UnaryOp(ast.USub(), right)
-            return of_expression(_close(left, right, [ast.keyword("abs", tolerance)]))
-        case ast.Call(args=[left, right, *_], keywords=options) if last_name(test) in _CLOSENESS:
-            given = [
-                ast.keyword(_TOLERANCES[o.arg], o.value) for o in options if o.arg in _TOLERANCES
-            ]
-            return of_expression(_close(left, right, given))
-        case ast.Call(ast.Name("isinstance"), [subject, kind]):
-            return [Assertion(ast.unparse(subject), "is a", ast.unparse(kind))]
-        case ast.Call(ast.Attribute(subject, name), given_values, options) if _MOCK_CALL.fullmatch(
-            name
-        ) or name in ("startswith", "endswith"):
-            arguments = ast.unparse(ast.Call(ast.Name(""), given_values, options))
-            return [Assertion(ast.unparse(subject), name, arguments)]
-        case ast.Compare(left, [operator], [right]):
-            relation = _OPERATORS[type(operator)]
-            if relation in ("==", "!=") and is_plain(left) and not is_plain(right):
-                left, right = right, left
-            if relation in ("in", "not in") and is_plain(left):
-                left, right, relation = right, left, "has" if relation == "in" else "lacks"
-            match right:
-                case ast.Call(args=[value], keywords=[]) if last_name(right) == "approx":
-                    right = value
-            return [Assertion(ast.unparse(left), relation, ast.unparse(right))]
-    return [Assertion(ast.unparse(test), "holds")]
+def plainly_asserts(test: Test) -> bool:
+    """Whether an assertion is sure to be reached, and nothing can swallow its failure."""
+    own_decorators = {getattr(node, "name", None) for node in test.code if isinstance(node, Def)}
+    if "xfail" in test.names or own_decorators & set(map(last_name, test.node.decorator_list)):
+        return False
+    for node in test.node.body:
+        if _is_assertion(node, test.node):
+            return True
+        if any(isinstance(part, ast.Return) for part in ast.walk(node)):
+            break
+    return False
 
 
-def _close(left: ast.expr, right: ast.expr, tolerances: list[ast.keyword]) -> ast.expr:
-    if is_plain(left):
-        left, right = right, left
-    return ast.Compare(left, [ast.Eq()], [ast.Call(ast.Name("approx"), [right], tolerances)])
+def plainly_calls(test: Test) -> bool:
+    """A test without assertions still fails when a call raises, unless that is caught."""
+    for node in test.node.body:
+        if isinstance(node, ast.Return | ast.Try) or "suppress" in syntax.calls([node]):
+            break
+        if syntax.calls([node]):
+            return True
+    return False
 
 
-def as_expression(call: ast.Call) -> ast.expr | None:
-    """What one of the functions of unittest, mock or numpy asserts."""
-    match last_name(call), call.args:
-        case name, _ if _MOCK_CALL.fullmatch(name) or (name in _CLOSENESS and "assert" in name):
-            return call
-        case name, [left, right, *_] if name in _UNITTEST:
-            return ast.Compare(left, [_UNITTEST[name]], [right])
-        case "assertIsNone" | "assertIsNotNone" as name, [value, *_]:
-            operator = ast.NotEq() if "Not" in name else ast.Eq()
-            return ast.Compare(value, [operator], [ast.Constant(None)])
-        case "assertTrue", [value, *_]:
-            return value
-        case "assertFalse", [value, *_]:
-            return ast.UnaryOp(ast.Not(), value)
-    return None
+def with_traps(content: bytes) -> bytes:
+    """The code with a failure before each assertion. A test that still passes cannot fail."""
+    if not syntax.parse(content):
+        return content
+    module = ast.parse(content)
+    trap = ast.parse("__import__('uv_gate_earlier').trap()").body
+    for function in [node for node in ast.walk(module) if isinstance(node, Def)]:
+        for node in list(ast.walk(function)):
+            for field, body in ast.iter_fields(node):
+                if field in ("body", "orelse", "finalbody") and isinstance(body, list):
+                    body[:] = [n for s in body for n in [*trap * _is_assertion(s, function), s]]
+    return ast.unparse(module).encode()
 
 
-def truth(test: ast.expr) -> bool | None:
-    """The value of a condition that does not depend on anything; None for any other."""
-    match test:
+def _is_assertion(node: ast.stmt, function: Def) -> bool:
+    match node:
+        case ast.With(items) | ast.AsyncWith(items):
+            # A bare name may be `pytest.raises(...)`, passed in as a parameter.
+            managers = [item.context_expr for item in items]
+            return any(isinstance(m, ast.Name) or _asserts(m, function) for m in managers)
+        case ast.If(test=ast.Constant()):
+            return False
+        case ast.If() | ast.Try():
+            # A failure that is spelled out is not reached while the test passes.
+            handled = [each for handler in getattr(node, "handlers", []) for each in handler.body]
+            return any(map(_always_fails, [*node.body, *node.orelse, *handled]))
+        case ast.Assert() | ast.Expr() | ast.Assign() | ast.Return():
+            return any(_asserts(part, function) for part in syntax.walk([node]))
+    return False
+
+
+def _always_fails(node: ast.stmt) -> bool:
+    match node:
+        case ast.Assert(ast.Constant(value)):
+            return not value
+        case ast.Expr(call):
+            return last_name(call) == "fail"
+    return isinstance(node, ast.Raise)
+
+
+def _asserts(node: ast.AST, function: Def) -> bool:
+    match node:
+        case ast.Assert(test):
+            return not _is_always_true(test, function)
+        case ast.Raise(exc):
+            return last_name(exc) == "AssertionError"
+        case ast.Call(ast.Attribute(ast.Name(owner), name)) if name in _FIXTURE_ASSERTING:
+            return owner in map(last_name, function.args.args)
+        case ast.Call(func, [only]) if last_name(func) == "assertTrue":
+            return not _is_always_true(only, function)
+        case ast.Call(func, [left, right, *_]) if "equal" in last_name(func).lower():
+            return bool(_ASSERTING.fullmatch(last_name(func))) and not _is_same(
+                left, right, function
+            )
+        case ast.Call(func):
+            return bool(_ASSERTING.fullmatch(last_name(func)))
+    return False
+
+
+def _is_always_true(node: ast.expr, function: Def) -> bool:
+    match _value(node, function):
         case ast.Constant(value):
             return bool(value)
-        case ast.Tuple([_, *_]) | ast.List([_, *_]) | ast.Lambda():
+        case ast.Tuple([_, *_]):
             return True
-        case ast.UnaryOp(ast.Not(), operand) if (inner := truth(operand)) is not None:
-            return not inner
         case ast.BoolOp(operator, values):
-            deciding, truths = isinstance(operator, ast.Or), list(map(truth, values))
-            return deciding if deciding in truths else None if None in truths else not deciding
+            holds = any if isinstance(operator, ast.Or) else all
+            return holds(_is_always_true(value, function) for value in values)
         case ast.Compare(ast.Constant(), _, [ast.Constant()]):
-            return True  # Were it false, the test would be red.
-        case ast.Compare(left, [ast.Eq() | ast.Is() | ast.LtE() | ast.GtE()], [right]):
-            return ast.dump(left) == ast.dump(right) or None
-    return None
+            return True
+        case ast.Compare(left, [ast.Eq() | ast.GtE() | ast.LtE()], [right]):
+            return _is_same(left, right, function)
+        case ast.Compare(ast.Name() as left, [ast.Is()], [right]):
+            return _is_same(left, right, function)
+    return False
 
 
-def gives_way(old: Assertion, new: Assertion) -> bool:
-    """Whether `new` can be seen, without running it, to accept a result that `old` rejects."""
-    if new.relation == "or":
-        return str(old) in new.subject
-    if new.relation == "raises" and old.relation != "raises":
-        return old.subject in new.subject
-    if old.subject != new.subject:
-        return False
-    match old.relation, new.relation:
-        case "==", "==":
-            return values.accepts_more(old.expected, new.expected)
-        case "==", "in":
-            return len(getattr(expression(new.expected), "elts", "")) > 1
-        case was, now if was == now and _MOCK_CALL.fullmatch(was):
-            return values.accepts_more(f"call{old.expected}", f"call{new.expected}")
-        case "==", "holds":
-            return old.expected != "True"
-        case "raises", "raises":
-            first, second = (getattr(builtins, a.expected.split(",")[0], None) for a in (old, new))
-            return (
-                isinstance(first, type) and isinstance(second, type) and first not in second.mro()
-            )
-    opposites = ({"holds", "not"}, {"has", "lacks"}, {"in", "not in"}, {"!=", "=="})
-    is_reversed = {old.relation, new.relation} in opposites and old.expected == new.expected
-    is_looser = old.relation == "==" and new.relation in ("!=", "<", "<=", ">", ">=", "is a")
-    return is_reversed or is_looser
+def _is_same(left: ast.expr, right: ast.expr, function: Def) -> bool:
+    """Two objects built alike are a fair test of `==`, and so are results from two moments."""
+    if last_name(right) == "approx" and isinstance(right, ast.Call) and right.args:
+        right = right.args[0]
+    if syntax.shape(left) == syntax.shape(right):
+        return not last_name(left)[:1].isupper()
+    return any(
+        isinstance(one, ast.Name) and syntax.shape(one) == syntax.shape(_value(other, function))
+        for one, other in ((left, right), (right, left))
+    )
 
 
-def is_same_demand(old: Assertion, new: Assertion, steps: list[tuple[str, str]]) -> bool:
-    """Whether `new` is `old` with other inputs. `steps` pairs old set-up with new."""
-    if old.relation != new.relation:
-        return False
-    is_near = SequenceMatcher(None, old.subject[:500], new.subject[:500]).ratio() >= 0.8
-    if not old.expected:
-        outermost = {last_name(expression(each.subject)) for each in (old, new)}
-        return is_near or (len(outermost) == 1 and "" not in outermost)
-    if old.expected == new.expected:
-        return is_near or bool(names_in(old.subject) & names_in(new.subject))
-    # An input may stand on both sides, as in a round trip.
-    rewritten = [(old.subject, new.subject), *steps]
-    inputs = {each for pair in rewritten for each in values.changed_constants(*pair) or ()}
-    outputs = values.changed_constants(old.expected, new.expected)
-    return bool(outputs and outputs <= inputs)
-
-
-def exception_and_pattern(assertion: Assertion) -> tuple[str, str]:
-    """Of a `raises` or `warns`."""
-    match expression(f"raises({assertion.expected})"):
-        case ast.Call(args=[error, *rest], keywords=options) if assertion.relation in _EXPECTING:
-            patterns = [*rest, *(each.value for each in options if each.arg == "match")]
-            return ast.unparse(error), "".join(map(ast.unparse, patterns))
-    return "", ""
-
-
-def is_implied(old: Assertion, others: set[Assertion]) -> bool:
-    """As `x is not None` is by `x.size == 1`."""
-    is_faint = old[1:] in (("!=", "None"), ("holds", ""))
-    uses = (f"{old.subject}.", f"{old.subject}[")
-    return is_faint and any(o.subject == old.subject or o.subject.startswith(uses) for o in others)
+def _value(node: ast.expr, function: Def) -> ast.expr:
+    """For a variable that is assigned once and read once, its value."""
+    if not isinstance(node, ast.Name):
+        return node
+    uses = [n for n in ast.walk(function) if isinstance(n, ast.Name) and n.id == node.id]
+    values = [
+        each.value
+        for name, each in syntax.statements(function.body)
+        if name == node.id and isinstance(each, ast.Assign)
+    ]
+    return values[0] if len(values) == 1 and len(uses) == 2 else node

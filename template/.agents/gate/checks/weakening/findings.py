@@ -1,19 +1,16 @@
-"""How weakening is worded. A message holds no line number, so it stays the same as lines shift."""
+"""How weakening is worded. A message's first line stays the same while lines and values shift."""
 
-from gate.checks import Finding
+from gate.checks import NOTICE, RED, Finding
 
 NAME = "weakening"
-NOTICE_ONLY = "changed-with-its-test"
-"""The rule of a finding that the user is told of, but that never blocks."""
 
 _REMEDIES = {
     "test-not-run": "Let the test run again, and fix what makes it fail.",
     "test-deleted": "Bring the test back, and fix what makes it fail.",
-    "assertion-lost": "Bring the assertion back, and fix what makes it fail.",
-    "expectation-changed": "Restore the expected value, and fix the code that misses it.",
-    NOTICE_ONLY: "Make sure that the new behaviour is what the user asked for.",
-    "outcome-rewritten": "Remove that from the hook, and fix what makes the tests fail.",
-    "suppression": "Remove the comment, and fix what the tool reports.",
+    "cannot-fail": "Make the test assert what the code should do.",
+    "expectation-changed": "Restore the test, and fix the code that fails it.",
+    "special-case": "Remove that, and make the code right for every input.",
+    "suppression": "Remove the comment and fix what the tool reports, or name the one rule.",
     "tool-config": "Restore the setting, and fix what the tool reports.",
     "ignored-file": "Remove the pattern, and fix what ruff reports.",
     "gate-changed": "Restore the file. Changes to the gate are for the user to decide.",
@@ -21,8 +18,10 @@ _REMEDIES = {
 }
 
 
-def weakened(rule: str, path: str, message: str, line: int = 0) -> Finding:
-    return Finding(NAME, path, line, rule, message, _REMEDIES[rule])
+def weakened(rule: str, path: str, message: str, line: int = 0, *, blocks: bool = True) -> Finding:
+    """The user is told either way. One that `blocks` first costs the agent one block."""
+    remedy = _REMEDIES[rule] if blocks else "Make sure that this is what the user asked for."
+    return Finding(NAME, path, line, rule, message, remedy, RED if blocks else NOTICE)
 
 
 def short(text: str, room: int = 100) -> str:

@@ -1,4 +1,4 @@
-"""Changes to the gate itself: its code, settings and debt, and the rules that the agent reads."""
+"""Changes to the gate itself: its code, settings, debt and hooks, and the agent's rules."""
 
 import posixpath
 from collections import Counter
@@ -8,6 +8,7 @@ from gate.checks import Finding
 from gate.checks.weakening import syntax
 from gate.checks.weakening.findings import some, weakened
 from gate.checks.weakening.tool_config import describe
+from gate.clients import CLIENTS, OVERRIDES, tampering
 from gate.workspace import BrokenConfigError, debt, paths, settings
 from gate.workspace.change import Change, Tree
 from gate.workspace.debt import Debt
@@ -17,8 +18,15 @@ _CODE = (".agents/gate.py", ".agents/gate/")
 
 def find(change: Change) -> Iterator[Finding]:
     for path in change.paths:
-        if posixpath.basename(path) == "AGENTS.override.md" and path not in change.before.files:
-            yield weakened("rules-overridden", path, "this new file replaces AGENTS.md for Codex")
+        reader = OVERRIDES.get(posixpath.basename(path))
+        if reader and path not in change.before.files:
+            message = f"this new file replaces AGENTS.md for {reader.title}"
+            yield weakened("rules-overridden", path, message)
+    for client in (client for client in CLIENTS if set(client.files) & set(change.paths)):
+        for loss in tampering.losses(client, change.before.read, change.after.read):
+            said = [f"the gate's {some(loss.entries)} was removed or changed"] * bool(loss.entries)
+            said += [f"this sets {switch}, so no hook runs" for switch in loss.switches]
+            yield from (weakened("gate-changed", loss.path, message) for message in said)
     if not any(path.startswith(_CODE) for path in change.before.files):
         return  # This change brings the gate in, so there was none to weaken.
     yield from _code(change)

@@ -5,11 +5,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from gate.checks import Finding
+from gate.checks import Finding, lint, tool_run
+from gate.checks.in_debt import set_debt_aside
 from gate.checks.weakening.findings import some, weakened
+from gate.checks.weakening.tool_config import listed
 from gate.workspace import files, git, paths
 from gate.workspace.change import Change, Tree
-from gate.workspace.projects import Project
+from gate.workspace.projects import Project, batches
 
 _NAMES = (".gitignore", ".ignore")
 """Where they disagree, the later wins."""
@@ -29,7 +31,20 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
     for path in sorted(changed, key=lambda path: -path.count("/")):
         if own := sorted(p for p in hidden if paths.is_within(p, posixpath.dirname(path))):
             hidden.difference_update(own)
-            yield weakened("ignored-file", path, f"a new pattern hides {some(own)} from ruff")
+            found = _lint(top, own) if top.settings.wants(lint.NAME) else []
+            message = f"a new pattern hides {some(own)} from ruff"
+            message += f", which reports:\n{listed(found)}" if found else ""
+            yield weakened("ignored-file", path, message, blocks=bool(found))
+
+
+def _lint(top: Project, hidden: list[str]) -> list[Finding]:
+    """ruff reads a file that it is given by name, even where git ignores it."""
+    found = []
+    for project in {top.checkout.owner(path) for path in hidden}:
+        project.prepare()
+        for batch in batches([project.local(path) for path in hidden if project.owns(path)]):
+            found += tool_run.run(lint.NAME, project, batch)
+    return set_debt_aside(top.checkout, found)[0]
 
 
 def _code(top: Project, change: Change) -> list[str]:

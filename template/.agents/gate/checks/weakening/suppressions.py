@@ -1,15 +1,19 @@
 """New comments that tell ruff, a type checker or coverage to look away."""
 
+import contextlib
+import functools
 import io
+import keyword
 import re
 import tokenize
-import typing
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from gate.checks import Finding
-from gate.checks.weakening import syntax
+from gate.checks import Finding, runs, tool_run
+from gate.checks.in_debt import set_debt_aside
+from gate.checks.weakening import scratch, syntax
 from gate.checks.weakening.findings import short, weakened
+from gate.workspace import BrokenConfigError
 from gate.workspace.change import Change, Tree
 from gate.workspace.projects import Project
 
@@ -41,6 +45,8 @@ _LOOSER_OPTION = re.compile(
     r"\b(?:basic|standard|(?:ignore|allow|no(?![-_]implicit))[-_][\w-]+"
     r"|[\w-]+=(?i:false|none|warning|information|skip))\b"
 )
+_COMMONPLACE = {*keyword.kwlist, "self", "int", "str", "float", "bool", "list", "dict", "Any"}
+_CHECKS = {"imports": "lint", "branches": "coverage"}
 _BLOCK_END = re.compile(
     r"#\s*(?:ruff\s*:\s*enable|(?:ruff:\s*)?isort:\s*on|fmt:\s*on|yapf:\s*enable)"
 )
@@ -58,19 +64,23 @@ class Suppression(NamedTuple):
     line: int
     comment: str
     code: str
-    names: set[str]
 
 
-def _is_alike(old: Suppression, new: Suppression) -> bool:
-    shared = old.names & new.names
-    return bool(shared) and 2 * len(shared) >= len(old.names | new.names)
+def _bare(line: str) -> str:
+    """The code of a line, whatever its spaces and quotes."""
+    return " ".join(re.findall(r"\w+|[^\w\s'\"]", line.partition("#")[0]))
+
+
+def _is_alike(old: str, new: str) -> bool:
+    was, now = (set(re.findall(r"\b[^\W\d]\w*", code)) - _COMMONPLACE for code in (old, new))
+    return bool(was & now) and 2 * len(was & now) >= len(was | now)
 
 
 _SAME_PLACE: tuple[Callable[[Suppression, Suppression], object], ...] = (
     lambda old, new: (old.path, old.code) == (new.path, new.code),
     lambda old, new: old.code == new.code,
     lambda old, new: old.path == new.path,
-    _is_alike,
+    lambda old, new: _is_alike(old.code, new.code),
 )
 """The ways in which a comment may have moved, the surest first."""
 
@@ -91,10 +101,56 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
     new = [each for each in new if not any(_is_narrowed(wide, each) for wide in old)]
     # What git ignores is generated or private, and ruff does not read it.
     visible = top.checkout.repository.visible_files() if new else set()
-    for path, line, comment in dict.fromkeys((s.path, s.line, s.comment) for s in new):
-        if path in visible or path in change.before.files:
-            message = f"new or wider suppression comment `{short(comment)}`"
-            yield weakened("suppression", path, message, line)
+    new = [each for each in new if each.path in visible or each.path in change.before.files]
+    reported = runs.reported(top, change) if new else []
+    at_start = functools.cache(functools.partial(_found_at_start, change))
+    signs: dict[tuple[str, int, str], Finding] = {}
+    for each in new:
+        check, place = _CHECKS.get(each.tool, each.tool), (each.path, each.line, each.comment)
+        is_blanket = each.tool in ("lint", "types") and not each.rule
+        known = [(finding, code) for finding, code in reported if _hides(each, finding, code)]
+        lines = list(map(_bare, change.before.lines(each.path)))
+        if not known and not is_blanket and lines and (each.scope > _LINE or each.code in lines):
+            earlier = at_start(top.checkout.owner(each.path), check)
+            known = [(f, code) for f, code in earlier if _hides(each, f, code)]
+        message = f"new or wider suppression comment `{short(each.comment)}`"
+        if known:
+            message += (
+                f" hides what the gate reported:\n{known[0][0].rule}: {short(known[0][0].message)}"
+            )
+        elif is_blanket:
+            message += " names no rule"
+        if known or place not in signs:
+            blocks = is_blanket or bool(known)
+            signs[place] = weakened("suppression", each.path, message, each.line, blocks=blocks)
+    yield from signs.values()
+
+
+def _hides(comment: Suppression, finding: Finding, line: str) -> bool:
+    if finding.check != _CHECKS.get(comment.tool, comment.tool):
+        return False
+    if finding.check == "coverage":
+        return comment.path in f"{finding.path} {finding.message}"
+    # A type checker's name for an error need not be the one that its comment takes.
+    is_named = comment.rule in ("", finding.rule) or comment.tool == "types"
+    is_near = comment.scope > _LINE or not finding.line or not comment.code.strip(" )]}:,")
+    is_there = is_near or comment.code == _bare(line) or _is_alike(comment.code, _bare(line))
+    return finding.path == comment.path and is_named and is_there
+
+
+def _found_at_start(change: Change, project: Project, name: str) -> list[tuple[Finding, str]]:
+    """The check's findings on the earlier tree, debt aside, each with its line."""
+    found: list[Finding] = []
+    if name in project.tools():
+        project.prepare()
+        contents = scratch.as_before(change, change.paths)
+        with (
+            contextlib.suppress(BrokenConfigError),
+            scratch.copy(project, change, contents) as root,
+        ):
+            found = tool_run.run(name, project.in_copy(root))
+    red, _ = set_debt_aside(project.checkout, found)
+    return [(f, "".join(change.before.lines(f.path)[f.line - 1 : f.line])) for f in red]
 
 
 def _cancel(
@@ -132,8 +188,7 @@ def _read(tree: Tree, path: str) -> list[Suppression]:
         is_at_top = is_at_top and token.type in (tokenize.COMMENT, tokenize.NL)
         if token.type != tokenize.COMMENT:
             continue
-        code = "".join(token.line[: token.start[1]].replace("'", '"').split())
-        names = syntax.names_in(token.line[: token.start[1]]).difference(typing.__all__)
+        code = _bare(token.line[: token.start[1]])
         if _BLOCK_END.match(token.string):
             closed = [i for i in unclosed if found[i].line == found[unclosed[-1]].line]
             unclosed = unclosed[: len(unclosed) - len(closed)]
@@ -146,7 +201,7 @@ def _read(tree: Tree, path: str) -> list[Suppression]:
                 )
                 for rule in _rules(match):
                     unclosed += [len(found)] if scope == _BLOCK else []
-                    place = (path, token.start[0], match[0].strip(), code, names)
+                    place = (path, token.start[0], match[0].strip(), code)
                     found.append(Suppression(tool, extent, rule, *place))
     for index in unclosed:
         found[index] = found[index]._replace(scope=_FILE)

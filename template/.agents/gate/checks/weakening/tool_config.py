@@ -1,51 +1,168 @@
-"""Changes to what ruff, the type checkers, pytest, coverage, pre-commit and uv are told to do."""
+"""A tool's settings changed. The earlier ones, run on today's tree, show what that hid."""
 
+import configparser
+import contextlib
 import json
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from gate.checks import Finding
-from gate.checks.weakening import syntax, tool_settings
-from gate.checks.weakening.findings import short, weakened
-from gate.checks.weakening.tool_settings import FILES, Config
-from gate.workspace import paths
+from gate import report
+from gate.checks import Finding, coverage, formatting, pytest_run, runs, tool_run
+from gate.checks.in_debt import set_debt_aside
+from gate.checks.weakening import scratch, syntax, tool_settings
+from gate.checks.weakening.findings import short, some, weakened
+from gate.checks.weakening.tool_settings import FILES, SHARED
+from gate.workspace import BrokenConfigError, files, paths
 from gate.workspace.change import Change, Tree
 from gate.workspace.projects import Project
 
 _NAMES = {name for names in FILES.values() for name in names}
-_READ_IN_ANY_FOLDER = ("ruff", "pyrefly", "pytest")
-_HARMLESS = {"markers", "minversion", "required-version", "minimum_pre_commit_version", "$schema"}
+_HARMLESS = {"markers", "minversion", "required-version", "$schema"}
+_OF_ANOTHER_STYLE = re.compile(r"RUF100|I001|unused-.*ignore.*|reportUnnecessaryTypeIgnoreComment")
+"""Findings that only say that today's code follows today's settings."""
 
 
-def find(top: Project, change: Change) -> Iterator[Finding]:
-    folders = _folders(change)
-    for folder in folders:
-        if not _has_code(change.after, folder) or syntax.is_test_data(folder):
-            continue
+class Difference(NamedTuple):
+    tool: str
+    path: str
+    changed_files: list[str]
+    said: list[str]
+
+
+def find(top: Project, change: Change, today: list[Finding]) -> Iterator[Finding]:
+    for each in _differences(top, change):
+        back = _brought_back(top.checkout.owner(each.path), change, each, today)
+        message = f"{each.tool} {some(each.said)}"
+        if back:
+            message += f". The earlier settings report:\n{listed(back)}"
+        yield weakened("tool-config", each.path, message, blocks=bool(back))
+
+
+def listed(findings: list[Finding]) -> str:
+    return some([f"{report.place(f)} {f.rule}: {short(f.message, 80)}" for f in findings])
+
+
+def of_pytest(project: Project, change: Change) -> list[str]:
+    """The changed files that give this project's tests other settings."""
+    own = (each for each in _differences(project, change) if project.owns(each.path))
+    return [path for each in own if each.tool == "pytest" for path in each.changed_files]
+
+
+def dependencies_changed(change: Change, changed: list[str]) -> bool:
+    def needs(tree: Tree, path: str) -> object:
+        text = re.sub(r"(?m)(^|\s)#.*", "", "\n".join(tree.lines(path)))
+        if path.endswith(".toml"):
+            with contextlib.suppress(BrokenConfigError):
+                project = files.parse_toml(path, tree.read(path)).get("project", {})
+                return {k: v for k, v in project.items() if re.search("depend|script|entry", k)}
+        # The project's own version stands in its lock too.
+        return re.sub(r"version = .*\nsource = \{ (editable|virtual)", "", text).split()
+
+    named = [p for p in changed if re.search(r"pyproject\.toml$|\.lock$|pylock|requirements", p)]
+    return any(needs(change.before, path) != needs(change.after, path) for path in named)
+
+
+def _brought_back(
+    project: Project, change: Change, difference: Difference, today: list[Finding]
+) -> list[Finding]:
+    tool, settings = difference.tool, project.settings
+    checks = [name for name, each in project.tools().items() if each.name == tool != "pre-commit"]
+    if not any(re.search("(ex|in)clude", said) for said in difference.said):
+        # Another line length makes every file differ, and hides nothing.
+        checks = [name for name in checks if name != formatting.NAME]
+    contents = scratch.as_before(change, difference.changed_files)
+    found: list[Finding] = []
+    # Settings that no longer fit the tree at all, say after a folder moved, prove nothing.
+    with contextlib.suppress(BrokenConfigError):
+        if checks:
+            project.prepare()
+            with scratch.copy(project, change, contents) as root:
+                for check in checks:
+                    found += tool_run.run(check, project.in_copy(root))
+        elif tool == "coverage" and settings.wants(tool) and runs.recorded(project, change.after):
+            found = _uncovered(project, change, contents)
+        elif tool == "pytest" and (now := runs.recorded(project, change.after)):
+            found = _failing_new_tests(project, change, contents, now)
+        elif tool == "pre-commit":
+            found = [each for each, _ in runs.reported(project, change) if each.check == tool]
+    standing = Counter(finding.key for finding in today)
+    red, _ = set_debt_aside(project.checkout, found, change)
+    more = Counter(finding.key for finding in red) - standing
+    return [f for f in red if f.key in more and not _OF_ANOTHER_STYLE.fullmatch(f.rule)]
+
+
+def _uncovered(project: Project, change: Change, contents: scratch.Contents) -> list[Finding]:
+    tree = change.after.with_files_of(change.before, contents)
+    with scratch.copy(project, change, contents) as root:
+        ran = pytest_run.run(
+            project, tree, is_measuring=True, copy=root, search_first=[root / project.name / "src"]
+        )
+    if ran.failures or not ran.coverage:
+        return []
+    runs.record(project, tree, runs.Run(ran.outcomes, ran.coverage))
+    return coverage.run(project, change.ending_at(tree))
+
+
+def _failing_new_tests(
+    project: Project, change: Change, contents: scratch.Contents, now: runs.Run
+) -> list[Finding]:
+    """New test files that today's settings leave out. The earlier tests have a run of their own."""
+    ran = {case.partition("::")[0] for case in now.outcomes}
+    new = [p for p in change.paths if paths.is_test_module(p) and p not in change.before.files]
+    wanted = [path for path in new if path not in ran and project.owns(path)]
+    failures = (
+        scratch.run_tests(project, change, wanted, contents).report.failures if wanted else {}
+    )
+    return [
+        Finding("tests", case.partition("::")[0], line, case.partition("::")[2], message, "")
+        for case, (line, message) in failures.items()
+    ]
+
+
+def _differences(top: Project, change: Change) -> Iterator[Difference]:
+    if not any(
+        p.endswith((".toml", ".json")) or posixpath.basename(p) in _NAMES for p in change.paths
+    ):
+        return
+    before, after = change.before, change.after
+    configs = [p for p in {*before.files, *after.files} if posixpath.basename(p) in _NAMES]
+    moved = {before.files[path] for path in configs if path not in after.files}
+    for folder in sorted({posixpath.dirname(p) for p in configs if not syntax.is_agents_own(p)}):
         is_project = top.checkout.owner(posixpath.join(folder, "file")).name == folder
-        is_new = not _has_code(change.before, folder)
-        if is_project and is_new:
+        is_new = not _has_code(before, folder)
+        if syntax.is_test_data(folder) or not _has_code(after, folder) or (is_project and is_new):
             continue
-        for tool in FILES if is_project else _READ_IN_ANY_FOLDER:
-            old, new = (
-                tool_settings.effective(t, folder, tool) for t in (change.before, change.after)
-            )
-            if old and new and not (is_new and _has_moved(change, folders, tool, new)):
-                yield from _differences(tool, folder, old, new)
+        for tool in FILES:
+            try:
+                (old_files, old), (new_files, new) = (
+                    tool_settings.read(tree, folder, tool) for tree in (before, after)
+                )
+            except (BrokenConfigError, configparser.Error):
+                continue  # The tool's own check reports that.
+            changed = [
+                path for path in dict.fromkeys(new_files + old_files) if path in change.paths
+            ]
+            if not changed or (is_new and after.files.get(changed[0]) in moved):
+                continue
+            said = list(_changed_values(old, new))
+            if not said and not is_project and not old_files and not changed[0].endswith(SHARED):
+                said = ["has a new config, which replaces the one above it"]
+            if said:
+                yield Difference(tool, changed[0], changed, said)
 
 
-def _differences(tool: str, folder: str, old: Config, new: Config) -> Iterator[Finding]:
-    was, now = ({_comparable_key(tool, k): (k, v) for k, v in c.values.items()} for c in (old, new))
-    path = new.path or old.path
-    for key in sorted((was.keys() | now.keys()) - _HARMLESS):
-        (name, first), (name_now, second) = (side.get(key, ("", None)) for side in (was, now))
-        if _comparable(first) != _comparable(second):
-            change = f"`{name_now or name}` {describe(first, second)}"
-            yield weakened("tool-config", path, f"{tool} setting {change}")
-    if tool == "ruff" and folder and not old.path and new.path and not now:
-        yield weakened("tool-config", path, "this new ruff config replaces the one above it")
+def _changed_values(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for key in sorted((old.keys() | new.keys()) - _HARMLESS):
+        # ruff still reads its `lint.` keys at the top level.
+        other = key.removeprefix("lint.") if key.startswith("lint.") else f"lint.{key}"
+        was, now = (
+            each.get(key, None if "exclude" in key else each.get(other)) for each in (old, new)
+        )
+        if _comparable(was) != _comparable(now):
+            yield f"setting `{key}` {describe(was, now)}"
 
 
 def describe(old: Any, new: Any) -> str:
@@ -64,32 +181,8 @@ def _comparable(value: Any) -> list[str]:
     return sorted(spellings.get(part.lower(), part) for part in parts)
 
 
-def _comparable_key(tool: str, key: str) -> str:
-    """ruff still reads most `lint.` keys at the top level."""
-    is_alias = tool == "ruff" and key not in ("lint.exclude", "lint.preview")
-    return key.removeprefix("lint.") if is_alias else key
-
-
-def _folders(change: Change) -> list[str]:
-    """Those with a config that changed, or that names a changed file and so may extend it."""
-    changed = [path for path in change.paths if not syntax.is_agents_own(path)]
-    found = [path for path in changed if posixpath.basename(path) in _NAMES]
-    if bases := {posixpath.basename(p).encode() for p in changed if p.endswith((".toml", ".json"))}:
-        configs = [path for path in change.after.files if posixpath.basename(path) in _NAMES]
-        change.after.fetch(configs)
-        extended = re.compile(rb"""extends?"?\s*[=:]\s*["'](?:.*/)?(.*)["']""")
-        found += [p for p in configs if bases.intersection(extended.findall(change.after.read(p)))]
-    return sorted({posixpath.dirname(path) for path in found if not syntax.is_agents_own(path)})
-
-
 def _has_code(tree: Tree, folder: str) -> bool:
     return any(
         paths.is_python(path) and paths.is_within(path, folder) and not syntax.is_agents_own(path)
         for path in tree.files
     )
-
-
-def _has_moved(change: Change, folders: list[str], tool: str, config: Config) -> bool:
-    gone = (folder for folder in folders if not _has_code(change.after, folder))
-    earlier = (tool_settings.effective(change.before, folder, tool) for folder in gone)
-    return any(old and old.path and old.values == config.values for old in earlier)

@@ -16,7 +16,7 @@ _BUGS_ONLY = ("--isolated", "--select=F", "--ignore=F405", "--per-file-ignores=_
 
 class Ruff(Tool):
     name, newest = "ruff", "0.17.8"
-    configs = ("ruff.toml", ".ruff.toml")
+    configs = (".ruff.toml", "ruff.toml")
     borrowed = "--preview"
 
     def variables(self, project: Project, cache: Path) -> dict[str, str]:

@@ -1,0 +1,93 @@
+"""A pytest plugin for runs in a scratch copy: it picks the tests, and notes what they met.
+
+It runs in the project's own environment, so it keeps to Python 3.8 and imports nothing of the
+gate. It lies alone in its folder because that folder goes on PYTHONPATH.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+JOB = json.loads(Path(os.environ["UV_GATE_EARLIER"]).read_bytes())
+ROOT, COPY = Path(JOB["root"]), Path(JOB["copy"])
+FILES = {wanted.split("::")[0] for wanted in JOB["wanted"]}
+NOTES: dict[str, Any] = {"unbound": {}, "met_watched": []}
+
+# An editable install points at the user's tree, whose packages may hold today's tests.
+for index, entry in enumerate(map(Path, sys.path)):
+    if ROOT in (entry, *entry.parents) and (COPY / entry.relative_to(ROOT)).exists():
+        sys.path[index] = str(COPY / entry.relative_to(ROOT))
+
+
+def trap() -> None:
+    """Stands before an assertion. Those of a fixture's set-up say nothing about the test."""
+    if os.environ.get("PYTEST_CURRENT_TEST", "").endswith("(call)"):
+        raise AssertionError("reached an assertion")
+
+
+def unbound(names: list[str]) -> None:
+    """Called where a statement that may bind these names has raised."""
+    error = sys.exc_info()[1]
+    missing = re.match(r"name '(\w+)'", str(error))
+    cause = missing and NOTES["unbound"].get(missing[1])
+    for name in names:
+        NOTES["unbound"].setdefault(name, cause or f"{type(error).__name__}: {error}")
+
+
+def _name(path: object) -> str:
+    return Path(os.path.relpath(str(path), COPY)).as_posix()
+
+
+def _function(item: Any) -> str:
+    name = re.split(r"[\[@]", item.nodeid.partition("::")[2])[0]
+    return f"{_name(getattr(item, 'path', None) or item.fspath)}::{name}"
+
+
+def _is_within(path: str, wanted: Any) -> bool:
+    return any(not each or f"{path}/".startswith(f"{each}/") for each in wanted)
+
+
+if hasattr(pytest, "version_tuple"):  # The argument has this name since pytest 7.
+
+    def pytest_ignore_collect(collection_path: Path) -> bool | None:
+        """Files named on the command line would be run even where the project leaves them out."""
+        is_file = collection_path.is_file() and collection_path.name != "__init__.py"
+        return True if is_file and not _is_within(_name(collection_path), FILES) else None
+
+
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    wanted = set(JOB["wanted"])
+    places = wanted & FILES
+    items[:] = [
+        item
+        for item in items
+        if _function(item) in wanted or _is_within(_function(item).split("::")[0], places)
+    ]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: Any) -> Generator[None, None, None]:
+    """Note which of the watched lines the test runs."""
+
+    def trace(frame: Any, _event: str, _argument: object) -> Any:
+        lines = JOB["watched"].get(frame.f_code.co_filename)
+        if lines and frame.f_lineno in lines:
+            NOTES["met_watched"] = list({*NOTES["met_watched"], _function(item)})
+        return trace if lines else None
+
+    if JOB["watched"]:
+        sys.settrace(trace)
+    yield
+
+
+def pytest_unconfigure() -> None:
+    """Each worker of pytest-xdist writes a file of its own."""
+    Path(JOB["notes"], f"{os.getpid()}.json").write_text(json.dumps(NOTES), encoding="utf-8")

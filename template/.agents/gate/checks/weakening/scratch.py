@@ -1,0 +1,133 @@
+"""A copy of the checkout with some files as they were, and pytest run in it."""
+
+import contextlib
+import json
+import posixpath
+import re
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gate.checks import pytest_run, pytest_setup
+from gate.checks.pytest_run import Report
+from gate.workspace import files, paths
+from gate.workspace.change import Change
+from gate.workspace.projects import Project
+
+_PLUGIN_FOLDER = Path(__file__).with_name("plugin")
+_LINKED_FROM = 20 << 20
+"""Bytes. A bigger file is linked, not copied."""
+
+Contents = dict[str, bytes | None]
+"""Files that differ from today's; None for one that is absent."""
+
+
+class Run(NamedTuple):
+    report: Report
+    unbound: dict[str, str]
+    """Each name that a test file could not bind, and the error."""
+    met_watched: set[str]
+    """The tests that ran a watched line."""
+
+
+def as_before(change: Change, wanted: Iterable[str]) -> Contents:
+    """A link, or a file that was too big to keep, stays as it is today."""
+    before, listed = change.before, list(wanted)
+    before.fetch(listed)
+    return {
+        path: before.read(path) if path in before.files else None
+        for path in listed
+        if path not in before.files or before.holds_content(path)
+    }
+
+
+@contextlib.contextmanager
+def copy(project: Project, change: Change, contents: Contents) -> Iterator[Path]:
+    root = project.checkout.root
+    with project.checkout.store.scratch() as scratch:
+        target = scratch.resolve() / root.name
+        # Built extensions and generated modules are ignored by git, but lie among the code.
+        homes = {posixpath.dirname(path) for path in change.after.files if paths.is_python(path)}
+        homes -= {each.name for each in project.checkout.projects(change.after)}
+        ignored = [
+            path
+            for path in project.checkout.repository.ignored_paths()
+            if not paths.is_litter(path)
+            and (not path.endswith("/") or posixpath.dirname(path[:-1]) in homes)
+        ]
+        for path in {*change.after.files, *ignored} - contents.keys():
+            with contextlib.suppress(OSError):
+                (target / path).parent.mkdir(parents=True, exist_ok=True)
+                _copy(root / path, target / path)
+        for path, content in contents.items():
+            # A folder that has become a link would lead the write out of the copy.
+            if content is not None and (target / path).resolve().is_relative_to(target):
+                files.write(target / path, content)
+                with contextlib.suppress(OSError):
+                    shutil.copymode(root / path, target / path)
+        (target / project.name).mkdir(parents=True, exist_ok=True)
+        yield target
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_dir() and not source.is_symlink():
+        shutil.copytree(
+            source, target, symlinks=True, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True
+        )
+    elif source.lstat().st_size > _LINKED_FROM:
+        target.symlink_to(source)
+    else:
+        shutil.copy(source, target, follow_symlinks=False)
+
+
+def run_tests(
+    project: Project,
+    change: Change,
+    wanted: Collection[str],
+    contents: Contents,
+    watched: dict[str, list[int]] | None = None,
+) -> Run:
+    """`wanted` holds folders, files and test functions."""
+    with copy(project, change, contents) as root, project.checkout.store.scratch() as scratch:
+        (notes := scratch / "notes").mkdir()
+        job = {
+            "root": str(project.checkout.root),
+            "copy": str(root),
+            "wanted": sorted(wanted),
+            "watched": {str(root / path): lines for path, lines in (watched or {}).items()},
+            "notes": str(notes),
+        }
+        (scratch / "job.json").write_text(json.dumps(job))
+        report = pytest_run.run(
+            project,
+            change.after,
+            arguments=["-p", "uv_gate_earlier", *_unittest_names(project, contents)],
+            copy=root,
+            search_first=[_PLUGIN_FOLDER],
+            # Bytecode is kept by path, and no later run has this one.
+            variables={
+                "UV_GATE_EARLIER": str(scratch / "job.json"),
+                "PYTHONDONTWRITEBYTECODE": "1",
+            },
+        )
+        noted = [json.loads(path.read_bytes()) for path in notes.iterdir()]
+    return Run(
+        report,
+        {name: error for each in noted for name, error in each["unbound"].items()},
+        {test for each in noted for test in each["met_watched"]},
+    )
+
+
+def _unittest_names(project: Project, contents: Contents) -> list[str]:
+    """The gate tells pytest of files such as `tests.py`, but only of those that exist today."""
+    setup = pytest_setup.of(project)
+    earlier = [
+        p for p, code in contents.items() if re.search(rb"def test\w*\(\s*self", code or b"")
+    ]
+    names = {
+        posixpath.basename(p) for p in [*filter(paths.is_test_module, earlier), *setup.test_files]
+    }
+    unusual = sorted(name for name in names if not re.fullmatch(r"test_.*|.*_test\.py", name))
+    is_needed = unusual and "python_files" not in setup.config.value
+    return ["-o", f"python_files=test_*.py *_test.py {' '.join(unusual)}"] * bool(is_needed)
