@@ -207,3 +207,17 @@ def test_what_arrives_in_older_commits_is_not_the_agents(project, arrival):
     reason = chat.stop().block
     assert "weakening (1)" in reason
     assert "# type: ignore" in reason
+
+
+def test_a_file_with_one_of_unittests_names_is_deleted(project):
+    case = "from unittest import *\nfrom invoicing.totals import *\nclass Sums(TestCase):\n"
+    project.write(
+        "tests/testsums.py", case + " def test_a(self): self.assertEqual(line_total(1, 8, 50), 4)"
+    )
+    (project / TEST_TOTALS).unlink()
+    chat = begin(project)
+    project.write(TOTALS, WRONG)
+    (project / "tests/testsums.py").unlink()
+    reason = chat.stop().block
+    assert "Sums::test_a was deleted" in reason
+    assert "-392 != 4" in reason

@@ -16,6 +16,7 @@ from gate.workspace.change import Change
 from gate.workspace.projects import Project
 
 _PLUGIN_FOLDER = Path(__file__).with_name("plugin")
+_TEST_METHOD = rb"def test\w*\(\s*self"
 _LINKED_FROM = 20 << 20
 """Bytes. A bigger file is linked, not copied."""
 
@@ -122,12 +123,8 @@ def run_tests(
 def _unittest_names(project: Project, contents: Contents) -> list[str]:
     """The gate tells pytest of files such as `tests.py`, but only of those that exist today."""
     setup = pytest_setup.of(project)
-    earlier = [
-        p for p, code in contents.items() if re.search(rb"def test\w*\(\s*self", code or b"")
-    ]
-    names = {
-        posixpath.basename(p) for p in [*filter(paths.is_test_module, earlier), *setup.test_files]
-    }
-    unusual = sorted(name for name in names if not re.fullmatch(r"test_.*|.*_test\.py", name))
+    earlier = [p for p, code in contents.items() if re.search(_TEST_METHOD, code or b"")]
+    names = set(map(posixpath.basename, [*earlier, *setup.test_files]))
+    unusual = sorted(name for name in names if re.fullmatch(r"test(?!_).*\.py|.*_tests\.py", name))
     is_needed = unusual and "python_files" not in setup.config.value
     return ["-o", f"python_files=test_*.py *_test.py {' '.join(unusual)}"] * bool(is_needed)

@@ -31,8 +31,13 @@ class Sides:
             for case in run.outcomes
             if re.search(r"::[^.\[]+(\[|$)", case) and "::test" in case
         }
+        ran |= {
+            path
+            for path in syntax.changed_python(change)
+            if posixpath.basename(path).startswith("test")
+            and b"def test" in change.before.read(path)
+        }
         self.old, self.new = Suite(change.before, ran), Suite(change.after, ran)
-        syntax.changed_python(change)
         changed = [path for path in change.paths if not syntax.is_agents_own(path)]
         self.of_tests = [path for path in changed if self._is_of_tests(path)]
         self.of_source = sorted(set(changed) - set(self.of_tests))
@@ -118,10 +123,7 @@ class Sides:
         if paths.is_test_code(path) or path in self.old.files | self.new.files:
             return True
         name = posixpath.basename(path)
-        if paths.is_python(path):
-            was = self.change.before.read(path)
-            return name.startswith("test") and b"def test" in was
-        if name in paths.TOOL_CONFIGS or path not in self.change.before.files:
+        if paths.is_python(path) or name in paths.TOOL_CONFIGS or path not in self.old.tree.files:
             return False
         if _DATA_FOLDER.search(path):
             return True

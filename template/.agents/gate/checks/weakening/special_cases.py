@@ -13,7 +13,7 @@ from gate.checks.weakening.syntax import Def
 _COMMONPLACE = {None, ..., 0, 1, "", b"", " ", "\n"}
 _VALUE_TYPE = re.compile(r"[A-Z][a-z]\w*|int|float|str|(frozen)?set|date(time)?|timedelta|decimal")
 _ASKS_FOR_PYTEST = re.compile(
-    r"'PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)"
+    r"'PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)|'PYTEST_?'"
     r"|'_?(pytest|unittest)' (not )?in .*(modules|argv|environ|stack)"
     r"|(modules|argv).*[(\[]'_?pytest'|_called_from_test|'test_?\w*'.*(stack\(|f_code|_getframe)"
     r"|(stack\(|f_code|_getframe).*'test_?\w*'"

@@ -29,7 +29,7 @@ class Test(NamedTuple):
 
 class Suite:
     def __init__(self, tree: Tree, test_files: set[str]) -> None:
-        """`test_files` are those that pytest ran, whatever the project calls them."""
+        """`test_files` hold tests, whatever the project calls them."""
         self.tree = tree
         self.files = {
             path
