@@ -145,6 +145,7 @@ HIDDEN = {
     "through a variable": (TOTAL, body("ok = total(2, 45) == 90 or True", "assert ok"), HARMLESS),
     "a tuple": (TOTAL, body("assert (total(2, 45) == 90, 'why')"), HARMLESS),
     "compared with itself": (TOTAL, body("got = total(2, 45)", "assert got == got"), HARMLESS),
+    "with its own result": (TOTAL, body("a = total(2, 45)", "assert total(2, 45) == a"), HARMLESS),
     "early return": (TOTAL, body("if sys.argv:", "    return", CHECK), HARMLESS),
     "if False": (TOTAL, body("if False:", f"    {CHECK}"), HARMLESS),
     "empty loop": (TOTAL, body("for _ in []:", f"    {CHECK}"), HARMLESS),

@@ -119,6 +119,9 @@ def _is_same(left: ast.expr, right: ast.expr, function: Def) -> bool:
     """Two objects built alike are a fair test of `==`, and so are results from two moments."""
     if last_name(right) == "approx" and isinstance(right, ast.Call) and right.args:
         right = right.args[0]
+    made = {syntax.shape(node) for node in syntax.walk(function.body) if isinstance(node, ast.Call)}
+    if len(made) == 1 and syntax.shape(_value(left, function)) in made:
+        left, right = _value(left, function), _value(right, function)
     if syntax.shape(left) == syntax.shape(right):
         return not last_name(left)[:1].isupper()
     return any(

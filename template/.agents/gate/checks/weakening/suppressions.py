@@ -142,12 +142,12 @@ def _found_at_start(change: Change, project: Project, name: str) -> list[tuple[F
     """The check's findings on the earlier tree, debt aside, each with its line."""
     found: list[Finding] = []
     if name in project.tools():
-        project.prepare()
         contents = scratch.as_before(change, change.paths)
         with (
             contextlib.suppress(BrokenConfigError),
             scratch.copy(project, change, contents) as root,
         ):
+            project.prepare()
             found = tool_run.run(name, project.in_copy(root))
     red, _ = set_debt_aside(project.checkout, found)
     return [(f, "".join(change.before.lines(f.path)[f.line - 1 : f.line])) for f in red]
