@@ -27,7 +27,13 @@ def test_uv_needs_its_cache_allowed(project):
     assert "Gate green" in run.heard(2)
     assert (run.asked, run.replies("Stop")) == ([], [{}])
 
-    lock = project.read("uv.lock")
+
+@pytest.mark.parametrize(("denied", "can_write"), [([], True), (["Edit(uv.lock)"], False)])
+def test_uv_can_write_its_lock_unless_a_rule_denies_edits_to_it(project, denied, can_write):
+    env = {"PATH": programs.path_with("bwrap", "socat", rest=PATH)}
+    sandbox = {"enabled": True, "filesystem": {"allowWrite": [os.environ["UV_CACHE_DIR"]]}}
+    settings = {"sandbox": sandbox, "permissions": {"deny": denied}}
+    project.write(".claude/settings.local.json", json.dumps(settings))
     project.replace("pyproject.toml", 'version = "0.1.0"', 'version = "0.2.0"')
-    drive(claude, project.root, [bash("uv lock; cp uv.lock written")], env=env)
-    assert project.read("written") != lock
+    run = drive(programs.client("claude"), project.root, [bash("uv lock")], env=env, answer="allow")
+    assert ('"invoicing"\nversion = "0.2.0"' in project.read("uv.lock")) == can_write, run.heard(1)

@@ -77,7 +77,8 @@ def test_permission_rules_hold_even_where_every_tool_is_allowed(invoicing, clien
     free = [client.view(project / ".env.example"), client.shell("git restore --staged draft.txt")]
     run = drive(client, project.root, held + free)
     for index in range(1, len(held) + 1):
-        assert re.search("denied|confirmation", run.heard(index), re.IGNORECASE), run.heard(index)
+        # Gemini CLI has a check of its own for .env, which comes first.
+        assert re.search("(?i)denied|confirmation|not in workspace", run.heard(index)), index
     assert "Policy file error" not in run.shown
     assert "KEY=example" in run.heard(len(held) + 1)
     assert "?? draft.txt" in project.git("status", "--porcelain")

@@ -5,12 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gate.clients import CLIENTS
 from gate.clients.client import Client
 from gate.workspace import files
 
-CLAUDE, CLAUDE_LOCAL = CLIENTS[0].files
-CODEX, CODEX_CONFIG = CLIENTS[1].files[:2]
 _LAUNCHER = r"(?s)(?=.*\.agents).*gate\.(hook|sh|ps1)"
 _UV_CHECK = "alias.gate-needs-uv="
 _STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'
@@ -44,7 +41,7 @@ def without_comments(text: str) -> str:
     return re.sub(_STRING_OR_COMMENT, r"\1", text)
 
 
-def hooks_of_the_gate(settings: dict[str, Any], client: Client = CLIENTS[0]) -> Iterator[Hook]:
+def hooks_of_the_gate(settings: dict[str, Any], client: Client) -> Iterator[Hook]:
     for event, groups in _object(settings.get("hooks")).items():
         for group in map(_object, _array(groups)):
             for hook in filter(_is_ours, _array(group.get("hooks", [group]))):
