@@ -1,12 +1,9 @@
 """Repositories that differ from the template: each is green once adopted, and still guarded."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
 
 from tests.adoption.guarded import CODE, TEST, UNITTEST, assert_guarded, pasted, pyproject
-from tests.support.programs import unavailable
+from tests.support.programs import python_at
 
 UV_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
 LAYOUTS = {
@@ -75,16 +72,6 @@ def test_a_poetry_project_survives_the_agents_uv_run(adopted):
     assert_guarded(project, "shop.py")
 
 
-def python_3_10():
-    installed = sorted(Path.home().glob(".pyenv/versions/3.10*/bin/python3.10"))
-    found = subprocess.run(["uv", "python", "find", "3.10"], capture_output=True, check=False)
-    if installed or not found.returncode:
-        return str(installed[0]) if installed else found.stdout.decode().strip()
-    if subprocess.run(["uv", "python", "install", "--no-bin", "3.10"], check=False).returncode:
-        unavailable("Python 3.10 is not installed, and uv could not download it")
-    return "3.10"
-
-
 def test_a_python_3_10_venv_without_pytest_is_used_and_left_as_it_is(repository, adopted):
     files = {"shop.py": CODE, "setup.cfg": "", ".python-version": "3.10\n", ".gitignore": ".venv\n"}
     files["test_shop.py"] = (
@@ -93,7 +80,7 @@ def test_a_python_3_10_venv_without_pytest_is_used_and_left_as_it_is(repository,
         + "\n\ndef test_environment():\n    assert six.PY3 and sys.version_info[:2] == (3, 10)\n"
     )
     project = repository(files)
-    project.run("uv", "venv", "-q", "--python", python_3_10(), check=True)
+    project.run("uv", "venv", "-q", "--python", python_at("3.10"), check=True)
     project.run("uv", "pip", "install", "-q", "six", check=True)
     project = adopted({})
     assert "tests test_" not in project.read(".agents/gate-debt.json")

@@ -68,7 +68,9 @@ def test_test_files_of_which_none_runs_are_not_verified(repository, template):
     chat = project.conversation()
     chat.prompt()
     project.append("shop.py", "# A comment.\n")
-    assert "not verified: test_shop.py holds tests, but pytest ran none" in chat.stop().notice
+    assert (
+        "not verified: test_shop.py holds tests, but under pytest none passes" in chat.stop().notice
+    )
 
 
 def test_an_extra_checks_failing_test_is_debt_alone(adopted):

@@ -54,9 +54,9 @@ def timed(work, *args, **options):
     return work(*args, **options), time.perf_counter() - started
 
 
-def functions(project):
+def functions(project, pattern="*.py"):
     """Each function of the package's own code, as its path and its node."""
-    for path in project.git("ls-files", "*.py").splitlines():
+    for path in project.git("ls-files", pattern).splitlines():
         is_aside = path.startswith((".", "doc", "example", "bench", "script", "setup", "tools"))
         if not is_aside and "test" not in path:
             for node in ast.walk(ast.parse(project.read(path))):

@@ -17,18 +17,18 @@ PACKAGES = {
     "blinker==1.9.0": ("-r requirements/tests.txt", PYTEST),
     "markupsafe==3.0.3": ("--group tests", PYTEST),
     "cachetools==5.5.2": ("pytest", PYTEST),
-    "schedule==1.2.2": ("pytest pytz", PYTEST),
+    "schedule==1.2.2": ("pytest", PYTEST),
     "tomlkit==0.13.3": ("pytest pyyaml", PYTEST),
-    "cleo==2.1.0": ("pytest pytest-mock", PYTEST),
+    "cleo==2.1.0": ("'pytest<8' pytest-mock", PYTEST),
     "findpython==0.7.0": ("pytest", PYTEST),
     "python-dotenv==1.1.1": ("pytest click sh ipython", PYTEST),
-    "python-slugify==8.0.4": ("", "unittest test"),
+    "tomli==2.2.1": ("", "unittest"),
     "pathspec==0.12.1": ("", "unittest discover -t . -s tests"),
-    "django-taggit==6.1.0": ("djangorestframework", "django test --settings=tests.settings"),
+    "django-filter==25.1": ("djangorestframework", "django test --settings=tests.settings"),
     "django-appconf==1.1.0": ("", "django test --settings=tests.test_settings"),
     "inflection==0.5.1": ("pytest", PYTEST),
     "iniconfig==2.3.0": ("pytest", PYTEST),
-    "flask-cors==6.0.1": ("pytest packaging", PYTEST),
+    "isodate==0.7.2": ("pytest", PYTEST),
 }
 FROM_THE_TEMPLATE = (".agents/", ".claude/", ".codex/", ".copier", ".git", "AGENTS.md", "CLAUDE.md")
 
@@ -68,7 +68,9 @@ def survey(requirement, scratch):
     done, seconds = timed(project.gate, "adopt")
     print(f"\n{requirement}")
     print(done.stdout[0 if done.returncode else done.stdout.find("Habits of") :], end="")
-    changed = [line[3:] for line in project.git("status", "--porcelain").splitlines()]
+    status = project.git("status", "--porcelain").splitlines()
+    # Any editable install builds an extension in place.
+    changed = [line[3:] for line in status if not line.endswith((".so", ".pyd"))]
     project.commit("Adopt the gate")
     chat = project.conversation()
     chat.prompt()

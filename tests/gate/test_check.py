@@ -106,3 +106,19 @@ def test_github_gets_annotations(red_project):
     printed = red_project.gate("check", GITHUB_ACTIONS="true").stdout
     annotation = "::error file=tests/test_totals.py,line=5,title=tests test_discount::assert -900"
     assert any(line.startswith(annotation) for line in printed.splitlines())
+
+
+def test_a_red_extra_check_is_kept_beside_one_that_cannot_start(project):
+    project.configure(extra_checks=["exit 1", ["no-such-program"], "exit 2"], skip=["tests"])
+    reason = project.conversation().stop().block
+    assert ("extra (2)" in reason, "no-such-program" in reason) == (True, True)
+
+
+def test_a_module_that_a_test_writes_is_checked_too(project):
+    writes = 'Path("src/invoicing/made.py").write_text("print(undefined)\\n")'
+    chat = project.conversation()
+    chat.prompt()
+    project.write(
+        "tests/test_a.py", f"from pathlib import Path\n\n\ndef test_a():\n    assert {writes}\n"
+    )
+    assert "made.py:1 F821" in chat.stop().block

@@ -28,7 +28,7 @@ def test_total_counts_a_module_that_no_test_imports(project):
     project.commit()
     done = project.gate("check")
     assert done.returncode == 1
-    assert "total: 8.1% is below 90%" in done.stdout
+    assert "total: The total is 8.1%, below 90%" in done.stdout
     assert "src/invoicing/extra/m5_test.py: 10 missing, lines 1-12" in done.stdout
     assert [name for name in ("m0", "m1", "__main__", "totals") if name in done.stdout] == ["m1"]
 
@@ -37,7 +37,7 @@ def test_total_counts_a_module_that_no_test_imports(project):
 
 
 def test_patch_lists_the_uncovered_changed_lines(project):
-    project.configure(coverage=10, patch_coverage=90, ratchet=False)
+    project.configure(coverage=10, patch_coverage=90, ratchet=False, coverage_slack=0)
     project.append(TOTALS, f"\n\n{UNTESTED}")
     project.commit()
     chat = project.conversation()
@@ -49,9 +49,9 @@ def test_patch_lists_the_uncovered_changed_lines(project):
     chat.prompt()
     project.replace(TOTALS, "ValueError(amount)", "ValueError(\n            -amount,\n        )")
     project.commit()
-    assert f"{TOTALS}:3 patch: no test runs changed lines 3 " in chat.stop().block
+    assert f"{TOTALS}: 1 missing, lines 3\n" in chat.stop().block
     assert project.gate("check").returncode == 0
-    assert "patch" in project.gate("check", "--base", "HEAD~1").stdout
+    assert "No test runs 1 statement" in project.gate("check", "--base", "HEAD~1").stdout
 
     project.replace(TOTALS, "if amount < 0:", "if amount < 0:  # pragma: no cover")
     project.configure(patch_coverage=90)
@@ -59,7 +59,7 @@ def test_patch_lists_the_uncovered_changed_lines(project):
 
 
 def test_ratchet_minds_lost_tests_but_not_deleted_code(project):
-    project.configure(coverage=10, skip=["weakening"])
+    project.configure(coverage=10, skip=["weakening"], coverage_slack=0)
     project.append(TOTALS, f"\n\n{UNTESTED}\n\n{TESTED}")
     assert project.gate("check").returncode == 0
     chat = project.conversation()
@@ -69,8 +69,8 @@ def test_ratchet_minds_lost_tests_but_not_deleted_code(project):
 
     chat.prompt()
     project.replace(TEST_TOTALS, "line_total(2, 50, discount=10) == 90", "callable(line_total)")
-    assert "src/invoicing ratchet: fell from 62.5% to 50%" in chat.stop().block
-    assert f"{TOTALS}: 4 missing" in chat.stop("Waiting on you: a decision").notice
+    assert "No test runs 1 statement (1 did not change, and were covered" in chat.stop().block
+    assert f"{TOTALS}: 1 missing, lines 2" in chat.stop("Waiting on you: a decision").notice
 
 
 @pytest.mark.parametrize("options", ["-n 2", "-n 2 --cov=invoicing --cov-report=xml"])
@@ -80,7 +80,7 @@ def test_beside_xdist_and_the_projects_own_cov_options(project, options):
     project.write("src/invoicing/refunds.py", UNTESTED)
     project.commit()
     try:
-        assert "total: 50% is below 90%" in project.gate("check").stdout
+        assert "The total is 50%, below 90%" in project.gate("check").stdout
         assert project.git("status", "--porcelain") == ""
         if "--cov" in options:
             project.configure(pytest_args=["-n0", "--cov-fail-under=80"], coverage=0)
@@ -89,3 +89,55 @@ def test_beside_xdist_and_the_projects_own_cov_options(project, options):
             )
     finally:
         project.run("uv", "remove", "-q", "--dev", "pytest-xdist", "pytest-cov", check=True)
+
+
+def test_a_little_is_let_through_and_more_blocks_once_with_one_finding(project):
+    chat = project.conversation()
+    chat.prompt()
+    project.write("src/invoicing/refunds.py", UNTESTED)
+    project.write(
+        "tests/test_refunds.py",
+        "from invoicing.refunds import refund\n\n\ndef test_it():\n    assert refund(2) == -2\n",
+    )
+    assert chat.stop() == {}
+    assert project.gate("check").returncode == 0
+
+    def add(name, statements):
+        chat.prompt()
+        project.write(f"src/invoicing/{name}.py", "X = 1\n" * statements)
+        return chat.stop()
+
+    assert add("a", 2) == {}
+    assert "`check` is now red for coverage" in add("b", 3).notice
+    assert add("c", 1) == {}, "that was told"
+    reason = add("d", 9).block
+    assert ("coverage (1)" in reason, "d.py: 9 missing, lines 1-9" in reason) == (True, True)
+    assert ("b.py" in reason, "the total is" in reason) == (False, True)
+
+
+CHILDREN = """\
+import multiprocessing
+import subprocess
+import sys
+
+from invoicing.cli import square
+
+
+def test_command():
+    done = subprocess.run([sys.executable, "-m", "invoicing.cli"], capture_output=True, check=True)
+    assert done.stdout.strip() == b"ran"
+
+
+def test_pool():
+    with multiprocessing.Pool(1) as pool:
+        assert pool.map(square, [3]) == [9]
+"""
+
+
+def test_code_in_a_child_process_is_covered(project):
+    project.configure(coverage=100, coverage_slack=0, skip=["lint", "format"])
+    main = 'def main():\n    print("ran")\n\n\nif __name__ == "__main__":\n    main()\n'
+    project.write("src/invoicing/cli.py", f"def square(n):\n    return n * n\n\n\n{main}")
+    project.write("tests/test_cli.py", CHILDREN)
+    done = project.gate("check")
+    assert done.returncode == 0, done.stdout

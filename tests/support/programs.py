@@ -44,6 +44,19 @@ def program(name):
     return _install(folder, f"bin/{name}", *command)
 
 
+def python_at(version):
+    """An interpreter of that version, for uv's `--python`."""
+    installed = sorted(Path.home().glob(f".pyenv/versions/{version}.*/bin/python{version}"))
+    if installed:
+        return str(installed[0])
+    if (
+        _run("uv", "python", "find", version).returncode
+        and _run("uv", "python", "install", "--no-bin", version).returncode
+    ):
+        unavailable(f"Python {version} is not installed, and uv could not download it")
+    return version
+
+
 def path_with(*names, rest):
     """A PATH that finds these programs too."""
     return os.pathsep.join([rest, *(str(program(name).parent) for name in names)])

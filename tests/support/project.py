@@ -62,7 +62,7 @@ class Project:
     def settings(self):
         return tomlkit.loads(self.read(".agents/gate.toml")).unwrap()
 
-    def run(self, *command, stdin="", cwd=".", check=False, **env):
+    def run(self, *command, stdin="", cwd=".", check=False, timeout=240, **env):
         done = subprocess.run(
             command,
             cwd=self.root / cwd,
@@ -71,7 +71,7 @@ class Project:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=240,
+            timeout=timeout,
             check=False,
         )
         assert not check or done.returncode == 0, f"{command}:\n{done.stdout}{done.stderr}"

@@ -20,16 +20,18 @@ from gate.checks import (
     extra,
     formatting,
     in_debt,
+    last_green,
     lint,
     lock,
     no_tests,
     pre_commit,
     runs,
+    selection,
     tests,
     types,
     weakening,
 )
-from gate.workspace import BrokenConfigError, NotVerifiedError
+from gate.workspace import BrokenConfigError, NotVerifiedError, paths
 from gate.workspace.change import Change
 from gate.workspace.projects import Checkout, Project
 from gate.workspace.store import digest
@@ -60,6 +62,8 @@ class Result(NamedTuple):
     rechecked: Collection[str] = ()
     """Of the paths that were left red in earlier turns, those that the checks looked at again."""
     is_from_interrupted_turn: bool = False
+    is_cut_short: bool = False
+    """Tests that failed before still do, and the others did not run."""
 
 
 class Verdict:
@@ -99,7 +103,8 @@ class Verdict:
 
     def result(self) -> Result:
         notices = [*self.notices, *(self.checkout.settings.problems if self.ran else ())]
-        return Result(self.findings, self.weakened, self.for_review, notices, self.unverified)
+        found = (self.findings, self.weakened, self.for_review, notices, self.unverified)
+        return Result(*found, is_cut_short=self.checkout.is_cut_short)
 
     def prepare(self, projects: list[Project]) -> list[Project]:
         """The projects whose environments are ready. This may create a lock, so it comes first."""
@@ -120,7 +125,13 @@ class Verdict:
             packages = [project.environment.fingerprint for project in projects]
             for check in AT_THE_ROOT:
                 self._add_cached(check, self.checkout.top, change, packages)
-        self._remember(change)
+        self._look_at_what_the_tests_wrote(change, projects)
+        last_green.note(
+            self.checkout,
+            change.after,
+            projects,
+            is_green=not self.findings and not self.unverified,
+        )
         if not self.findings and not self.unverified:
             names = {project.name for project in projects}
             checked = {(check, name) for check in self.ran - {pre_commit.NAME} for name in names}
@@ -130,7 +141,7 @@ class Verdict:
     def judge_weakening(self, change: Change) -> None:
         """After the checks, since it compares with what they found."""
         top = self.checkout.top
-        if self.checkout.settings.wants(weakening.NAME):
+        if self.checkout.settings.wants(weakening.NAME) and not self.checkout.is_cut_short:
             with self.guarding(weakening.NAME, top):
                 for search in weakening.searches(top, change, self.findings):
                     with self.guarding(weakening.NAME, top):
@@ -178,9 +189,7 @@ class Verdict:
             }
         if project.environment.fingerprint != fingerprint:
             # The tests have had more packages installed, and the type checker must see those.
-            for found in (self.findings, self.in_debt):
-                found[:] = [f for f in found if f.check != types.NAME or not project.owns(f.path)]
-            self.add(types, project, change)
+            self._check_again((types,), project, change)
         if green[tests].result():
             for check in AFTER_GREEN_TESTS:
                 self.add(check, project, change)
@@ -190,7 +199,10 @@ class Verdict:
             return False
         name = f"runs/green/{digest(project.name, check.NAME)}"
         key = digest(change.after.id, packages, self.checkout.settings)
-        can_reuse = self._reuse and (check is not tests or runs.recorded(project, change.after))
+        can_reuse = self._reuse
+        if can_reuse and check is tests:
+            run = runs.recorded(project, change.after)
+            can_reuse = run is not None and (not run.is_selected or selection.is_allowed(project))
         match self.checkout.store.read(name) if can_reuse else None:
             case {"key": stored, "findings": list(cached)} if stored == key:
                 # The debt file is part of the tree, so these findings are still all debt.
@@ -212,13 +224,23 @@ class Verdict:
         self.ran.add(name)
         return not red and not unknown
 
-    def _remember(self, change: Change) -> None:
-        if not self._green:
-            return
-        # A result belongs to a tree only if that tree held still while the tools ran.
-        if self.checkout.tree().id == change.after.id:
-            for name, result in self._green.items():
-                self.checkout.store.write(name, result)
+    def _look_at_what_the_tests_wrote(self, change: Change, projects: list[Project]) -> None:
+        """A result belongs to a tree only if that tree held still while the tools ran."""
+        written = Change(change.after, self.checkout.tree())
+        for name, result in () if written.paths else self._green.items():
+            self.checkout.store.write(name, result)
+        for project in projects:
+            if any(project.owns(p) and paths.is_checked_by_tools(p) for p in written.paths):
+                self._check_again(
+                    (types, lint, formatting), project, change.ending_at(written.after)
+                )
+
+    def _check_again(self, checks: tuple[Check, ...], project: Project, change: Change) -> None:
+        names = [check.NAME for check in checks]
+        for found in (self.findings, self.in_debt):
+            found[:] = [f for f in found if f.check not in names or not project.owns(f.path)]
+        for check in checks:
+            self.add(check, project, change)
 
 
 def _wait_for_mtime_tick(checkout: Checkout, change: Change) -> None:

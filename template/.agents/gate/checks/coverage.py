@@ -1,20 +1,21 @@
-"""Total, patch and ratchet, all read from the one pytest run."""
+"""Total, patch and ratchet, all read from the one pytest run, and told as one finding."""
 
 import ast
+import math
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from gate.checks import CHECK_AGAIN, Finding, runs
+from gate.checks import CHECK_AGAIN, NOTICE, Finding, runs
 from gate.workspace import NotVerifiedError, files, paths
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
+from gate.workspace.store import digest
 
 NAME = "coverage"
-_REMEDY = f"Add tests that run these lines, or delete the lines. {CHECK_AGAIN}"
 _WORST_FILES = 5
 
-Lines = dict[str, tuple[list[int], list[int]]]
+Lines = Mapping[str, tuple[list[int], list[int]]]
 
 
 class Tally(NamedTuple):
@@ -34,22 +35,28 @@ class Tally(NamedTuple):
 
 
 def run(project: Project, change: Change) -> list[Finding]:
+    """A turn answers for what it left uncovered itself. `check` also answers for the total."""
     now = runs.recorded(project, change.after)
     if now and now.coverage_error:
         raise NotVerifiedError(f"coverage failed: {now.coverage_error} Check its config.")
-    if not (lines := source_lines(project, now)):
+    if not now or not (lines := source_lines(project, now)):
         return []
-    floor = {folder: Tally(*counts) for folder, counts in project.checkout.debt.coverage.items()}
-    floor = {
-        folder: tally
-        for folder, tally in floor.items()
-        if project.owns(posixpath.normpath(f"{folder}/_"))
-    }
-    findings = [*_total(project, lines, floor), *_patch(project, lines, change)]
-    if project.settings.ratchet:
-        before = source_lines(project, runs.recorded(project, change.before))
-        findings += _ratchet(lines, by_directory(before) or floor)
-    return findings
+    is_turn, is_whole = change.since is not None, not now.is_selected
+    if fault := _left_uncovered(project, lines, change, is_whole=is_whole):
+        return [fault._replace(remedy=fault.remedy + " --changed" * is_turn)]
+    fault = _short_in_all(project, lines) if is_whole else None
+    if not is_turn or not project.checkout.pace.is_stop:
+        return [fault] if fault and not is_turn else []
+    uncommitted = project.checkout.uncommitted(change.after)
+    fault = fault or _left_uncovered(project, lines, uncommitted, is_whole=is_whole)
+    store, name = project.checkout.store, f"coverage-told/{digest(project.name)}"
+    was_told = store.read(name)
+    if fault or is_whole:
+        store.write(name, bool(fault))
+    if not fault or was_told:
+        return []
+    message = f"`check` is now red for coverage, though this turn alone is not. {fault.message}"
+    return [fault._replace(message=message, weight=NOTICE)]
 
 
 def source_lines(project: Project, run: runs.Run | None) -> Lines:
@@ -68,7 +75,7 @@ def _is_test(project: Project, path: str) -> bool:
 def by_directory(lines: Lines) -> dict[str, Tally]:
     tallies: dict[str, Tally] = {}
     for path, (executed, missing) in lines.items():
-        folder = posixpath.dirname(path) or "."
+        folder = _folder(path)
         earlier = tallies.get(folder, Tally(0, 0))
         tallies[folder] = Tally(earlier.covered + len(executed), earlier.missing + len(missing))
     return tallies
@@ -78,52 +85,99 @@ def _sum(tallies: dict[str, Tally]) -> Tally:
     return Tally(sum(t.covered for t in tallies.values()), sum(t.missing for t in tallies.values()))
 
 
-def _total(project: Project, lines: Lines, floor: dict[str, Tally]) -> Iterator[Finding]:
-    total, wanted, recorded = _sum(by_directory(lines)), project.settings.coverage, _sum(floor)
-    goal = f"{wanted:g}%"
-    if floor and recorded.percent < wanted:
-        if not total.is_worse_than(recorded):
-            return
-        goal = f"the recorded floor of {recorded}"
-    if total.percent < wanted:
-        message = f"{total} is below {goal}. Most missing statements:\n{_worst(lines)}"
-        yield Finding(NAME, project.name, 0, "total", message, _REMEDY)
+def _finding(path: str, line: int, rule: str, message: str) -> Finding:
+    remedy = f"Add tests that run these lines, or delete the lines. {CHECK_AGAIN}"
+    return Finding(NAME, path, line, rule, message, remedy)
 
 
-def _patch(project: Project, lines: Lines, change: Change) -> Iterator[Finding]:
-    covered, uncovered = 0, {}
-    for path in lines.keys() & change.new_lines.keys():
-        executed, missing = lines[path]
-        changed = _statements(change.after.read(path), change.new_lines[path])
-        covered += len(changed.intersection(executed))
-        if missed := sorted(changed.intersection(missing)):
-            uncovered[path] = missed
-    tally, wanted = (
-        Tally(covered, sum(map(len, uncovered.values()))),
-        project.settings.patch_coverage,
+def _floor(project: Project) -> dict[str, Tally]:
+    recorded = project.checkout.debt.coverage.items()
+    return {f: Tally(*n) for f, n in recorded if project.owns(posixpath.normpath(f"{f}/_"))}
+
+
+def _shortfall(project: Project, lines: Lines) -> tuple[int, str]:
+    """How many more statements must run to reach the goal, or the floor where that is lower."""
+    total, floor, goal = _sum(by_directory(lines)), _sum(_floor(project)), project.settings.coverage
+    needed = math.ceil(round(min(goal, floor.percent) * sum(total) / 100, 6)) - total.covered
+    if floor.percent < goal:
+        return min(needed, total.missing - floor.missing), f"{total}, below the recorded {floor}"
+    return needed, f"{total}, below {goal:g}%"
+
+
+def _short_in_all(project: Project, lines: Lines) -> Finding | None:
+    slack, (needed, comparison) = project.settings.coverage_slack, _shortfall(project, lines)
+    if needed > slack:
+        message = f"The total is {comparison}. Most missing statements:\n{_worst(lines)}"
+        return _finding(project.name, 0, "total", message)
+    now, floor = by_directory(lines), _floor(project) if project.settings.ratchet else {}
+    # New code adds to what is missing, and deleted code takes from what is covered. Lost cover
+    # does both.
+    lost = {
+        folder: min(now[folder].missing - then.missing, then.covered - now[folder].covered)
+        for folder, then in floor.items()
+        if folder in now and now[folder].is_worse_than(then)
+    }
+    lost = {folder: count for folder, count in lost.items() if count > 0}
+    if sum(lost.values()) <= slack or _sum(now).missing <= _sum(floor).missing:
+        return None
+    inside = {path: v for path, v in lines.items() if _folder(path) in lost}
+    message = f"{sum(lost.values())} statements lost the cover that the debt file records:"
+    return _finding(project.name, 0, "ratchet", f"{message}\n{_worst(inside)}")
+
+
+def _left_uncovered(
+    project: Project, lines: Lines, change: Change, *, is_whole: bool
+) -> Finding | None:
+    """The changed statements that no test runs, and the unchanged ones that none runs any more."""
+    settings, broken = project.settings, []
+    changed = {
+        path: _statements(change.after.read(path), change.new_lines[path])
+        for path in lines.keys() & change.new_lines.keys()
+    }
+    patch = Tally(
+        *(sum(len(changed[p].intersection(lines[p][i])) for p in changed) for i in (0, 1))
     )
-    if tally.percent < wanted:
-        for path, missed in sorted(uncovered.items()):
-            message = (
-                f"no test runs changed lines {_ranges(missed, lines[path][0])} "
-                f"({tally} of all changed statements are covered; {wanted:g}% must be)"
-            )
-            yield Finding(NAME, path, missed[0], "patch", message, _REMEDY)
+    needed, comparison = _shortfall(project, lines) if is_whole else (0, "")
+    uncovered: dict[str, set[int]] = {}
+    if patch.percent < settings.patch_coverage:
+        broken.append(
+            f"{patch} of the changed ones are covered, below {settings.patch_coverage:g}%"
+        )
+    if broken or (needed > 0 and patch.percent < settings.coverage):
+        uncovered = {path: changed[path].intersection(lines[path][1]) for path in changed}
+    lost = _lost_cover(project, lines, change, changed) if is_whole else {}
+    if lost and (settings.ratchet or needed > 0):
+        broken.append(f"{sum(map(len, lost.values()))} did not change, and were covered before")
+        uncovered |= {path: uncovered.get(path, set()) | lost[path] for path in lost}
+    if needed > 0:
+        broken.append(f"the total is {comparison}")
+    listed = {path: (lines[path][0], sorted(found)) for path, found in uncovered.items() if found}
+    count = sum(len(found) for _, found in listed.values())
+    if count <= settings.coverage_slack:
+        return None
+    message = f"No test runs {count} statement{'s' * (count != 1)} ({'; '.join(broken)}):"
+    first = min(listed)
+    return _finding(first, listed[first][1][0], "uncovered", f"{message}\n{_worst(listed, 50)}")
 
 
-def _ratchet(lines: Lines, before: dict[str, Tally]) -> Iterator[Finding]:
-    now = by_directory(lines)
-    # Untested code that only moved raises one directory's count, but not the project's.
-    if _sum(now).missing == _sum(before).missing:
-        return
-    for folder in sorted(now.keys() & before.keys()):
-        if now[folder].is_worse_than(before[folder]):
-            inside = {p: v for p, v in lines.items() if (posixpath.dirname(p) or ".") == folder}
-            message = (
-                f"fell from {before[folder]} to {now[folder]}, and its uncovered statements rose "
-                f"from {before[folder].missing} to {now[folder].missing}:\n{_worst(inside)}"
-            )
-            yield Finding(NAME, folder, 0, "ratchet", message, _REMEDY)
+def _lost_cover(
+    project: Project, lines: Lines, change: Change, changed: dict[str, set[int]]
+) -> dict[str, set[int]]:
+    """In directories whose coverage fell. With no run on the earlier code, nothing is known."""
+    before = source_lines(project, runs.of_same_code(project, change.before))
+    covered = {(path, line) for path, (executed, _) in before.items() for line in executed}
+    then, now = by_directory(before), by_directory(lines)
+    lost = {
+        path: {n for n in missing if change.earlier_place(path, n) in covered}
+        - changed.get(path, set())
+        for path, (_, missing) in lines.items()
+        if _folder(path) in then and now[_folder(path)].is_worse_than(then[_folder(path)])
+    }
+    return {path: found for path, found in lost.items() if found}
+
+
+def _folder(path: str) -> str:
+    return posixpath.dirname(path) or "."
 
 
 def _statements(source: bytes, changed: set[int]) -> set[int]:
@@ -141,8 +195,8 @@ def _statements(source: bytes, changed: set[int]) -> set[int]:
     return changed | {first_line[line] for line in changed if line in first_line}
 
 
-def _worst(lines: Lines) -> str:
-    worst = sorted(lines.items(), key=lambda item: (-len(item[1][1]), item[0]))[:_WORST_FILES]
+def _worst(lines: Lines, most: int = _WORST_FILES) -> str:
+    worst = sorted(lines.items(), key=lambda item: (-len(item[1][1]), item[0]))[:most]
     return "\n".join(
         f"{path}: {len(missing)} missing, lines {_ranges(missing, executed)}"
         for path, (executed, missing) in worst

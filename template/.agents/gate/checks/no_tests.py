@@ -1,5 +1,7 @@
 """A run without tests is green only where there are none, and were none before."""
 
+from collections import Counter
+
 from gate.checks import Finding, pytest_setup, runs
 from gate.workspace import NotVerifiedError, paths, settings
 from gate.workspace.change import Change
@@ -10,7 +12,7 @@ NAME = "tests"
 
 def run(project: Project, change: Change) -> list[Finding]:
     now = runs.recorded(project, change.after)
-    if now is None or set(now.outcomes.values()) - {"skipped"}:
+    if now is None or is_guarding(Counter(now.outcomes.values())):
         return []
     repeat = f"Repeat: {pytest_setup.line(project)}"
     if not now.outcomes and _had_tests(project, change):
@@ -18,11 +20,16 @@ def run(project: Project, change: Change) -> list[Finding]:
         return [Finding(NAME, project.name, 0, "no-tests", message, repeat)]
     if unrun := pytest_setup.file_with_tests(project):
         raise NotVerifiedError(
-            f"{unrun} holds tests, but pytest ran none. See why with "
+            f"{unrun} holds tests, but under pytest none passes. See why with "
             f"`{pytest_setup.line(project, '-rs')}`. If another runner has to run them, name it in "
             f'`extra_checks` in {settings.PATH}, and set skip = ["tests"].'
         )
     return []
+
+
+def is_guarding(outcomes: Counter[str]) -> bool:
+    """A suite of which nothing passes is set up wrongly, and as debt it would guard nothing."""
+    return bool(outcomes["passed"] or outcomes["xfailed"] or 0 < outcomes["failed"] < 3)
 
 
 def _had_tests(project: Project, change: Change) -> bool:

@@ -32,6 +32,9 @@ def run(project: Project, change: Change) -> list[Finding]:
     # With no file named, pre-commit would stash the work tree. A deleted one it just leaves out.
     deleted = [path for path in change.paths if path not in change.after.files]
     touched = _tracked_or_new(project, change.paths) or deleted[:1]
+    if not project.checkout.pace.is_stop:
+        with _undoing_rewrites(project, [path for path in touched if path not in deleted]):
+            return _run_hooks(project, touched)
     findings = _run_hooks(project, touched)
     # A hook that rewrites a file fails once. What counts is the result.
     if any("files were modified" in finding.message for finding in findings):

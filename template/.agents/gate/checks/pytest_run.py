@@ -1,17 +1,19 @@
 """Start pytest as the project needs it, and read the report that our plugin writes."""
 
 import json
-import os
+import sys
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gate.checks import pytest_setup
 from gate.workspace import files, paths
 from gate.workspace.change import Tree
 from gate.workspace.projects import Project
+from gate.workspace.store import digest
 
 _PLUGIN_FOLDER = Path(__file__).with_name("plugin")
 
@@ -36,6 +38,19 @@ class Report(NamedTuple):
     coverage: dict[str, tuple[list[int], list[int]]] | None = None
     coverage_error: str = ""
     stopped_early: bool = False
+    passed_over: Sequence[str] = ()
+    """Of the tests to leave out, those that still exist."""
+    seconds: float = 0
+
+
+class Part(NamedTuple):
+    """Some of the tests: those of `files`, cut down by `only` or by `leave_out`."""
+
+    files: list[str]
+    only: Sequence[str] = ()
+    leave_out: Sequence[str] = ()
+    measured: Sequence[str] = ()
+    """The files whose coverage is of interest."""
 
 
 def provide(project: Project, folder: Path) -> tuple[list[str], dict[str, str]]:
@@ -69,18 +84,30 @@ def run(
     arguments: Sequence[str] = (),
     is_measuring: bool = False,
     stops_at_missing_module: bool = False,
+    part: Part | None = None,
+    reach: Path | None = None,
     copy: Path | None = None,
     search_first: Sequence[Path] = (),
     variables: dict[str, str] | None = None,
 ) -> Report:
-    """With `copy`, run in that copy of the checkout, but in the project's own environment."""
+    """With `copy`, run in that copy of the checkout, but in the project's own environment.
+
+    With `reach`, write into that folder which functions each test ran.
+    """
     root = copy or project.checkout.root
     folder = root / project.name
     command, given = provide(project, folder)
+    memo = f"statements-{digest(project.name, project.environment.fingerprint)}.json"
+    started = time.monotonic()
     with project.checkout.store.scratch() as scratch:
         job = {
             "sources": project.sources(tree) if is_measuring else None,
+            "reported": part and [str(root / path) for path in part.measured],
+            "memo": str((scratch if copy else project.checkout.store.folder / "runs") / memo),
             "stops_at_missing_module": stops_at_missing_module,
+            "root": str(root),
+            "reach": reach and str(reach),
+            **(part._asdict() if part else {"files": None}),
         }
         (scratch / "job.json").write_text(json.dumps(job))
         command += [
@@ -99,7 +126,11 @@ def run(
             if not (scratch / "report.json").exists():
                 return Report(output.code, output.tail(), False, {}, {}, [])
             written = json.loads((scratch / "report.json").read_bytes())
-            return _read(written, root, output.code, output.tail())
+            written["failures"] = {test: Failure(*at) for test, at in written["failures"].items()}
+            written["passed_over"] = json.loads(files.read(scratch / "passed-over.json") or "[]")
+            return Report(
+                output.code, output.tail(), True, **written, seconds=time.monotonic() - started
+            )
 
 
 @contextmanager
@@ -108,31 +139,12 @@ def _showing_progress(project: Project, scratch: Path) -> Iterator[None]:
 
     def show() -> None:
         while not is_done.wait(5):
-            print(f"  tests: {files.read_text(scratch / 'progress') or 'collecting'} ...")
+            done = files.read_text(scratch / "progress") or "collecting"
+            print(f"  tests: {done} ...", file=sys.stderr)
 
-    if project.checkout.shows_progress:
+    if project.checkout.pace.shows_progress:
         threading.Thread(target=show, daemon=True).start()
     try:
         yield
     finally:
         is_done.set()
-
-
-def _read(written: dict[str, Any], root: Path, code: int, said: str) -> Report:
-    def from_root(test: str) -> str:
-        file, separator, name = test.partition("::")
-        path = os.path.relpath(os.path.join(written["root"], file), root)
-        return Path(path).as_posix() + separator + name
-
-    measured = written.get("coverage")
-    return Report(
-        code,
-        said,
-        True,
-        {from_root(test): outcome for test, outcome in written["outcomes"].items()},
-        {from_root(test): Failure(*failure) for test, failure in written["failures"].items()},
-        list(map(from_root, written["not_run"])),
-        measured and {from_root(file): lines for file, lines in measured.items()},
-        written.get("coverage_error", ""),
-        written["stopped_early"],
-    )

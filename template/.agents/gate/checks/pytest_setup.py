@@ -148,16 +148,19 @@ def _django(project: Project, config: str, code: list[str]) -> tuple[Found, str]
     if commanded := project.habits.scripts.search(_SETTINGS_MODULE):
         candidates += [Found(*commanded)] * ("test" in commanded[0])
     scripts = [p for p in code if posixpath.basename(p) in ("manage.py", "runtests.py")]
-    nested = [p for p in scripts if "/" in p]
-    for path in [
-        *(p for p in scripts if "/" not in p),
-        "tests/settings.py",
-        *sorted(nested, key=len),
-    ]:
+    for path in sorted(scripts, key=len):
         if found := re.search(_SETTINGS_MODULE, files.read_text(project.folder / path)):
             candidates.append(Found(found[1], path))
-        elif path in code and path.endswith("settings.py"):
-            candidates.append(Found("tests.settings", path))
+    # A library keeps settings for its tests alone, and a `manage.py` further down is a sample's.
+    for_tests = [
+        Found(path.removesuffix(".py").replace("/", "."), path)
+        for path in sorted(code, key=lambda path: ("test_settings" not in path, len(path)))
+        if re.fullmatch(r"test\w*/\w*settings\.py|test_?settings\.py", path)
+        if "INSTALLED_APPS" in files.read_text(project.folder / path)
+    ]
+    candidates = sorted(
+        candidates + for_tests, key=lambda c: c.origin in scripts and "/" in c.origin
+    )
     if not candidates and not commanded:
         return Found("", ""), ""
     best = candidates[0] if candidates else Found(*commanded or ("", ""))

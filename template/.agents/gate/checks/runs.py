@@ -24,11 +24,14 @@ class Run(NamedTuple):
     coverage: dict[str, tuple[list[int], list[int]]] | None = None
     """For each source file, its executed and missing lines."""
     coverage_error: str = ""
+    is_selected: bool = False
+    """Only some tests ran. The others' outcomes and coverage are carried over."""
 
 
 def record(project: Project, tree: Tree, run: Run) -> None:
     store = project.checkout.store
     store.write(_name(project, tree), run._asdict())
+    store.write(_name_by_code(project, tree), _name(project, tree))
     with contextlib.suppress(OSError):
         stored = (store.folder / _folder(project)).iterdir()
         for old in sorted(stored, key=lambda path: path.stat().st_mtime)[:-KEPT]:
@@ -38,6 +41,17 @@ def record(project: Project, tree: Tree, run: Run) -> None:
 def recorded(project: Project, tree: Tree) -> Run | None:
     """The last complete run on exactly this tree, if there was one."""
     return _read(project, _name(project, tree))
+
+
+def of_same_code(project: Project, tree: Tree) -> Run | None:
+    """A run on this tree, or else on one with the same Python files."""
+    name = project.checkout.store.read(_name_by_code(project, tree))
+    return recorded(project, tree) or (_read(project, name) if isinstance(name, str) else None)
+
+
+def _name_by_code(project: Project, tree: Tree) -> str:
+    code = {path: tree.files[path] for path in project.python_files(tree)}
+    return f"runs/by-code/{digest(_folder(project), code)}"
 
 
 def failed_since(project: Project, moment: float) -> set[str]:

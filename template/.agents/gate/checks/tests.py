@@ -1,46 +1,115 @@
 """pytest, judged by its own report: an exit code alone is too easy to come by."""
 
 import re
+from contextlib import suppress
 
-from gate.checks import UNVERIFIED, Finding, census, lacking, pytest_run, pytest_setup, runs
+from gate.checks import (
+    NOTICE,
+    UNVERIFIED,
+    Finding,
+    census,
+    in_debt,
+    lacking,
+    pytest_run,
+    pytest_setup,
+    selection,
+)
 from gate.checks.lacking import Lack
-from gate.checks.pytest_run import Report
-from gate.workspace.change import Change, Tree
+from gate.checks.pytest_run import Part, Report
+from gate.checks.suite_run import SuiteRun
+from gate.workspace import NotVerifiedError
+from gate.workspace.change import Change
 from gate.workspace.projects import Project
+from gate.workspace.store import digest
 
 NAME = "tests"
 _NO_TESTS = 5
+_MOST_FLAKY = 20
 
 
 def run(project: Project, change: Change) -> list[Finding]:
-    report = _run_with_what_it_needs(project, change.after)
-    findings = _judge(project, report)
-    if report.is_written and not any(finding.rule == "fatal" for finding in findings):
-        record = runs.Run(report.outcomes, report.coverage, report.coverage_error)
-        runs.record(project, change.after, record)
-    lacks = sorted(set(filter(None, (lacking.in_message(f.message) for f in findings))))
-    census.record(project, change.after, report.outcomes, lacks)
+    store, name = project.checkout.store, f"runs/failing/{digest(project.name)}"
+    failing = stored if isinstance(stored := store.read(name), list) else []
+    if still_red := _still_red(project, change, failing):
+        project.checkout.is_cut_short = True
+        return still_red
+    with store.scratch() as scratch:
+        suite = SuiteRun(project, change.after, scratch)
+        plan = selection.plan(project, change)
+        report, flaky = suite.run(plan), list[str]()
+        red = _red_tests(project, change, report)
+        # Running again can only help where every failure might be chance.
+        is_doubtful = 0 < len(red) <= _MOST_FLAKY and all("::" in test for test in red)
+        if is_doubtful and not set(red) & set(failing) and not project.checkout.pace.is_baseline:
+            with suppress(NotVerifiedError):  # Out of time, red stays red.
+                report, flaky = _look_again(suite, plan, report, red, change)
+        findings = _judge(project, report)
+        if report.is_written and not any(finding.rule == "fatal" for finding in findings):
+            suite.keep(report)
+    store.write(name, _red_tests(project, change, report))
+    if not suite.plan:
+        lacks = sorted(set(filter(None, (lacking.in_message(f.message) for f in findings))))
+        census.record(project, change.after, report.outcomes, lacks)
+    for test in flaky:
+        message = f"{test} is flaky: it failed, and then passed with nothing changed."
+        findings.append(Finding(NAME, test.partition("::")[0], 0, "flaky", message, "", NOTICE))
     return [_weighed(project, finding) for finding in findings]
 
 
-def _run_with_what_it_needs(project: Project, tree: Tree) -> Report:
-    """A list of requirements that is not a default one is installed once a test needs it."""
-    is_measuring, may_stop_early = project.settings.wants("coverage"), True
-    while True:
-        may_stop_early = may_stop_early and bool(lacking.spare_sources(project))
-        report = pytest_run.run(
-            project, tree, is_measuring=is_measuring, stops_at_missing_module=may_stop_early
-        )
-        messages = [failure.message for failure in report.failures.values()] or [report.said]
-        lacks = set(filter(None, map(lacking.in_message, messages))) if report.code else set()
-        installed = project.environment.sources
-        if origins := lacking.origins_that_hold(project, lacks):
-            project.prepare(also=origins)
-            pytest_setup.of.cache_clear()
-        if project.environment.sources == installed:
-            if not report.stopped_early:
-                return report
-            may_stop_early = False
+def _still_red(project: Project, change: Change, failing: list[str]) -> list[Finding]:
+    """In a run of their own: put first in the suite's, one that fails in company would pass."""
+    if (
+        not (failing and project.checkout.pace.failed_first)
+        or project.settings.select_tests == "never"
+    ):
+        return []
+    report = pytest_run.run(project, change.after, part=_part_of(failing))
+    red = _red_tests(project, change, report)
+    failures = {test: report.failures[test] for test in red}
+    return _judge(project, report._replace(failures=failures)) if red else []
+
+
+def _look_again(
+    suite: SuiteRun, plan: selection.Plan | None, first: Report, red: list[str], change: Change
+) -> tuple[Report, list[str]]:
+    """A test is flaky if it passes alone, and again in the same run. Returns those too."""
+    # In a selection, a test may miss what the tests before it in its file prepare.
+    part = Part(_part_of(red).files) if plan else _part_of(red)
+    alone = pytest_run.run(suite.project, change.after, part=part)
+    if any(alone.outcomes.get(test) != "passed" for test in red):
+        return first, []
+    second = suite.run(plan)
+    if second.outcomes.keys() != first.outcomes.keys():
+        return second, []
+    if plan and second.failures.keys() & set(red):
+        return suite.run(None), []
+    failed_once = {*red, *_red_tests(suite.project, change, second)}
+    flaky = sorted(t for t in failed_once if "passed" in (first.outcomes[t], second.outcomes[t]))
+    failures = {test: failure for test, failure in second.failures.items() if test not in flaky}
+    return second._replace(
+        code=0 if second.failures and not failures else second.code,
+        outcomes=second.outcomes | dict.fromkeys(flaky, "passed"),
+        failures=failures,
+    ), flaky
+
+
+def _part_of(tests: list[str]) -> Part:
+    return Part(sorted({test.partition("::")[0] for test in tests}), only=tests)
+
+
+def _red_tests(project: Project, change: Change, report: Report) -> list[str]:
+    """The failures that are neither debt nor known to be unable to run."""
+    found = {
+        _weighed(project, _about_a_test(test, *failure, "")): test
+        for test, failure in report.failures.items()
+    }
+    red, _ = in_debt.set_debt_aside(project.checkout, list(found), change)
+    return [found[finding] for finding in red if finding.weight != UNVERIFIED]
+
+
+def _about_a_test(test: str, line: int, message: str, remedy: str) -> Finding:
+    path, _, name = test.partition("::")
+    return Finding(NAME, path, line, name or "collection", message, remedy)
 
 
 def _judge(project: Project, report: Report) -> list[Finding]:
@@ -53,10 +122,8 @@ def _judge(project: Project, report: Report) -> list[Finding]:
     # One test alone never reaches the project's own `--cov-fail-under`.
     alone = ["--no-cov"] * bool(re.search(r"--cov\b", pytest_setup.of(project).config.value))
     for test, failure in report.failures.items():
-        path, _, name = test.partition("::")
         remedy = f"Repeat: {pytest_setup.line(project, *alone, project.local(test))}"
-        rule = name or "collection"
-        findings.append(Finding(NAME, path, failure.line, rule, failure.message, remedy))
+        findings.append(_about_a_test(test, *failure, remedy))
     if not_run := report.not_run:
         message = f"pytest ended before {len(not_run)} test(s) ran, first {not_run[0]}"
         return [*findings, _about_the_run(project, message, report)]

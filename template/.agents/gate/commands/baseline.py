@@ -6,12 +6,12 @@ from collections import Counter
 from functools import cache
 
 from gate import report
-from gate.checks import Finding, coverage, extra, in_debt, lacking, runs, tests
+from gate.checks import Finding, coverage, extra, in_debt, lacking, no_tests, runs, tests
 from gate.commands.check import survey
 from gate.verdict import Verdict
 from gate.workspace import debt, settings
 from gate.workspace.git import Repository
-from gate.workspace.projects import Checkout
+from gate.workspace.projects import Checkout, Pace
 from gate.workspace.root import HOME
 
 
@@ -24,11 +24,14 @@ def record(checkout: Checkout) -> bool:
     if checkout.settings.problems:
         print(*checkout.settings.problems, "No debt was recorded.", sep="\n")
         return False
-    checkout.debt, checkout.shows_progress = debt.Debt(), True
+    checkout.debt, checkout.pace = debt.Debt(), Pace(is_baseline=True, shows_progress=True)
     print("Recording today's findings. The first run installs the tools, and can take minutes.")
     # Cached, so that a step of several parts is announced once.
     verdict = Verdict(checkout, reuse=False, announce=cache(sys.stdout.write))
     change = survey(verdict)
+    for project in checkout.projects(change.after):
+        if any(f.check == tests.NAME and project.owns(f.path) for f in verdict.findings):
+            verdict.add(no_tests, project, change)  # Otherwise it has run, after green tests.
     found = [finding for finding in verdict.findings if finding.check != coverage.NAME]
     findings = list(filter(in_debt.can_be_debt, found))
     lacks = {

@@ -4,12 +4,12 @@ import os
 import sys
 
 from gate import report
-from gate.checks import Finding, in_debt
+from gate.checks import Finding, in_debt, last_green
 from gate.verdict import Verdict
-from gate.workspace import settings, snapshot
-from gate.workspace.change import Change, Tree
+from gate.workspace import settings
+from gate.workspace.change import Change
 from gate.workspace.git import Repository
-from gate.workspace.projects import Checkout
+from gate.workspace.projects import Checkout, Pace
 from gate.workspace.root import HOME
 
 
@@ -26,8 +26,10 @@ def run(base: str | None = None, changed: bool = False) -> int:
                 file=sys.stderr,
             )
             return 2
-    verdict = Verdict(checkout, reuse=False)
-    change = survey(verdict, commit)
+    checkout.pace = Pace(may_select=changed, shows_progress=True)
+    verdict = Verdict(checkout, reuse=changed)
+    change, projects = last_green.work_since(checkout, checkout.tree()) if changed else (None, [])
+    change = verdict.run_checks(change, projects) if change else survey(verdict, commit)
     verdict.judge_weakening(change)
     for problem in checkout.settings.problems:
         remedy = "Correct the setting."
@@ -38,12 +40,9 @@ def run(base: str | None = None, changed: bool = False) -> int:
 
 def survey(verdict: Verdict, commit: str = "") -> Change:
     """Check every project, and the change since `commit` or HEAD."""
-    checkout, repository = verdict.checkout, verdict.checkout.repository
-    now = snapshot.take(repository)
-    after = Tree.of_snapshot(repository, now)
-    base = commit or now.head
-    change = Change(Tree.of_commit(repository, base, ignored_as_in=after) if base else after, after)
-    return verdict.run_checks(change, checkout.projects(after))
+    checkout = verdict.checkout
+    now = checkout.tree()
+    return verdict.run_checks(checkout.uncommitted(now, commit), checkout.projects(now))
 
 
 def _print(verdict: Verdict) -> None:
@@ -69,7 +68,7 @@ def _print(verdict: Verdict) -> None:
         print(f"Debt paid: {paid} finding(s). Drop them with: uv run .agents/gate.py baseline")
     groups = {"RED": red, "NOT VERIFIED": unknown, "green": verdict.ran - red - unknown}
     summary = "; ".join(f"{k}: {', '.join(sorted(names))}" for k, names in groups.items() if names)
-    print(f"Gate {summary or 'green: nothing to check'}")
+    print(f"Gate {summary or 'green: nothing new to check'}")
 
 
 def _annotation(level: str, finding: Finding, prefix: str) -> str:

@@ -7,12 +7,14 @@ from gate.verdict import Result, Verdict
 from gate.workspace import history, paths
 from gate.workspace.change import Change, Tree
 from gate.workspace.git import GitError, Repository
-from gate.workspace.projects import Checkout
+from gate.workspace.projects import Checkout, Pace
 from gate.workspace.snapshot import Snapshot
 
 
-def judge(turn: Turn, repository: Repository, now: Snapshot) -> Result:
+def judge(turn: Turn, repository: Repository, now: Snapshot, *, failed_first: bool) -> Result:
     checkout = Checkout(repository, turn.settings, turn.settings.timeout)
+    has_committed = bool(turn.start and turn.start.head != now.head)
+    checkout.pace = Pace(True, has_committed, failed_first, is_stop=True)
     verdict = Verdict(checkout, reuse=True)
     after = Tree.of_snapshot(repository, now)
     start, resumed = (_tree(repository, turn, moment) for moment in (turn.start, turn.resumed))

@@ -68,8 +68,13 @@ def _answer(
     from gate.events.deciding import decide
     from gate.events.judgement import judge
 
-    result = judge(turn, repository, now)
+    may_block_again = 0 < turn.blocks < turn.settings.block_budget
+    result = judge(turn, repository, now, failed_first=may_block_again)
     said, following = decide(turn, result, event)
+    if result.is_cut_short and not following.is_open:
+        # The turn ends here, so the user must hear of every test.
+        result = judge(turn, repository, snapshot.take(repository), failed_first=False)
+        said, following = decide(turn, result, event)
     if not save(following) and following.is_open and event.may_be_after_block:
         # A block that cannot be counted may be sent once, or it could be sent for ever.
         spent = turn._replace(settings=turn.settings._replace(block_budget=turn.blocks))

@@ -1,8 +1,7 @@
 """The difference in content between two trees."""
 
-import difflib
 import posixpath
-from collections import Counter
+import re
 from collections.abc import Collection
 from functools import cached_property
 
@@ -58,6 +57,29 @@ class Tree:
         content = self.read(path).removeprefix(b"\xef\xbb\xbf")
         return [line.decode(errors="replace") for line in content.splitlines()]
 
+    def numbered_lines(self, wanted: list[str]) -> list[tuple[str, int, str]]:
+        self.fetch(wanted)
+        return [(p, n, line.strip()) for p in wanted for n, line in enumerate(self.lines(p), 1)]
+
+    def diff(self, old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
+        """The indexes of the lines removed and added. git does it, since difflib is quadratic."""
+        if not old or not new:
+            return set(range(len(old))), set(range(len(new)))
+        run, numbers = self._repository.run, {text: n for n, text in enumerate({*old, *new})}
+        texts = ("".join(f"{numbers[line]}\n" for line in side).encode() for side in (old, new))
+        blobs = [run("hash-object", "-w", "--stdin", stdin=text).decode().strip() for text in texts]
+        plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--text", "--diff-algorithm=myers")
+        changed: dict[str, set[int]] = {"-": set(), "+": set()}
+        at = {"-": 0, "+": 0}
+        for line in run("diff", *plain, "-U0", *blobs).decode().splitlines():
+            if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
+                at = {"-": int(hunk[1]) - 1, "+": int(hunk[2]) - 1}
+            elif line[1:].isdigit():
+                for sign in "-+" if line[0] == " " else line[0]:
+                    changed[sign].update([at[sign]] * (line[0] == sign))
+                    at[sign] += 1
+        return changed["-"], changed["+"]
+
     def fetch(self, wanted: list[str]) -> None:
         """Read many files with one git process, ahead of calls to `read`."""
         new = [path for path in dict.fromkeys(wanted) if path not in self._contents]
@@ -106,24 +128,30 @@ class Change:
             if path in self.before.files or posixpath.basename(path) != "uv.lock"
         )
 
-    @cached_property
+    @property
     def new_lines(self) -> dict[str, set[int]]:
         """For each Python file, the lines written in this change. Moved lines are not new."""
+        return self._lines[0]
+
+    def earlier_place(self, path: str, line: int) -> tuple[str, int] | None:
+        """Where a line of a Python file stood before the change, if it did."""
+        places = self._lines[1]
+        return places[path].get(line) if path in places else (path, line)
+
+    @cached_property
+    def _lines(self) -> tuple[dict[str, set[int]], dict[str, dict[int, tuple[str, int]]]]:
         changed = [path for path in self.paths if paths.is_python(path)]
-        self.before.fetch(changed)
-        self.after.fetch(changed)
-        removed: Counter[str] = Counter()
-        added: list[tuple[str, int, str]] = []
-        for path in changed:
-            old, new = ([line.strip() for line in t.lines(path)] for t in (self.before, self.after))
-            for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
-                if tag != "equal":
-                    removed.update(old[i:j])
-                    added += [(path, number + 1, new[number]) for number in range(k, m)]
+        old, new = (tree.numbered_lines(changed) for tree in (self.before, self.after))
+        removed, added = self.after.diff(*([text for *_, text in side] for side in (old, new)))
+        places: dict[str, dict[int, tuple[str, int]]] = {path: {} for path in changed}
+        kept = (line for index, line in enumerate(old) if index not in removed)
+        gone: dict[str, list[tuple[str, int, str]]] = {}
+        for index in sorted(removed, reverse=True):
+            gone.setdefault(old[index][2], []).append(old[index])
         written: dict[str, set[int]] = {}
-        for path, number, text in added:
-            if removed[text] > 0:
-                removed[text] -= 1
+        for index, (path, number, text) in enumerate(new):
+            if index not in added or gone.get(text):
+                places[path][number] = (gone[text].pop() if index in added else next(kept))[:2]
             elif text and not text.startswith("#"):
                 written.setdefault(path, set()).add(number)
-        return written
+        return written, places

@@ -31,6 +31,10 @@ def is_python(path: str) -> bool:
     return path.endswith((".py", ".pyi"))
 
 
+def is_checked_by_tools(path: str) -> bool:
+    return is_python(path) or posixpath.basename(path) in TOOL_CONFIGS
+
+
 def is_migration(path: str) -> bool:
     return bool(re.search(MIGRATION, f"/{path}"))
 

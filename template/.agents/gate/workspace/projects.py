@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from gate import clients
 from gate.workspace import BrokenConfigError, paths, process, snapshot, tools
@@ -29,6 +30,18 @@ _NOT_SOURCE = {*_NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "no
 _TOOLING = (".agents/", *clients.FOLDERS)
 
 
+class Pace(NamedTuple):
+    """How much a run of the checks may leave out, and who waits for it."""
+
+    may_select: bool = False
+    has_committed: bool = False
+    failed_first: bool = False
+    """If the last failures are still red, that is the next block, and nothing else need run."""
+    is_stop: bool = False
+    is_baseline: bool = False
+    shows_progress: bool = False
+
+
 class Checkout:
     """One run of the gate over one root: its settings, its store and its deadline."""
 
@@ -38,7 +51,9 @@ class Checkout:
         self.deadline = None if seconds is None else time.monotonic() + seconds
         self.top = Project(self, "")
         self._owners = {"": self.top}
-        self.shows_progress = False
+        self.pace = Pace()
+        self.is_cut_short = False
+        """Whether the tests stopped at those that are still red."""
         self._latest: Tree | None = None
         process.end_tools_on_exit_signals()
 
@@ -50,6 +65,13 @@ class Checkout:
         """The work tree as it is now."""
         self._latest = Tree.of_snapshot(self.repository, snapshot.take(self.repository))
         return self._latest
+
+    def uncommitted(self, now: Tree, base: str = "") -> Change:
+        """The change since HEAD, or since `base`. With no commit there is none."""
+        base = base or self.repository.answer("rev-parse", "--verify", "--quiet", "HEAD")
+        return Change(
+            Tree.of_commit(self.repository, base, ignored_as_in=now) if base else now, now
+        )
 
     def latest_tree(self) -> Tree:
         return self._latest or self.tree()

@@ -1,13 +1,15 @@
-"""A pytest plugin that writes down what really ran, and what it covered.
+"""A pytest plugin that runs the tests which the gate names, and writes down what really ran.
 
-It runs in the project's own environment, so it keeps to Python 3.8 and imports nothing of the
-gate. It lies alone in its folder because that folder goes on PYTHONPATH.
+This folder runs in the project's own environment, so it keeps to Python 3.8 and imports nothing of
+the gate. It holds nothing else because it goes on PYTHONPATH.
 """
 
 from __future__ import annotations
 
 import json
 import os
+import sys
+import threading
 import warnings
 from collections.abc import Generator
 from contextlib import suppress
@@ -18,6 +20,7 @@ from typing import Any
 import pytest
 
 LONGEST_MESSAGE = 600
+SECONDS_FOR_THREADS = 2
 
 
 def pytest_addoption(parser: Any) -> None:
@@ -29,92 +32,88 @@ def pytest_addoption(parser: Any) -> None:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests(early_config: Any) -> Generator[None, None, None]:
     """Start before any conftest imports the project's code."""
-    options = early_config.known_args_namespace
+    options, plugins = early_config.known_args_namespace, early_config.pluginmanager
     job_file = Path(options.uv_gate_job)
     job = json.loads(job_file.read_bytes())
     if getattr(options, "cov_source", None):
         options.cov_report = {"term": None}  # The project's own reports would litter its tree.
-    measurement = None
+        # A part of the suite would never reach its `--cov-fail-under`.
+        options.no_cov = options.no_cov or job["files"] is not None
+    pytests_root = getattr(early_config, "rootpath", None) or early_config.rootdir
+    names = Names(job["root"], str(pytests_root))
+    recorder = Recorder(job_file.parent, job, names)
     if job["sources"] is not None:
-        measurement = Measurement(job_file.parent, job["sources"], options)
-    recorder = Recorder(job_file.parent, job, measurement)
-    early_config.pluginmanager.register(recorder, "uv-gate-recorder")
+        from uv_gate_coverage import Measurement  # type: ignore[import-not-found]
+
+        recorder.measurement = Measurement(job_file.parent, job, options)
+    plugins.register(recorder, "uv-gate-recorder")
+    if job["files"] is not None:
+        plugins.register(Selection(job, names), "uv-gate-selection")
+    if job["reach"] and sys.version_info >= (3, 11):
+        from uv_gate_reach import Monitored, Profiled  # type: ignore[import-not-found]
+
+        watcher = Monitored if hasattr(sys, "monitoring") else Profiled
+        plugins.register(watcher(job["root"], job["reach"], names.of_test), "uv-gate-reach")
     yield
 
 
-class Measurement:
-    """Coverage by the project's own config. Where pytest-cov already measures, its data serves."""
+class Names:
+    """The gate names files and tests from the checkout's root, and pytest from its own."""
 
-    def __init__(self, folder: Path, sources: list[str], options: Any) -> None:
-        import coverage
+    def __init__(self, root: str, pytests_root: str) -> None:
+        self.root, self.pytests_root = root, pytests_root
+        self.known: dict[str, str] = {}
 
-        self.folder, self.project = folder, Path.cwd()
-        own = [] if getattr(options, "no_cov", False) else getattr(options, "cov_source", [])
-        self.is_ours = not own
-        self.coverage = coverage.Coverage(
-            data_file=str(folder / "coverage"),
-            data_suffix=True if self.is_ours else None,
-            config_file=getattr(options, "cov_config", None) or True,
-        )
-        named = [source for source in own if isinstance(source, str)]
-        for key in ("source", "source_pkgs", "source_dirs"):
-            named = named or getattr(self.coverage.config, key, None) or []
-        self.sources = [self.project / source for source in named or sources]
-        self.is_scoped_by_project = bool(named)
-        self.coverage.set_option(
-            "run:disable_warnings", ["no-data-collected", "module-not-imported"]
-        )
-        if self.is_ours:
-            if not named:
-                self.coverage.set_option("run:source", [str(self.project)])
-            self.coverage.start()
+    def of_file(self, file: str) -> str:
+        if file not in self.known:
+            path = os.path.relpath(os.path.join(self.pytests_root, file), self.root)
+            self.known[file] = path.replace(os.sep, "/")
+        return self.known[file]
 
-    def stop(self) -> None:
-        if self.is_ours:
-            self.coverage.stop()
-            self.coverage.save()
+    def of_test(self, test: str) -> str:
+        file, separator, name = test.partition("::")
+        return self.of_file(file) + separator + name
 
-    def lines(self) -> dict[str, tuple[list[int], list[int]]]:
-        """Each source file's executed and missing lines."""
-        import coverage
 
-        os.chdir(self.project)
-        if self.is_ours:
-            self.coverage.combine([str(self.folder)])
-        else:
-            self.coverage.load()
-        # coverage itself misses a module that no test imports, where `__init__.py` is missing.
-        found = {
-            str(file)
-            for source in self.sources
-            for file in (source.rglob("*.py") if source.is_dir() else [source])
-            if file.is_file() and not any(p[0] == "." for p in file.relative_to(source).parts)
-        }
-        if self.is_scoped_by_project:
-            found |= self.coverage.get_data().measured_files()
-        if not found:
-            return {}
-        config, report = self.coverage.config, self.folder / "lines.json"
-        try:
-            self.coverage.json_report(
-                sorted(found),
-                outfile=str(report),
-                omit=[*(config.run_omit or []), *(config.report_omit or [])],
-                ignore_errors=True,
-            )
-        except coverage.CoverageException as error:
-            if "No data" in str(error):
-                return {}
-            raise
-        return {
-            str(self.project / name): (file["executed_lines"], file["missing_lines"])
-            for name, file in json.loads(report.read_bytes())["files"].items()
-        }
+class Selection:
+    """Collect only some files. Of their tests, run those in `only`, or all but `leave_out`."""
+
+    def __init__(self, job: dict[str, Any], names: Names) -> None:
+        self.names, self.files = names, set(job["files"])
+        self.only, self.leave_out = set(job["only"]), set(job["leave_out"])
+        self.folders = {folder.as_posix() for file in self.files for folder in Path(file).parents}
+
+    def _is_needless(self, path: Any) -> bool | None:
+        name = self.names.of_file(str(path))
+        is_needed = name in self.files or name in self.folders or name.endswith("__init__.py")
+        return None if is_needed else True
+
+    if int(pytest.__version__.split(".")[0]) >= 7:
+
+        def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+            return self._is_needless(collection_path)
+
+    else:
+
+        def pytest_ignore_collect(self, path: Any) -> bool | None:  # type: ignore[misc]
+            return self._is_needless(path)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        def is_wanted(test: str) -> bool:
+            file = test.partition("::")[0]
+            is_named = not self.only or test in self.only or file in self.only
+            return file in self.files and is_named and test not in self.leave_out
+
+        named = [(item, self.names.of_test(item.nodeid)) for item in items]
+        items[:] = [item for item, test in named if is_wanted(test)]
+        self.passed_over = [test for _, test in named if test in self.leave_out]
 
 
 class Recorder:
-    def __init__(self, folder: Path, job: dict[str, Any], measurement: Measurement | None) -> None:
-        self.folder, self.job, self.measurement = folder, job, measurement
+    def __init__(self, folder: Path, job: dict[str, Any], names: Names) -> None:
+        self.folder, self.job, self.names = folder, job, names
+        self.measurement: Any = None
         self.stopped_early = False
         self.progress_due = monotonic() + 1
         self.selected: set[str] = set()
@@ -125,22 +124,20 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
         config.option.xmlpath = None  # The project's own JUnit report would litter its tree.
+        if self.job["files"] is not None:
+            config.option.no_cov = True
         self.is_worker = hasattr(config, "workerinput")
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self) -> bool | None:
-        """The gate may be able to install a missing module, and would then start over."""
-        self.stopped_early = self.job["stops_at_missing_module"] and not self.is_worker
-        self.stopped_early &= any("No module named" in text for _, text in self.failures.values())
-        return self.stopped_early or None
-
-    def pytest_runtest_logfinish(self) -> None:
-        if monotonic() > self.progress_due and not self.is_worker:
-            self.progress_due += 1
-            _write(self.folder / "progress", f"{len(self.outcomes)} of {len(self.selected)}")
+    def pytest_collection(self) -> None:
+        if self.measurement:
+            self.measurement.follow_children()  # By now xdist has started its own.
 
     def pytest_collection_finish(self, session: Any) -> None:
         self.selected.update(item.nodeid for item in session.items)
+        selection = session.config.pluginmanager.get_plugin("uv-gate-selection")
+        # Under xdist only the workers collect, and each of them the same.
+        _write(self.folder / "passed-over.json", json.dumps(getattr(selection, "passed_over", [])))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
@@ -149,6 +146,13 @@ class Recorder:
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
             self.pytest_runtest_logreport(report)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> bool | None:
+        """The gate may be able to install a missing module, and would then start over."""
+        self.stopped_early = self.job["stops_at_missing_module"] and not self.is_worker
+        self.stopped_early &= any("No module named" in text for _, text in self.failures.values())
+        return self.stopped_early or None
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
@@ -161,6 +165,11 @@ class Recorder:
         elif report.when == "call":
             self.outcomes[report.nodeid] = "passed"
 
+    def pytest_runtest_logfinish(self) -> None:
+        if monotonic() > self.progress_due and not self.is_worker:
+            self.progress_due = monotonic() + 1
+            _write(self.folder / "progress", f"{len(self.outcomes)} of {len(self.selected)}")
+
     def pytest_sessionfinish(self, session: Any) -> None:
         self.session = session
         if self.measurement:
@@ -168,24 +177,34 @@ class Recorder:
                 warnings.simplefilter("ignore")  # The project may have made warnings errors.
                 self.measurement.stop()
 
-    def pytest_unconfigure(self, config: Any) -> None:
-        if self.session is None or self.is_worker:
+    def pytest_unconfigure(self) -> None:
+        if self.session is None:
             return
+        if not self.is_worker:
+            _write(self.folder / "report.json", json.dumps(self._report()))
+        # Python would wait for ever for a thread that a failed test has left running.
+        if sum(not thread.daemon for thread in threading.enumerate()) > 1:
+            timer = threading.Timer(SECONDS_FOR_THREADS, os._exit, [int(self.session.exitstatus)])
+            timer.daemon = True
+            timer.start()
+
+    def _report(self) -> dict[str, Any]:
+        named = self.names.of_test
         report: dict[str, Any] = {
-            "root": str(config.rootpath),
-            "outcomes": self.outcomes,
-            "failures": self.failures,
+            "outcomes": {named(test): outcome for test, outcome in self.outcomes.items()},
+            "failures": {named(test): failure for test, failure in self.failures.items()},
+            "not_run": sorted(map(named, self.selected - self.outcomes.keys())),
             "stopped_early": self.stopped_early,
-            "not_run": sorted(self.selected - self.outcomes.keys()),
         }
         if self.measurement and not self.stopped_early:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 try:
-                    report["coverage"] = self.measurement.lines()
+                    measured = self.measurement.lines()
+                    report["coverage"] = {self.names.of_file(f): v for f, v in measured.items()}
                 except Exception as error:  # noqa: BLE001 - the tests' result must still get out
                     report["coverage_error"] = f"{type(error).__name__}: {error}"
-        _write(self.folder / "report.json", json.dumps(report))
+        return report
 
 
 def _write(file: Path, text: str) -> None:

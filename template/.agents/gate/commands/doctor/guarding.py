@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gate.checks import census, extra, lacking, pytest_setup, tests
+from gate.checks import census, extra, lacking, no_tests, pytest_setup, tests
 from gate.commands import found_habits
 from gate.workspace import debt, settings
 from gate.workspace.change import Change
@@ -19,10 +19,9 @@ def tests_run(checkout: Checkout) -> Iterator[str]:
         _, outcomes, lacks = census.latest(project)
         for lack in lacks:
             yield f"Some tests cannot run without {lack}. {lacking.remedy(project, lack, '')}"
-        has_run = set(outcomes) - {"skipped"}
-        if not has_run and (unrun := pytest_setup.file_with_tests(project)):
+        if not no_tests.is_guarding(outcomes) and (unrun := pytest_setup.file_with_tests(project)):
             line = pytest_setup.line(project, "-rs")
-            yield f"{unrun} holds tests, but pytest ran none. See why with: {line}"
+            yield f"{unrun} holds tests, but under pytest none passes. See why with: {line}"
 
 
 def extra_checks(checkout: Checkout) -> Iterator[str]:

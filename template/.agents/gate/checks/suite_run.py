@@ -1,0 +1,107 @@
+"""Run a project's suite, or a selection of it, and keep what later runs and checks need."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from gate.checks import lacking, pytest_run, pytest_setup, reach, runs, selection
+from gate.checks.pytest_run import Report
+from gate.checks.selection import Plan
+from gate.workspace import NotVerifiedError
+from gate.workspace.change import Tree
+from gate.workspace.projects import Project
+
+_USE_CHECK = (
+    "If the suite is just long, run `uv run .agents/gate.py check --changed`. That has no time "
+    "limit, and afterwards a turn runs only the tests that it can affect."
+)
+
+
+class SuiteRun:
+    def __init__(self, project: Project, tree: Tree, scratch: Path) -> None:
+        self.project, self._tree, self._scratch = project, tree, scratch
+        self.plan: Plan | None = None
+        """Of the latest run."""
+        self._written: Path | None = None
+
+    def run(self, plan: Plan | None) -> Report:
+        """A list of requirements that is not a default one is installed once a test needs it."""
+        project, may_stop_early = self.project, True
+        seconds = selection.whole_seconds(project) or 0
+        if not plan and project.checkout.deadline and seconds > 1.25 * project.settings.timeout:
+            raise NotVerifiedError(
+                f"this change needs the whole suite, which takes {seconds:.0f} s, and that is more "
+                f"than `timeout` in .agents/gate.toml. {_USE_CHECK}"
+            )
+        while True:
+            may_stop_early = may_stop_early and bool(lacking.spare_sources(project))
+            report = self._run_once(plan, may_stop_early)
+            messages = [failure.message for failure in report.failures.values()] or [report.said]
+            lacks = set(filter(None, map(lacking.in_message, messages))) if report.code else set()
+            installed = project.environment.sources
+            if origins := lacking.origins_that_hold(project, lacks):
+                project.prepare(also=origins)
+                pytest_setup.of.cache_clear()
+            if project.environment.sources != installed:
+                plan = None
+            elif report.stopped_early:
+                may_stop_early = False
+            else:
+                return report
+
+    def keep(self, report: Report) -> None:
+        """The latest run, which is complete."""
+        project, plan = self.project, self.plan
+        run, kept = runs.Run(report.outcomes, report.coverage, report.coverage_error), None
+        if plan:
+            collected, earlier = set(plan.part.files), plan.earlier.outcomes
+            kept = {test for test in earlier if test.partition("::")[0] not in collected}
+            kept.update(report.passed_over)
+            outcomes = {test: earlier[test] for test in earlier if test in kept} | report.outcomes
+            run = runs.Run(outcomes, _carried(plan, report), report.coverage_error, True)
+        else:
+            selection.note_whole_seconds(project, report.seconds)
+        runs.record(project, self._tree, run)
+        if self._written:
+            reach.renew(project, self._tree, self._written, report.outcomes, kept)
+
+    def _run_once(self, plan: Plan | None, stops_at_missing_module: bool) -> Report:
+        written = Path(tempfile.mkdtemp(dir=self._scratch)) if self._is_worth_recording() else None
+        try:
+            report = pytest_run.run(
+                self.project,
+                self._tree,
+                is_measuring=self.project.settings.wants("coverage"),
+                stops_at_missing_module=stops_at_missing_module,
+                part=plan and plan.part,
+                reach=written,
+            )
+        except NotVerifiedError as error:
+            is_slow = "timed out" in str(error) and not plan
+            raise NotVerifiedError(f"{error} {_USE_CHECK}" if is_slow else error) from None
+        self.plan, self._written = plan, written
+        return report
+
+    def _is_worth_recording(self) -> bool:
+        """That is nearly free from Python 3.12 on, and slows the tests before."""
+        project = self.project
+        if project.settings.select_tests != "auto":
+            return project.settings.select_tests == "always"
+        if project.environment.python_version != "3.11":
+            return True
+        seconds = selection.whole_seconds(project)
+        is_once = project.checkout.pace.is_baseline or "GITHUB_ACTIONS" in os.environ
+        return not is_once and (seconds is None or seconds > selection.SLOW_SECONDS)
+
+
+def _carried(plan: Plan, report: Report) -> dict[str, tuple[list[int], list[int]]] | None:
+    """A line that a test ran before, and that is still there, still counts as covered."""
+    earlier, since = plan.earlier.coverage, plan.since_record
+    if earlier is None or report.coverage is None:
+        return None
+    carried = {path: lines for path, lines in earlier.items() if path not in since.paths}
+    for path, (executed, missing) in report.coverage.items():
+        before = {(path, line) for line in earlier.get(path, ([], []))[0]}
+        still = {line for line in missing if since.earlier_place(path, line) in before}
+        carried[path] = sorted({*executed, *still}), [n for n in missing if n not in still]
+    return carried
