@@ -30,7 +30,7 @@ def test_rules_permissions_and_a_question_in_a_red_project(claude, red_project):
     ]
     run = drive(claude, red_project.root, [*map(bash, commands), say("It is red.")])
     assert "Never edit `uv.lock`" in run.heard(0)
-    assert "a gate runs: ruff check" in run.heard(0)
+    assert "a gate runs: lint" in run.heard(0)
     assert "1 failed, 1 passed" in run.heard(1)
     assert "All checks passed" in run.heard(2)
     assert "Gate RED: tests" in run.heard(3)

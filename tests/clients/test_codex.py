@@ -33,7 +33,7 @@ def test_the_worked_run_from_the_root(codex, red_project):
     ]
     run = drive(codex, red_project.root, turns)
     assert "Never edit `uv.lock`" in run.heard(0)
-    assert "a gate runs: ruff check" in run.heard(0)
+    assert "a gate runs: lint" in run.heard(0)
     assert "Gate block 1 of 3" in run.heard(2)
     assert "test_discount: assert 0.0 == 90" in run.heard(2)
     assert "\nuv run pytest -q" in run.heard(3)

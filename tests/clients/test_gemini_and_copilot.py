@@ -37,7 +37,7 @@ def test_the_worked_run(invoicing, client, agents):
     ]
     run = drive(client, project.root, turns)
     assert "Never edit `uv.lock`" in run.instructions
-    assert run.instructions.count("a gate runs: ruff check") == 1
+    assert run.instructions.count("a gate runs: lint") == 1
     assert "uv add requests" in run.heard(1)
     assert run.heard(2).count("F821") == 1
     assert run.heard(4).count("Gate block") == 1

@@ -129,6 +129,7 @@ def test_the_rendered_config_is_strict_where_it_helps_and_lets_frameworks_be(pro
             return rate + tip
         """,
     )
+    project.write("tests/conftest.py", "from invoicing import greet\n")
     project.run("uv", "run", "ruff", "check", check=True)
     for mark, said in (("xfail", "XPASS(strict)"), ("slwo", "'slwo' not found")):
         project.write("tests/test_a.py", f"import pytest\n@pytest.mark.{mark}\ndef test_a(): ...\n")
