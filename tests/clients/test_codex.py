@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import programs
-from tests.support.codex import drive, patch, say, shell
+from tests.support.codex import drive, patch, say, shell, subagent
 from tests.support.project import RIGHT, TOTALS, WRONG, payload
 
 
@@ -101,6 +101,14 @@ def test_no_hook_runs_until_it_is_approved(codex, project):
     run = drive(codex, project.root, [discount(TOTALS, " / 100", "")], approve_hooks=False)
     assert [hook["trustStatus"] for hook in run.hooks] == ["untrusted"] * 8
     assert (project.read(TOTALS), run.stops) == (WRONG, [])
+
+
+@pytest.mark.slow
+def test_a_subagent_is_held_until_it_has_repaired_its_own_work(codex, project):
+    work = [discount(TOTALS, " / 100", ""), say("Done"), discount(TOTALS, "", " / 100")]
+    run = drive(codex, project.root, subagent(*work))
+    assert [hook["status"] for hook in run.hook_runs("subagentStop")] == ["blocked", "completed"]
+    assert (project.read(TOTALS), run.stops) == (RIGHT, ["completed"])
 
 
 def test_a_patch_is_read_from_the_folder_that_it_ran_in(project):

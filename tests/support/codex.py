@@ -60,6 +60,12 @@ def patch(*lines):
     return {"tool": "apply_patch", "input": text}
 
 
+def subagent(*turns):
+    """Two turns: start a subagent, which plays these, and wait for it."""
+    start = {"call": "spawn_agent", "input": {"task_name": "part", "message": "Do a part"}}
+    return [start | {"turns": turns}, {"call": "wait_agent", "input": {"timeout_ms": 120000}}]
+
+
 def flatten(content):
     return content if isinstance(content, str) else "".join(c.get("text", "") for c in content)
 
@@ -149,6 +155,9 @@ def output_item(turn, number):
     if "say" in turn:
         content = [{"type": "output_text", "text": turn["say"]}]
         return {"type": "message", "role": "assistant", "id": f"msg_{number}", "content": content}
+    if "call" in turn:
+        call = {"type": "function_call", "call_id": f"c{number}", "namespace": "collaboration"}
+        return call | {"name": turn["call"], "arguments": json.dumps(turn["input"])}
     # Codex's default model calls each tool from a script.
     call = f"text(await tools.{turn['tool']}({json.dumps(turn['input'])}));"
     script = f'// @exec: {{"yield_time_ms": 90000}}\n{call}'
@@ -156,11 +165,12 @@ def output_item(turn, number):
 
 
 def serve(turns, requests):
-    script = iter(turns)
+    parents, subagents = iter(turns), (each for turn in turns for each in turn.get("turns", ()))
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            script = subagents if "x-openai-subagent" in self.headers else parents
             item = output_item(next(script, say("done")), len(requests))
             usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
             response = {"id": f"resp_{len(requests)}"}
@@ -249,7 +259,8 @@ def inside(job):
             thread = app.ask("thread/start", cwd=os.getcwd())["thread"]["id"]
             for prompt in job["prompts"]:
                 app.ask("turn/start", threadId=thread, input=[{"type": "text", "text": prompt}])
-                app.until("method", "turn/completed")
+                while app.until("method", "turn/completed")["params"]["threadId"] != thread:
+                    pass  # That was a subagent's.
         watchdog.cancel()
         stderr.seek(0)
         return Run(requests, app.events, hooks, stderr.read())
