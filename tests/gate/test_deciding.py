@@ -52,7 +52,7 @@ def test_red_blocks_until_the_budget_is_spent_and_is_then_given_up():
 )
 def test_told_with_no_block_and_nothing_more_given_up(turn, result, last_message, told):
     reason, notice, following = stop(turn, result, last_message)
-    assert (reason, following) == (None, turn._replace(is_open=False))
+    assert (reason, following._replace(told=())) == (None, turn._replace(is_open=False))
     assert told in notice
 
 
@@ -67,3 +67,30 @@ def test_a_finding_is_forgotten_only_once_its_file_was_checked_without_it():
     assert stop(GAVE_UP, Result())[2].given_up == GAVE_UP.given_up
     assert stop(GAVE_UP, Result(rechecked={FAILING.path}))[2].given_up == ()
     assert "1 of 3" in stop(GAVE_UP, Result(findings=[FAILING, FAILING]))[0]
+
+
+def test_coverage_blocks_once_a_prompt_and_is_never_given_up():
+    uncovered = Finding("coverage", "a.py", 3, "uncovered", "5 statements", "Test them.")
+    reason, _, turn = stop(FRESH, Result(findings=[uncovered]))
+    assert "5 statements" in reason
+    reason, _, turn = stop(turn, Result(findings=[FAILING, uncovered]))
+    assert ("test_a" in reason, "5 statements" in reason) == (True, False)
+    reason, notice, turn = stop(turn, Result(findings=[uncovered._replace(path="b.py")]))
+    assert (reason, "5 statements" in notice, turn.given_up) == (None, True, ())
+
+
+def test_a_notice_comes_again_only_when_it_changes_or_the_turn_is_not_green():
+    flaky = Result(notices=["test_a is flaky"], for_review=[SKIPPED])
+    _, _, turn = stop(FRESH, flaky)
+    assert stop(turn, flaky)[1] is None
+    later = stop(turn, Result())[2]._replace(id="a later prompt")
+    notice = stop(later, flaky)[1]
+    assert ("is flaky" in notice, "is skipped" in notice) == (False, True)
+    assert stop(later, Result(notices=["test_b is flaky"]))[1] == "Gate: test_b is flaky"
+    assert "is flaky" in stop(later._replace(pause="warn"), flaky)[1]
+    assert "is flaky" in stop(later, flaky._replace(unverified=[("types", "it timed out")]))[1]
+
+
+def test_the_red_of_others_is_told_and_blocks_no_later_turn():
+    reason, notice, turn = stop(FRESH, Result(of_others=[FAILING]))
+    assert (reason, "another conversation" in notice, stop(turn, RED)[0]) == (None, True, None)

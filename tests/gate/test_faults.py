@@ -183,7 +183,8 @@ def test_a_timeout_ends_the_whole_process_tree_and_is_told(project, tmp_path):
 
 
 @posix_only
-def test_a_gate_killed_halfway_takes_its_tools_along_and_misses_nothing(project, tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_gate_killed_halfway_takes_its_tools_along_and_misses_nothing(project, tmp_path, name):
     pids = tmp_path / "pids"
     chat = broken_turn(project)
     project.write("tests/test_hang.py", HANG)
@@ -199,7 +200,7 @@ def test_a_gate_killed_halfway_takes_its_tools_along_and_misses_nothing(project,
         hook.stdin.close()
         while hook.poll() is None and not (pids.exists() and pids.read_text()):
             time.sleep(0.05)
-        os.killpg(hook.pid, signal.SIGTERM)
+        os.killpg(hook.pid, getattr(signal, name))
     assert_ended(pids)
     (project / "tests/test_hang.py").unlink()
     chat.prompt("What happened?")

@@ -1,10 +1,10 @@
-"""The start message, the redirect's wiring, diagnostics after an edit, and autofix."""
+"""The start message, the redirect's wiring, diagnostics after an edit, and pre-commit."""
 
 import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG
 
-MESSY = "import os\nX=1\n"
+MESSY = "[1]\n"
 NEW = "src/invoicing/new.py"
 
 
@@ -31,18 +31,33 @@ def test_the_redirect_refuses_with_the_whole_line_where_uv_has_a_project(project
     assert "git commit -am x" in chat.command("git commit -anm x").refusal
 
 
+def test_a_script_with_its_own_dependencies_is_started_by_uv(project):
+    for name in ("tools/fetch.py", "tools/fetch"):
+        project.write(name, '# /// script\r\n# dependencies = ["httpx"]\r\n# ///\r\n')
+    chat = project.conversation()
+    for line, advice in (
+        ("cd tools && python3 -u fetch.py -v", "cd tools && uv run fetch.py -v"),
+        ("python tools/fetch", "uv run --script tools/fetch"),
+        ("python fetch.py tools/fetch.py", "uv run python fetch.py tools/fetch.py"),
+        ("python -m pdb tools/fetch.py", "uv run python -m pdb tools/fetch.py"),
+    ):
+        assert chat.command(line).refusal.endswith(f"\n{advice}")
+
+
 def test_an_edits_findings_are_heard_once_and_the_file_is_left_alone(project):
     project.write("src/invoicing/other.py", "print(elsewhere)\n")
     chat = project.conversation()
-    context = chat.edit(NEW, MESSY).context
-    assert f"{NEW}:1 F401" in context
+    mendable = "import sys\nimport os\nfrom typing import List\nX: List[int]=[]; Y=f'a'\n"
+    assert chat.edit(NEW, mendable) == {}
+    context = chat.edit(NEW, mendable + MESSY).context
+    assert f"lint (1):\n  {NEW}:5 B018" in context
     assert "elsewhere" not in context
-    assert project.read(NEW) == MESSY
+    assert project.read(NEW) == mendable + MESSY
 
     context = chat.edit(NEW, f"# Shifted.\n{MESSY}print(undefined)\n").context
-    assert ("F821" in context, "F401" in context) == (True, False)
+    assert ("F821" in context, "B018" in context) == (True, False)
     assert chat.edit(NEW, "X = 1\n") == {}
-    assert "F401" in chat.edit(NEW, MESSY).context
+    assert "B018" in chat.edit(NEW, MESSY).context
     assert chat.edit(".agents/gate/scratch.py", MESSY) == {}
     assert chat.edit("notes.txt", MESSY) == {}
 
@@ -62,34 +77,6 @@ def test_an_edits_findings_are_heard_once_and_the_file_is_left_alone(project):
 def test_types_come_from_the_hook_only_where_no_server_tells(invoicing, checker, client, is_heard):
     reply = invoicing(type_checker=checker).conversation(client).edit(NEW, 'N: int = "a"\n')
     assert f"types (1):\n  {NEW}:1" in reply.context if is_heard else reply == {}
-
-
-def test_autofix_mends_touched_files_only_and_names_them(project):
-    project.write("src/invoicing/untouched.py", MESSY)
-    chat = project.conversation()
-    chat.prompt()
-    project.write("-new é.py", MESSY)
-    reason = chat.stop().block
-    assert project.read("-new é.py") == "X = 1\n"
-    assert project.read("src/invoicing/untouched.py") == MESSY
-    assert "read them again before you edit: -new é.py" in reason
-    assert reason.count("-new é.py") == 1
-
-    project.write("src/invoicing/untouched.py", "import sys\nY=1\n")
-    assert chat.stop() == {}
-
-
-def test_autofix_after_each_edit_or_never(project):
-    project.configure(autofix="edit")
-    chat = project.conversation()
-    assert f"The gate rewrote {NEW}" in chat.edit(NEW, MESSY).context
-    assert project.read(NEW) == "X = 1\n"
-
-    project.configure(autofix="off")
-    chat.prompt()
-    project.write(NEW, MESSY)
-    assert "unformatted" in chat.stop().block
-    assert project.read(NEW) == MESSY
 
 
 HOOKS = """\
@@ -147,15 +134,3 @@ def test_pre_commit_runs_on_changed_files_and_its_result_is_judged(invoicing):
 
     by_hand = project.run("uv", "run", "pre-commit", "run", "--files", TOTALS)
     assert (by_hand.returncode, project.read(TOTALS)) == (1, WRONG)
-
-
-def test_autofix_spares_what_a_person_may_have_written_before_a_turns_sequel(project):
-    project.configure(skip=["tests"])
-    chat = project.conversation()
-    chat.prompt()
-    assert chat.stop(background_tasks=[{"type": "shell"}]) == {}
-    project.write(NEW, MESSY)
-    chat.prompt("<task-notification>")
-    project.write("docs/conf.py", MESSY)
-    assert chat.stop().block
-    assert (project.read(NEW), project.read("docs/conf.py")) == (MESSY, "X = 1\n")

@@ -1,11 +1,13 @@
 """Findings as text for an agent, a user or a terminal."""
 
+import re
 import textwrap
 
 from gate.checks import Finding
 
 _END_LINES = 4
 _LINE_LENGTH = 300
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 def listing(findings: list[Finding], room: int | None = None, *, remedies: bool = True) -> str:
@@ -33,7 +35,17 @@ def unverified(reasons: list[tuple[str, str]], room: int | None = None) -> str:
     )
 
 
+def printable(text: str) -> str:
+    """A test's message must not steer a terminal, nor give a command to a CI runner."""
+    text = re.sub(r"\x1b\[[0-9;]*m|\r(?=\n)", "", text)
+    text = re.sub(_CONTROL, lambda found: ascii(found[0])[1:-1], text)
+    # GitHub's runner trims a line before it looks for `::`, and finds `##[` anywhere.
+    text = re.sub(r"(?m)^([^\S\n]*)::", r"\1| ::", text)
+    return re.sub(r"##((?:vso)?\[)", r"## \1", text)
+
+
 def clip(text: str, room: int | None) -> str:
+    text = printable(text)
     return text if room is None or len(text) <= room else text[: max(0, room - 3)] + "..."
 
 
@@ -71,6 +83,6 @@ def _entry(finding: Finding, *, is_whole: bool, is_brief: bool) -> str:
         # A tool's summary comes last, and an assertion's first.
         lines = [*lines[:_END_LINES], "...", *lines[-_END_LINES:]]
     message = "\n".join(clip(line, None if is_whole else _LINE_LENGTH) for line in lines)
-    label = " ".join(filter(None, [place(finding), clip(finding.rule, 200)]))
+    label = " ".join(filter(None, [printable(place(finding)), clip(finding.rule, 200)]))
     text = f"{label}: {message}"
     return "  " + textwrap.indent(text, "    ").lstrip()

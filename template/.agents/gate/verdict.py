@@ -3,7 +3,7 @@
 import contextlib
 import posixpath
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -57,6 +57,11 @@ class Result(NamedTuple):
     """Other lines for the user, with no block."""
     unverified: Sequence[tuple[str, str]] = ()
     """Each check that could not tell, and why."""
+    of_others: Sequence[Finding] = ()
+    """What is red through a person's or another conversation's work. It is told, with no block."""
+    incidents: Sequence[str] = ()
+    """Lines for the user on what this turn did, such as discarding their work."""
+    has_checked: bool = False
     rewritten: Sequence[str] = ()
     """The files that autofix or pre-commit changed."""
     rechecked: Collection[str] = ()
@@ -84,17 +89,19 @@ class Verdict:
         self._green: dict[str, object] = {}
 
     def run_checks(
-        self, change: Change, projects: list[Project], fix: Sequence[str] = ()
+        self, change: Change, projects: list[Project], fix: Mapping[str, autofix.Own] | None = None
     ) -> Change:
         """All that may write a file runs first. Returns the change as the checks then saw it."""
         if not projects:
             return change
         checkout = self.checkout
+        if refusal := checkout.repository.refusal:
+            self.unverified.append(("git", refusal))
         projects = self.prepare(projects)
         if projects and fix and checkout.settings.autofix != "off":
             # Whatever stops a tool here stops its checks too, and they say so.
             with contextlib.suppress(BrokenConfigError, NotVerifiedError):
-                autofix.run(checkout, list(fix))
+                autofix.run(checkout, fix)
         if projects:
             self.add(pre_commit, checkout.top, change)
         change = change.ending_at(checkout.tree())

@@ -1,8 +1,7 @@
 """Run the tool of a check, and read its errors as findings."""
 
-import shutil
-
 from gate.checks import Finding
+from gate.workspace import files
 from gate.workspace.projects import Project
 from gate.workspace.tools.base import UNFORMATTED
 from gate.workspace.tools.output import failure
@@ -25,9 +24,7 @@ def run(check: str, project: Project, named: list[str] | None = None) -> list[Fi
         errors = list(tool.errors(output)) if output.code else []
         if output.code and not errors:
             # The cache may be what it fell over.
-            shutil.rmtree(
-                project.checkout.store.folder / f"{tool.name}-{cache}", ignore_errors=True
-            )
+            files.remove_tree(project.checkout.store.folder / f"{tool.name}-{cache}")
             raise failure(tool.name, output)
     remedy = f"Repeat: {project.tool_line(tool, *tool.dry_run)}" if errors else ""
     findings = []

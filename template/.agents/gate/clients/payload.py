@@ -6,7 +6,7 @@ import re
 
 from gate.clients import CLIENTS
 
-_PATCH_HEADER = r"(?m)^\*\*\* (?:Add File|Update File|Move to): (.+?)\r?$"
+_PATCH_HEADER = r"(?m)^\*\*\* (?:Add File|Delete File|Update File|Move to): (.+?)\r?$"
 _START_CONTEXT = r"(?s)\A\s*<hook_context>.*?</hook_context>\s*"
 
 
@@ -84,6 +84,16 @@ class Event:
             return [self._from_cwd(named)]
         patch = self._input if isinstance(self._input, str) else _text(self._input, "command")
         return [self._from_cwd(path) for path in re.findall(_PATCH_HEADER, patch)]
+
+    @property
+    def edit_texts(self) -> tuple[str, str]:
+        """The text that a file tool took out and put in, as far as the payload shows it."""
+        given = self._input
+        patch = given if isinstance(given, str) else _text(given, "command")
+        old, new = ("\n".join(re.findall(rf"(?m)^[{sign}](.*)", patch)) for sign in "-+")
+        for key in ("new_string", "new_str", "content", "file_text"):
+            new = new or _text(given, key)
+        return old or _text(given, "old_string") or _text(given, "old_str"), new
 
     def _from_cwd(self, path: str) -> str:
         if not _has_drive(self.cwd):

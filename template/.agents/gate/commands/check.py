@@ -4,7 +4,7 @@ import os
 import sys
 
 from gate import report
-from gate.checks import Finding, in_debt, last_green
+from gate.checks import Finding, in_debt, last_green, secrets
 from gate.verdict import Verdict
 from gate.workspace import settings
 from gate.workspace.change import Change
@@ -31,6 +31,9 @@ def run(base: str | None = None, changed: bool = False) -> int:
     change, projects = last_green.work_since(checkout, checkout.tree()) if changed else (None, [])
     change = verdict.run_checks(change, projects) if change else survey(verdict, commit)
     verdict.judge_weakening(change)
+    head = checkout.repository.answer("rev-parse", "--verify", "--quiet", "HEAD")
+    if head and checkout.settings.wants(secrets.NAME):
+        verdict.findings += secrets.newly_tracked(checkout.repository, [commit or head])
     for problem in checkout.settings.problems:
         remedy = "Correct the setting."
         verdict.findings.append(Finding("settings", settings.PATH, 0, "config", problem, remedy))
@@ -58,7 +61,8 @@ def _print(verdict: Verdict) -> None:
         prefix = verdict.checkout.repository.prefix
         for level, findings in (("error", verdict.findings), ("warning", for_review)):
             for finding in findings:
-                print(_annotation(level, finding, prefix))
+                # Only these lines may reach the runner as commands.
+                print(_annotation(level, finding, prefix), file=sys.__stdout__)
     red = {finding.check for finding in verdict.findings}
     unknown = {check for check, _ in verdict.unverified}
     if verdict.in_debt:
@@ -73,7 +77,7 @@ def _print(verdict: Verdict) -> None:
 
 def _annotation(level: str, finding: Finding, prefix: str) -> str:
     def escaped(text: str, special: str) -> str:
-        return "".join(f"%{ord(c):02X}" if c in special else c for c in text)
+        return "".join(f"%{ord(c):02X}" if c in special else c for c in report.printable(text))
 
     properties = {"file": finding.path and prefix + finding.path, "line": finding.line}
     properties["title"] = f"{finding.check} {finding.rule}"

@@ -2,12 +2,20 @@
 
 from gate.clients import reply
 from gate.clients.payload import Event
+from gate.events import trail
 from gate.shell.advice import refusal
 
 SECONDS = 15
 
 
 def handle(event: Event) -> reply.Reply | None:
+    said = _judge(event)
+    if event.command and (not said or "systemMessage" in said):
+        trail.note_command(event)
+    return said
+
+
+def _judge(event: Event) -> reply.Reply | None:
     # Nearly every command ends here, before any file is read or any further import.
     refused = refusal(event.command, event.dialect)
     if not refused:

@@ -19,7 +19,7 @@ def handle(event: Event) -> reply.Reply | None:
     turn = turns.load(event)
     if not turn or not turn.is_open or not turn.start or "weakening" in turn.settings.skip:
         return None
-    if turn.settings.mode == "off" or _was_interrupted(event):
+    if turn.mode == "off" or _was_interrupted(event):
         return None
     root, changed = Path(turn.root), Path(event.config_file)
     at_prompt = Tree.of_snapshot(Repository.open(root), turn.resumed or turn.start)

@@ -6,12 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from gate import report
-from gate.checks import Finding, autofix, lint, runs, tool_run, types
+from gate.checks import Finding, autofix, lint, runs, tool_run, types, unused_imports
 from gate.checks.in_debt import set_debt_aside
 from gate.clients import reply
 from gate.clients.payload import Event
+from gate.events import authors
+from gate.events import turn as turns
 from gate.events.turn import settings_in_force
-from gate.workspace import BrokenConfigError, NotVerifiedError, paths
+from gate.workspace import BrokenConfigError, NotVerifiedError, files, paths
+from gate.workspace.change import Tree
 from gate.workspace.git import Repository
 from gate.workspace.projects import Checkout
 from gate.workspace.root import find_root
@@ -25,29 +28,64 @@ LONGEST_CONTEXT = 3000
 def handle(event: Event) -> reply.Reply | None:
     root = find_root(event.cwd)
     folder = Path(event.cwd) if event.cwd and Path(event.cwd).is_dir() else root
-    written = [(folder / path).resolve() for path in event.edited if paths.is_python(path)]
-    edited = [
-        p.relative_to(root).as_posix() for p in written if p.is_relative_to(root) and p.is_file()
-    ]
     settings = settings_in_force(event, root)
-    edited = [path for path in edited if not paths.matches(path, settings.ignore)]
+    written = [(folder / path).resolve() for path in event.edited]
+    for file in written:
+        authors.note_edit(event, file, authors.imports_written(event, file))
+    inside = [
+        f.relative_to(root).as_posix() for f in written if f.is_relative_to(root) and f.is_file()
+    ]
+    edited = [p for p in inside if paths.is_python(p) and not paths.matches(p, settings.ignore)]
     if not edited or settings.mode == "off":
         return None
     checkout = Checkout(Repository.open(root), settings, SECONDS)
     parts = []
     # A broken or slow tool is for Stop to report, once, rather than for every edit.
     with suppress(BrokenConfigError, NotVerifiedError):
-        if settings.autofix == "edit" and (rewritten := autofix.run(checkout, edited)):
+        if settings.autofix == "edit" and (
+            rewritten := autofix.run(checkout, _shares(event, checkout, edited))
+        ):
+            for path in rewritten:
+                authors.note_edit(event, root / path, set())
             parts.append(
                 f"The gate rewrote {', '.join(rewritten)}. Read it again before you edit it."
             )
         if "diagnostics" not in settings.skip:
             red, _ = set_debt_aside(checkout, _diagnose(event, checkout, edited))
+            red = _beyond_autofix(event, checkout, red) if settings.autofix != "off" else red
             if news := _unheard(event, checkout, edited, red):
                 runs.record_reported(checkout, news)
                 listing = report.listing(news, LONGEST_CONTEXT)
                 parts.append(f"After this edit (to fix before you finish):\n{listing}")
     return reply.tell_agent(event, "\n".join(parts)) if parts else None
+
+
+def _shares(event: Event, checkout: Checkout, edited: list[str]) -> dict[str, autofix.Own]:
+    turn, repository = turns.load(event), checkout.repository
+    prompt = turn.start if turn and turn.root == str(checkout.root) else None
+    if prompt:
+        at_prompt = Tree.of_snapshot(repository, prompt)
+    else:
+        at_prompt = Tree.of_commit(repository, repository.answer("rev-parse", "--verify", "HEAD"))
+    since = prompt.time if prompt else 0
+    wrote = authors.Authors(event.conversation, checkout.root, since, event.subagent)
+    return {path: wrote.share(path, at_prompt) for path in edited}
+
+
+def _beyond_autofix(event: Event, checkout: Checkout, red: list[Finding]) -> list[Finding]:
+    """Nor is an unused import worth a word: the next edit may use it, and Stop sees the rest."""
+    red = [finding for finding in red if finding.rule != unused_imports.RULE]
+    linted = sorted({finding.path for finding in red if finding.check == lint.NAME})
+    left: set[tuple[str, str]] = set()
+    for path, own in _shares(event, checkout, linted).items() if linted else ():
+        mending, source = autofix.Mending(checkout, path, own), files.read(checkout.root / path)
+        if (mended := mending.mended(source)) == source:
+            linted.remove(path)
+        else:
+            left |= {(path, found["code"]) for found in mending.diagnose(mended)}
+    return [
+        f for f in red if f.check != lint.NAME or f.path not in linted or (f.path, f.rule) in left
+    ]
 
 
 def _diagnose(event: Event, checkout: Checkout, edited: list[str]) -> list[Finding]:

@@ -1,47 +1,89 @@
 """A Stop with a change: find the agent's own work, mend it, and run the checks."""
 
-from contextlib import suppress
+import time
+from contextlib import ExitStack, suppress
 
+from gate.checks import Finding, autofix, dependencies, secrets
+from gate.clients.payload import Event
+from gate.events import authors, losses, shared_checkout
+from gate.events.authors import Authors
 from gate.events.turn import Turn
 from gate.verdict import Result, Verdict
-from gate.workspace import history, paths
+from gate.workspace import history, paths, settings, waiting
 from gate.workspace.change import Change, Tree
+from gate.workspace.discarded import note_ending
 from gate.workspace.git import GitError, Repository
-from gate.workspace.projects import Checkout, Pace
+from gate.workspace.projects import Checkout, Pace, Project
 from gate.workspace.snapshot import Snapshot
 
 
-def judge(turn: Turn, repository: Repository, now: Snapshot, *, failed_first: bool) -> Result:
+def judge(
+    event: Event, turn: Turn, repository: Repository, now: Snapshot, *, failed_first: bool
+) -> Result:
     checkout = Checkout(repository, turn.settings, turn.settings.timeout)
     has_committed = bool(turn.start and turn.start.head != now.head)
     checkout.pace = Pace(True, has_committed, failed_first, is_stop=True)
-    verdict = Verdict(checkout, reuse=True)
+    verdict, incidents = Verdict(checkout, reuse=True), list[str]()
     after = Tree.of_snapshot(repository, now)
     start, resumed = (_tree(repository, turn, moment) for moment in (turn.start, turn.resumed))
+    with verdict.guarding("discarded", checkout.top):
+        incidents += losses.rescue(turn, now if start else None)
+
     own = _own_work(repository, turn, start, after, now)
     changed = Change(start, after).paths if start else []
     touched = {path for path in changed if not paths.matches(path, turn.settings.ignore)}
-    by_others = touched - set(turn.scope) if turn.scope else set()
-    if turn.scope:
-        own = own.limited_to(turn.scope)
-    projects = (
-        checkout.affected(own, sorted(touched - by_others)) if start else checkout.projects(after)
-    )
+    wrote = Authors(event.conversation, repository.root, (turn.start or now).time, event.subagent)
+    theirs = wrote.files_of_others(changed) if start else set()
+    outside_scope = touched - set(turn.scope) if turn.scope else set()
+    if turn.scope or theirs:
+        own = own.limited_to(turn.scope or set(own.paths) - theirs)
+    due = sorted(touched - outside_scope)
+    projects = checkout.affected(own, due) if start else checkout.projects(after)
     # A person may have edited before an interrupted or finished turn was taken up again.
     taken_up = _tree(repository, turn, turn.reopened) or resumed
-    fixable = set(own.paths) & set(Change(taken_up, after).paths if taken_up else own.paths)
-    checked = verdict.run_checks(own, projects, fix=sorted(fixable) if turn.start else [])
-    if not turn.start and now.head:
-        # With the starting point lost, the last commit is the best that is known of it.
-        committed = Tree.of_commit(repository, now.head, ignored_as_in=checked.after)
-        checked = Change(committed, checked.after, now.time)
-    verdict.judge_weakening(checked)
-    return verdict.result()._replace(
-        # What is red elsewhere may be the others' unfinished work.
-        findings=[f for f in verdict.findings if not by_others or f.path in turn.scope],
-        rewritten=Change(after, checked.after).paths,
+    fixable = _fixable(repository, now, own, taken_up, wrote) if turn.start else {}
+
+    with ExitStack() as stack:
+        projects = _after_waiting(stack, verdict, projects)
+        checked = verdict.run_checks(own, projects, fix=fixable)
+        if not turn.start and now.head:
+            # With the starting point lost, the last commit is the best that is known of it.
+            committed = Tree.of_commit(repository, now.head, ignored_as_in=checked.after)
+            checked = Change(committed, checked.after, now.time)
+        verdict.judge_weakening(checked)
+        # What is red elsewhere may be the parent's unfinished work.
+        red = [f for f in verdict.findings if not outside_scope or f.path in turn.scope]
+        of_others = shared_checkout.unused_code_of_others(red, checked, wrote)
+        if red and start and theirs:
+            earlier = Tree.of_commit(repository, now.head).with_files_of(start, changed)
+            of_others += shared_checkout.of_other_conversations(checkout, red, own, theirs, earlier)
+
+    rewritten = Change(after, checked.after).paths
+    for path in rewritten:
+        if path in fixable and fixable[path].is_as_edited:
+            authors.note_edit(event, repository.root / path, set())
+    own_red = [finding for finding in red if finding not in of_others]
+    if turn.start and not turn.scope:
+        if turn.settings.wants(secrets.NAME):
+            with verdict.guarding(secrets.NAME, checkout.top):
+                tracked, in_history = _secrets(repository, turn, turn.start, now)
+                own_red, incidents = own_red + tracked, incidents + in_history
+        if turn.settings.wants(dependencies.NAME):
+            with verdict.guarding(dependencies.NAME, checkout.top):
+                lines = [(step.line, step.dialect) for step in wrote.commands if step.line]
+                incidents += dependencies.notices(checkout, own, lines)
+        if verdict.ran or own_red:
+            note_ending(repository, turn.start, checked, is_red=bool(own_red))
+    result = verdict.result()
+    return result._replace(
+        findings=own_red,
+        of_others=[finding for finding in red if finding in of_others],
+        incidents=incidents,
+        notices=[*result.notices, *settings.problems_of_the_variable()],
+        rewritten=rewritten,
         rechecked={path for _, path in turn.given_up if verdict.was_checked(path)},
         is_from_interrupted_turn=bool(resumed and not Change(resumed, after).paths),
+        has_checked=bool(verdict.ran),
     )
 
 
@@ -62,7 +104,46 @@ def _own_work(
     if start:
         change = Change(start, after, turn.start.time)
         return history.own_work(repository, turn.start, now.head, change)
-    # The agent entered this checkout during the turn, so its history has to tell.
-    older = history.older_commits(repository, turn.start._replace(head="", reflog_size=0), now.head)
+    older = history.older_commits(repository, _elsewhere(turn.start), now.head)
     before = Tree.of_commit(repository, older[0], ignored_as_in=after) if older else after
     return Change(before, after, turn.start.time)
+
+
+def _elsewhere(prompt: Snapshot) -> Snapshot:
+    """The agent entered this checkout during the turn, so its history has to tell."""
+    return prompt._replace(head="", reflog_size=0, added=())
+
+
+def _fixable(
+    repository: Repository, now: Snapshot, own: Change, taken_up: Tree | None, wrote: Authors
+) -> dict[str, autofix.Own]:
+    """Not what is committed: mending that would leave the fault in the commit, and a dirty tree."""
+    fresh = set(Change(taken_up, own.after).paths if taken_up else own.paths)
+    code = [path for path in own.paths if paths.is_python(path) and path in fresh]
+    committed = Tree.of_commit(repository, now.head).files if code else {}
+    code = [path for path in code if own.after.files.get(path) != committed.get(path)]
+    own.before.fetch(list(filter(wrote.has_edited, code)))
+    return {path: wrote.share(path, own.before) for path in code}
+
+
+def _after_waiting(stack: ExitStack, verdict: Verdict, projects: list[Project]) -> list[Project]:
+    """The projects to check, once no other run is under way. None, if that takes too long."""
+    checkout = verdict.checkout
+    if projects:
+        with verdict.guarding("checks", checkout.top):
+            stack.enter_context(waiting.own_turn(checkout.root, checkout.settings.timeout))
+            checkout.deadline = time.monotonic() + checkout.settings.timeout
+            return projects
+    return []
+
+
+def _secrets(
+    repository: Repository, turn: Turn, prompt: Snapshot, now: Snapshot
+) -> tuple[list[Finding], list[str]]:
+    prompt = prompt if turn.root == str(repository.root) else _elsewhere(prompt)
+    if now.tracks_as(prompt):
+        return [], []
+    older = {*history.older_commits(repository, prompt, now.head), prompt.head} - {""}
+    red = secrets.newly_tracked(repository, older, prompt.added)
+    has_committed = now.head and now.head not in older
+    return red, secrets.left_in_history(repository, older, red) if has_committed else []

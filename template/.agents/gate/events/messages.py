@@ -2,6 +2,7 @@
 
 from gate import report
 from gate.checks import Finding
+from gate.clients.reply import Reply
 from gate.events.turn import Turn
 from gate.verdict import Result
 
@@ -17,6 +18,9 @@ def block_reason(turn: Turn, result: Result, weakened: list[Finding]) -> str:
     if result.rewritten:
         names = report.clip(", ".join(result.rewritten), 600)
         closing.append(f"The gate rewrote these files, so read them again before you edit: {names}")
+    if result.of_others:
+        names = report.clip(", ".join(sorted({f.path for f in result.of_others})), 300)
+        closing.append(f"Others are at work here, so leave the findings in these to them: {names}")
     if result.unverified:
         closing.append(report.unverified([*result.unverified], 400))
     if weakened:
@@ -40,13 +44,20 @@ def block_reason(turn: Turn, result: Result, weakened: list[Finding]) -> str:
     return f"{heading}\n\n{body}\n\n{ending}"
 
 
-def notice(result: Result, why_red: str) -> str:
-    parts = []
+def notice(turn: Turn, result: Result, why_red: str) -> str:
+    parts = [turn.pause_notice] if turn.paused_by else []
+    parts += [report.clip(f"Gate: {text}", LONGEST_NOTICE // 2) for text in result.incidents]
     if result.findings:
         red = report.listing([*result.findings], LONGEST_NOTICE // 2, remedies=False)
         parts.append(
             f"Gate: the project is still red {why_red}.\n{red}\n"
             "See it all with: uv run .agents/gate.py check"
+        )
+    if result.of_others:
+        red = report.listing([*result.of_others], LONGEST_NOTICE // 2, remedies=False)
+        parts.append(
+            "Gate: the project is red in what you or another conversation wrote, so this agent "
+            f"was not sent back.\n{red}"
         )
     if for_review := [*result.weakened, *result.for_review]:
         weakened = report.listing(for_review, LONGEST_NOTICE, remedies=False)
@@ -55,3 +66,24 @@ def notice(result: Result, why_red: str) -> str:
         parts.append(f"Gate: {report.unverified([*result.unverified], LONGEST_NOTICE // 2)}")
     parts += [report.clip(f"Gate: {text}", 600) for text in result.notices]
     return report.clip("\n".join(parts), LONGEST_REASON)
+
+
+def for_the_log(following: Turn, result: Result, said: Reply | None) -> list[str]:
+    """The verdict, and then the kinds of notice."""
+    if following.is_open:
+        return ["blocked"]
+    verdict = "green" if result.has_checked else "nothing to check"
+    verdict = "not verified" if result.unverified else verdict
+    text = str(said["systemMessage"]) if said else ""
+    kinds = {
+        "paused": following.paused_by,
+        "discarded work": "uncommitted work" in text,
+        "new dependency": "added a dependency" in text,
+        "weakening": text and (result.weakened or result.for_review),
+        "flaky test": "is flaky" in text,
+        "coverage": "cover" in text.lower(),
+    }
+    told = [kind for kind, is_told in kinds.items() if is_told]
+    if red := sorted({finding.check for finding in (*result.findings, *result.of_others)}):
+        return ["red", *dict.fromkeys([*red, *told])]
+    return [verdict, *(told or ["other"] * bool(text and not result.unverified))]

@@ -2,9 +2,10 @@
 
 from gate.clients import reply
 from gate.clients.payload import Event
+from gate.events import trail
 from gate.workspace import NotVerifiedError
 from gate.workspace import settings as settings_file
-from gate.workspace.git import git
+from gate.workspace.git import NO_REPOSITORY, git
 from gate.workspace.root import find_root
 
 STATUS_LINES = 20
@@ -12,13 +13,15 @@ LINE_LENGTH = 120
 
 
 def handle(event: Event) -> reply.Reply | None:
+    trail.note(event)
     root = find_root(event.cwd)
     settings = settings_file.load(root)
-    if settings.mode == "off":
+    mode = settings_file.personal_mode() or settings.mode
+    if mode == "off":
         return None
     checks = ("lint", "format", "types", "tests", "lock", "coverage", "pre-commit", "extra")
     running = list(filter(settings.wants, checks))
-    if settings.mode == "block":
+    if mode == "block":
         outcome = f"Red sends you back, up to {settings.block_budget} times; then the user is told."
     else:
         outcome = "The user is told what is red."
@@ -27,11 +30,10 @@ def handle(event: Event) -> reply.Reply | None:
         "Run it yourself with `uv run .agents/gate.py check`. Run Python only as AGENTS.md says.",
     ]
     try:
-        status = git(
-            root, "-c", "color.status=false", "-c", "core.quotePath=false", "status", "-sb", "."
-        )
-    except NotVerifiedError:
-        lines.append("There is no git repository here.")
+        status = git(root, "status", "-sb", ".")
+    except NotVerifiedError as error:
+        is_absent = NO_REPOSITORY in str(error)
+        lines.append("There is no git repository here." if is_absent else str(error))
     else:
         entries = status.decode(errors="replace").splitlines()
         lines += ["git status:", *(entry[:LINE_LENGTH] for entry in entries[:STATUS_LINES])]

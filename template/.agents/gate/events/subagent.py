@@ -30,10 +30,10 @@ _WRITES = (
 
 def handle(event: Event) -> reply.Reply | None:
     root, parent, own = find_root(event.cwd), turns.load(event), _as_conversation(event)
-    in_force = parent.settings if parent else settings.load(root)
-    if in_force.mode == "off":
+    fresh = turns.begin(own, root, parent.settings if parent else settings.load(root))
+    fresh = fresh._replace(given_up=parent.given_up, pause=parent.pause) if parent else fresh
+    if fresh.mode == "off":
         return None
-    fresh = Turn(event.turn, str(root), in_force, given_up=parent.given_up if parent else ())
     if event.name != "SubagentStop":
         with suppress(NotVerifiedError, OSError):
             _log(event).unlink(missing_ok=True)

@@ -34,10 +34,56 @@ class Turn(NamedTuple):
     """Where others work in the same checkout, the only paths that are this agent's."""
     replaced: "Turn | None" = None
     """The open turn before this prompt, in case the prompt was only the echo of a block."""
+    conversation: str = ""
+    has_blocked_for_coverage: bool = False
+    told: tuple[str, ...] = ()
+    """A mark of each notice that the user has had in this conversation."""
+    pause: str = ""
+    """The mode that the user typed in the prompt."""
+    personal_mode: str = ""
+    """The mode in the client's environment."""
+
+    @property
+    def mode(self) -> str:
+        return self.pause or self.personal_mode or self.settings.mode
+
+    @property
+    def is_switched_off(self) -> bool:
+        """Off, and not merely paused: there is no snapshot, and nothing to say."""
+        return self.mode == (self.personal_mode or self.settings.mode) == "off"
+
+    @property
+    def paused_by(self) -> str:
+        by_variable = self.personal_mode and f"{settings_file.VARIABLE}={self.personal_mode}"
+        return f"gate:{self.pause}" if self.pause else by_variable
+
+    @property
+    def pause_notice(self) -> str:
+        effect = "nothing blocks."
+        if self.mode == "off":
+            effect = "this turn is not verified. To check it: uv run .agents/gate.py check"
+        return f"Gate: paused by `{self.paused_by}`, so {effect}"
+
+
+def begin(event: Event, root: Path, settings: Settings) -> Turn:
+    turn = Turn(event.turn, str(root), settings, conversation=event.conversation)
+    return turn._replace(personal_mode=settings_file.personal_mode())
 
 
 def load(event: Event) -> Turn | None:
-    stored = Store.open(HOME).read(_name(event))
+    return _read(Store.open(HOME), _name(event))
+
+
+def under_way(root: Path) -> list[Turn]:
+    """The turns that began in this checkout, and that no Stop has ended."""
+    store = Store.open(HOME)
+    names = (file.stem for file in store.folder.glob("turns/*.json") if "-" not in file.stem)
+    found = (_read(store, f"turns/{name}") for name in names)
+    return [turn for turn in found if turn and turn.is_open and turn.root == str(root)]
+
+
+def _read(store: Store, name: str) -> Turn | None:
+    stored = store.read(name)
     try:
         return _revive(stored["turn"]) if stored["digest"] == digest(stored["turn"]) else None
     except (TypeError, LookupError):
@@ -58,7 +104,9 @@ def save(event: Event, turn: Turn) -> bool:
 def settings_in_force(event: Event, root: Path) -> Settings:
     """A turn is judged by the settings it began with."""
     turn = load(event)
-    return turn.settings if turn and turn.is_open else settings_file.load(root)
+    if not turn or not turn.is_open:
+        turn = begin(event, root, settings_file.load(root))
+    return turn.settings._replace(mode=turn.mode)
 
 
 def _name(event: Event) -> str:
@@ -77,4 +125,4 @@ def _revive(stored: dict[str, Any]) -> Turn:
     for name in ("start", "resumed", "reopened"):
         fields[name] = stored.get(name) and Snapshot(**stored[name])
     fields["replaced"] = stored.get("replaced") and _revive(stored["replaced"])
-    return Turn(**fields)
+    return Turn(**fields)._replace(personal_mode=settings_file.personal_mode())

@@ -1,18 +1,19 @@
 """For the redirect: how commands are spelled in the project that a shell command runs in."""
 
-import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from gate.checks import pytest_setup
-from gate.workspace import BrokenConfigError, NotVerifiedError
+from gate.workspace import BrokenConfigError, NotVerifiedError, files
 from gate.workspace.projects import Checkout, Project
 
 
 class ProjectWay:
     def __init__(self, project: Project, folder: Path) -> None:
         self._project, self._manager = project, project.home.habits.manager
-        script = Path(os.path.relpath(project.root / ".agents/gate.py", folder)).as_posix()
+        self._folder = folder
+        script = files.relative(project.root / ".agents/gate.py", folder)
         self._through_the_gate = f"uv run {script} run"
 
     def launcher(self, words: list[str]) -> str:
@@ -28,6 +29,11 @@ class ProjectWay:
                 ):
                     return self._through_the_gate
         return "uv run"
+
+    def declares_its_dependencies(self, script: str) -> bool:
+        with suppress(OSError, ValueError):
+            return bool(re.search(r"(?m)^# /// script\s*$", files.read_text(self._folder / script)))
+        return False
 
     def instead_of_pip(self) -> tuple[str, str, str]:
         manager = self._manager

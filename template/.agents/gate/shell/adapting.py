@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from gate.shell import pip
+from gate.shell import pip, python
 from gate.shell.calls import Call
 from gate.shell.edits import Edit, Fix, replace
 from gate.shell.options import arguments
@@ -17,8 +17,13 @@ class Way(Protocol):
     def instead_of_pip(self) -> tuple[str, str, str]:
         """The commands that add and remove a dependency, if any, and a sentence on it."""
 
+    def declares_its_dependencies(self, script: str) -> bool:
+        """Whether the file has inline script metadata."""
+
 
 def adapt(call: Call, fix: Fix, way: Way) -> Fix | None:
+    if (script := python.script_of(call)) and way.declares_its_dependencies(script.value):
+        return python.run_script(call, script)
     start = next((edit for edit in fix.edits or () if edit.text.startswith("uv")), None)
     launcher = way.launcher([call.program, *(word.value for word in call.words[1:])])
     add, remove, sentence = way.instead_of_pip()

@@ -21,6 +21,7 @@ LISTS_VERSIONS = {"-0", "-0p", "--list", "--list-paths"}
 ACTIVATION_SCRIPTS = {"activate", "activate.ps1", "activate.fish", "activate.csh"}
 
 OUTSIDE = "`{}` would run outside the project's environment, which `uv run` provides."
+INLINE = "`{}` lists its own dependencies, which only `{}` on the file itself installs."
 VERSION = " For another version than the project's, use `uv run --isolated --python VERSION`."
 ACTIVATION = (
     "The environment needs no activation: put `uv run` before each command that should use it."
@@ -114,6 +115,26 @@ def run_interpreter(name: str, words: list[Word]) -> Fix:
     # The gate is a script with its own header, and must run when the environment is broken.
     runs_gate = rest and rest[0].path[-2:] == [".agents", "gate.py"]
     return Fix(cause, replace(head, "uv run" if runs_gate else "uv run python"))
+
+
+def script_of(call: Call) -> Word | None:
+    """The file in `python -u fetch.py`."""
+    name = looked_up(call.words[0]) or call.program
+    if re.fullmatch(INTERPRETER, name):
+        words = call.words[len(launcher_words(name, call.words)) - 1 :]
+        for argument in arguments(words, "-m -c -W -X"):
+            if not argument.flags:
+                return argument.words[0]
+            if argument.flags[-1] in ("-c", "-m"):
+                break
+    return None
+
+
+def run_script(call: Call, script: Word) -> Fix:
+    """uv reads the list only of a script that it starts itself, and passes Python no option."""
+    command = "uv run" if script.value.endswith(".py") else "uv run --script"
+    head = call.words[: call.words.index(script)]
+    return Fix(INLINE.format(script.value, command), replace(head, command))
 
 
 def start_process(words: list[Word]) -> Fix | None:

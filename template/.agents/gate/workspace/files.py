@@ -3,12 +3,16 @@
 import contextlib
 import json
 import os
+import time
 import tomllib
 from codecs import BOM_UTF8
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from gate.workspace import BrokenConfigError
+
+_Result = TypeVar("_Result")
 
 
 def decode(name: str, content: bytes) -> str:
@@ -73,6 +77,21 @@ def lookup(document: Any, *keys: str) -> Any:
     return document
 
 
+def read_json_lines(path: Path) -> list[Any]:
+    """A line that a full disk cut short is left out."""
+    found = []
+    for line in read(path).splitlines():
+        with contextlib.suppress(ValueError):
+            found.append(json.loads(line))
+    return found
+
+
+def shorten(path: Path, longest: int) -> None:
+    """Once a file of lines is too long, keep its newer half."""
+    if path.stat().st_size > longest:
+        write(path, read(path)[-longest // 2 :].partition(b"\n")[2])
+
+
 def write_json(path: Path, document: object) -> None:
     write(path, json.dumps(document, indent=2, sort_keys=True).encode() + b"\n")
 
@@ -86,6 +105,36 @@ def write(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        patiently(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
+
+
+def patiently(action: Callable[[], _Result]) -> _Result:
+    """Windows refuses to replace or open a file while another hook is at it."""
+    for pause in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5):
+        with contextlib.suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
+
+
+def remove_tree(folder: Path | str) -> None:
+    """As much as can be removed. Windows will not delete git's objects while they are read-only."""
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.isdir(folder) and not os.path.islink(folder):
+        for path in Path(folder).rglob("*"):
+            with contextlib.suppress(OSError):
+                if not path.is_symlink():
+                    path.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def relative(path: Path | str, start: Path | str) -> str:
+    """With forward slashes. No relative path leads to another drive, so such a one stays whole."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return Path(path).as_posix()

@@ -9,6 +9,14 @@ from gate.workspace.store import Store
 
 # Set inside a git hook, where they would turn every question to that hook's repository.
 INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+NO_REPOSITORY = "not a git repository (or any"
+_RESHAPING = ("GIT_COMMON_DIR", "GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_NOGLOB_PATHSPECS")
+# No setting of the user's may change what git prints, hide an edit, or start a program.
+_SETTINGS = (
+    *("color.ui=false", "color.status=false", "core.quotePath=false", "log.showSignature=false"),
+    *("i18n.logOutputEncoding=UTF-8", "core.fsmonitor=", f"core.hooksPath={os.devnull}"),
+    *("core.safecrlf=false", "core.splitIndex=false", "core.trustctime=true"),
+)
 
 
 class GitError(NotVerifiedError):
@@ -16,9 +24,9 @@ class GitError(NotVerifiedError):
 
 
 def git(folder: Path, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
-    inherited = {key: value for key, value in os.environ.items() if key not in INHERITED}
-    command = ["git", "--no-optional-locks", "-c", "core.safecrlf=false"]
-    command += ["-c", "core.splitIndex=false", *args]
+    inherited = {k: v for k, v in os.environ.items() if k not in (*INHERITED, *_RESHAPING)}
+    inherited["LANGUAGE"] = "en"
+    command = ["git", "--no-optional-locks", *(w for s in _SETTINGS for w in ("-c", s)), *args]
     try:
         done = subprocess.run(
             command,
@@ -51,6 +59,8 @@ class Repository:
     def __init__(self, root: Path, store: Store) -> None:
         self.root, self.store = root, store
         self.is_stand_in = False
+        self.refusal = ""
+        """Why git will not open the repository that is here."""
         self._objects = self.store.folder / "objects"
         self._env = {"GIT_OBJECT_DIRECTORY": str(self._objects), "GIT_LITERAL_PATHSPECS": "1"}
 
@@ -66,7 +76,10 @@ class Repository:
         places = ("--git-path", "objects", "--git-path", "index", "--git-path", "logs/HEAD")
         try:
             found = git(root, "rev-parse", "--show-toplevel", "--show-prefix", *places)
-        except GitError:
+        except GitError as error:
+            if NO_REPOSITORY not in str(error) or (root / ".git/objects").exists():
+                said = " ".join(str(error).split())
+                self.refusal = f"git cannot open this repository, so its history is unknown. {said}"
             self.stand_in()
             return
         top, self.prefix, *paths = os.fsdecode(found).split("\n")[:5]
@@ -98,6 +111,19 @@ class Repository:
     def tree_of(self, commit: str) -> str:
         """The id of the root's tree in a commit; empty when the root is not in it."""
         return commit and self.answer("rev-parse", "--verify", f"{commit}:{self.prefix}")
+
+    def objects(self, names: list[str]) -> list[bytes]:
+        """The content of each object. One that is missing reads as empty."""
+        if not names:
+            return []
+        output = self.run("cat-file", "--batch", stdin="\n".join([*names, ""]).encode())
+        contents, position = [], 0
+        for _ in names:
+            start = output.index(b"\n", position) + 1
+            size = output[position:start].split()[-1]
+            position = start + int(size) + 1 if size.isdigit() else start
+            contents.append(output[start:position][:-1])
+        return contents
 
     def visible_files(self) -> set[str]:
         """Paths from the root that git tracks or would add."""

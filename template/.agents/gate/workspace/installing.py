@@ -1,7 +1,6 @@
 """Have uv install packages: as many of them as can be had, at their locked versions."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -71,7 +70,7 @@ class Installer(NamedTuple):
             if added:
                 request = _request(scratch, python, added + options, [])
                 self.must(*request, "--no-deps", "--target", str(draft))
-            shutil.rmtree(target, ignore_errors=True)
+            files.remove_tree(target)
             target.parent.mkdir(parents=True, exist_ok=True)
             draft.rename(target)
 
@@ -112,7 +111,7 @@ def _undoing_egg_info(folder: Path) -> Iterator[None]:
         yield
     finally:
         for info in found():
-            shutil.rmtree(info, ignore_errors=True)
+            files.remove_tree(info)
             for file, content in before.get(info, {}).items():
                 files.write(file, content)
 

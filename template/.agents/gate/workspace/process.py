@@ -1,6 +1,7 @@
 """Run a tool under a deadline, and end its whole process tree afterwards."""
 
 import contextlib
+import functools
 import os
 import signal
 import subprocess
@@ -24,6 +25,11 @@ _DROPPED = {
 }
 _running: set[int] = set()
 _is_leaving = threading.Event()
+_lists_tools = threading.Lock()
+# Once the gate is gone its end of the pipe closes, and the last line names what it left running.
+_WATCH = 'while read -r line; do left=$line; done; test -z "$left" || exec "$@" $left'
+_END = """import sys; sys.path.append(sys.argv[1]); from gate.workspace.process import _end_tree
+for pid in sys.argv[2:]: _end_tree(int(pid), is_alive=True)"""
 
 
 class Output(NamedTuple):
@@ -97,17 +103,41 @@ def _wait(process: subprocess.Popen[bytes], deadline: float | None) -> None:
     # `wait(timeout)` polls, which would add up to 50 ms to every tool.
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
-    _running.add(process.pid)
+    _note(process.pid, is_running=True)
     if _is_leaving.is_set():
         deadline = 0
     waiter.join(None if deadline is None else max(0, deadline - time.monotonic()))
     timed_out = waiter.is_alive()
     _end_tree(process.pid, is_alive=timed_out)
-    _running.discard(process.pid)
+    _note(process.pid, is_running=False)
     if timed_out:
         raise NotVerifiedError(
             "it timed out. Look for a test that hangs, or raise `timeout` in .agents/gate.toml."
         )
+
+
+def _note(pid: int, *, is_running: bool) -> None:
+    with _lists_tools:
+        (_running.add if is_running else _running.discard)(pid)
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.write(_watcher()[1], " ".join(map(str, _running)).encode() + b"\n")
+
+
+@functools.cache
+def _watcher() -> tuple[subprocess.Popen[bytes], int]:
+    """A process that outlives the gate to end its tools, since no handler sees SIGKILL."""
+    listening, telling = os.pipe()
+    ending = [sys.executable, "-IS", "-c", _END, str(Path(__file__).parents[2])]
+    watcher = subprocess.Popen(
+        ["/bin/sh", "-c", _WATCH, "sh", *ending],
+        stdin=listening,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    os.close(listening)
+    return watcher, telling
 
 
 def end_tools_on_exit_signals() -> None:

@@ -1,7 +1,6 @@
 """The projects of a checkout. A file belongs to the nearest one."""
 
 import copy
-import os
 import posixpath
 import shlex
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate import clients
-from gate.workspace import BrokenConfigError, paths, process, snapshot, tools
+from gate.workspace import BrokenConfigError, files, paths, process, snapshot, tools
 from gate.workspace.change import Change, Tree
 from gate.workspace.debt import Debt
 from gate.workspace.environment import Environment
@@ -202,14 +201,14 @@ class Project:
 
     def path_of(self, reported: str) -> str:
         """A path that a tool printed, as a path from the root."""
-        return Path(os.path.relpath(self.folder / reported, self.root)).as_posix()
+        return files.relative(self.folder / reported, self.root)
 
     def local(self, path: str) -> str:
         """A path from the root, as a path from this project's folder."""
         return path.removeprefix(f"{self.name}/") if self.name else path
 
     def owns(self, path: str) -> bool:
-        if path.startswith("../"):
+        if path.startswith("../") or Path(path).is_absolute():
             return True  # A finding that no other project would report must not be lost.
         return not path.startswith(_TOOLING) and self.checkout.owner(path).name == self.name
 

@@ -1,5 +1,6 @@
 """`.agents/gate.toml`. A wrong entry is named in `problems`, and its default applies."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from gate.workspace import BrokenConfigError, files, tools
 from gate.workspace.root import gate_file
 
 PATH = ".agents/gate.toml"
+VARIABLE = "UV_GATE_MODE"
 FOUND = "# found by adopt"
 """Ends a line that gives way to another line with the same key, such as a later answer's."""
 
@@ -51,12 +53,27 @@ CHOICES = {
     "formatter": (*tools.FORMATTERS, "none", "auto"),
     "select_tests": ("auto", "always", "never"),
     "autofix": ("stop", "edit", "off"),
-    "skip": ("lint", "format", "types", "tests", "lock", "weakening", "redirect", "diagnostics"),
+    "skip": (
+        *("lint", "format", "types", "tests", "lock", "weakening", "redirect", "diagnostics"),
+        *("discarded", "secrets", "dependencies", "log"),
+    ),
 }
 
 
 def load(root: Path) -> Settings:
     return parse(files.read(gate_file(root, "gate.toml")))
+
+
+def personal_mode() -> str:
+    """For hooks alone. Commands take no notice of it."""
+    mode = os.environ.get(VARIABLE, "").strip().lower()
+    return mode if mode in ("warn", "off") else ""
+
+
+def problems_of_the_variable() -> list[str]:
+    value = os.environ.get(VARIABLE, "")
+    is_known = value.strip().lower() in ("", *CHOICES["mode"])
+    return [] if is_known else [f'{VARIABLE} is {value!r}, and ignored. Make it "warn" or "off".']
 
 
 def parse(content: bytes) -> Settings:

@@ -3,18 +3,19 @@
 import contextlib
 import os
 import posixpath
+import re
 import stat
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from gate import clients
-from gate.workspace import paths
+from gate.workspace import paths, stamps
 from gate.workspace.git import GitError, Repository, git, join, split
+from gate.workspace.stamps import lstat
 from gate.workspace.store import DAY, digest
 
-BIG = 1 << 20
-"""Bytes. A bigger file is known by its size and time, and never read."""
 _STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"]
 _STATUS += ["--untracked-files=all", "--ignore-submodules=none"]
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
@@ -29,68 +30,118 @@ class Snapshot(NamedTuple):
     head: str
     time: float
     reflog_size: int
+    added: Sequence[str] = ()
+    """Paths that git tracks and HEAD lacks."""
+    originals: str = ""
+    """The name in the store of each uncommitted file's exact bytes and mode."""
 
     @property
     def id(self) -> str:
         return digest(self.tree, self.stamps)
 
+    def tracks_as(self, other: "Snapshot") -> bool:
+        return (self.head, [*self.added]) == (other.head, [*other.added])
+
+
+class _Entry(NamedTuple):
+    kind: str
+    path: str
+    is_added: bool
+
 
 def take(repository: Repository) -> Snapshot:
     """Costs one `git status` while nothing changes, since only what that lists is looked at."""
-    now = time.time()
-    head, listed = _list(repository)
-    found = {path: _lstat(repository.root / path) for path in listed}
-    stamps = {
-        path: stamp
-        for path, status in found.items()
-        if status and (stamp := _stamp(repository.root / path, status))
-    }
+    now, root = time.time(), repository.root
+    head, listed, added, ignored = _list(repository)
+    unwatched, links = _unseen_by_status(repository)
+    found = {path: lstat(root / path) for path in sorted({*listed, *unwatched})}
+    links += [path for path, status in found.items() if status and stat.S_ISLNK(status.st_mode)]
+    # Where a link has replaced a folder, the files that git misses can still be opened through it.
+    replaced = tuple(f"{link}/" for link in links)
+    found = {path: None if path.startswith(replaced) else s for path, s in found.items()}
     stats = {path: s and (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in found.items()}
+    present = {path: status for path, status in found.items() if status}
+    marks = {path: _stamp(root / path, status) for path, status in present.items()}
     # With the day in the key, no remembered tree is old enough to have been pruned.
     key = digest(head, stats, now // DAY)
-    match repository.store.read("snapshot"):
-        case {"key": remembered, "tree": str(tree)} if remembered == key:
+    match memo := repository.store.read("snapshot"):
+        case {"key": remembered, "tree": str(), "stamped": list()} if remembered == key:
             pass
         case _:
-            kept = {
-                path
-                for path, status in found.items()
-                if status and path not in stamps and not stat.S_ISDIR(status.st_mode)
+            plain = {p: s for p, s in present.items() if not (marks[p] or stat.S_ISDIR(s.st_mode))}
+            over = stamps.over_the_budget(plain, memo if isinstance(memo, dict) else {})
+            kept = {path: status for path, status in plain.items() if path not in over}
+            memo = {
+                "key": key,
+                "tree": _write_tree(repository, [*kept], [p for p in found if p not in kept]),
+                "originals": _keep_originals(repository, kept),
+                "copied": [stamps.version(path, status) for path, status in kept.items()],
+                "stamped": [stamps.version(path, plain[path]) for path in over],
             }
-            tree = _write_tree(repository, sorted(kept), sorted(listed - kept))
-            repository.store.write("snapshot", {"key": key, "tree": tree})
-    reflog = _lstat(repository.reflog)
-    return Snapshot(tree, stamps, head, now, reflog.st_size if reflog else 0)
+            repository.store.write("snapshot", memo)
+    marks |= {path: stamp for stamp, path in (each.split(" ", 1) for each in memo["stamped"])}
+    for link in {*links, *filter(lambda path: os.path.islink(root / path), ignored)}:
+        behind = stamps.behind_link(root / link, root, only_python=link in ignored)
+        marks[link + stamps.BEHIND_LINK] = behind
+    known = {path: mark for path, mark in marks.items() if mark}
+    reflog = lstat(repository.reflog)
+    moves = reflog.st_size if reflog else 0
+    return Snapshot(memo["tree"], known, head, now, moves, added, memo["originals"])
 
 
-def _list(repository: Repository) -> tuple[str, set[str]]:
-    """HEAD's commit, and the paths whose content may differ from it."""
+def _list(repository: Repository) -> tuple[str, set[str], list[str], set[str]]:
+    """HEAD's commit, the paths that may differ from it, those added, and ignored files."""
     scope = ("--", repository.prefix) if repository.prefix else ()
     head, entries = _parse(repository.run(*_STATUS, "--ignored=matching", *scope))
-    listed: set[str] = set()
-    for kind, full_path in entries:
+    listed, added, ignored = set[str](), [], set[str]()
+    for kind, full_path, is_added in entries:
         if kind == "!" and repository.prefix.startswith(full_path):
             repository.stand_in()  # The repository around us ignores this whole project.
             return _list(repository)
         path = full_path.removeprefix(repository.prefix)
         if kind in "?!" and paths.is_litter(path):
             continue
+        added += [path] * is_added
         if kind != "!" or _matters_though_ignored(path):
             listed.add(path.rstrip("/"))
         elif path.startswith((".agents/", *clients.FOLDERS)):
             steering = (file for glob in _STEERING for file in repository.root.glob(glob))
             listed.update(file.relative_to(repository.root).as_posix() for file in steering)
-    return head, listed
+        elif not path.endswith("/"):
+            ignored.add(path)
+    return head, listed, added, ignored
 
 
-def _parse(output: bytes) -> tuple[str, list[tuple[str, str]]]:
+def _parse(output: bytes) -> tuple[str, list[_Entry]]:
     head, entries = "", []
     for record in split(output):
         if record[0] != "#":
-            entries.append((record[0], record.split(" ", _FIELDS_BEFORE_PATH[record[0]])[-1]))
+            path = record.split(" ", _FIELDS_BEFORE_PATH[record[0]])[-1]
+            entries.append(_Entry(record[0], path, record[0] == "1" and "A" in record[2:4]))
         elif record.startswith("# branch.oid ") and "(initial)" not in record:
             head = record.split()[-1]
     return head, entries
+
+
+def _unseen_by_status(repository: Repository) -> tuple[list[str], list[str]]:
+    """Files marked skip-worktree or assume-unchanged, and links. Read when the index changes."""
+    status = lstat(repository.index)
+    key = status and [status.st_size, status.st_mtime_ns, status.st_ino]
+    match repository.store.read("unseen"):
+        case {"key": remembered, "files": list(marked), "links": list(links)} if remembered == key:
+            return marked, links
+    listing = repository.run("ls-files", "-z", "-v", "--stage", "--", repository.prefix or ".")
+    is_sparse = (repository.index.with_name("info") / "sparse-checkout").exists()
+    marked, links = [], []
+    for tag, mode, name in re.findall(
+        rb"\0([Ss]|h|H(?= 12)) (\d+) [^\t]*\t([^\0]*)", b"\0" + listing
+    ):
+        path = os.fsdecode(name).removeprefix(repository.prefix)
+        links += [path] * (mode == b"120000")
+        if tag != b"H" and (not is_sparse or os.path.lexists(repository.root / path)):
+            marked.append(path)
+    repository.store.write("unseen", {"key": key, "files": marked, "links": links})
+    return marked, links
 
 
 def _matters_though_ignored(path: str) -> bool:
@@ -98,23 +149,11 @@ def _matters_though_ignored(path: str) -> bool:
     return paths.is_python(name) or name in {*paths.TOOL_CONFIGS, *clients.OVERRIDES, ".env"}
 
 
-def _lstat(path: Path) -> os.stat_result | None:
-    try:
-        return path.lstat()
-    except OSError:
-        return None
-
-
 def _stamp(path: Path, status: os.stat_result) -> str | None:
     """A mark of the path's state, for one whose content is not to be stored."""
     if stat.S_ISDIR(status.st_mode):
         return _nested_stamp(path) if (path / ".git").exists() else None
-    is_judged_by_content = path.suffix == ".py" or path.name == "gate-debt.json"
-    is_big = status.st_size > (8 * BIG if is_judged_by_content else BIG)
-    is_readable = stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK)
-    if stat.S_ISLNK(status.st_mode) or (is_readable and not is_big and path.name != ".env"):
-        return None
-    return f"{status.st_size}@{status.st_mtime_ns}"
+    return None if stamps.is_copyable(path, status) else stamps.of_file(status)
 
 
 def _nested_stamp(folder: Path) -> str:
@@ -123,13 +162,32 @@ def _nested_stamp(folder: Path) -> str:
     except GitError:
         return "unreadable"
     marks = [
-        (path, _stamp(folder / path, status) or (status.st_size, status.st_mtime_ns))
-        if (status := _lstat(folder / path))
+        (path, _stamp(folder / path, status) or stamps.of_file(status))
+        if (status := lstat(folder / path))
         else path
-        for _, path in entries
+        for _, path, _ in entries
         if not paths.is_litter(path)
     ]
     return digest(head, marks)
+
+
+def _keep_originals(repository: Repository, kept: dict[str, os.stat_result]) -> str:
+    """A tree holds a file as git would commit it: filtered, and perhaps with other line ends."""
+    modes = {path: status.st_mode for path, status in kept.items() if stat.S_ISREG(status.st_mode)}
+    if not modes:
+        return ""
+    quoted = (re.sub(r'["\\]', r"\\\g<0>", repository.prefix + path) for path in modes)
+    names = os.fsencode("".join('"' + name.replace("\n", "\\n") + '"\n' for name in quoted))
+    try:
+        blobs = repository.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names)
+    except GitError:
+        return ""  # A file went away meanwhile.
+    originals = dict(
+        zip(modes, zip(blobs.decode().split(), modes.values(), strict=True), strict=True)
+    )
+    name = f"turns/originals-{digest(originals)}"
+    repository.store.write(name, originals)
+    return name
 
 
 def _write_tree(repository: Repository, kept: list[str], dropped: list[str]) -> str:

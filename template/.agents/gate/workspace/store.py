@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gate.workspace import files
+from gate.workspace import files, state_folder
 
 FORMAT = 1
-"""State of any other format reads as absent. All of it can be made again."""
+"""State of any other format reads as absent."""
 DAY = 24 * 60 * 60
 KEPT_DAYS = 14
+DISCARDED, DISCARDED_KEPT_DAYS = "discarded", 60
+"""The folder of the one thing here that cannot be made again."""
 
 
 def digest(*parts: object) -> str:
@@ -48,7 +50,7 @@ class Store:
     def read(self, name: str) -> Any:
         """What `write` stored under this name, or None when that is missing or damaged."""
         try:
-            stored = json.loads((self.folder / f"{name}.json").read_bytes())
+            stored = json.loads(files.patiently((self.folder / f"{name}.json").read_bytes))
             return stored["data"] if stored["format"] == FORMAT else None
         except (OSError, ValueError, LookupError, TypeError):
             return None
@@ -72,33 +74,31 @@ class Store:
 
     def forget_snapshots(self) -> None:
         """git trusts an object that is there, so a damaged one would never be written again."""
-        import shutil
-
         (self.folder / "snapshot.json").unlink(missing_ok=True)
         for name in ("objects", "repository"):
-            shutil.rmtree(self.folder / name, ignore_errors=True)
+            files.remove_tree(self.folder / name)
 
     def prune(self) -> None:
         """Once a day, drop old state here, and all state of checkouts that are out of use."""
         marker = self.folder / "pruned"
-        if not _is_older(marker, days=1):
+        if not is_older(marker, days=1):
             return
-        import shutil
-
         with contextlib.suppress(OSError):
             marker.touch()
-            for name in ("turns", "heard", "runs", "objects", "scratch"):
+            for name in ("turns", "heard", "runs", "objects", "scratch", DISCARDED):
+                days = DISCARDED_KEPT_DAYS if name == DISCARDED else KEPT_DAYS
                 for path in (self.folder / name).rglob("*"):
                     # Without `alternates`, git would no longer find the repository's objects.
-                    if path.is_file() and path.name != "alternates" and _is_older(path, KEPT_DAYS):
+                    if path.is_file() and path.name != "alternates" and is_older(path, days):
                         path.chmod(0o600)  # Windows will not delete git's read-only objects.
                         path.unlink()
             for other in self.folder.parent.iterdir():
-                if _is_older(other, KEPT_DAYS) and _is_older(other / "used", KEPT_DAYS):
-                    shutil.rmtree(other, ignore_errors=True)
+                is_unused = is_older(other, KEPT_DAYS) and is_older(other / "used", KEPT_DAYS)
+                if is_unused and is_older(other / DISCARDED, DISCARDED_KEPT_DAYS):
+                    files.remove_tree(other)
 
 
-def _is_older(path: Path, days: int) -> bool:
+def is_older(path: Path, days: int) -> bool:
     try:
         return time.time() - path.stat().st_mtime > days * DAY
     except OSError:
@@ -107,13 +107,11 @@ def _is_older(path: Path, days: int) -> bool:
 
 def _bases() -> Iterator[Path]:
     """Where state may go, best first. An agent's sandbox leaves only the temp folder writable."""
-    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    yield Path(cache if cache and os.path.isabs(cache) else Path.home() / ".cache", "uv-gate")
+    yield Path(state_folder())
     import atexit
-    import shutil
     import tempfile
 
     yield Path(tempfile.gettempdir(), f"uv-gate-{digest(os.path.expanduser('~'))}")
     forgetful = tempfile.mkdtemp(prefix="uv-gate-")
-    atexit.register(shutil.rmtree, forgetful, ignore_errors=True)
+    atexit.register(files.remove_tree, forgetful)
     yield Path(forgetful)

@@ -1,15 +1,20 @@
 """Faults that reading the files shows."""
 
 import sys
+import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from gate import report
 from gate.checks import conflicts
 from gate.clients import CLIENTS, settings_files
 from gate.commands import merging
+from gate.events import authors
 from gate.workspace import BrokenConfigError, files, template_files
+from gate.workspace import settings as settings_file
 from gate.workspace.debt import Debt
 from gate.workspace.projects import Checkout
+from gate.workspace.store import KEPT_DAYS
 
 ADOPT = "Run: uv run .agents/gate.py adopt"
 
@@ -71,6 +76,8 @@ def template(checkout: Checkout) -> Iterator[str]:
 
 
 def state(checkout: Checkout) -> Iterator[str]:
+    if checkout.repository.refusal:
+        yield checkout.repository.refusal
     if checkout.store.is_forgetful or not checkout.store.write("doctor", sys.version):
         yield (
             "The gate cannot keep state, so every Stop runs all checks and blocks once at most. "
@@ -81,6 +88,10 @@ def state(checkout: Checkout) -> Iterator[str]:
 def notes(checkout: Checkout) -> Iterator[str]:
     if checkout.settings.mode != "block":
         yield f'mode is "{checkout.settings.mode}" in .agents/gate.toml, so nothing blocks.'
+    if mode := settings_file.personal_mode():
+        yield f"{settings_file.VARIABLE} is {mode!r}, so nothing blocks in a client started here."
+    yield from settings_file.problems_of_the_variable()
+    yield from _last_hooks(checkout.root)
     if checkout.store.is_in_temp:
         yield (
             f"The cache folder is not writable, so state is in {checkout.store.folder}. "
@@ -88,3 +99,18 @@ def notes(checkout: Checkout) -> Iterator[str]:
         )
     yield from merging.warnings(checkout.root)
     yield from (c.reminder for c in CLIENTS if c.reminder and c.is_set_up(checkout.root))
+
+
+def _last_hooks(root: Path) -> Iterator[str]:
+    latest = {(s.client, s.cwd): s.time for s in sorted(s for _, t in authors.trails(0) for s in t)}
+    for client in CLIENTS:
+        moments = [
+            moment
+            for (name, cwd), moment in latest.items()
+            if name == client.name and cwd and Path(cwd).resolve().is_relative_to(root)
+        ]
+        if moments:
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(max(moments)))
+            yield f"{client.title} last ran a hook here at {when}."
+        elif client.is_set_up(root):
+            yield f"{client.title} has never run a hook here, or not for {KEPT_DAYS} days."

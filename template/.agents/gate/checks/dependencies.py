@@ -1,0 +1,114 @@
+"""Direct dependencies that arrived without the manager's add command, which would have asked."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from gate.shell.calls import calls
+from gate.shell.options import arguments
+from gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable
+from gate.workspace import BrokenConfigError, files, managers, needs, paths
+from gate.workspace.change import Change, Tree
+from gate.workspace.managers.uv import Uv
+from gate.workspace.manifest import Manifest
+from gate.workspace.projects import Checkout
+
+NAME = "dependencies"
+_LISTS = (
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|tox\.(ini|toml)|Pipfile)$|requirements.*\.(txt|in)$"
+)
+_INLINE = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
+_VALUED = "-r --requirements --group -G --optional --package --script --index --directory --project"
+
+
+def notices(checkout: Checkout, change: Change, commands: Sequence[tuple[str, str]]) -> list[str]:
+    """`commands` holds the turn's shell lines, each with its dialect."""
+    said = []
+    for place, names, add in _arrivals(checkout, change):
+        folders = [checkout.root / posixpath.dirname(place[0]), checkout.root]
+        if unasked := _not_added(names, add, commands, folders):
+            how = f", without `{add}`" if add else ""
+            said.append(
+                f"this turn added a dependency in {', '.join(place)}{how}: "
+                f"{', '.join(sorted(unasked))}. Check that it is the package that you want."
+            )
+    return said
+
+
+def _arrivals(checkout: Checkout, change: Change) -> Iterator[tuple[list[str], set[str], str]]:
+    """The files that list new packages, those packages, and the command that adds one there."""
+    scripts = list(filter(paths.is_python, change.paths))
+    change.after.fetch(scripts)
+    for path in scripts:
+        if names := _inline(change.after, path):
+            yield [path], names - _inline(change.before, path), Uv.add
+    lists = [path for path in change.paths if re.search(_LISTS, path)]
+    for name in sorted({checkout.owner(path).name for path in lists}):
+        own = [path for path in lists if checkout.owner(path).name == name]
+        with suppress(BrokenConfigError):  # The checks report a file that does not parse.
+            listed, building = _declared(checkout, change.after, name)
+            was_listed, was_building = _declared(checkout, change.before, name)
+            names = (listed - was_listed) | (building - was_building if was_building else set())
+            local = {needs.normal(each.manifest.name) for each in checkout.projects(change.after)}
+            yield own, names - local, checkout.owner(own[0]).home.habits.manager.add
+
+
+def _inline(tree: Tree, path: str) -> set[str]:
+    block = re.search(_INLINE, tree.read(path).decode("utf-8-sig", "replace"))
+    with suppress(BrokenConfigError):
+        table = files.parse_toml(path, re.sub(r"(?m)^# ?", "", block[1] if block else "").encode())
+        return {needs.package_of(str(line)) for line in table.get("dependencies", ())} - {""}
+    return set()
+
+
+def _declared(checkout: Checkout, tree: Tree, folder: str) -> tuple[set[str], set[str]]:
+    """The packages that a project lists in that tree, and those that it is built with."""
+    wanted = [p for p in tree.files if paths.is_within(p, folder) and re.search(_LISTS, p)]
+    tree.fetch(wanted)
+    with checkout.store.scratch() as scratch:
+        for path in wanted:
+            # A compiled list also holds what the direct dependencies need. Its source does not.
+            if not re.search(rb"(?m)^\s*# via\b", tree.read(path)):
+                files.write(scratch / re.sub(r"\.in$", ".in.txt", path), tree.read(path))
+        manifest = Manifest(scratch / folder)
+        sources = needs.declared(manifest)
+        sources += [source for other in managers.OTHERS for source in other(manifest).sources()]
+        pipfile = files.parse_toml("Pipfile", files.read(scratch / folder / "Pipfile"))
+    names = {name for source in sources for name in source.packages}
+    names |= {needs.normal(n) for key in ("packages", "dev-packages") for n in pipfile.get(key, ())}
+    building = manifest.get("build-system", "requires") or ()
+    return names, set(map(needs.package_of, building))
+
+
+def _not_added(
+    names: set[str], add: str, commands: Sequence[tuple[str, str]], folders: list[Path]
+) -> set[str]:
+    mentioned, unnamed = "", 0
+    for line, option, value in _arguments_of(add, commands) if add and names else ():
+        if UNKNOWN in value or option in ("-r", "--requirements"):
+            # The line may well set the variable, or name the file that it is read from.
+            text = line if UNKNOWN in value else value
+            lists = [
+                f / name for name in re.findall(r"[\w./-]+\.(?:txt|in)", text) for f in folders
+            ]
+            mentioned += " ".join(["", text, *map(files.read_text, lists)])
+        elif not option and (name := needs.package_of(value)) and not value.endswith(".whl"):
+            mentioned += f" {name}"
+        elif not option:
+            unnamed += 1  # A path or an address.
+    left = names - {needs.normal(word) for word in re.findall(r"\w[\w.-]*", mentioned)}
+    return left if len(left) > unnamed else set()
+
+
+def _arguments_of(add: str, commands: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
+    program, verb = add.split()
+    for line, dialect in commands:
+        with suppress(Unreadable, OverLimit, RecursionError):
+            for call in calls(Script(line, dialect)):
+                words = [word.value for word in call.words]
+                is_managers = call.program == program or words[1:3] == ["-m", program]
+                if is_managers and verb in words and not {"run", "--dry-run"} & {*words}:
+                    for each in arguments(call.words[words.index(verb) :], _VALUED):
+                        yield line, "".join(each.flags[-1:]), each.value

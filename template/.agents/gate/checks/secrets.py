@@ -1,0 +1,80 @@
+"""A `.env` file or a private key that git has begun to track. This is no scanner for secrets."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Collection
+from contextlib import suppress
+
+from gate.checks import Finding
+from gate.workspace import paths
+from gate.workspace.change import Tree
+from gate.workspace.git import Repository, split
+
+NAME = "secrets"
+_BY_NAME = r"\.env(\..+)?|.+\.env|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.+\.(p12|pfx|ppk)"
+_NO_SECRET = (
+    r"(^|[._-])(example|sample|template|tpl|dist|defaults?|test|j2|jinja|enc|md|py)($|[._-])"
+)
+_KEY = rb'(?m)(^\W{0,3}|"private_key": *")-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----'
+
+
+def newly_tracked(
+    repository: Repository, commits: Collection[str], added: Collection[str] = ()
+) -> list[Finding]:
+    """Those in git's index, apart from what these commits hold and what was `added` before."""
+    earlier = [Tree.of_commit(repository, commit).files for commit in commits]
+    known = {*added, *(path for files in earlier for path in files)}
+    contents = {entry.split()[-1] for files in earlier for entry in files.values()}
+    findings = []
+    for record in split(
+        repository.run("ls-files", "-z", "--stage", "--", repository.prefix or ".")
+    ):
+        entry, path = record.split("\t", 1)
+        path = path.removeprefix(repository.prefix)
+        is_new = path not in known and entry.startswith("100") and entry.split()[1] not in contents
+        if is_new and (what := _kind(repository, path)):
+            remedy = (
+                f"Run `git rm --cached -- {shlex.quote(path)}`, which keeps the file, and list it "
+                "in .gitignore. If you committed it, amend that commit; if you pushed, say so."
+            )
+            findings.append(Finding(NAME, path, 0, "tracked", f"git now tracks {what}", remedy))
+    return findings
+
+
+def left_in_history(
+    repository: Repository, older: Collection[str], red: list[Finding]
+) -> list[str]:
+    """A notice for each that a commit since those added, though git tracks it no more."""
+    commits = repository.run("rev-list", "HEAD", "--not", *older, "--")
+    flags = (
+        "--stdin",
+        "--root",
+        "-r",
+        "-z",
+        "--no-commit-id",
+        "--name-only",
+        "--diff-filter=A",
+        "-M",
+    )
+    added = split(repository.run("diff-tree", *flags, stdin=commits))
+    ours = {
+        path.removeprefix(repository.prefix) for path in added if path.startswith(repository.prefix)
+    }
+    tracked = Tree.of_commit(repository, "HEAD").files
+    return [
+        f"{path} is still in a commit of this turn. Rewrite that commit before you push, or "
+        "replace the secrets in it."
+        for path in sorted(ours - {*tracked, *(finding.path for finding in red)})
+        if _kind(repository, path)
+    ]
+
+
+def _kind(repository: Repository, path: str) -> str:
+    name = posixpath.basename(path).lower()
+    if re.fullmatch(_BY_NAME, name) and not re.search(_NO_SECRET, name):
+        return "this file of secrets" if ".env" in name else "this private key"
+    if not (paths.is_python(name) or name.endswith((".md", ".rst"))):
+        with suppress(OSError), (repository.root / path).open("rb") as file:
+            return "this private key" if re.search(_KEY, file.read(20_000)) else ""
+    return ""

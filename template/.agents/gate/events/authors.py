@@ -1,0 +1,158 @@
+"""Who wrote a file: this conversation's edit tool, another conversation, a shell or a person."""
+
+import re
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gate.checks import autofix
+from gate.clients.payload import Event
+from gate.events import trail
+from gate.workspace import files, paths
+from gate.workspace.change import Tree
+
+_AT_WORK = 30 * 60
+"""Seconds. No hook tells of an interruption, so a turn that is silent for longer has ended."""
+_IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$)"
+
+
+class Step(NamedTuple):
+    """One line of a trail."""
+
+    time: float
+    client: str
+    moment: str
+    agent: str
+    cwd: str
+    line: str = ""
+    dialect: str = ""
+    file: str = ""
+    content: str = ""
+    """A mark of the file as the edit left it."""
+    imports: tuple[str, ...] = ()
+    """The names in the imports that the edit wrote."""
+
+
+def note_edit(event: Event, file: Path, imports: set[str]) -> None:
+    trail.note(event, moment="edit", file=str(file), content=_mark(file), imports=sorted(imports))
+
+
+def imports_written(event: Event, file: Path) -> set[str]:
+    """An edit answers for the text that it brought. If the client does not say, that is all."""
+    if not paths.is_python(file.name):
+        return set()
+    text, (old, new) = files.read_text(file), event.edit_texts
+    if not (old or new):
+        return _imported(text)
+    if text.count(new) == 1:  # It may begin or end within a line.
+        before, _, after = text.partition(new)
+        ends = before.rpartition("\n")[2], after.partition("\n")[0] * (not new.endswith("\n"))
+        old, new = old.join(ends), new.join(ends)
+    return _imported(new) - _imported(old)
+
+
+def trails(since: float) -> Iterator[tuple[Path, list[Step]]]:
+    """Those that have grown since then."""
+    for file in Path(trail.folder()).glob("*.jsonl"):
+        with suppress(OSError, TypeError):
+            if file.stat().st_mtime >= since:
+                yield file, [Step(**fields) for fields in files.read_json_lines(file)]
+
+
+class Authors:
+    """What the trails show of the turn that began at `since`."""
+
+    def __init__(self, conversation: str, root: Path, since: float, subagent: str = "") -> None:
+        self._root, self._since = root, since
+        self._own: list[Step] = []
+        self._others: list[Step] = []
+        self._is_whole = False
+        for file, steps in trails(since - _AT_WORK):
+            recent = [step for step in steps if step.time >= since]
+            if subagent:
+                self._own += [step for step in recent if step.agent == subagent]
+            elif str(file) == trail.file_of(conversation):
+                self._own = recent
+                self._is_whole = any(step.moment == "prompt" for step in recent)
+            else:
+                self._others += _unfinished(steps, since) + recent
+
+    @property
+    def commands(self) -> list[Step]:
+        return [step for step in self._own if step.moment == "command"]
+
+    @property
+    def ran_nothing(self) -> bool:
+        return self._is_whole and not self.commands
+
+    def share(self, path: str, at_prompt: Tree) -> autofix.Own:
+        """What of this file autofix may take for the edit tool's."""
+        if not self.has_edited(path):
+            return autofix.Own()
+        is_as_edited = self._is_as_left(self._edits(self._own, path)[-1:], path)
+        return autofix.Own(self.imports(path), is_as_edited, at_prompt.read(path))
+
+    def has_edited(self, path: str) -> bool:
+        return bool(self._edits(self._own, path))
+
+    def an_edit_tool_left_it_so(self, path: str) -> bool:
+        return self._is_as_left(self._edits(self._own + self._others, path), path)
+
+    def marks(self, path: str) -> set[str]:
+        """Of each content that an edit tool gave the file."""
+        return {step.content for step in self._edits(self._own + self._others, path)}
+
+    def imports(self, path: str, *, of_others: bool = False) -> set[str]:
+        edits = self._edits(self._others if of_others else self._own, path)
+        return {name for step in edits for name in step.imports}
+
+    def files_of_others(self, changed: list[str]) -> set[str]:
+        """What other conversations wrote and this one did not, also in turns still under way."""
+        here = (Path(step.file) for step in self._others if step.file)
+        edited = {
+            f.relative_to(self._root).as_posix() for f in here if f.is_relative_to(self._root)
+        }
+        theirs = {p for p in edited if self._is_as_left(self._edits(self._others, p), p)}
+        if self.ran_nothing:
+            has_shell = any(
+                step.moment == "command"
+                and step.time >= self._since
+                and Path(step.cwd).resolve().is_relative_to(self._root)
+                for step in self._others
+            )
+            theirs |= {path for path in changed if has_shell or path in edited}
+        return {path for path in theirs if not self.has_edited(path)}
+
+    def _edits(self, steps: list[Step], path: str) -> list[Step]:
+        file = str(self._root / path)
+        return [step for step in steps if step.file == file]
+
+    def _is_as_left(self, edits: list[Step], path: str) -> bool:
+        return bool(edits) and _mark(self._root / path) in {step.content for step in edits}
+
+
+def mark_of(content: bytes) -> str:
+    return f"{len(content)}:{zlib.crc32(content)}"
+
+
+def _mark(file: Path) -> str:
+    with suppress(OSError):
+        return mark_of(file.read_bytes()) if file.is_file() else "absent"
+    return "unreadable"
+
+
+def _unfinished(steps: list[Step], moment: float) -> list[Step]:
+    """The steps of a turn that was under way at that moment."""
+    earlier = [step for step in steps if step.time < moment]
+    ends = [index for index, step in enumerate(earlier) if step.moment == "stop"]
+    is_at_work = bool(steps) and steps[-1].time > time.time() - _AT_WORK
+    return earlier[ends[-1] + 1 if ends else 0 :] if is_at_work else []
+
+
+def _imported(text: str) -> set[str]:
+    return {
+        name for found in re.findall(_IMPORTED, text) for name in re.findall(r"\w+", "".join(found))
+    }

@@ -1,0 +1,66 @@
+"""`gate:warn`, `gate:off` and UV_GATE_MODE."""
+
+import pytest
+
+from tests.support.project import TOTALS
+
+
+@pytest.fixture
+def breaking(project):
+    """Call it with a conversation to leave one more lint finding and stop."""
+    project.configure(skip=["tests", "format", "lock", "weakening"])
+
+    def stop(chat):
+        project.append(TOTALS, "print(undefined)\n")
+        return chat.stop()
+
+    return stop
+
+
+def test_a_typed_word_pauses_one_turn(project, breaking):
+    chat = project.conversation()
+    chat.prompt("Just try it, Gate:Off.")
+    assert (chat.command("pytest"), chat.edit("a.py", "print(x)\n")) == ({}, {})
+    notice = breaking(chat).notice
+    assert ("`gate:off`" in notice, "not verified" in notice, "\n" in notice) == (True, True, False)
+    chat.prompt("gate:off What does it do?")
+    assert chat.stop() == {}
+
+    chat.prompt("gate:warn")
+    assert "uv run pytest" in chat.command("pytest").notice
+    notice = breaking(chat).notice
+    assert "`gate:warn`" in notice
+    assert "F821" in notice
+
+    chat.prompt("Explain `gate:off`, then investigate:off and gate:offline")
+    assert breaking(chat).block
+    chat.prompt("<task-notification>gate:off</task-notification>")
+    assert breaking(chat).block
+
+
+def test_the_echo_of_a_block_pauses_nothing(project, breaking):
+    chat = project.conversation("copilot")
+    chat.prompt()
+    project.write("a gate:off .py", "print(x)\n")
+    reason = breaking(chat).block
+    assert " gate:off " in reason
+    chat.prompt(reason)
+    assert "2 of 3" in chat.stop().block
+
+
+def test_the_variable_holds_in_every_hook_but_not_in_check(project, breaking):
+    project.env["UV_GATE_MODE"] = "off"
+    chat = project.conversation()
+    said = [chat.start(), chat.prompt(), chat.command("pytest"), chat.edit("a.py", "print(x)\n")]
+    assert [*said, breaking(chat), chat.send("subagent")] == [{}] * 6
+    assert project.gate("check").returncode == 1
+
+    project.env["UV_GATE_MODE"] = " Warn"
+    assert "The user is told what is red" in chat.start().context
+    chat.prompt()
+    assert "UV_GATE_MODE=warn" in breaking(chat).notice
+
+    project.env["UV_GATE_MODE"] = "of"
+    chat.prompt()
+    assert breaking(chat).block
+    assert "UV_GATE_MODE is 'of'" in chat.stop("Waiting on you: go on?").notice

@@ -1,0 +1,189 @@
+"""Discarded work and `restore`, secrets, new dependencies, and the log."""
+
+import os
+import shlex
+import sys
+import time
+
+import pytest
+
+from gate.workspace import snapshot
+from gate.workspace.git import Repository
+from gate.workspace.store import DAY, Store
+from tests.support.project import RIGHT, TOTALS, WRONG
+
+DRAFT = "Dear customer,\r\nyour invoice is enclosed.\r\n"
+EDITED = f"# The discount is in percent.\n{RIGHT}"
+KEY = "-----BEGIN PRIVATE KEY-----\nnot a real one\n-----END PRIVATE KEY-----\n"
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh")
+
+
+@pytest.fixture
+def quick(project):
+    project.configure(skip=["tests", "lint", "format", "lock", "weakening"], autofix="off")
+    project.commit()
+    return project
+
+
+def turn(chat, line, prompt="Tidy up"):
+    chat.prompt(prompt)
+    assert "deny" not in str(chat.command(line))
+    chat.project.run("sh", "-c", line, check=True)
+    return chat.stop()
+
+
+def test_discarded_work_is_named_and_comes_back_whole_days_later(quick):
+    quick.git("config", "core.autocrlf", "input")
+    quick.write(TOTALS, EDITED)
+    quick.write("-my dräft.txt", DRAFT.encode())
+    (quick / "-my dräft.txt").chmod(0o750)
+    (quick / "link").symlink_to("README.md")
+    quick.write("film.bin", b"x" * 2_000_000)
+    chat = quick.conversation()
+    notice = turn(chat, "git reset -q --hard && git clean -fq").notice
+    assert "cannot come back (too big for the snapshot): film.bin" in notice
+    command = notice.split("Bring it back with: ")[1].splitlines()[0]
+    assert turn(chat, f"echo '# Newer.' >> {TOTALS}") == {}
+
+    store = Store.open(quick.root)
+    for path in store.folder.rglob("*"):
+        os.utime(path, (time.time() - 20 * DAY,) * 2)
+    store.prune()
+    assert "-my dräft.txt" in quick.gate("restore").stdout
+    done = quick.run(*shlex.split(command), check=True)
+    assert (quick / "-my dräft.txt").read_bytes() == DRAFT.encode()
+    assert (quick / "-my dräft.txt").stat().st_mode & 0o777 == 0o750
+    assert (quick.read(TOTALS), os.readlink(quick / "link")) == (EDITED, "README.md")
+    assert quick.read(f"{TOTALS}.before-restore") == f"{RIGHT}# Newer.\n"
+    assert "totals.py.before-restore" in done.stdout
+    for path, code, said in (
+        ("film.bin", 1, "too big"),
+        ("a", 2, "no discarded"),
+        ("..", 2, "outside"),
+    ):
+        done = quick.gate("restore", path)
+        assert (done.returncode, said in done.stdout + done.stderr) == (code, True)
+
+
+def test_work_that_something_holds_is_no_loss(quick):
+    chat = quick.conversation()
+    quick.append(".gitignore", "attic/\n")
+    quick.commit()
+    for line, is_lost in (
+        ("git stash -qu", False),
+        (f"echo '# More.' >> {TOTALS} && git stash -q", False),
+        ("mv draft.txt letter.txt && echo PS >> letter.txt", False),
+        ("mkdir attic && mv draft.txt attic/", False),
+        ("echo draft.txt >> .gitignore", False),
+        ("git switch -qc side && git add -A && git commit -qm x && git switch -q main", False),
+        ("git add -A && git commit -qm x && git reset -q --hard HEAD~1", True),
+        ("git stash -qu && git stash drop -q", True),
+        (f"git show HEAD:{TOTALS} > {TOTALS}", True),
+    ):
+        quick.git("checkout", "-q", ".")
+        quick.write(TOTALS, f"# Before `{line}`.\n{RIGHT}")
+        quick.write("draft.txt", f"A letter on `{line}`.\n")
+        reply = turn(chat, line)
+        assert ("restore" in reply.notice) if is_lost else reply == {}, line
+
+    quick.write(TOTALS, EDITED)
+    chat.prompt()
+    chat.edit(TOTALS, RIGHT)
+    assert chat.stop() == {}, "the user saw that edit"
+
+    chat.prompt()
+    (quick / "draft.txt").unlink()
+    assert "Restored draft.txt" in quick.gate("restore", "draft.txt").stdout, "with no Stop"
+
+
+def test_the_agents_work_counts_only_once_it_was_green(project):
+    project.configure(skip=["tests", "format", "lock", "weakening"], mode="warn")
+    chat = project.conversation()
+    assert "F821" in turn(chat, "echo 'print(nothing)' > red.py").notice
+    assert turn(chat, "rm red.py") == {}
+    assert turn(chat, "echo 'print(1)' > green.py") == {}
+    assert "restore green.py" in turn(chat, "rm green.py", "gate:off").notice
+
+
+def test_a_flood_of_photos_is_not_copied_and_is_no_change(quick):
+    for number in range(60):
+        quick.write(f"photos/{number}.jpg", os.urandom(500_000))
+    quick.write("draft.txt", DRAFT)
+    first = snapshot.take(Repository.open(quick.root))
+    objects = Store.open(quick.root).folder.glob("objects/*/*")
+    assert sum(file.stat().st_size for file in objects) < 100_000
+    for number in range(1, 60):
+        (quick / f"photos/{number}.jpg").unlink()
+    second = snapshot.take(Repository.open(quick.root))
+    assert (second.tree, second.stamps) == (
+        first.tree,
+        {"photos/0.jpg": first.stamps["photos/0.jpg"]},
+    )
+
+
+def test_a_secret_that_the_turn_made_git_track_is_red(quick):
+    quick.write(".env", "TOKEN=1\n")
+    quick.write(".env.example", "TOKEN=\n")
+    quick.write("deploy/server.pem", KEY)
+    quick.write("deploy/ca.pem", KEY.replace("PRIVATE KEY", "CERTIFICATE"))
+    chat = quick.conversation()
+    reason = turn(chat, "git add -f .env .env.example deploy").block
+    assert "secrets (2):\n  .env tracked" in reason
+    assert "git rm --cached -- deploy/server.pem" in reason
+    assert "RED: secrets" in quick.gate("check").stdout
+    quick.git("commit", "-qm", "Oops")
+    assert "secrets (2)" in chat.stop().block
+    quick.git("rm", "-q", "--cached", ".env", "deploy/server.pem")
+    quick.git("commit", "-qm", "Undo")
+    assert ".env is still in a commit" in chat.stop().notice
+
+    quick.git("add", "-f", ".env")
+    assert turn(chat, "git commit -qm 'The user staged it'") == {}
+
+
+def test_a_dependency_that_came_without_the_add_command_is_named(quick):
+    chat = quick.conversation()
+    chat.prompt()
+    chat.command("cd . && uv -q add 'IniConfig>=1'")
+    quick.replace(
+        "pyproject.toml", "dependencies = []", 'dependencies = ["iniconfig", "pluggy", "ruff"]'
+    )
+    quick.write("fetch.py", '# /// script\n# dependencies = ["reqeusts"]\n# ///\n')
+    notice = chat.stop().notice
+    assert "in pyproject.toml, without `uv add`: pluggy." in notice
+    assert "in fetch.py, without `uv add`: reqeusts." in notice
+    assert turn(chat, 'sed -i.bak \'s/"pluggy"/"pluggy>=1"/\' pyproject.toml') == {}
+
+
+def test_each_part_can_be_skipped(quick):
+    quick.configure(skip=[*quick.settings["skip"], "discarded", "secrets", "dependencies", "log"])
+    quick.write("draft.txt", DRAFT)
+    line = "rm draft.txt; echo A=1 > .env; git add -f .env; echo pluggy > requirements-docs.txt"
+    assert turn(quick.conversation(), line) == {}
+    assert "No turn is being logged" in quick.gate("log").stdout
+
+
+def test_the_log_and_doctor_show_that_the_gate_is_on(project):
+    assert "No turns yet" in project.gate("log").stdout
+    chat = project.conversation()
+    turn(chat, "true", "My secret plan")
+    chat.prompt()
+    project.write(TOTALS, WRONG)
+    assert chat.stop().block
+    project.write(TOTALS, EDITED)
+    assert chat.stop() == {}
+    said = project.gate("doctor").stdout
+    assert "Claude Code last ran a hook here at 20" in said
+    assert "Codex has never run a hook here" in said
+
+    headings, *rows, totals = project.gate("log").stdout.splitlines()
+    assert headings.split() == ["when", "client", "verdict", "blocks", "seconds", "notices"]
+    assert [row.split()[2:-1] for row in rows] == [
+        ["claude", "no", "change", "0"],
+        ["claude", "green", "1"],
+    ]
+    assert totals.startswith("2 turns, 1 block that ended in a fix, ")
+    assert len(project.gate("log", "-n", "1").stdout.splitlines()) == 3
+    assert project.gate("log", "-n", "0").returncode == 2
+    state = Store.open(project.root).folder.parent.rglob("*.json*")
+    assert not any(b"secret plan" in file.read_bytes() for file in state)
