@@ -16,6 +16,9 @@ from tests.support.rendering import render
 
 SLOW = "networkx==3.4.2"
 QUICK = ("cachetools==5.5.2", "pathspec==0.12.1")
+# The whole of its suite takes several minutes.
+PARTS = ("approximation", "centrality", "community", "components", "isomorphism", "operators")
+PARTS += ("shortest_paths", "traversal", "tree")
 TEN_TURNS = "question edit question readme checked question edit question checked question"
 PYTEST = ("pytest", "-q", "-p", "no:cacheprovider")
 numbers = itertools.count()
@@ -70,12 +73,21 @@ def turn(chat, kind, function):
 
 
 def speed(scratch):
-    project = adopt(SLOW, scratch)
+    project = adopt(
+        SLOW, scratch, pytest_args=(folders := [f"networkx/algorithms/{p}" for p in PARTS])
+    )
     plain = plain_suite(project)[1]
     done, whole = timed(project.gate, "check")
     assert done.returncode == 0, done.stdout
     show("A whole run, with coverage and the record", whole, plain, 1.25)
-    chat, everything = project.conversation(), [(p, n.name) for p, n in functions(project)]
+    chat, everything = (
+        project.conversation(),
+        [
+            (path, node.name)
+            for each in folders
+            for path, node in functions(project, f"{each}/*.py")
+        ],
+    )
     chosen = random.Random(0).sample(everything, 14)
     edits = [turn(chat, "edit", function) for function in chosen[:10]]
     print("  Each edit:", *(f"{seconds / plain:.2f}" for seconds in edits))

@@ -50,7 +50,8 @@ class Measurement:
         is_plain = not config.plugins and set(config.concurrency or ()) <= {"thread"}
         asked = os.environ.get("COVERAGE_CORE")
         if sys.version_info >= (3, 12) and is_plain and not asked:
-            os.environ["COVERAGE_CORE"] = "sysmon"
+            # coverage reads the variable before version 7.9, and its config since.
+            os.environ["COVERAGE_CORE"] = config.core = "sysmon"
         try:
             self.coverage.start()
         finally:
@@ -83,6 +84,7 @@ class Measurement:
         }
         if self.is_scoped_by_project:
             found |= {os.path.abspath(name) for name in self.in_scope}
+        found = {name for name in found if "tests" not in Path(os.path.relpath(name)).parts}
         if self.job["reported"] is not None:
             found &= {os.path.abspath(name) for name in self.job["reported"]}
         # Reading a file's statements is slow, and most files are as they were at the last run.

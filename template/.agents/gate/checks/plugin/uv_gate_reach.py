@@ -7,7 +7,6 @@ shared fixture, or beneath a *keeper*, which is a function that keeps results fo
 from __future__ import annotations
 
 import functools
-import linecache
 import multiprocessing.process
 import os
 import re
@@ -15,19 +14,18 @@ import subprocess
 import sys
 import threading
 import zlib
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Container, Generator
 from json import dumps as _dumps
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
 import pytest
+from uv_gate_keeping import EVERY_LINE, keeping_lines  # type: ignore[import-not-found]
 
 ALWAYS = "always--"
 """Stands among a test's functions when it started a process, or could not be watched."""
 _HARMLESS_AT_IMPORT = re.compile(r"(git|uname|ldconfig|file|gcc|ld|lscpu)\b")
-_KEEPS = re.compile(r"(?im)^\s*(@[\w.]*(cache|memo|lazy|once|singleton)|global\s)")
-_STORES = re.compile(r"(?m)(?:^\s*|= )(\w+)([.\[][^=\n#(]*) = |(\w+)([\w.]*)\.setdefault\(")
 _MOST_REARMINGS = 20
 _real_path = os.path.realpath  # Bound now, since a test may replace it.
 
@@ -39,8 +37,10 @@ def function_id(path: str, qualified_name: str) -> str:
 
 
 class Function:
-    def __init__(self, code: CodeType, name: str, is_keeper: bool) -> None:
-        self.code, self.name, self.is_keeper = code, name, is_keeper
+    def __init__(self, code: CodeType, name: str, keeping: Container[int]) -> None:
+        self.code, self.name = code, name
+        self.keeping = keeping
+        """The lines whose results are kept. A keeper is a function that has any."""
 
 
 class Reach:
@@ -68,15 +68,17 @@ class Reach:
         if id(code) not in self.functions:
             path = self._path(code.co_filename)
             name = path and function_id(path, code.co_qualname)
-            is_keeper = bool(path) and (code.co_name == "<module>" or _keeps_results(code))
-            self.functions[id(code)] = Function(code, name, is_keeper)
+            self.functions[id(code)] = Function(code, name, keeping_lines(code) if path else ())
         return self.functions[id(code)]
 
     def note(self, function: Function, frame: FrameType | None) -> None:
         """`frame` is where to start looking for a keeper, if one may be under way."""
         self.ran.add(function.name)
+        if function.keeping:
+            self.lasting.add(function.name)
         while frame and function.name not in self.lasting:
-            if (above := self.functions.get(id(frame.f_code))) and above.is_keeper:
+            above = self.functions.get(id(frame.f_code))
+            if above and above.keeping and frame.f_lineno in above.keeping:
                 self.lasting.add(function.name)
             frame = frame.f_back
 
@@ -120,7 +122,7 @@ class Reach:
         if hasattr(type(wrapper), "cache_info"):
             for _depth in range(8):
                 if isinstance(code := getattr(wrapped, "__code__", None), CodeType):
-                    self.function(code).is_keeper = True
+                    self.function(code).keeping = EVERY_LINE
                 wrapped = getattr(wrapped, "__wrapped__", None) or getattr(wrapped, "func", None)
 
     def _take(self) -> set[str]:
@@ -193,15 +195,15 @@ class Monitored(Reach):
         return self._started(self.functions[id(code)], sys._getframe(1))
 
     def _started(self, function: Function, frame: FrameType) -> object:
-        if function.is_keeper:
+        if function.keeping:
             # What has already reported in this test must report again if it runs beneath this.
             self.rearmings += 1
             self._rearm()
         self.note(function, frame if self.rearmings else None)
-        if function.is_keeper and self.rearmings < _MOST_REARMINGS:
+        if function.keeping and self.rearmings < _MOST_REARMINGS:
             return None
-        if function.is_keeper or function.name not in self.lasting:
-            (self.resting if function.is_keeper else self.fired).append(function.code)
+        if function.keeping or function.name not in self.lasting:
+            (self.resting if function.keeping else self.fired).append(function.code)
         return self.monitoring.DISABLE
 
     def settle(self) -> None:
@@ -239,7 +241,7 @@ class Profiled(Reach):
         self.profile.clear()
         functions = {key: self.function(entry.code) for key, entry in entries.items()}
         self.ran.update(function.name for function in functions.values() if function.name)
-        beneath = {key for key, function in functions.items() if function.is_keeper}
+        beneath = {key for key, function in functions.items() if function.keeping}
         pending = list(beneath)
         for key in pending:
             called = {id(call.code) for call in entries[key].calls or ()} & entries.keys()
@@ -247,16 +249,3 @@ class Profiled(Reach):
             beneath |= called
         self.lasting.update({functions[key].name for key in beneath} - {""})
         self.profile.enable()
-
-
-def _keeps_results(code: CodeType) -> bool:
-    """By a decorator's name, or by a store into something that outlives the call."""
-    if code.co_name.startswith(("test", "<")):
-        return False
-    last = max((line for _, _, line in code.co_lines() if line), default=0)
-    text = "".join(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : last])
-    own = {*code.co_varnames, *code.co_cellvars} - {"cls"}
-    return bool(_KEEPS.search(text)) or any(
-        (a or c) not in own or re.search(r"(?i)cache|memo", a + b + c + d)
-        for a, b, c, d in _STORES.findall(text)
-    )

@@ -66,7 +66,9 @@ class Names:
 
     def of_file(self, file: str) -> str:
         if file not in self.known:
-            path = os.path.relpath(os.path.join(self.pytests_root, file), self.root)
+            path = os.path.join(self.pytests_root, file)
+            with suppress(ValueError):  # On Windows it may lie on another drive.
+                path = os.path.relpath(path, self.root)
             self.known[file] = path.replace(os.sep, "/")
         return self.known[file]
 
