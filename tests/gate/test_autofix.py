@@ -139,6 +139,12 @@ def test_only_an_import_that_is_surely_unused_goes(quick):
     assert is_removed(NEW, "import os", imports=[], is_as_edited=True, at_prompt=was_used)
     assert not is_removed(NEW, "import os", is_as_edited=True, at_prompt=b"import os\n")
 
+    two = b"from fastapi import Depends, status\n\nX = Depends\n"
+    for path, stays in ((NEW, False), ("tests/test_new.py", True)):
+        assert (
+            autofix.Mending(checkout, path, autofix.Own(["status"])).mended(two) == two
+        ) == stays
+
     mending = autofix.Mending(checkout, NEW, autofix.Own(["os"]))
     saved = "\ufeffimport os\r\nimport csv\r\nX='é'\r\n".encode()
     assert mending.mended(saved).decode("utf-8-sig") == 'import csv\r\n\r\nX = "é"\r\n'

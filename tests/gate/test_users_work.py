@@ -122,7 +122,9 @@ def test_a_flood_of_photos_is_not_copied_and_is_no_change(quick):
 
 
 def test_a_secret_that_the_turn_made_git_track_is_red(quick):
-    quick.write(".env", "TOKEN=1\n")
+    quick.write(".env.sample", "TOKEN=\n")
+    quick.commit()
+    quick.write(".env", "TOKEN=\n")
     quick.write(".env.example", "TOKEN=\n")
     quick.write("deploy/server.pem", KEY)
     quick.write("deploy/ca.pem", KEY.replace("PRIVATE KEY", "CERTIFICATE"))
@@ -153,6 +155,13 @@ def test_a_dependency_that_came_without_the_add_command_is_named(quick):
     assert "in pyproject.toml, without `uv add`: pluggy." in notice
     assert "in fetch.py, without `uv add`: reqeusts." in notice
     assert turn(chat, 'sed -i.bak \'s/"pluggy"/"pluggy>=1"/\' pyproject.toml') == {}
+
+    chat.prompt()
+    chat.command("uv add packaging")  # The user refuses it.
+    edit = {"old_string": '["iniconfig"', "new_string": '["packaging", "iniconfig"'}
+    quick.replace("pyproject.toml", *edit.values())
+    chat.send("edit", tool_input={"file_path": str(quick / "pyproject.toml"), **edit})
+    assert ": packaging." in chat.stop().notice
 
 
 def test_each_part_can_be_skipped(quick):

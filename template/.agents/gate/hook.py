@@ -1,11 +1,13 @@
 """The way in for a hook event. It stays tiny so that it can report any crash behind it."""
 
+import gc
 import json
 import os
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Most hooks end before a collection would pay for itself.
     try:
         from gate.events import answer
 
@@ -22,3 +24,4 @@ def main() -> None:
         # A file name that is not UTF-8 leaves lone surrogates, which strict JSON readers refuse.
         clean = json.loads(json.dumps(line, ensure_ascii=False).encode(errors="replace"))
         print(json.dumps(clean))  # The escapes keep it ASCII, which every code page carries.
+    gc.freeze()  # Nor need Python search its objects for cycles as it exits.

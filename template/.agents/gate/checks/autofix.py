@@ -17,6 +17,8 @@ from gate.workspace.tools.base import UNFORMATTED
 
 REMOVING = (unused_imports.RULE, "F811", "F841")
 """The rules about unused code. Any other fix that deletes a whole line counts as one of them."""
+_SAFE = ("safe", "automatic", "unspecified", "none")
+"""As the linter's versions have called a fix that they apply unasked."""
 _RULE_CODE = re.compile(r"[A-Z]+\d+")
 
 Diagnostic = dict[str, Any]
@@ -81,25 +83,18 @@ class Mending:
 
     def _is_harmless(self, found: Diagnostic, source: bytes) -> bool:
         own, fix, row = self._own, found["fix"], found["location"]["row"]
-        if str(fix.get("applicability")).lower() not in (
-            "safe",
-            "automatic",
-            "unspecified",
-            "none",
-        ):
+        if str(fix.get("applicability")).lower() not in _SAFE:
             return False
         if found["code"] == unused_imports.RULE:
-            name = unused_imports.qualified(found["message"])
             words = re.findall(r"\w+", _between(source, found)) or [""]
             bound = words[-1 if {"import", "as"} & {*words} else 0]
-            is_written = bound in own.imports and not re.search(
-                rf"(?m)^\s*(import .*|from \S+ import (\([^)]*|.*))\b{bound}\b".encode(),
-                own.at_prompt,
-            )
+            is_written = bound in own.imports and not unused_imports.imports(own.at_prompt, bound)
             is_left_over = own.is_as_edited and unused_imports.uses(own.at_prompt, bound)
-            return (is_written or is_left_over) and unused_imports.is_sure(
-                self._project, self._path, source, name, bound, row
-            )
+            module_stays = any(edit["content"].startswith("from") for edit in fix.get("edits", ()))
+            name = unused_imports.qualified(found["message"])
+            unused = unused_imports.Unused(self._path, name, bound, row, module_stays)
+            is_own = is_written or is_left_over
+            return is_own and unused_imports.is_sure(self._project, unused, source)
         deletes_a_line = any(
             not edit["content"] and "\n" in (text := _between(source, edit)) and text.strip()
             for edit in fix.get("edits", ())

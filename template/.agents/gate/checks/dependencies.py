@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,12 +23,23 @@ _INLINE = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
 _VALUED = "-r --requirements --group -G --optional --package --script --index --directory --project"
 
 
-def notices(checkout: Checkout, change: Change, commands: Sequence[tuple[str, str]]) -> list[str]:
-    """`commands` holds the turn's shell lines, each with its dialect."""
+def is_a_list(path: str) -> bool:
+    return bool(re.search(_LISTS, path))
+
+
+def notices(
+    checkout: Checkout, change: Change, commands: Sequence[tuple[str, str]], typed: Collection[str]
+) -> list[str]:
+    """`commands` holds the turn's shell lines, each with its dialect.
+
+    `typed` holds the words that an edit tool wrote into a list. No hook tells whether the user
+    refused a command, so those count even where one names them.
+    """
     said = []
     for place, names, add in _arrivals(checkout, change):
         folders = [checkout.root / posixpath.dirname(place[0]), checkout.root]
-        if unasked := _not_added(names, add, commands, folders):
+        by_hand = names & set(map(needs.normal, typed))
+        if unasked := by_hand | _not_added(names - by_hand, add, commands, folders):
             how = f", without `{add}`" if add else ""
             said.append(
                 f"this turn added a dependency in {', '.join(place)}{how}: "
@@ -44,7 +55,7 @@ def _arrivals(checkout: Checkout, change: Change) -> Iterator[tuple[list[str], s
     for path in scripts:
         if names := _inline(change.after, path):
             yield [path], names - _inline(change.before, path), Uv.add
-    lists = [path for path in change.paths if re.search(_LISTS, path)]
+    lists = list(filter(is_a_list, change.paths))
     for name in sorted({checkout.owner(path).name for path in lists}):
         own = [path for path in lists if checkout.owner(path).name == name]
         with suppress(BrokenConfigError):  # The checks report a file that does not parse.
@@ -65,7 +76,7 @@ def _inline(tree: Tree, path: str) -> set[str]:
 
 def _declared(checkout: Checkout, tree: Tree, folder: str) -> tuple[set[str], set[str]]:
     """The packages that a project lists in that tree, and those that it is built with."""
-    wanted = [p for p in tree.files if paths.is_within(p, folder) and re.search(_LISTS, p)]
+    wanted = [p for p in tree.files if paths.is_within(p, folder) and is_a_list(p)]
     tree.fetch(wanted)
     with checkout.store.scratch() as scratch:
         for path in wanted:

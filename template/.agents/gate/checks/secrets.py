@@ -25,15 +25,16 @@ def newly_tracked(
     """Those in git's index, apart from what these commits hold and what was `added` before."""
     earlier = [Tree.of_commit(repository, commit).files for commit in commits]
     known = {*added, *(path for files in earlier for path in files)}
-    contents = {entry.split()[-1] for files in earlier for entry in files.values()}
-    findings = []
-    for record in split(
-        repository.run("ls-files", "-z", "--stage", "--", repository.prefix or ".")
-    ):
+    # One that has only moved to another folder is not new.
+    versions = {
+        (posixpath.basename(p), e.split()[-1]) for files in earlier for p, e in files.items()
+    }
+    findings, scope = [], repository.prefix or "."
+    for record in split(repository.run("ls-files", "-z", "--stage", "--", scope)):
         entry, path = record.split("\t", 1)
-        path = path.removeprefix(repository.prefix)
-        is_new = path not in known and entry.startswith("100") and entry.split()[1] not in contents
-        if is_new and (what := _kind(repository, path)):
+        (mode, blob, _), path = entry.split(), path.removeprefix(repository.prefix)
+        is_new = path not in known and (posixpath.basename(path), blob) not in versions
+        if is_new and mode.startswith("100") and (what := _kind(repository, path)):
             remedy = (
                 f"Run `git rm --cached -- {shlex.quote(path)}`, which keeps the file, and list it "
                 "in .gitignore. If you committed it, amend that commit; if you pushed, say so."

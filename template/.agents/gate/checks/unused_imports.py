@@ -8,6 +8,7 @@ import posixpath
 import re
 import sys
 from contextlib import suppress
+from typing import NamedTuple
 
 from gate.workspace import files, paths
 from gate.workspace.projects import Project
@@ -17,10 +18,26 @@ _WITH_EFFECT = {"readline", "rlcompleter", "site", "encodings", "this", "antigra
 _WITHOUT_EFFECT = {*sys.stdlib_module_names, "pytest", "typing_extensions"} - _WITH_EFFECT
 
 
+class Unused(NamedTuple):
+    path: str
+    name: str
+    """Qualified."""
+    bound: str
+    """What the file calls it."""
+    line: int
+    module_stays: bool
+    """The statement imports another name too, which is in use."""
+
+
 def qualified(message: str) -> str:
     """`a.b` for `from a import b`, as the linter names it."""
     found = re.search(r"`([\w.]+)`", message)
     return found[1] if found else ""
+
+
+def imports(source: bytes, name: str) -> bool:
+    statement = rf"(?m)^\s*(import .*|from \S+ import (\([^)]*|.*))\b{name}\b"
+    return bool(re.search(statement.encode(), source))
 
 
 def uses(source: bytes, name: str) -> bool:
@@ -29,8 +46,8 @@ def uses(source: bytes, name: str) -> bool:
     return False
 
 
-def is_sure(project: Project, path: str, source: bytes, name: str, bound: str, line: int) -> bool:
-    """`name` is qualified, and `bound` is what the file calls it."""
+def is_sure(project: Project, unused: Unused, source: bytes) -> bool:
+    path, name, bound, line, _ = unused
     is_explained = b"#" in b"".join(source.splitlines()[line - 1 : line])
     is_in_doctest = re.search(rf"(>>>|\.\.\.) .*\b{bound}\b".encode(), source)
     if is_explained or is_in_doctest or posixpath.basename(path) == "__init__.py":
@@ -40,15 +57,19 @@ def is_sure(project: Project, path: str, source: bytes, name: str, bound: str, l
         is_for_pytest = bound.lower().startswith(("test", "pytest_", "setup", "teardown"))
         if is_for_pytest or posixpath.basename(path) == "conftest.py":
             return False
-        if not _does_nothing(project, everything, path, name, bound):
+        if not _does_nothing(project, everything, unused):
             return False
     return not _is_passed_on(project, everything, path, bound)
 
 
-def _does_nothing(project: Project, known: list[str], path: str, name: str, bound: str) -> bool:
+def _does_nothing(project: Project, known: list[str], unused: Unused) -> bool:
+    path, name, bound, _, module_stays = unused
     module, _, member = name.rpartition(".")
     if whole := _file_of(known, path, name):
         return _only_defines(files.read(project.root / whole), "")
+    may_be_a_fixture = paths.is_test_code(path) and not member[:1].isupper()
+    if module_stays and not may_be_a_fixture:
+        return True
     if holder := _file_of(known, path, module):
         return _only_defines(files.read(project.root / holder), member)
     # Of another package, a class or `numpy as np`. A lower-case name may be a plugin or a fixture.

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.checks import autofix
+from gate.checks import autofix, dependencies
 from gate.clients.payload import Event
 from gate.events import trail
 from gate.workspace import files, paths
@@ -16,6 +16,7 @@ from gate.workspace.change import Tree
 
 _AT_WORK = 30 * 60
 """Seconds. No hook tells of an interruption, so a turn that is silent for longer has ended."""
+_PACKAGE = r"\w[\w.-]*"
 _IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$)"
 
 
@@ -33,7 +34,7 @@ class Step(NamedTuple):
     content: str = ""
     """A mark of the file as the edit left it."""
     imports: tuple[str, ...] = ()
-    """The names in the imports that the edit wrote."""
+    """The names that the edit wrote in imports, or in a list of dependencies."""
 
 
 def note_edit(event: Event, file: Path, imports: set[str]) -> None:
@@ -42,10 +43,13 @@ def note_edit(event: Event, file: Path, imports: set[str]) -> None:
 
 def imports_written(event: Event, file: Path) -> set[str]:
     """An edit answers for the text that it brought. If the client does not say, that is all."""
+    old, new = event.edit_texts
     if not paths.is_python(file.name):
-        return set()
-    text, (old, new) = files.read_text(file), event.edit_texts
-    if not (old or new):
+        # A whole file may repeat what the manager's own command has just added.
+        is_a_list = dependencies.is_a_list(file.as_posix()) and old
+        return {*re.findall(_PACKAGE, new)} - {*re.findall(_PACKAGE, old)} if is_a_list else set()
+    text = files.read_text(file)
+    if not (old or new) or not all(line.strip() in text for line in new.splitlines()):
         return _imported(text)
     if text.count(new) == 1:  # It may begin or end within a line.
         before, _, after = text.partition(new)
@@ -115,7 +119,10 @@ class Authors:
         edited = {
             f.relative_to(self._root).as_posix() for f in here if f.is_relative_to(self._root)
         }
-        theirs = {p for p in edited if self._is_as_left(self._edits(self._others, p), p)}
+        # An edit from before this turn does not explain a change within it.
+        fresh = [step for step in self._others if step.time >= self._since]
+        edits = {p: self._edits(fresh if p in changed else self._others, p) for p in edited}
+        theirs = {path for path in edited if self._is_as_left(edits[path], path)}
         if self.ran_nothing:
             has_shell = any(
                 step.moment == "command"
@@ -123,7 +130,7 @@ class Authors:
                 and Path(step.cwd).resolve().is_relative_to(self._root)
                 for step in self._others
             )
-            theirs |= {path for path in changed if has_shell or path in edited}
+            theirs |= {path for path in changed if has_shell or edits.get(path)}
         return {path for path in theirs if not self.has_edited(path)}
 
     def _edits(self, steps: list[Step], path: str) -> list[Step]:

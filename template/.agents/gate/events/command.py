@@ -24,6 +24,7 @@ def _judge(event: Event) -> reply.Reply | None:
 
     from gate.events import ways
     from gate.events.turn import settings_in_force
+    from gate.report import clip
     from gate.workspace.git import Repository
     from gate.workspace.projects import Checkout
     from gate.workspace.root import find_root
@@ -38,5 +39,7 @@ def _judge(event: Event) -> reply.Reply | None:
     if not refused:
         return None
     if settings.mode == "warn":
-        return reply.tell_user(f"Gate (warn mode, so the command runs): {refused.reason[:2000]}")
+        return reply.tell_user(
+            clip(f"Gate (warn mode, so the command runs): {refused.reason}", 2000)
+        )
     return reply.refuse(event, refused.reason)

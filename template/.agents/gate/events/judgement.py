@@ -71,9 +71,13 @@ def judge(
         if turn.settings.wants(dependencies.NAME):
             with verdict.guarding(dependencies.NAME, checkout.top):
                 lines = [(step.line, step.dialect) for step in wrote.commands if step.line]
-                incidents += dependencies.notices(checkout, own, lines)
+                lists = filter(dependencies.is_a_list, own.paths)
+                typed = {word for path in lists for word in wrote.imports(path)}
+                incidents += dependencies.notices(checkout, own, lines, typed)
         if verdict.ran or own_red:
-            note_ending(repository, turn.start, checked, is_red=bool(own_red))
+            edited = list(filter(wrote.has_edited, checked.paths)) if wrote.ran_nothing else []
+            agents = checked.limited_to(edited) if edited else checked
+            note_ending(repository, turn.start, agents, is_red=bool(own_red))
     result = verdict.result()
     return result._replace(
         findings=own_red,

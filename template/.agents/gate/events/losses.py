@@ -4,6 +4,7 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from gate import report
 from gate.events import authors
 from gate.events.turn import Turn
 from gate.workspace import discarded, rescued, snapshot
@@ -11,7 +12,7 @@ from gate.workspace.git import GitError, Repository
 from gate.workspace.snapshot import Snapshot
 
 RESTORE = "uv run .agents/gate.py restore"
-_MOST_NAMED = 12
+_MOST_NAMED, _LONGEST = 12, 800
 
 
 def rescue(turn: Turn, now: Snapshot | None = None) -> list[str]:
@@ -38,12 +39,12 @@ def rescue(turn: Turn, now: Snapshot | None = None) -> list[str]:
 def _notices(lost: list[rescued.Copy]) -> list[str]:
     notices = []
     if kept := [copy.path for copy in lost if not copy.why_not]:
-        named = kept if len(kept) <= _MOST_NAMED else sorted({path.split("/")[0] for path in kept})
+        folders = sorted({path.split("/")[0] for path in kept})
+        named = next(each for each in (kept, folders, ["."]) if len(" ".join(each)) < _LONGEST)
         words = [f"./{path}" if path.startswith("-") else path for path in named]
-        words = words if len(words) <= _MOST_NAMED else ["."]
         notices.append(
             f"this turn discarded uncommitted work in {_some(kept)}.\n"
-            f"Bring it back with: {RESTORE} {shlex.join(words)}"
+            f"Bring it back with: {RESTORE} {report.printable(shlex.join(words))}"
         )
     for why_not in sorted({copy.why_not for copy in lost} - {""}):
         names = _some([copy.path for copy in lost if copy.why_not == why_not])
@@ -53,4 +54,4 @@ def _notices(lost: list[rescued.Copy]) -> list[str]:
 
 def _some(names: list[str]) -> str:
     more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+    return report.clip(", ".join(names[:_MOST_NAMED]), _LONGEST) + f" and {more} more" * (more > 0)

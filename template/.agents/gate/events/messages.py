@@ -1,7 +1,7 @@
 """What a Stop says: a block's reason to the agent, and a notice to the user."""
 
 from gate import report
-from gate.checks import Finding
+from gate.checks import Finding, unused_imports
 from gate.clients.reply import Reply
 from gate.events.turn import Turn
 from gate.verdict import Result
@@ -23,6 +23,8 @@ def block_reason(turn: Turn, result: Result, weakened: list[Finding]) -> str:
         closing.append(f"Others are at work here, so leave the findings in these to them: {names}")
     if result.unverified:
         closing.append(report.unverified([*result.unverified], 400))
+    if any(finding.rule == unused_imports.RULE for finding in result.findings):
+        closing.append("If an unused import is there on purpose, write `from a import b as b`.")
     if weakened:
         closing.append(
             "Undo the weakening. If the user asked for it or it is right, keep it and say why: "
@@ -46,7 +48,7 @@ def block_reason(turn: Turn, result: Result, weakened: list[Finding]) -> str:
 
 def notice(turn: Turn, result: Result, why_red: str) -> str:
     parts = [turn.pause_notice] if turn.paused_by else []
-    parts += [report.clip(f"Gate: {text}", LONGEST_NOTICE // 2) for text in result.incidents]
+    parts += [report.clip(f"Gate: {text}", LONGEST_NOTICE) for text in result.incidents]
     if result.findings:
         red = report.listing([*result.findings], LONGEST_NOTICE // 2, remedies=False)
         parts.append(

@@ -22,7 +22,7 @@ def note(event: Event, **details: object) -> None:
     line = json.dumps({**entry, "agent": event.subagent, "cwd": event.cwd, **details})
     path = file_of(event.conversation)
     try:
-        if event.moment in ("start", "prompt"):
+        if event.moment in ("start", "prompt") or not os.path.isdir(folder()):
             _make_room(path)
         with open(path, "ab") as trail:  # Appending is safe for hooks that run at once.
             trail.write(line.encode() + b"\n")

@@ -31,11 +31,11 @@ ACTIVATION = (
 def fix(call: Call) -> Fix | None:
     words = call.words
     name = looked_up(words[0]) or call.program
-    is_interpreter = re.fullmatch(INTERPRETER, name)
+    is_interpreter = name.startswith("py") and name not in TOOLS and re.fullmatch(INTERPRETER, name)
     head, module = interpreter_arguments(name, words) if is_interpreter else (words[:1], "")
     if name == "uv":
         return pip.fix_uv_pip(call)
-    if module == "pip" or re.fullmatch(PIP, name):
+    if module == "pip" or (name.startswith("pip") and re.fullmatch(PIP, name)):
         return pip.fix(call, head, under_uv(call))
     if under_uv(call):
         return None

@@ -70,9 +70,11 @@ def _held_nowhere(
     """Without what a file, a commit or a stash holds, whole or edited further."""
     stashes = repository.answer("rev-list", "--walk-reflogs", "refs/stash", "--").split()
     tips = ["--branches", "--tags", *filter(None, [now.head]), *stashes]
-    reachable = repository.answer("rev-list", "--objects", f"-n{_MOST_COMMITS}", *tips, "--")
+    reachable = repository.answer(
+        "rev-list", "--objects", f"-n{_MOST_COMMITS}", "--remotes", *tips, "--"
+    )
     held = {line.partition(" ")[0] for line in reachable.split("\n")}
-    held |= {entry.split()[-1] for entry in change.after.files.values()}
+    held |= {entry.split()[-1] for entry in change.after.files.values() if " " in entry}
     held |= _moved_on_disk(repository, change, gone)
     gone = {path: entry for path, entry in gone.items() if entry.split()[-1] not in held}
     if not gone:

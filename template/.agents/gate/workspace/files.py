@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import time
-import tomllib
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +32,8 @@ def encode_like(original: bytes, text: str) -> bytes:
 
 
 def parse_toml(name: str, content: bytes) -> dict[str, Any]:
+    import tomllib  # A Stop with no change reads no TOML.
+
     try:
         return tomllib.loads(decode(name, content))
     except tomllib.TOMLDecodeError as error:
