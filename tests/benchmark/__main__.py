@@ -1,24 +1,22 @@
 """Time the registered hooks against baselines of the same run: uv run python -m tests.benchmark
 
-It reports ratios, and passes or fails nothing. Linux and macOS; about a quarter of an hour.
+It reports ratios, and passes or fails nothing. `big_suites.py` times the turns that run tests.
 """
 
-import argparse
-import itertools
 import json
 import os
+import random
+import shutil
 import statistics
 import time
+from pathlib import Path
 
 from tests.benchmark.packages import workbench
 from tests.benchmark.subject import add_data_files, generate
 
 EMPTY_HOOK = 'uv run --no-project --no-config python -I -c "import json,sys;json.load(sys.stdin)"'
-PLAIN_GATE = "uv run ruff check; uv run pytest -q"
 COMMAND = "cd src && uv run pytest -q tests 2>&1 | tail -20 && git commit -m 'Use pip no more'"
-TEN_TURNS = "question edit question readme checked question edit question checked question"
 FLOOD = 'import sys\n\n\ndef test_flood() -> None:\n    sys.exit("x" * 50_000_000)\n'
-edits = itertools.count()
 
 
 def timed(work, *args):
@@ -41,18 +39,9 @@ def shell(project, line):
     return timed(lambda: project.run("sh", "-c", line, stdin="{}", check=True))
 
 
-def turn(chat, kind):
-    """The seconds that the agent waits for hooks in one turn. Its own `check` is not a hook."""
-    project = chat.project
-    seconds = quiet(chat.prompt)
-    if kind == "readme":
-        project.append("README.md", f"Line {next(edits)}.\n")
-    elif kind != "question":
-        project.append("src/shop/module_0.py", f"\n\nEDIT_{next(edits)} = 1\n")
-    if kind == "checked":
-        seconds += quiet(chat.command, "uv run .agents/gate.py check")
-        project.run("uv", "run", ".agents/gate.py", "check", check=True)
-    return seconds + quiet(chat.stop)
+def question(chat):
+    """The seconds that the agent waits for hooks in a turn that changes nothing."""
+    return quiet(chat.prompt) + quiet(chat.stop)
 
 
 def compare(name, limit, ours, baseline, pairs):
@@ -69,37 +58,51 @@ def compare(name, limit, ours, baseline, pairs):
 
 def quick_hooks(project):
     chat = project.conversation()
-    turn(chat, "question")
+    question(chat)
 
     def empty(count):
         return lambda: sum(shell(project, EMPTY_HOOK) for _ in range(count))
 
     compare("Judging a shell command", 1.4, lambda: quiet(chat.command, COMMAND), empty(1), 60)
-    compare("A turn that changes nothing", 2.5, lambda: turn(chat, "question"), empty(2), 30)
+    compare("A turn that changes nothing", 2.5, lambda: question(chat), empty(2), 30)
 
 
-def slow_hooks(project):
-    chat = project.conversation()
+def big_table(project):
+    """Every row of a generated table of 440 kB changes, with coverage on."""
+    project.configure(coverage=1, type_checker="none", skip=["lint", "format"])
 
-    def plain():
-        return shell(project, PLAIN_GATE)
+    def turn(path, content):
+        chat = project.conversation()
+        chat.prompt()
+        project.write(path, content)
+        return quiet(chat.stop)
 
-    plain()
-    for name, limit, settings in (
-        ("A turn that edits code, with pyright", None, {"type_checker": "pyright", "coverage": 0}),
-        ("A turn that edits code, with coverage", None, {"type_checker": "mypy", "coverage": 90}),
-        ("A turn that edits code", 1.15, {"type_checker": "mypy", "coverage": 0}),
-    ):
-        project.configure(**settings)
-        turn(chat, "edit")  # Warms the tools' caches, as the plain gate's are warm.
-        compare(name, limit, lambda: turn(chat, "edit"), plain, 3)
+    def table(rows):
+        lines = "".join(f"    ({n}, {random.randrange(10**9)}),\n" for n in range(rows))
+        return turn("src/shop/table.py", f"ROWS = [\n{lines}]\n")
+
+    table(18_000)
     compare(
-        "Ten turns",
-        0.25,
-        lambda: sum(turn(chat, kind) for kind in TEN_TURNS.split()),
-        lambda: sum(plain() for _ in range(10)),
-        1,
+        "Rewriting a 440 kB table, to a small edit",
+        None,
+        lambda: table(18_000),
+        lambda: turn("src/shop/small.py", f"N = {random.random()}\n"),
+        2,
     )
+    project.git("clean", "-fq")
+    project.git("restore", ".")
+
+
+def photos(project):
+    def first_prompt():
+        shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "uv-gate"))
+        return quiet(project.conversation().prompt)
+
+    without = min(first_prompt() for _ in range(5))
+    for n in range(1000):
+        project.write(f"photos/{n}.jpg", os.urandom(500_000))
+    compare("A first prompt beside 1,000 photos, to none", None, first_prompt, lambda: without, 5)
+    shutil.rmtree(project / "photos")
 
 
 def many_files(project):
@@ -107,13 +110,13 @@ def many_files(project):
     time.sleep(1)  # git reads again every file that is as young as its index.
     project.git("status")
     chat = project.conversation()
-    turn(chat, "question")
+    question(chat)
     # The limit is 3 times two runs of `git status`, plus two empty hooks.
     allowance = ["git status"] * 6 + [EMPTY_HOOK] * 2
     compare(
         "No change, 50,000 files (of the allowance)",
         1,
-        lambda: turn(chat, "question"),
+        lambda: question(chat),
         lambda: sum(shell(project, line) for line in allowance),
         10,
     )
@@ -137,18 +140,10 @@ def memory(project):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only the hooks that run no tests")
-    is_quick = parser.parse_args().quick
     with workbench() as scratch:
-        for modules in (25, 250):
-            print(f"{modules} modules, each with a test file:", flush=True)
-            project = generate(scratch / "source", scratch / str(modules), modules)
-            quick_hooks(project)
-            if not is_quick:
-                slow_hooks(project)
-        memory(project)
-        many_files(project)
+        project = generate(scratch / "source", scratch, modules=250)
+        for rows in (quick_hooks, big_table, photos, memory, many_files):
+            rows(project)
 
 
 main()

@@ -19,6 +19,7 @@ QUICK = ("cachetools==5.5.2", "pathspec==0.12.1")
 # The whole of its suite takes several minutes.
 PARTS = ("approximation", "centrality", "community", "components", "isomorphism", "operators")
 PARTS += ("shortest_paths", "traversal", "tree")
+FOLDERS = [f"networkx/algorithms/{part}" for part in PARTS]
 TEN_TURNS = "question edit question readme checked question edit question checked question"
 PYTEST = ("pytest", "-q", "-p", "no:cacheprovider")
 numbers = itertools.count()
@@ -73,9 +74,7 @@ def turn(chat, kind, function):
 
 
 def speed(scratch):
-    project = adopt(
-        SLOW, scratch, pytest_args=(folders := [f"networkx/algorithms/{p}" for p in PARTS])
-    )
+    project = adopt(SLOW, scratch, pytest_args=FOLDERS)
     plain = plain_suite(project)[1]
     done, whole = timed(project.gate, "check")
     assert done.returncode == 0, done.stdout
@@ -84,7 +83,7 @@ def speed(scratch):
         project.conversation(),
         [
             (path, node.name)
-            for each in folders
+            for each in FOLDERS
             for path, node in functions(project, f"{each}/*.py")
         ],
     )
@@ -106,6 +105,14 @@ def speed(scratch):
             return show("A Stop after a block, still red", again, plain, 0.1)
         project.write(function[0], original)
     raise AssertionError("no seeded bug was held")
+
+
+def testmon(scratch):
+    """What pytest-testmon's record costs on the same suite, with no coverage report."""
+    project = adopt(SLOW, scratch, pytest_args=FOLDERS, test_packages=["pytest-testmon"])
+    done, recording = plain_suite(project, "--testmon-noselect")
+    assert (project / ".testmondata").exists(), done.stdout
+    show("A whole run under pytest-testmon", recording, plain_suite(project)[1], 1.25)
 
 
 def safety(scratch, count=200):
@@ -165,7 +172,7 @@ def memory(scratch):
 
 
 def main():
-    rows = {"speed": speed, "safety": safety, "memory": memory}
+    rows = {"speed": speed, "safety": safety, "memory": memory, "testmon": testmon}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
     chosen = parser.parse_args().rows or rows

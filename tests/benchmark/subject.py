@@ -21,28 +21,21 @@ class Line:
 def total(lines: list[Line]) -> float:
     return sum(line.quantity * line.price for line in lines) + RATE
 '''
-# The tests burn processor time rather than sleep, so that checks beside them have to compete.
 TEST = """\
-import time
-
 from shop.module_{n} import Line, total
 
 
 def test_total() -> None:
-    end = time.process_time() + {seconds}
-    while time.process_time() < end:
-        assert total([Line(2, 5)]) == 10 + {n}
+    assert total([Line(2, 5)]) == 10 + {n}
 """
-SUITE_SECONDS = 9.5
 
 
 def generate(template: Path, folder: Path, modules: int):
     project = render(template, folder / "shop", type_checker="mypy", coverage=0)
     for n in range(modules):
         project.write(f"src/shop/module_{n}.py", MODULE.format(n=n))
-        seconds = round(SUITE_SECONDS / modules, 4)
-        project.write(f"tests/test_module_{n}.py", TEST.format(n=n, seconds=seconds))
-    project.run("uv", "add", "-q", "--dev", "pyright[nodejs]", "coverage", check=True)
+        project.write(f"tests/test_module_{n}.py", TEST.format(n=n))
+    project.run("uv", "add", "-q", "--dev", "coverage", check=True)
     project.commit()
     return project
 

@@ -22,7 +22,7 @@ def keeping_lines(code: CodeType) -> Container[int]:
     """Empty for a function that keeps nothing which it computes."""
     if code.co_name.startswith(("test", "<")):
         return EVERY_LINE if code.co_name == "<module>" else ()
-    last = max((line for _, _, line in code.co_lines() if line), default=0)
+    last = max((line for _, line, _, _ in code.co_positions() if line), default=0)
     text = "".join(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : last])
     if _DECORATED.search(text.partition("def ")[0]):
         return EVERY_LINE
@@ -30,7 +30,7 @@ def keeping_lines(code: CodeType) -> Container[int]:
     # Most functions are ruled out here, before any parsing.
     if not any(m[1] not in own or _CACHE_NAME.search(m[0]) for m in _MAY_STORE.finditer(text)):
         return ()
-    statements = _statements(code)
+    statements = _statements(text, code.co_firstlineno)
     shared = {name for node in statements if isinstance(node, ast.Global) for name in node.names}
     kept: set[str] = set()
     lines: set[int] = set()
@@ -55,18 +55,13 @@ def keeping_lines(code: CodeType) -> Container[int]:
     return lines
 
 
-def _statements(code: CodeType) -> list[ast.stmt]:
-    import inspect
-
+def _statements(text: str, first_line: int) -> list[ast.stmt]:
+    is_indented = text[:1].isspace()
     try:
-        text = "".join(
-            inspect.getblock(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :])
-        )
-        is_indented = text[:1].isspace()
         module = ast.parse("if 1:\n" * is_indented + text)
-    except Exception:  # noqa: BLE001 - the file may have changed, and the tests must go on
+    except (SyntaxError, ValueError, Warning):
         return []
-    ast.increment_lineno(module, code.co_firstlineno - 1 - is_indented)
+    ast.increment_lineno(module, first_line - 1 - is_indented)
     return sorted((n for n in ast.walk(module) if isinstance(n, ast.stmt)), key=lambda n: n.lineno)
 
 

@@ -37,9 +37,10 @@ def function_id(path: str, qualified_name: str) -> str:
 
 
 class Function:
-    def __init__(self, code: CodeType, name: str, keeping: Container[int]) -> None:
+    def __init__(self, code: CodeType, name: str) -> None:
         self.code, self.name = code, name
-        self.keeping = keeping
+        self.is_examined = not name
+        self.keeping: Container[int] = ()
         """The lines whose results are kept. A keeper is a function that has any."""
 
 
@@ -68,8 +69,12 @@ class Reach:
         if id(code) not in self.functions:
             path = self._path(code.co_filename)
             name = path and function_id(path, code.co_qualname)
-            self.functions[id(code)] = Function(code, name, keeping_lines(code) if path else ())
-        return self.functions[id(code)]
+            self.functions[id(code)] = Function(code, name)
+        function = self.functions[id(code)]
+        # Outside a test all that runs is lasting, so reading its source would be a waste.
+        if self.is_in_test and not function.is_examined:
+            function.keeping, function.is_examined = function.keeping or keeping_lines(code), True
+        return function
 
     def note(self, function: Function, frame: FrameType | None) -> None:
         """`frame` is where to start looking for a keeper, if one may be under way."""
@@ -192,7 +197,7 @@ class Monitored(Reach):
         return self.monitoring.DISABLE
 
     def started(self, code: CodeType, _offset: int) -> object:
-        return self._started(self.functions[id(code)], sys._getframe(1))
+        return self._started(self.function(code), sys._getframe(1))
 
     def _started(self, function: Function, frame: FrameType) -> object:
         if function.keeping:
@@ -202,7 +207,7 @@ class Monitored(Reach):
         self.note(function, frame if self.rearmings else None)
         if function.keeping and self.rearmings < _MOST_REARMINGS:
             return None
-        if function.keeping or function.name not in self.lasting:
+        if function.keeping or not function.is_examined or function.name not in self.lasting:
             (self.resting if function.keeping else self.fired).append(function.code)
         return self.monitoring.DISABLE
 

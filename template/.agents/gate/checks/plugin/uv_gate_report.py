@@ -6,6 +6,7 @@ the gate. It holds nothing else because it goes on PYTHONPATH.
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -184,6 +185,8 @@ class Recorder:
             return
         if not self.is_worker:
             _write(self.folder / "report.json", json.dumps(self._report()))
+        if self.job["files"] is not None:
+            gc.freeze()  # Collecting garbage at exit can take longer than the few tests did.
         # Python would wait for ever for a thread that a failed test has left running.
         if sum(not thread.daemon for thread in threading.enumerate()) > 1:
             timer = threading.Timer(SECONDS_FOR_THREADS, os._exit, [int(self.session.exitstatus)])
