@@ -146,6 +146,9 @@ def test_only_an_import_that_is_surely_unused_goes(quick):
         ) == stays
 
     mending = autofix.Mending(checkout, NEW, autofix.Own(["os"]))
+    assert mending.mended(b"X = 1") == b"X = 1\n"
+    assert mending.mended(b"X = 1\nimport os") == b"X = 1\n"
+    assert autofix.Mending(checkout, "venv/a.py", autofix.Own()).mended(b"X = 1") == b"X = 1"
     saved = "\ufeffimport os\r\nimport csv\r\nX='é'\r\n".encode()
     assert mending.mended(saved).decode("utf-8-sig") == 'import csv\r\n\r\nX = "é"\r\n'
 

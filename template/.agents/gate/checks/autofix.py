@@ -116,8 +116,16 @@ class Mending:
         command += [*flags, *["--force-exclude"] * ("--force-exclude" in tool.reporting)]
         command += [f"--stdin-filename={project.local(path)}", "-"]
         env = project.environment.variables() | variables | tool.reporting_variables()
-        with process.run(command, project.folder, env, project.checkout.deadline, source) as output:
-            return None if output.code else output.stdout.read()
+        # On a full disk ruff drops a last line that has no line end, and still exits with 0.
+        ending = b"\r\n" if files.is_crlf(source) else b"\n"
+        given = source if source.endswith(b"\n") else source + ending
+        with process.run(command, project.folder, env, project.checkout.deadline, given) as output:
+            said = None if output.code else output.stdout.read()
+        if said == given != source and check == formatting.NAME:
+            # A formatter also hands back a file that it excludes, which must gain no line end.
+            is_excluded = self._through(check, flags, given + ending) == given + ending
+            return source if is_excluded else given
+        return said
 
 
 def _parses(found: list[Diagnostic]) -> bool:

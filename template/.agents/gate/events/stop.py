@@ -42,8 +42,10 @@ def answer(
             Store.open(root).forget_snapshots()
             return _answer(event, turn, root, save, began)
     except NotVerifiedError as error:
+        from gate.report import printable
+
         journal.note(event, turn, root, began, "not verified")
-        return reply.tell_user(f"Gate: this turn is not verified: {error}")
+        return reply.tell_user(printable(f"Gate: this turn is not verified: {error}"))
 
 
 def _current_turn(event: Event, root: Path) -> Turn:
