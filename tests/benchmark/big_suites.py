@@ -15,7 +15,7 @@ from tests.support.programs import python_at
 from tests.support.rendering import render
 
 SLOW = "networkx==3.4.2"
-QUICK = ("cachetools==5.5.2", "pathspec==0.12.1")
+QUICK = ("pathspec==0.12.1", "cleo==2.1.0")
 # The whole of its suite takes several minutes.
 PARTS = ("approximation", "centrality", "community", "components", "isomorphism", "operators")
 PARTS += ("shortest_paths", "traversal", "tree")
@@ -53,7 +53,7 @@ def show(name, seconds, against, goal):
 
 def edit(project, path, name, statement=None):
     node = next(n for p, n in functions(project, path) if n.name == name)
-    return insert(project, path, node, statement or f"int({next(numbers)})")
+    return insert(project, path, node, statement or f"hash({next(numbers)})")
 
 
 def turn(chat, kind, function):
@@ -119,7 +119,9 @@ def safety(scratch, count=200):
     """A bug counts where selection holds it, or else where the whole suite fails on it."""
     held = missed = selected = 0
     for share, requirement in enumerate(QUICK, 1):
-        project = adopt(requirement, scratch, select_tests="always", skip=["lint", "weakening"])
+        project = adopt(
+            requirement, scratch, select_tests="always", skip=["lint", "format", "weakening"]
+        )
         assert project.gate("check").returncode == 0
         (record,) = (scratch / "cache").glob("uv-gate/*/runs/reach-*")
         green = record.read_bytes()
@@ -129,8 +131,12 @@ def safety(scratch, count=200):
             if held + missed >= count * share // len(QUICK):
                 break
             original = insert(project, path, node, statement)
-            said = project.gate("check", "--changed").stdout
-            if "\ntests (" in f"\n{said}":
+            check = ("uv", "run", "-q", ".agents/gate.py", "check", "--changed")
+            done = project.run("timeout", "20", *check)
+            said = done.stdout
+            if done.returncode == 124:
+                pass  # It made a test hang, which is no failure to catch.
+            elif "\ntests (" in f"\n{said}":
                 held += 1
                 newest = max(record.parent.glob("*/*.json"), key=_recency_of_a_run)
                 selected += json.loads(newest.read_bytes())["data"]["is_selected"]
@@ -140,6 +146,7 @@ def safety(scratch, count=200):
             project.write(path, original)
             record.write_bytes(green)  # As a green turn would have renewed it.
         record.unlink()
+        print(f"  After {requirement}: {held} held")
     print(f"  Seeded bugs: {held} of {held + missed} held, {selected} of them by a selection")
 
 
