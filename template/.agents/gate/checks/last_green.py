@@ -6,6 +6,7 @@ from gate.workspace import paths
 from gate.workspace.change import Change, Tree
 from gate.workspace.git import GitError
 from gate.workspace.projects import Checkout, Project
+from gate.workspace.store import digest
 
 _NAME = "runs/last-green"
 
@@ -17,7 +18,7 @@ def note(checkout: Checkout, tree: Tree, checked: list[Project], *, is_green: bo
     )
     stored = checkout.store.read(_NAME)
     if is_green:
-        stored = {"files": tree.files, "time": time.time()}
+        stored = {"files": tree.files, "time": time.time(), "settings": digest(checkout.settings)}
     if isinstance(stored, dict):
         names = {p.name for p in due if p not in checked} | {
             p.name for p in checked if not is_green
@@ -29,7 +30,9 @@ def work_since(checkout: Checkout, now: Tree) -> tuple[Change | None, list[Proje
     """The change since then, and the projects to check. With no such tree, that is all of them."""
     everything = checkout.projects(now)
     match checkout.store.read(_NAME):
-        case {"files": dict(files), "time": float(moment), "due": list(due)}:
+        case {"files": dict(files), "time": float(moment), "due": list(due), "settings": known} if (
+            known == digest(checkout.settings)
+        ):
             change = Change(Tree(checkout.repository, files), now, moment)
             try:
                 change.before.fetch(list(filter(paths.is_python, change.paths)))
