@@ -140,3 +140,21 @@ def test_a_test_that_cannot_run_is_never_debt_and_its_remedy_works(repository, t
 )
 def test_poetrys_constraints(poetry, standard):
     assert specifier(poetry) == standard
+
+
+def test_what_the_build_wrote_comes_back_after_git_clean(adopted):
+    build = "import setuptools\nopen('shop/_version.py', 'w').close()\nsetuptools.setup()\n"
+    project = adopted(
+        {
+            "setup.py": build,
+            "setup.cfg": "[metadata]\nname = shop\n[options]\npackages = shop\n",
+            ".gitignore": "_version.py\n",
+            "shop/__init__.py": CODE,
+            "tests/test_shop.py": f"import shop._version\n{TEST}\nassert shop._version\n",
+        }
+    )
+    project.git("clean", "-qfdx")
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop/__init__.py", "# A comment.\n")
+    assert chat.stop() == {}

@@ -97,6 +97,8 @@ def remedy(project: Project, lack: Lack, test_file: str) -> str:
     code = map(project.local, project.python_files())
     homes = (re.match(rf"(.+)/{re.escape(top)}(\.py$|/)", path) for path in code)
     home = next((found[1] for found in homes if found), "")
+    if lack.kind == "module" and lack.package == normal(project.manifest.name) and "." in lack.name:
+        return f"{lack.name} belongs to this project. Restore it, or run the build that writes it."
     if lack.kind == "settings":
         lines = [_line("test_packages", *project.settings.test_packages, "pytest-django")]
         lines.append(_line("pytest_args", *arguments, "--ds=YOUR.SETTINGS"))

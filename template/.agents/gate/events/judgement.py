@@ -58,7 +58,9 @@ def judge(
             earlier = Tree.of_commit(repository, now.head).with_files_of(start, changed)
             of_others += shared_checkout.of_other_conversations(checkout, red, own, theirs, earlier)
 
+    # An install may write what git ignores, such as a module with the version.
     rewritten = Change(after, checked.after).paths
+    rewritten = rewritten and sorted(repository.visible_files().intersection(rewritten))
     for path in rewritten:
         if path in fixable and fixable[path].is_as_edited:
             authors.note_edit(event, repository.root / path, set())

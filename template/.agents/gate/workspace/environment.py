@@ -10,6 +10,7 @@ import shutil
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from gate.workspace import BrokenConfigError, files, paths, process
 from gate.workspace.habits import Habits
@@ -138,7 +139,7 @@ class Environment:
         interpreter = files.read_text(self.prefix / "pyvenv.cfg"), os.path.realpath(self.python)
         self.fingerprint = digest(interpreter, self.installed())
 
-    def _place(self, name: str, key: str) -> tuple[Path, dict[str, list[list[str]]]]:
+    def _place(self, name: str, key: str) -> tuple[Path, dict[str, Any]]:
         """Where this is or belongs. A sandbox can read the usual cache, though not write it."""
         for folder in (self._store.lasting / name, self._store.folder / name):
             with suppress(BrokenConfigError, OSError):
@@ -170,7 +171,8 @@ class Environment:
         ]
         key = digest(inputs, lines, habits.pins)
         self.prefix, marker = self._place(self._name, key)
-        if marker and os.path.exists(self.python):
+        is_cleaned = not all((manifest.folder / p).exists() for p in marker.get("built", []))
+        if marker and os.path.exists(self.python) and not is_cleaned:
             self.left_out = [LeftOut(a, b, bool(c)) for a, b, c in marker["left_out"]]
             return
         create = ["venv", "--allow-existing" if is_in_use else "--clear", str(self.prefix)]
@@ -179,5 +181,15 @@ class Environment:
         is_left_to_uv = inputs[-1] or manifest.has_project_table or not allowed
         if not is_left_to_uv or installer.uv(*create)[0]:
             installer.must(*create, "--no-project", "--python", allowed or ">=3")
-        self.left_out = installer.install(self.python, lines, habits.pins)
-        files.write_json(self.prefix / _MARKER, {"key": key, "left_out": self.left_out})
+        before = _modules(manifest.folder)
+        self.left_out = installer.install(self.python, lines, habits.pins, manifest.name)
+        built = sorted(path for path, _ in _modules(manifest.folder) - before)
+        marker = {"key": key, "left_out": self.left_out, "built": built}
+        files.write_json(self.prefix / _MARKER, marker)
+
+
+def _modules(folder: Path) -> set[tuple[str, float]]:
+    """An install may write some, such as `_version.py`, and `git clean -x` then deletes them."""
+    found = (file for glob in ("*/*.*", "src/*/*.*") for file in folder.glob(glob))
+    code = (file for file in found if file.suffix in (".py", ".so", ".pyd"))
+    return {(file.relative_to(folder).as_posix(), file.lstat().st_mtime) for file in code}

@@ -40,13 +40,15 @@ class Installer(NamedTuple):
             raise uv_failure(said, "uv could not prepare the environment")
         return said
 
-    def install(self, python: str, lines: list[str], pins: list[str]) -> list[LeftOut]:
+    def install(self, python: str, lines: list[str], pins: list[str], own: str) -> list[LeftOut]:
         """One package that will not install must not cost the project all of its checks."""
         lines, pins = list(lines), list(pins)
         left_out: list[LeftOut] = []
+        # From uv's cache, the project would come without what its build writes into the tree.
+        rebuild = [f"--reinstall-package={own}"] * bool(own and package_of(own))
         with self.store.scratch() as scratch, _undoing_egg_info(self.folder):
             for _ in range(_MOST_TRIES):
-                code, said = self.uv(*_request(scratch, python, lines, pins))
+                code, said = self.uv(*_request(scratch, python, lines, pins), *rebuild)
                 if not code:
                     return left_out
                 said = _from_the_error(said)
