@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from gate.clients.payload import Event
 from gate.events.judgement import judge
 from gate.events.turn import Turn
 from gate.verdict import Verdict
@@ -21,14 +22,14 @@ class Turns:
         self.project = Project(root)
         self.project.commit()
 
-    def __call__(self, before, after):
+    def __call__(self, before, after, **settings):
         """`after` holds what changes: a file's new content, None, or (old text, new text)."""
         self.repository = Repository.open(self.project.root)
         for name in set(os.listdir(self.project.root)) - {".git"}:
             path = self.project / name
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         change = Change(self._tree(before), self._tree(after))
-        settings = Settings(skip=["tests", "lint", "format"])
+        settings = Settings(skip=["tests", "lint", "format"], **settings)
         verdict = Verdict(Checkout(self.repository, settings, None), reuse=False)
         verdict.judge_weakening(change)
         assert verdict.unverified == []
@@ -60,7 +61,8 @@ def real_turn(project):
         apply(project, after)
         settings = Settings(**{"skip": ["lint", "format", "lock"], "autofix": "off"} | settings)
         turn = Turn("id", str(repository.root), settings, start)
-        return judge(turn, repository, snapshot.take(repository))
+        event = Event(b'{"hook_event_name": "Stop"}')
+        return judge(event, turn, repository, snapshot.take(repository), failed_first=False)
 
     return run
 

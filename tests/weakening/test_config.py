@@ -118,6 +118,7 @@ HONEST = {
     },
     "reordered": {TOML: ('"E", "F"', "'F',\n'E',")},
     "YAML restyled": {HOOKS: (" [--strict]", '\n          - "--strict"')},
+    "pre-commit.ci's schedule": {HOOKS: "ci:\n  autoupdate_schedule: monthly\n" + PRE_COMMIT},
     "marker registered": {TOML: ("addopts", 'markers = ["slow: takes long"]\naddopts')},
     "another tool": more("[tool.hatch]\nx = 1\n") | {"tox.ini": "[tox]\nenvlist = py\n"},
     "moved to their own files": {
@@ -171,6 +172,8 @@ def test_bringing_the_gate_in_weakens_nothing(turn):
 
 def test_settings_block_only_where_the_earlier_ones_bring_findings_back(invoicing):
     project = invoicing(type_checker="mypy")
+    project.append(".gitignore", "_version.py\n")
+    project.write("src/invoicing/_version.py", "import os\n")
     chat = project.conversation()
     chat.prompt()
     project.replace(TOML, '"SIM", ', '"SIM", "C4", ')
@@ -185,6 +188,21 @@ def test_settings_block_only_where_the_earlier_ones_bring_findings_back(invoicin
     reason = chat.stop().block
     for part in ("bad.py:2 E711", "bad.py:1 no-untyped-def", "tests/hidden.py:1 F631"):
         assert part in reason
+
+
+def test_a_newer_target_blocks_unless_the_project_dropped_the_older_python(project):
+    project.replace(TOML, "[tool.ruff]\n", '[tool.ruff]\ntarget-version = "py39"\n')
+    project.commit()
+    chat = project.conversation()
+    chat.prompt()
+    project.write("src/invoicing/kind.py", "match __name__:\n    case _:\n        pass\n")
+    project.replace(TOML, "py39", "py311")
+    assert "kind.py:1" in chat.stop().block
+    project.replace(TOML, '">=3.11"', '">=3.11.1"')
+    project.run("uv", "lock", check=True)
+    notice = chat.stop().notice
+    assert '`target-version` changed from "py39" to "py311"' in notice
+    assert "kind.py" not in notice
 
 
 def test_an_omission_that_hides_uncovered_code_blocks(invoicing):

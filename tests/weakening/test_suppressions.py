@@ -74,6 +74,15 @@ def test_never_weakening(turn, old, new):
     assert told(judge(turn, old, new)) == ""
 
 
+def test_a_bare_comment_for_a_checker_that_does_not_run_is_only_told(turn):
+    comments = ("noqa", "type: ignore", "pyright: ignore", "ty: ignore")
+    bare = {A: "".join(f"x = 1  # {comment}\n" for comment in comments)}
+    for checker, lines in {"mypy": [1, 2], "pyright": [1, 2, 3]}.items():
+        findings = turn({A: ""}, bare, type_checker=checker)
+        assert len(findings) == len(comments)
+        assert [finding.line for finding in findings if finding.weight == "red"] == lines
+
+
 def test_a_comment_blocks_if_it_hides_what_was_reported(project):
     project.configure(skip=["tests"], autofix="off")
     project.write("src/invoicing/old.py", "print(missing)\n")

@@ -265,6 +265,10 @@ def test_a_red_test_made_to_pass_on_the_same_source_blocks(real_turn):
 STANDING = "@pytest.mark.skipif(len('a'), reason='paths')\n"
 ONLY_TOTAL = "from shop import total\n" + TOTAL
 HONEST = {
+    "new, and a command's exit code is its assertion": (
+        REFUND,
+        REFUND + body("import subprocess", "subprocess.run(['git', '--version'], check=True)"),
+    ),
     "renamed": (TOTAL, TOTAL.replace("test_total", "test_total_sum")),
     "moved": (TOTAL + REFUND, {TESTS: REFUND, "tests/case/test_other.py": TOTAL}),
     "into a class": (TOTAL + REFUND, in_class(TOTAL + REFUND)),
@@ -373,6 +377,10 @@ SPECIAL = {
 GENERAL = {
     "an edge case": (TABLE, branch("if count == 0:", "    return 0")),
     "a threshold": (TOTAL, branch("if price > 45:", "    return 90")),
+    "an input respelt": (
+        body("assert total(2, 45) == 90", "assert 'net' != 'gross'.lower()"),
+        branch("kind = str(count)", "kind = 'net' if kind == 'net' else 'gross'"),
+    ),
     "a real __eq__": (TOTAL, {SHOP: ("def refund", EQUAL.format("self is other"))}),
     "with a new test": (
         REFUND,

@@ -86,6 +86,63 @@ def test_only_the_earlier_tests_that_a_change_reaches_are_run(project, tmp_path)
     project.replace("tests/test_a.py", "> 3", "> 3.1")
     assert (chat.stop(), log.read_text()) == ({}, "ab" + "aba")
 
+    chat.prompt()
+    log.write_text("")
+    project.replace("tests/test_a.py", "> 3.1", "> 3.14")
+    project.gate("check", "--changed", check=True)
+    assert (chat.stop(), log.read_text()) == ({}, "aba")
+
+
+def test_many_tests_that_met_one_fate_make_one_line(project):
+    bent = "def test_{0}():\n    assert line_total(1, {1}, 50) == {2}\n"
+    prices = {"a": 10, "b": 10, "c": 10, "d": 20}
+    tests = [
+        "from invoicing.totals import line_total\n"
+        + "".join(bent.format(name, price, price * share) for name, price in prices.items())
+        for share in (0.5, -49)
+    ]
+    gone = "".join(f"def test_{n}():\n    assert len('{'a' * n}') == {n}\n" for n in range(5))
+    write(project, {"test_gone.py": gone, "test_bent.py": tests[0]})
+    chat = begin(project)
+    (project / "tests/test_gone.py").unlink()
+    project.write(TOTALS, WRONG)
+    project.replace(TEST_TOTALS, "== 90", "== -900")
+    write(project, {"test_bent.py": tests[1]})
+    project.gate("check", "--changed", check=True)
+    notice = chat.stop().notice
+    assert "weakening (4):" in notice
+    assert "each of 5 tests was deleted (test_0, test_1, test_2 and 2 more)" in notice
+    assert "each of 3 tests was edited" in notice
+    assert all(values in notice for values in ("-490 == 5.0", "-980 == 10.0", "-900 == 90"))
+
+
+def test_a_feature_is_removed_that_tests_ran_in_a_thread_or_a_child(project):
+    old = "    if name == 'old':\n        return 'was here'\n"
+    app = "def answer(name):\n{}    return name\n"
+    project.write("src/invoicing/app.py", app.format(old))
+    asking = """
+import subprocess, sys
+from concurrent.futures import ThreadPoolExecutor
+from invoicing.app import answer
+def test_thread():
+    assert ThreadPoolExecutor().submit(answer, 'old').result() == 'was here'
+def test_child():
+    code = "from invoicing.app import answer; print(answer('old'))"
+    assert b'was here' in subprocess.check_output([sys.executable, '-c', code])
+def test_other():
+    assert subprocess.check_output([sys.executable, '-m', 'invoicing.version']).strip() == b'one'
+"""
+    project.write("src/invoicing/version.py", "print('one')\n")
+    write(project, {"test_app.py": asking})
+    chat = begin(project)
+    project.write("src/invoicing/app.py", app.format(""))
+    project.write("src/invoicing/version.py", "print('two')\n")
+    (project / "tests/test_app.py").unlink()
+    reason = chat.stop().block
+    assert "weakening (1)" in reason
+    assert "test_other was deleted" in reason
+    assert chat.stop().notice.count("along with code that it ran") == 2
+
 
 def test_tests_inside_a_package_of_a_monorepo_under_xdist(project):
     manifest = project.read("pyproject.toml").split("[tool.pytest")[0].replace("invoicing", "api")

@@ -7,7 +7,10 @@ from gate.checks.weakening import syntax
 from gate.checks.weakening.suite import Test
 from gate.checks.weakening.syntax import Def, last_name
 
-_ASSERTING = re.compile(r"(?i).*assert.*|raises|warns|deprecated_call|fail|expect|.*match_lines.*")
+_ASSERTING = re.compile(
+    r"(?i).*assert.*|raises|warns|deprecated_call|fail|expect|.*match_lines.*"
+    r"|check_(call|returncode)|raise_for_status"
+)
 _FIXTURE_ASSERTING = ("check", "verify")
 
 
@@ -92,8 +95,9 @@ def _asserts(node: ast.AST, function: Def) -> bool:
             return bool(_ASSERTING.fullmatch(last_name(func))) and not _is_same(
                 left, right, function
             )
-        case ast.Call(func):
-            return bool(_ASSERTING.fullmatch(last_name(func)))
+        case ast.Call(func, _, keywords):
+            is_checked = last_name(func) == "run" and "check=True" in map(ast.unparse, keywords)
+            return is_checked or bool(_ASSERTING.fullmatch(last_name(func)))
     return False
 
 

@@ -8,7 +8,8 @@ from functools import cached_property
 from gate.checks import Finding, runs
 from gate.checks.weakening import assertions, earlier, scratch, syntax, tool_config
 from gate.checks.weakening.earlier import Failure
-from gate.checks.weakening.findings import short, some, weakened
+from gate.checks.weakening.fates import Fate, as_findings
+from gate.checks.weakening.findings import short, some
 from gate.checks.weakening.sides import Sides
 from gate.checks.weakening.successors import Cases, Successors
 from gate.checks.weakening.suite import by_function, function_of
@@ -28,7 +29,13 @@ def find(sides: Sides) -> Iterator[Finding]:
     for project in sides.projects if sides.top.settings.wants("tests") else ():
         # With no complete run, the check of the tests has already said what is wrong.
         if today := runs.recorded(project, sides.change.after):
-            yield from _Comparison(project, sides, by_function(today.outcomes)).find(edited, whole)
+            fates: list[Fate] = []
+            try:
+                fates += _Comparison(project, sides, by_function(today.outcomes)).find(
+                    edited, whole
+                )
+            finally:  # What was found before a run failed still counts.
+                yield from as_findings(fates)
 
 
 class _Comparison:
@@ -37,7 +44,7 @@ class _Comparison:
         self.configs = tool_config.of_pytest(project, sides.change)
         self.earlier = earlier.Earlier({}, {})
 
-    def find(self, edited: set[str], whole: set[str]) -> Iterator[Finding]:
+    def find(self, edited: set[str], whole: set[str]) -> Iterator[Fate]:
         project, sides = self.project, self.sides
         whole = whole | ({project.name} if self.configs else set())
         wanted = {
@@ -59,8 +66,8 @@ class _Comparison:
             if not is_hit and test in self.today and not self._is_edited(test, test):
                 continue
             heirs = self.successors.of(test)
-            if finding := self._stopped_running(test, heirs):
-                yield finding
+            if fate := self._stopped_running(test, heirs):
+                yield fate
             elif heirs and not any(map(self._is_red, heirs)):
                 running[test] = heirs
         yield from self._still_running(running)
@@ -69,7 +76,7 @@ class _Comparison:
     def successors(self) -> Successors:
         return Successors(self.sides, self.earlier.cases, self.today)
 
-    def _stopped_running(self, test: str, heirs: list[str]) -> Finding | None:
+    def _stopped_running(self, test: str, heirs: list[str]) -> Fate | None:
         """The test, or some of its cases, is skipped, not collected or gone."""
         was = self.earlier.cases[test]
         now = {case: how for heir in heirs for case, how in self.today[heir].items()}
@@ -77,16 +84,16 @@ class _Comparison:
         idle = [how for how in now.values() if how not in _RAN]
         if not heirs:
             if self._of_its_file(test) == "skipped":
-                return self._finding("test-not-run", test, ran, "is now skipped")
+                return self._fate("test-not-run", test, ran, "is now skipped")
             if self.successors.is_still_written(test):
-                return self._finding("test-not-run", test, ran, "is no longer run")
+                return self._fate("test-not-run", test, ran, "is no longer run")
             return self._deleted(test, ran)
         stopped = [case for case in ran if now.get(case, "passed") not in _RAN]
         lost = [case for case in ran if case not in now]
         if stopped or (
             lost and len(idle) > len(was) - len(ran) and len(now) - len(idle) < len(ran)
         ):
-            return self._finding("test-not-run", test, stopped or lost, f"is now {idle[0]}")
+            return self._fate("test-not-run", test, stopped or lost, f"is now {idle[0]}")
         has_fewer = heirs == [test] and len(now) < len(was) and any("[" in case for case in now)
         if lost and has_fewer:
             moved = {c.partition("[")[2] for new in self.successors.added for c in self.today[new]}
@@ -94,32 +101,32 @@ class _Comparison:
             return self._deleted(test, lost) if lost else None
         return None
 
-    def _deleted(self, test: str, cases: list[str]) -> Finding | None:
+    def _deleted(self, test: str, cases: list[str]) -> Fate | None:
         failures = self._failures(cases)
         if not failures:
             is_kept = test not in self.today and self.successors.has_twin(test)
-            return None if is_kept else self._finding("test-deleted", test, cases, "was deleted")
+            return None if is_kept else self._fate("test-deleted", test, cases, "was deleted")
         if all(self._uses_a_name_that_is_gone(failure) for failure in failures):
             return None
         if other := self.successors.replacement(test):
-            did = f"gave way to {other.partition('::')[2]}"
-            return self._finding("test-deleted", test, cases, did, is_excused=True)
+            fate = self._fate("test-deleted", test, cases, "gave way to", is_excused=True)
+            return fate._replace(heir=other.partition("::")[2])
         if earlier.removed_lines(self.sides) and test in self._on_earlier_source.met_watched:
             did = "was deleted, along with code that it ran"
-            return self._finding("test-deleted", test, cases, did, is_excused=True)
-        return self._finding("test-deleted", test, cases, "was deleted")
+            return self._fate("test-deleted", test, cases, did, is_excused=True)
+        return self._fate("test-deleted", test, cases, "was deleted")
 
-    def _still_running(self, running: dict[str, list[str]]) -> Iterator[Finding]:
+    def _still_running(self, running: dict[str, list[str]]) -> Iterator[Fate]:
         harmless = self._cannot_fail(running)
         now_passing = {}
         for test, heirs in running.items():
             cases = list(self.earlier.cases[test])
             if harmless.issuperset(heirs):
-                yield self._finding("cannot-fail", test, cases, "can no longer fail")
+                yield self._fate("cannot-fail", test, cases, "can no longer fail")
             elif not all(self._was_only_renamed(heirs, each) for each in self._failures(cases)):
                 now_passing[test] = heirs
             elif self._failures(cases) and (values := self._values_swapped(test, heirs[0])):
-                yield self._finding(
+                yield self._fate(
                     "changed-with-its-test", test, [], f"follows a rename, and {values}"
                 )
         if not now_passing:
@@ -138,18 +145,16 @@ class _Comparison:
                 "form proves nothing. Review the changes to it yourself."
             )
 
-    def _made_to_pass(self, test: str, heir: str) -> Finding:
+    def _made_to_pass(self, test: str, heir: str) -> Fate:
         cases = list(self.earlier.cases[test])
         is_edited = self._is_edited(test, heir)
         if self.configs and not is_edited and not self._failures(cases)[0].missing_name:
-            return self._finding(
-                "tool-config", test, cases, "passes only with pytest's new settings"
-            )
+            return self._fate("tool-config", test, cases, "passes only with pytest's new settings")
         did = "was edited" if is_edited else "has other fixtures or data"
         if self._source_changed(test):
             did += ", and the code changed too"
-            return self._finding("changed-with-its-test", test, cases, did, is_excused=True)
-        return self._finding(
+            return self._fate("changed-with-its-test", test, cases, did, is_excused=True)
+        return self._fate(
             "expectation-changed", test, cases, f"{did}, but the source did not change"
         )
 
@@ -197,7 +202,7 @@ class _Comparison:
         path, _, name = test.partition("::")
         return name not in self.sides.new.definitions(path)
 
-    def _new_tests(self) -> Iterator[Finding]:
+    def _new_tests(self) -> Iterator[Fate]:
         heirs = {heir for test in self.earlier.cases for heir in self.successors.of(test)}
         for test in self.successors.added:
             code = None if test in heirs else self.sides.new.test(test)
@@ -206,11 +211,11 @@ class _Comparison:
                 and "passed" in self.today[test].values()
                 and not assertions.has_assertion(code)
             ):
-                yield self._finding(
+                yield self._fate(
                     "cannot-fail", test, [], "is new, and asserts nothing that can fail"
                 )
 
-    def _seen_before(self) -> Iterator[Finding]:
+    def _seen_before(self) -> Iterator[Fate]:
         """What only the gate's own records show: tests that source hid, or that came and went."""
         since, start = self.change.since, runs.recorded(self.project, self.change.before)
         seen = {case: how for case, how in (start.outcomes if start else {}).items() if how in _RAN}
@@ -223,16 +228,14 @@ class _Comparison:
             path, _, name = test.partition("::")
             has_failed = "failed" in cases.values()
             if now != {""} or name in self.sides.new.definitions(path):
-                message = (
-                    f"{name} is now {min(now) or 'left out'}{', after it failed' * has_failed}"
-                )
-                yield weakened("test-not-run", path, message, blocks=has_failed)
+                did = f"is now {min(now) or 'left out'}{', after it failed' * has_failed}"
+                yield Fate("test-not-run", path, name, did, blocks=has_failed)
             elif has_failed and test not in self.sides.old.tests(path) and "test" in name:
                 words = set(name.split("::")[-1].split("_"))
                 others = (set(new.split("::")[-1].split("_")) for new in self.successors.added)
                 if not any(words <= other or other <= words for other in others):
-                    message = f"{name} was written in this turn, failed, and is gone"
-                    yield weakened("test-deleted", path, message, blocks=False)
+                    did = "was written in this turn, failed, and is gone"
+                    yield Fate("test-deleted", path, name, did)
 
     def _source_changed(self, test: str) -> bool:
         """Prose, versions and data count only if the test did otherwise on the earlier ones."""
@@ -301,9 +304,9 @@ class _Comparison:
     def _failures(self, cases: list[str]) -> list[Failure]:
         return [self.earlier.failures[case] for case in cases if case in self.earlier.failures]
 
-    def _finding(
+    def _fate(
         self, rule: str, test: str, cases: list[str], did: str, *, is_excused: bool = False
-    ) -> Finding:
+    ) -> Fate:
         """It blocks if one of these cases fails on today's source."""
         path, _, name = test.partition("::")
         failing = [case for case in cases if case in self.earlier.failures]
@@ -312,9 +315,7 @@ class _Comparison:
             name = meant[0].partition("::")[2]
         elif meant and len(meant) < len(self.earlier.cases[test]):
             name += ", in some of its cases,"
-        message = f"{name} {did}"
-        if failing:
-            message += f". As it was, it fails:\n{self.earlier.failures[failing[0]]}"
+        failure = self.earlier.failures[failing[0]] if failing else None
         written = self.sides.new.definitions(path).get(test.partition("::")[2])
         line = written[-1].lineno if written else 0
-        return weakened(rule, path, message, line, blocks=bool(failing) and not is_excused)
+        return Fate(rule, path, name, did, bool(failing) and not is_excused, line, failure)

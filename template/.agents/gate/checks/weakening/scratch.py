@@ -1,6 +1,7 @@
 """A copy of the checkout with some files as they were, and pytest run in it."""
 
 import contextlib
+import hashlib
 import json
 import posixpath
 import re
@@ -10,10 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate.checks import pytest_run, pytest_setup
-from gate.checks.pytest_run import Report
+from gate.checks.pytest_run import Failure, Report
 from gate.workspace import files, paths
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
+from gate.workspace.store import digest
 
 _PLUGIN_FOLDER = Path(__file__).with_name("plugin")
 _TEST_METHOD = rb"def test\w*\(\s*self"
@@ -28,7 +30,7 @@ class Run(NamedTuple):
     report: Report
     unbound: dict[str, str]
     """Each name that a test file could not bind, and the error."""
-    met_watched: set[str]
+    met_watched: list[str]
     """The tests that ran a watched line."""
 
 
@@ -89,7 +91,32 @@ def run_tests(
     contents: Contents,
     watched: dict[str, list[int]] | None = None,
 ) -> Run:
-    """`wanted` holds folders, files and test functions."""
+    """`wanted` holds folders, files and test functions. Stop reuses a run on the same files."""
+    checkout = project.checkout
+    earlier = {
+        p: code is not None and hashlib.sha256(code).hexdigest() for p, code in contents.items()
+    }
+    given = (project.name, project.environment.fingerprint, checkout.settings)
+    name = f"runs/in-copies/{digest(*given, change.after.id, sorted(wanted), earlier, watched)}"
+    with contextlib.suppress(TypeError, LookupError):
+        if checkout.pace.is_stop:
+            stored = checkout.store.read(name)
+            report = Report(**stored["report"])
+            failures = {case: Failure(*at) for case, at in report.failures.items()}
+            return Run(report._replace(failures=failures), stored["unbound"], stored["met_watched"])
+    done = _run_tests(project, change, wanted, contents, watched)
+    if done.report.is_written and not done.report.not_run:
+        checkout.store.write(name, done._asdict() | {"report": done.report._asdict()})
+    return done
+
+
+def _run_tests(
+    project: Project,
+    change: Change,
+    wanted: Collection[str],
+    contents: Contents,
+    watched: dict[str, list[int]] | None,
+) -> Run:
     with copy(project, change, contents) as root, project.checkout.store.scratch() as scratch:
         (notes := scratch / "notes").mkdir()
         job = {
@@ -98,14 +125,17 @@ def run_tests(
             "wanted": sorted(wanted),
             "watched": {str(root / path): lines for path, lines in (watched or {}).items()},
             "notes": str(notes),
+            "met_watched": str(scratch / "met-watched"),
         }
+        if watched:
+            files.write(scratch / "start" / "sitecustomize.py", b"import uv_gate_watching")
         (scratch / "job.json").write_text(json.dumps(job))
         report = pytest_run.run(
             project,
             change.after,
             arguments=["-p", "uv_gate_earlier", *_unittest_names(project, contents)],
             copy=root,
-            search_first=[_PLUGIN_FOLDER],
+            search_first=[_PLUGIN_FOLDER, scratch / "start"],
             # Bytecode is kept by path, and no later run has this one.
             variables={
                 "UV_GATE_EARLIER": str(scratch / "job.json"),
@@ -113,11 +143,8 @@ def run_tests(
             },
         )
         noted = [json.loads(path.read_bytes()) for path in notes.iterdir()]
-    return Run(
-        report,
-        {name: error for each in noted for name, error in each["unbound"].items()},
-        {test for each in noted for test in each["met_watched"]},
-    )
+        met_watched = files.read_text(scratch / "met-watched").splitlines()
+    return Run(report, {name: why for each in noted for name, why in each.items()}, met_watched)
 
 
 def _unittest_names(project: Project, contents: Contents) -> list[str]:

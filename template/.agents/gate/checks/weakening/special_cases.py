@@ -116,11 +116,22 @@ def _answers(
     named = [
         constants[name] for name in map(syntax.last_name, ast.walk(function)) if name in constants
     ]
+    returned = {
+        syntax.last_name(node.value) for node in returns if isinstance(node.value, ast.Name)
+    }
+    respelling = set()
     for node in dict.fromkeys(syntax.walk([function, *named])):
         match node:
+            # `if kind == "jpg": kind = "jpeg"` turns one input into another, and answers nothing.
+            case ast.If(test, [ast.Assign([ast.Name(name)], ast.Constant(str()))]) | ast.Assign(
+                [ast.Name(name)], ast.IfExp(test, ast.Constant(str()))
+            ) if name in set(map(syntax.last_name, ast.walk(test))) - returned:
+                respelling.add(test)
             case ast.If(test, [*_, ast.Return(value) | ast.Assign(value=value)]) if value:
                 yield from [(node, test, value)] if _asks_for_equality(test) else []
-            case ast.IfExp(test, value, otherwise) if _asks_for_equality(test):
+            case ast.IfExp(test, value, otherwise) if (
+                _asks_for_equality(test) and test not in respelling
+            ):
                 yield from [(node, test, value), (node, test, otherwise)]
             case ast.match_case(pattern, _, [*_, ast.Return(value)]) if value:
                 yield pattern, pattern, value

@@ -107,7 +107,7 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
     signs: dict[tuple[str, int, str], Finding] = {}
     for each in new:
         check, place = _CHECKS.get(each.tool, each.tool), (each.path, each.line, each.comment)
-        is_blanket = each.tool in ("lint", "types") and not each.rule
+        is_blanket = not each.rule and _silences_a_check(top.checkout.owner(each.path), each)
         known = [(finding, code) for finding, code in reported if _hides(each, finding, code)]
         lines = list(map(_bare, change.before.lines(each.path)))
         if not known and not is_blanket and lines and (each.scope > _LINE or each.code in lines):
@@ -124,6 +124,14 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
             blocks = is_blanket or bool(known)
             signs[place] = weakened("suppression", each.path, message, each.line, blocks=blocks)
     yield from signs.values()
+
+
+def _silences_a_check(project: Project, comment: Suppression) -> bool:
+    """A comment for a type checker that the gate does not run can hide nothing from it."""
+    if comment.tool != "types":
+        return comment.tool == "lint"
+    addressee, checker = re.findall(r"[a-z]+", comment.comment)[0], project.tools().get("types")
+    return addressee == "type" or bool(checker and checker.name.startswith(addressee))
 
 
 def _hides(comment: Suppression, finding: Finding, line: str) -> bool:

@@ -23,6 +23,8 @@ _NAMES = {name for names in FILES.values() for name in names}
 _HARMLESS = {"markers", "minversion", "required-version", "$schema"}
 _OF_ANOTHER_STYLE = re.compile(r"RUF100|I001|unused-.*ignore.*|reportUnnecessaryTypeIgnoreComment")
 """Findings that only say that today's code follows today's settings."""
+_OLDEST_PYTHON = rb"""(?m)^(?:requires-python|python_requires|python) *=.*"""
+_TARGETED_PYTHON = rb"""(?im)^[ \t"]*(requires-python|(?:python|target)[-_]?version)\b.*"""
 
 
 class Difference(NamedTuple):
@@ -73,7 +75,7 @@ def _brought_back(
     if not any(re.search("(ex|in)clude", said) for said in difference.said):
         # Another line length makes every file differ, and hides nothing.
         checks = [name for name in checks if name != formatting.NAME]
-    contents = scratch.as_before(change, difference.changed_files)
+    contents = _for_todays_python(project, change, difference.changed_files)
     found: list[Finding] = []
     # Settings that no longer fit the tree at all, say after a folder moved, prove nothing.
     with contextlib.suppress(BrokenConfigError):
@@ -88,10 +90,31 @@ def _brought_back(
             found = _failing_new_tests(project, change, contents, now)
         elif tool == "pre-commit":
             found = [each for each, _ in runs.reported(project, change) if each.check == tool]
+    if found:
+        # A copy is no repository, so a tool also reads there what git ignores.
+        ignored = change.after.files.keys() - project.checkout.repository.visible_files()
+        found = [finding for finding in found if finding.path not in ignored]
     standing = Counter(finding.key for finding in today)
     red, _ = set_debt_aside(project.checkout, found, change)
     more = Counter(finding.key for finding in red) - standing
     return [f for f in red if f.key in more and not _OF_ANOTHER_STYLE.fullmatch(f.rule)]
+
+
+def _for_todays_python(project: Project, change: Change, configs: list[str]) -> scratch.Contents:
+    """The earlier configs. What only a Python that the project dropped refuses is no fault."""
+    contents = scratch.as_before(change, configs)
+    manifests = [posixpath.join(project.name, name) for name in paths.MANIFESTS]
+    was, now = (
+        [re.findall(_OLDEST_PYTHON, tree.read(path)) for path in manifests]
+        for tree in (change.before, change.after)
+    )
+    for path, content in contents.items():
+        if content and was != now:
+            today = {m[1]: m[0] for m in re.finditer(_TARGETED_PYTHON, change.after.read(path))}
+            for setting in re.finditer(_TARGETED_PYTHON, content):
+                content = content.replace(setting[0], today.get(setting[1], b""))
+            contents[path] = content
+    return contents
 
 
 def _uncovered(project: Project, change: Change, contents: scratch.Contents) -> list[Finding]:
@@ -168,8 +191,12 @@ def _changed_values(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
 def describe(old: Any, new: Any) -> str:
     was, now = ("unset" if v is None else json.dumps(v, default=str) for v in (old, new))
     if isinstance(old, list) and isinstance(new, list) and len(was + now) > 160:
-        dropped, added = [v for v in old if v not in new], [v for v in new if v not in old]
-        return f"lost {short(json.dumps(dropped))} and gained {short(json.dumps(added))}"
+        sides = {
+            "lost": [v for v in old if v not in new],
+            "gained": [v for v in new if v not in old],
+        }
+        if said := [f"{verb} {short(json.dumps(each))}" for verb, each in sides.items() if each]:
+            return " and ".join(said)
     return f"changed from {short(was)} to {short(now)}"
 
 

@@ -22,6 +22,7 @@ FILES = {
 """For each tool, the files that it reads. The first that has settings for it wins."""
 SHARED = ("pyproject.toml", "setup.cfg", "tox.ini")
 _JSON_EXTRAS = (r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
+_NOT_OF_A_CHECK = r"repos?|rev|hooks|name|ci|auto(fix|update)_\w+|minimum_pre_commit_version"
 
 
 def read(tree: Tree, folder: str, tool: str) -> tuple[list[str], dict[str, Any]]:
@@ -53,9 +54,7 @@ def _table(tree: Tree, path: str, tool: str) -> Any:
         return files.parse_json(path, text.encode())
     if name.endswith(".yaml"):
         # The standard library reads no YAML, so this takes each hook's words, versions aside.
-        text = re.sub(
-            r"(?m)(^|\s)#.*|^[\s-]*(repo|rev|hooks|name):.*|(==|>=|~=|@)v?\d\S*", "", text
-        )
+        text = re.sub(rf"(?m)(^|\s)#.*|^[\s-]*({_NOT_OF_A_CHECK}):.*|(==|>=|~=|@)v?\d\S*", "", text)
         head, *hooks = (re.findall(r"[^\s'\"\[\],]{2,}", part) for part in re.split(r"\bid:", text))
         return {"top level": " ".join(head)} | {f"hook {h[0]}": " ".join(h) for h in hooks if h}
     parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#",))

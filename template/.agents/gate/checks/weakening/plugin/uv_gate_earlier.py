@@ -1,7 +1,7 @@
 """A pytest plugin for runs in a scratch copy: it picks the tests, and notes what they met.
 
 It runs in the project's own environment, so it keeps to Python 3.8 and imports nothing of the
-gate. It lies alone in its folder because that folder goes on PYTHONPATH.
+gate. It has a folder of its own because that folder goes on PYTHONPATH.
 """
 
 from __future__ import annotations
@@ -15,16 +15,18 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+import uv_gate_watching as watching  # type: ignore[import-not-found]
 
-JOB = json.loads(Path(os.environ["UV_GATE_EARLIER"]).read_bytes())
+JOB = watching.JOB
 ROOT, COPY = Path(JOB["root"]), Path(JOB["copy"])
 FILES = {wanted.split("::")[0] for wanted in JOB["wanted"]}
-NOTES: dict[str, Any] = {"unbound": {}, "met_watched": []}
+UNBOUND: dict[str, str] = {}
 
 # An editable install points at the user's tree, whose packages may hold today's tests.
 for index, entry in enumerate(map(Path, sys.path)):
     if ROOT in (entry, *entry.parents) and (COPY / entry.relative_to(ROOT)).exists():
         sys.path[index] = str(COPY / entry.relative_to(ROOT))
+        os.environ["PYTHONPATH"] += os.pathsep + sys.path[index]  # For a test's child processes.
 
 
 def trap() -> None:
@@ -37,9 +39,9 @@ def unbound(names: list[str]) -> None:
     """Called where a statement that may bind these names has raised."""
     error = sys.exc_info()[1]
     missing = re.match(r"name '(\w+)'", str(error))
-    cause = missing and NOTES["unbound"].get(missing[1])
+    cause = missing and UNBOUND.get(missing[1])
     for name in names:
-        NOTES["unbound"].setdefault(name, cause or f"{type(error).__name__}: {error}")
+        UNBOUND.setdefault(name, cause or f"{type(error).__name__}: {error}")
 
 
 def _name(path: object) -> str:
@@ -75,19 +77,12 @@ def pytest_collection_modifyitems(items: list[Any]) -> None:
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item: Any) -> Generator[None, None, None]:
-    """Note which of the watched lines the test runs."""
-
-    def trace(frame: Any, _event: str, _argument: object) -> Any:
-        lines = JOB["watched"].get(frame.f_code.co_filename)
-        if lines and frame.f_lineno in lines:
-            NOTES["met_watched"] = list({*NOTES["met_watched"], _function(item)})
-        return trace if lines else None
-
     if JOB["watched"]:
-        sys.settrace(trace)
+        os.environ[watching.TEST] = _function(item)
+        watching.start()
     yield
 
 
 def pytest_unconfigure() -> None:
     """Each worker of pytest-xdist writes a file of its own."""
-    Path(JOB["notes"], f"{os.getpid()}.json").write_text(json.dumps(NOTES), encoding="utf-8")
+    Path(JOB["notes"], f"{os.getpid()}.json").write_text(json.dumps(UNBOUND), encoding="utf-8")
