@@ -1,0 +1,130 @@
+"""The commands of the README and the walk-through work as printed, and say what is quoted."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.adoption.test_managers import REPOSITORIES, SHOP
+from tests.docs.pages import README, Step, blocks, read, section, steps
+from tests.support import REPOSITORY
+from tests.support.project import Project
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The pages' commands are for sh.")
+
+WALK_THROUGH = REPOSITORY / "docs/walk-through.md"
+
+
+class Terminal:
+    """Runs a block of commands as pasted. It stops at a failure, and remembers `cd`."""
+
+    def __init__(self, folder, clone):
+        self.project, self.clone = Project(folder), clone
+
+    def paste(self, commands):
+        script = commands.replace("/path/to/copier-uv-gate", str(self.clone.root))
+        *said, folder = self.project.run(
+            "sh", "-ec", f"{script}pwd", check=True
+        ).stdout.splitlines()
+        self.project = Project(folder)
+        return "".join(f"{line}\n" for line in said)
+
+    def follow(self, heading):
+        (commands,) = blocks(section(README, heading), "sh")
+        return self.paste(commands)
+
+
+@pytest.fixture
+def clone(template, tmp_path):
+    clone = Project(shutil.copytree(template, tmp_path / "copier-uv-gate"))
+    clone.write(".gitignore", read(REPOSITORY / ".gitignore"))
+    clone.commit()
+    return clone
+
+
+def without_times(text):
+    text = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d", "WHEN", text.strip())
+    return re.sub(r"\d+\.\d(?= seconds| {2}|$) *", "SECONDS ", text, flags=re.MULTILINE)
+
+
+@pytest.mark.slow
+def test_the_walk_through(clone, tmp_path):
+    """A `text` block quotes the end of the commands' output, or all of the gate's reply."""
+    terminal, chat, is_agents_turn = Terminal(tmp_path, clone), None, False
+    script = steps(read(WALK_THROUGH))
+    for step, following in zip(script, [*script[1:], Step("", "")], strict=True):
+        quoted = following.text if following.kind == "text" else ""
+        if step.kind == "You":
+            chat, is_agents_turn = chat or terminal.project.conversation(), True
+            assert chat.prompt(step.text) == {}
+        elif step.kind == "Agent":
+            reply = chat.stop(step.text)
+            assert reply.get("reason", reply.get("systemMessage", "")) == quoted.strip()
+            is_agents_turn = chat.was_blocked
+        elif step.kind == "python":
+            path, content = step.text.removeprefix("# ").split("\n", 1)
+            (chat.edit if is_agents_turn else terminal.project.write)(path, content)
+        elif step.kind == "sh":
+            if is_agents_turn:
+                assert chat.command(step.text) == {}
+            said = terminal.paste(step.text)
+            assert without_times(said).endswith(without_times(quoted)), said
+    assert chat is not None
+
+
+def test_the_readme_quotes_only_what_the_walk_through_proves():
+    (quoted,) = blocks(read(README), "text")
+    assert quoted in blocks(read(WALK_THROUGH), "text")
+
+
+@pytest.mark.slow
+def test_the_readme_renders_from_a_fresh_clone_and_starts_a_project(clone, tmp_path):
+    (render,) = [code for code in blocks(read(README), "sh") if "install copier" in code]
+    Terminal(clone.root, clone).paste(render)
+    assert (tmp_path / "my-project/src/my_project/__init__.py").is_file()
+
+    (tmp_path / "work").mkdir()
+    terminal = Terminal(tmp_path / "work", clone)
+    assert "Gate green: " in terminal.follow("Start a new project")
+    assert terminal.project.git("ls-files", "uv.lock") == "uv.lock\n"
+
+
+@pytest.mark.slow
+def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_path):
+    shop = Project(tmp_path / "shop")
+    old_failure = {"tests/test_old.py": "def test_old():\n    assert 1 + 1 == 3\n"}
+    for path, content in (SHOP | REPOSITORIES["Poetry"] | old_failure).items():
+        shop.write(path, content)
+    shop.commit()
+    terminal = Terminal(shop.root, clone)
+    first_screen = blocks(read(README), "sh")[0]
+    assert first_screen in section(README, "Adopt an existing repository")
+    assert "3 ran, 2 passed, 1 debt" in terminal.follow("Adopt an existing repository")
+    assert "poetry add" in shop.read("AGENTS.md")
+    assert not (shop / "uv.lock").exists()
+
+    def blocks_a_red_turn(prompt="Go on", **env):
+        chat = Project(shop.root, env).conversation()
+        chat.prompt(prompt)
+        chat.edit("shop/broken.py", "print(undefined)\n")
+        chat.stop()
+        (shop / "shop/broken.py").unlink()
+        return chat.was_blocked
+
+    pausing = section(README, "Pause the gate")
+    assert blocks_a_red_turn()
+    word, variable, value, setting = re.search(
+        r"(?s)`(gate:\w+)`.*?`([A-Z_]+)=(\w+)`.*?`(mode = .*?)`", pausing
+    ).groups()
+    assert not blocks_a_red_turn(f"Go on {word}")
+    assert not blocks_a_red_turn(**{variable: value})
+    shop.append(".agents/gate.toml", f"{setting}\n")
+    assert not blocks_a_red_turn()
+    shop.commit()
+
+    clone.replace("template/.agents/upstream/rules.md.jinja", "- Never edit", "- Do not ever edit")
+    clone.commit()
+    assert "Debt: 1 recorded" in terminal.follow("Update")
+    assert "- Do not ever edit" in shop.read("AGENTS.md")
+    assert shop.settings["mode"] == "off"

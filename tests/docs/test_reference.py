@@ -1,0 +1,46 @@
+"""The manual's links lead somewhere, and its reference pages leave nothing out."""
+
+import pytest
+import yaml
+
+from gate.commands import COMMANDS
+from gate.workspace import settings
+from tests.docs.pages import PAGES, README, anchors, blocks, local_links, read, section
+from tests.support import REPOSITORY
+
+DOCS = REPOSITORY / "docs"
+
+
+@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+def test_every_link_and_anchor_resolves(page):
+    broken = [
+        f"{file.name}#{anchor}"
+        for file, anchor in local_links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    listed = section(README, "Docs")
+    assert [page.name for page in PAGES if f"(docs/{page.name})" not in listed] == []
+
+
+def test_every_command_setting_and_question_is_named():
+    questions = [
+        name
+        for name, question in yaml.safe_load(read(REPOSITORY / "copier.yml")).items()
+        if not name.startswith("_") and question.get("when") is not False
+    ]
+    for page, names in {
+        "stop.md": COMMANDS,
+        "settings.md": [*settings.KEYS, *settings.CHOICES["skip"]],
+        "questions.md": questions,
+    }.items():
+        text = read(DOCS / page)
+        assert [name for name in names if f"`{name}`" not in text and f"`{name} " not in text] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = [code for code in blocks(read(README), "sh") if "pytest" in code]
+    assert f"\n{command}" in read(REPOSITORY / ".ci/run")
