@@ -1,6 +1,7 @@
 """Through the real hooks and the real pytest."""
 
 import shutil
+import time
 
 import pytest
 
@@ -214,7 +215,9 @@ def test_a_rebase_over_an_old_suppression_is_not_the_agents(project):
     chat.prompt()
     project.write("data.txt", "both")
     project.git("add", "data.txt")
-    project.git("rebase", "--continue", GIT_EDITOR="true")
+    # No real turn commits within its prompt's own second.
+    later = f"{int(time.time()) + 2} +0000"
+    project.git("rebase", "--continue", GIT_EDITOR="true", GIT_COMMITTER_DATE=later)
     assert chat.stop() == {}
     chat.prompt()
     project.append(TOTALS, "y = 1  # noqa\n")

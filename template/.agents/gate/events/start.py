@@ -27,7 +27,8 @@ def handle(event: Event) -> reply.Reply | None:
         outcome = "The user is told what is red."
     lines = [
         f"When you end a turn that changed files, a gate runs: {', '.join(running)}. {outcome}",
-        "Run it yourself with `uv run .agents/gate.py check`. Run Python only as AGENTS.md says.",
+        "Run it yourself with `uv run .agents/gate.py check --changed`.",
+        "Run Python only as AGENTS.md says.",
     ]
     try:
         status = git(root, "status", "-sb", ".")
