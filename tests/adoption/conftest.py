@@ -1,15 +1,27 @@
+import os
+import shutil
+
 import pytest
 
+from gate.workspace.store import digest
 from tests.support.project import Project
-from tests.support.rendering import render
+from tests.support.rendering import remove, render
 
 
 @pytest.fixture
-def repository(tmp_path):
-    """Call it with files for a committed repository that knows nothing of the gate."""
+def repository(tmp_path_factory, state_folder):
+    """Call it with files for a committed repository that knows nothing of the gate.
+
+    Each test of a worker gets the same path, so pytest's own bytecode is compiled only once.
+    """
+    root = tmp_path_factory.getbasetemp() / "adopted/shop"
+    for folder in (root, state_folder / digest(os.path.normcase(root))):
+        if folder.exists():
+            remove(folder)
+    shutil.rmtree(state_folder / "bytecode" / root.relative_to(root.anchor), ignore_errors=True)
 
     def make(files):
-        project = Project(tmp_path / "shop")
+        project = Project(root)
         for path, content in files.items():
             project.write(path, content)
         project.commit("Before the gate")

@@ -1,6 +1,7 @@
 """A small shop to adopt, and what must hold in every repository once it is adopted."""
 
 import re
+import shutil
 
 CODE = "def double(n):\n    return n * 2\n"
 TEST = "from shop import double\n\n\ndef test_double():\n    assert double(2) == 4\n"
@@ -37,7 +38,9 @@ def assert_guarded(project, source):
     reason = chat.stop().block
     assert "test_double" in reason
     assert "\x1b" not in reason
+    assert not (project / ".pytest_cache").exists()
     repeated = pasted(project, reason)
+    shutil.rmtree(project / ".pytest_cache", ignore_errors=True)  # As any pytest leaves it.
     assert (repeated.returncode, "1 failed" in repeated.stdout) == (1, True), repeated
     project.replace(source, "n * 3", "n * 2")
     return chat

@@ -66,7 +66,7 @@ def test_adoption_and_living_with_debt(repository, template):
     done = project.gate("adopt")
     assert done.returncode == 0, done.stdout
     assert "tests ..." in done.stdout, "progress"
-    assert "git ignores .codex/config.toml" in done.stdout
+    assert project.run("git", "check-ignore", ".codex/hooks.json").returncode == 1
     after = project.files()
     assert after.keys() - copied.keys() == {".agents/adopted.json", ".agents/gate-debt.json"}
     for path in ("shop/prices.py", "tests/test_prices.py", "README.md", "pyproject.toml"):
@@ -88,7 +88,7 @@ def test_adoption_and_living_with_debt(repository, template):
     assert "Bash(uv run ty check *)" in settings["permissions"]["allow"]
     assert "Nothing to do" in project.gate("adopt").stdout
     assert project.files() == after
-    assert "git add --force .codex/config.toml" in project.gate("doctor").stdout
+    assert "git ignores" not in project.gate("doctor").stdout
     project.commit()
 
     chat = project.conversation()
@@ -137,7 +137,7 @@ def test_what_cannot_be_read_is_named_and_left_whole(repository, template):
     ):
         assert said in done.stdout
     assert {path: project.files()[path] for path in own} == own
-    assert "conftest" not in project.read(".agents/gate-debt.json")
+    assert '"tests ' not in project.read(".agents/gate-debt.json")
 
 
 def test_another_templates_answers_are_not_overwritten(repository, template):
@@ -151,7 +151,7 @@ def test_another_templates_answers_are_not_overwritten(repository, template):
 def test_a_claude_md_that_links_to_the_rules_does_not_import_itself(project):
     (project / "CLAUDE.md").unlink()
     (project / "CLAUDE.md").symlink_to("AGENTS.md")
-    assert merging.IMPORT.result(project.root, {}) is None
+    assert {merge.result(project.root, {}) for merge in merging.IMPORTS} == {None}
 
 
 def test_edited_rules_survive_an_update_or_are_left_whole(project):

@@ -12,6 +12,7 @@ def edit_settings(project, change, path=".claude/settings.json"):
 
 
 @pytest.mark.parametrize("checker", ["pyright", "ty", "pyrefly"])
+@pytest.mark.slow
 def test_a_rendered_project_is_healthy_and_stays_as_it_is(invoicing, checker):
     project = invoicing(type_checker=checker)
     before = project.files()

@@ -48,6 +48,7 @@ output-format = "grouped"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.slow
 def test_layout(adopted, layout):
     project = adopted(LAYOUTS[layout])
     source = next(path for path in LAYOUTS[layout] if path.endswith("__init__.py"))
@@ -58,6 +59,7 @@ def test_layout(adopted, layout):
     assert not (project / "uv.lock").exists()
 
 
+@pytest.mark.slow
 def test_a_poetry_project_survives_the_agents_uv_run(adopted):
     poetry = """\
         [tool.poetry]
@@ -72,6 +74,7 @@ def test_a_poetry_project_survives_the_agents_uv_run(adopted):
     assert_guarded(project, "shop.py")
 
 
+@pytest.mark.slow
 def test_a_python_3_10_venv_without_pytest_is_used_and_left_as_it_is(repository, adopted):
     files = {"shop.py": CODE, "setup.cfg": "", ".python-version": "3.10\n", ".gitignore": ".venv\n"}
     files["test_shop.py"] = (
@@ -106,6 +109,7 @@ def member(folder, name, more=""):
     }
 
 
+@pytest.mark.slow
 def test_a_monorepo_is_gated_project_by_project(adopted):
     fixture = {
         "pyproject.toml": "[tool.ruff]\n",
@@ -126,6 +130,7 @@ def test_a_monorepo_is_gated_project_by_project(adopted):
     assert "1 failed" in pasted(project, reason).stdout
 
 
+@pytest.mark.slow
 def test_a_change_in_a_uv_workspace_checks_every_member(repository, adopted):
     files = {
         "pyproject.toml": '[dependency-groups]\nqa = ["pytest"]\n'

@@ -1,5 +1,7 @@
 """Tests that were written for another runner than pytest, and tests that do not run."""
 
+import pytest
+
 from tests.adoption.guarded import (
     CODE,
     TEST,
@@ -73,6 +75,7 @@ def test_test_files_of_which_none_runs_are_not_verified(repository, template):
     )
 
 
+@pytest.mark.slow
 def test_an_extra_checks_failing_test_is_debt_alone(adopted):
     suite = f"{UNITTEST}\n    def test_old(self):\n        self.fail('old')\n"
     project = adopted({"shop.py": CODE, "suite.py": f"print('noise\\n' * 999)\n{suite}"})

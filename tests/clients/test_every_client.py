@@ -51,6 +51,7 @@ def test_who_wrote_a_prompt(monkeypatch, client, recording, prompt, is_typed):
     assert event.is_typed_by_user == is_typed
 
 
+@pytest.mark.slow
 def test_doctor_proves_each_and_names_what_switches_one_off(project):
     done = project.gate("doctor")
     assert done.returncode == 0, done.stdout

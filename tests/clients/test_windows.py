@@ -13,6 +13,7 @@ from tests.support.project import TOTALS, WRONG, Project, payload
 ROOT = r"C:\Users\Zoé\fac ture"
 
 
+@pytest.mark.slow
 def test_the_launcher_runs_in_powershell_from_a_clone_with_autocrlf(project, tmp_path):
     project.git("clone", "-q", "-c", "core.autocrlf=true", ".", str(tmp_path / "clone $é"))
     clone = Project(tmp_path / "clone $é")
@@ -61,6 +62,7 @@ def test_drive_letters_and_backslashes(cwd, tool_input, edited):
     assert Event(json.dumps(sent).encode()).edited == edited
 
 
+@pytest.mark.slow
 def test_each_rule_has_its_powershell_twin(invoicing):
     lists = json.loads(invoicing(powershell=True).read(".claude/settings.json"))["permissions"]
     for rules in lists.values():

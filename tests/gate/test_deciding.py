@@ -15,7 +15,7 @@ FAILING = Finding("tests", "test_a.py", 3, "test_a", "assert 1 == 2", "Repeat: p
 SKIPPED = Finding("weakening", "test_a.py", 3, "test-not-run", "test_a is skipped", "Run it.")
 RED = Result(findings=[FAILING])
 FRESH = Turn("id", "/root", Settings())
-GAVE_UP = FRESH._replace(given_up=((FAILING.key, FAILING.path),))
+GAVE_UP = FRESH._replace(reported_red=((FAILING.key, FAILING.path),))
 
 
 def stop(turn, result, last_message=""):
@@ -34,7 +34,7 @@ def test_red_blocks_until_the_budget_is_spent_and_is_then_given_up():
         reason, _, turn = stop(turn, RED)
         assert f"block {number} of 3" in reason
     reason, notice, turn = stop(turn, RED)
-    assert (reason, turn.is_open, turn.given_up) == (None, False, GAVE_UP.given_up)
+    assert (reason, turn.is_open, turn.reported_red) == (None, False, GAVE_UP.reported_red)
     assert "still red after 3 blocks" in notice
 
 
@@ -64,8 +64,8 @@ def test_weakening_blocks_once_and_is_then_told():
 
 
 def test_a_finding_is_forgotten_only_once_its_file_was_checked_without_it():
-    assert stop(GAVE_UP, Result())[2].given_up == GAVE_UP.given_up
-    assert stop(GAVE_UP, Result(rechecked={FAILING.path}))[2].given_up == ()
+    assert stop(GAVE_UP, Result())[2].reported_red == GAVE_UP.reported_red
+    assert stop(GAVE_UP, Result(rechecked={FAILING.path}))[2].reported_red == ()
     assert "1 of 3" in stop(GAVE_UP, Result(findings=[FAILING, FAILING]))[0]
 
 
@@ -76,7 +76,7 @@ def test_coverage_blocks_once_a_prompt_and_is_never_given_up():
     reason, _, turn = stop(turn, Result(findings=[FAILING, uncovered]))
     assert ("test_a" in reason, "5 statements" in reason) == (True, False)
     reason, notice, turn = stop(turn, Result(findings=[uncovered._replace(path="b.py")]))
-    assert (reason, "5 statements" in notice, turn.given_up) == (None, True, ())
+    assert (reason, "5 statements" in notice, turn.reported_red) == (None, True, ())
 
 
 def test_a_notice_comes_again_only_when_it_changes_or_the_turn_is_not_green():

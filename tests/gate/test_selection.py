@@ -176,14 +176,8 @@ class Shop:
         return self.chat.stop()
 
 
-@pytest.mark.parametrize(
-    ("python", "options"),
-    [
-        ("3.11", []),
-        pytest.param("3.13", ["-n2"], marks=pytest.mark.slow),
-        pytest.param("3.12", [], marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("python", "options"), [("3.11", []), ("3.12", []), ("3.13", ["-n2"])])
 def test_no_way_to_a_test_is_missed(invoicing, tmp_path, python, options):
     project = invoicing(description=f"On Python {python}")
     if python != f"3.{sys.version_info.minor}":
@@ -214,7 +208,7 @@ def test_what_runs_and_when(invoicing, tmp_path, state_folder):
 
     uncovered = "    if RATE > 5:\n        print(1)\n"
     assert "No test runs 1 statement" in shop.turn(SOURCE, "    int()\n", uncovered).block
-    project.replace(SOURCE, uncovered, "")
+    project.replace(SOURCE, uncovered, "    # As it was.\n")
     assert chat.stop() == {}
 
     assert "test_other" in shop.turn(SOURCE, "default * RATE", "default * 2").block

@@ -100,6 +100,7 @@ for path in map(Path, sys.argv[1:]):
 """
 
 
+@pytest.mark.slow
 def test_pre_commit_runs_on_changed_files_and_its_result_is_judged(invoicing):
     project = invoicing(pre_commit=True)
     project.write(

@@ -99,7 +99,7 @@ def test_a_new_project_with_no_git_no_lock_and_no_tests(gated):
     assert (gated / "uv.lock").exists()
     assert not (gated / ".git").exists()
     gated.git("init", "-q")
-    remove(gated / "src/invoicing/old.py")
+    gated.write("src/invoicing/old.py", "print(1)\n")
     assert chat.stop() == {}
 
 

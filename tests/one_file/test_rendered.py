@@ -12,6 +12,8 @@ from tests.one_file.commands import CHECK, run
 from tests.support import programs
 from tests.support.project import TOTALS, WRONG, Project
 
+pytestmark = pytest.mark.slow
+
 SCRIPTS = {"bash": ".agents/gate.sh", "powershell": ".agents/gate.ps1"}
 both = pytest.mark.parametrize("gate_script", SCRIPTS)
 

@@ -9,6 +9,8 @@ from copier import run_update
 from tests.support.project import Project
 from tests.support.rendering import render
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def source(template, tmp_path):
@@ -43,7 +45,6 @@ def assert_released_changes_arrived(project):
     assert "Bash(uv lock --check)" not in allowed
 
 
-@pytest.mark.slow
 def test_a_lived_in_project_takes_a_release_and_new_answers(source, tmp_path):
     project = render(source.root, tmp_path / "shop", type_checker="ty", agents=["claude"])
     project.write(".codex/config.toml", "# Mine, and in no commit.\n")
@@ -107,7 +108,6 @@ def test_an_adopted_repository_is_told_to_adopt_again(source, tmp_path, capsys):
     assert project.gate("doctor").returncode == 0
 
 
-@pytest.mark.slow
 def test_an_update_of_an_untouched_project_equals_a_fresh_render(source, tmp_path):
     project = render(source.root, tmp_path / "shop")
     steps = [
@@ -155,7 +155,6 @@ def test_a_folder_named_like_a_pattern_keeps_its_files(source, tmp_path):
     assert project.root.name not in project.read(".copier-answers.yml")
 
 
-@pytest.mark.slow
 def test_what_git_ignored_reaches_a_clone_and_outlives_an_update(source, tmp_path):
     project = Project(tmp_path / "shop")
     project.write("shop.py", "PRICE = 1\n")

@@ -106,6 +106,7 @@ def test_so_does_a_folder_that_leads_out_of_the_project(shop, template, tmp_path
     assert not (shop / ".agents").exists()
 
 
+@pytest.mark.slow
 def test_a_standard_modules_name_and_a_lone_environment_still_give_a_project(template, tmp_path):
     project = Project(tmp_path / "calendar")
     project.root.mkdir()

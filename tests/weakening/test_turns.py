@@ -145,6 +145,7 @@ def test_other():
     assert chat.stop().notice.count("along with code that it ran") == 2
 
 
+@pytest.mark.slow
 def test_tests_inside_a_package_of_a_monorepo_under_xdist(project):
     manifest = project.read("pyproject.toml").split("[tool.pytest")[0].replace("invoicing", "api")
     project.write("api/pyproject.toml", manifest.replace('readme = "README.md"', ""))

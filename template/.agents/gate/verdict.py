@@ -117,7 +117,7 @@ class Verdict:
         """The projects whose environments are ready. This may create a lock, so it comes first."""
         ready = []
         for project in projects:
-            with self.guarding("environment", project):
+            with self.reporting_errors("environment", project):
                 project.prepare()
                 ready.append(project)
         return ready
@@ -149,9 +149,9 @@ class Verdict:
         """After the checks, since it compares with what they found."""
         top = self.checkout.top
         if self.checkout.settings.wants(weakening.NAME) and not self.checkout.is_cut_short:
-            with self.guarding(weakening.NAME, top):
+            with self.reporting_errors(weakening.NAME, top):
                 for search in weakening.searches(top, change, self.findings):
-                    with self.guarding(weakening.NAME, top):
+                    with self.reporting_errors(weakening.NAME, top):
                         for found in search:
                             (self.weakened if found.weight == RED else self.for_review).append(
                                 found
@@ -166,13 +166,13 @@ class Verdict:
     def add(self, check: Check, project: Project, change: Change) -> list[Finding] | None:
         """Run one check. Its findings when all are debt; None when it is not green."""
         if self.checkout.settings.wants(check.NAME):
-            with self.guarding(check.NAME, project):
+            with self.reporting_errors(check.NAME, project):
                 found = check.run(project, change)
-                return found if self._sort(check.NAME, found, change) else None
+                return found if self._file_findings(check.NAME, found, change) else None
         return None
 
     @contextlib.contextmanager
-    def guarding(self, name: str, project: Project) -> Iterator[None]:
+    def reporting_errors(self, name: str, project: Project) -> Iterator[None]:
         """One check's trouble must not hide what the others find."""
         self._announce(f"  {name}{project.name and ' in '}{project.name} ...\n")
         try:
@@ -213,14 +213,16 @@ class Verdict:
         match self.checkout.store.read(name) if can_reuse else None:
             case {"key": stored, "findings": list(cached)} if stored == key:
                 # The debt file is part of the tree, so these findings are still all debt.
-                return self._sort(check.NAME, [Finding(**fields) for fields in cached], change)
+                return self._file_findings(
+                    check.NAME, [Finding(**fields) for fields in cached], change
+                )
         self.checkout.store.write(name, None)  # What is red now must not be green from before.
         found = self.add(check, project, change)
         if found is not None:
             self._green[name] = {"key": key, "findings": [each._asdict() for each in found]}
         return found is not None
 
-    def _sort(self, name: str, found: list[Finding], change: Change) -> bool:
+    def _file_findings(self, name: str, found: list[Finding], change: Change) -> bool:
         red = [finding for finding in found if finding.weight == RED]
         red, owed = in_debt.set_debt_aside(self.checkout, red, change)
         unknown = [f"{f.message} {f.remedy}".strip() for f in found if f.weight == UNVERIFIED]

@@ -73,12 +73,12 @@ class Mending:
                 source = partly
             unfixable = ",".join(sorted(spared | in_debt_for))
             flags = ["--fix", "--exit-zero", *[f"--extend-unfixable={unfixable}"] * bool(unfixable)]
-            fixed = self._through(lint.NAME, flags, source)
+            fixed = self._tool_output(lint.NAME, flags, source)
             source = source if fixed is None else fixed
-        return self._through(formatting.NAME, [], source) or source
+        return self._tool_output(formatting.NAME, [], source) or source
 
     def diagnose(self, source: bytes) -> list[Diagnostic]:
-        said = self._through(lint.NAME, ["--no-fix", "--no-fix-only", "--exit-zero"], source)
+        said = self._tool_output(lint.NAME, ["--no-fix", "--no-fix-only", "--exit-zero"], source)
         return [json.loads(line) for line in (said or b"").splitlines() if line.startswith(b'{"')]
 
     def _is_harmless(self, found: Diagnostic, source: bytes) -> bool:
@@ -105,7 +105,7 @@ class Mending:
         # A name that is defined twice is how a test takes an imported fixture.
         return own.is_as_edited and is_new and found["code"] != "F811"
 
-    def _through(self, check: str, flags: list[str], source: bytes) -> bytes | None:
+    def _tool_output(self, check: str, flags: list[str], source: bytes) -> bytes | None:
         """What the check's tool prints for this text; None if it fails or is not for this file."""
         project, path = self._project, self._path
         tool = project.tools().get(check)
@@ -123,7 +123,7 @@ class Mending:
             said = None if output.code else output.stdout.read()
         if said == given != source and check == formatting.NAME:
             # A formatter also hands back a file that it excludes, which must gain no line end.
-            is_excluded = self._through(check, flags, given + ending) == given + ending
+            is_excluded = self._tool_output(check, flags, given + ending) == given + ending
             return source if is_excluded else given
         return said
 

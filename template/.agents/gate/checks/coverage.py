@@ -45,7 +45,7 @@ def run(project: Project, change: Change) -> list[Finding]:
     if fault := _left_uncovered(project, lines, change, is_whole=is_whole):
         return [fault._replace(remedy=fault.remedy + " --changed" * is_turn)]
     fault = _short_in_all(project, lines) if is_whole else None
-    if not is_turn or not project.checkout.pace.is_stop:
+    if not is_turn or not project.checkout.run_options.is_stop:
         return [fault] if fault and not is_turn else []
     uncommitted = project.checkout.uncommitted(change.after)
     fault = fault or _left_uncovered(project, lines, uncommitted, is_whole=is_whole)

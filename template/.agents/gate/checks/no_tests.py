@@ -12,7 +12,7 @@ NAME = "tests"
 
 def run(project: Project, change: Change) -> list[Finding]:
     now = runs.recorded(project, change.after)
-    if now is None or is_guarding(Counter(now.outcomes.values())):
+    if now is None or suite_really_runs(Counter(now.outcomes.values())):
         return []
     repeat = f"Repeat: {pytest_setup.line(project)}"
     if not now.outcomes and _had_tests(project, change):
@@ -27,7 +27,7 @@ def run(project: Project, change: Change) -> list[Finding]:
     return []
 
 
-def is_guarding(outcomes: Counter[str]) -> bool:
+def suite_really_runs(outcomes: Counter[str]) -> bool:
     """A suite of which nothing passes is set up wrongly, and as debt it would guard nothing."""
     return bool(outcomes["passed"] or outcomes["xfailed"] or 0 < outcomes["failed"] < 3)
 

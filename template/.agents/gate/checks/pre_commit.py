@@ -32,7 +32,7 @@ def run(project: Project, change: Change) -> list[Finding]:
     # With no file named, pre-commit would stash the work tree. A deleted one it just leaves out.
     deleted = [path for path in change.paths if path not in change.after.files]
     touched = _tracked_or_new(project, change.paths) or deleted[:1]
-    if not project.checkout.pace.is_stop:
+    if not project.checkout.run_options.is_stop:
         with _undoing_rewrites(project, [path for path in touched if path not in deleted]):
             return _run_hooks(project, touched)
     findings = _run_hooks(project, touched)

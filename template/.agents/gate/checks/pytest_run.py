@@ -142,7 +142,7 @@ def _showing_progress(project: Project, scratch: Path) -> Iterator[None]:
             done = files.read_text(scratch / "progress") or "collecting"
             print(f"  tests: {done} ...", file=sys.stderr)
 
-    if project.checkout.pace.shows_progress:
+    if project.checkout.run_options.shows_progress:
         threading.Thread(target=show, daemon=True).start()
     try:
         yield

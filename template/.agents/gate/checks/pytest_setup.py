@@ -47,7 +47,7 @@ def of(project: Project) -> Setup:
         patterns = sorted({posixpath.basename(path) for path in named})
         options += ["-o", f"python_files={' '.join(['test_*.py', '*_test.py', *patterns])}"]
     if "testpaths" not in config.value:
-        options += _as_commanded(project, code)
+        options += _folders_in_commands(project, code)
     if django.value:
         # Another site in the repository, such as a sample, needs settings of its own.
         sites = {posixpath.dirname(path) for path in code if path.endswith("/manage.py")}
@@ -114,7 +114,7 @@ def _unusually_named(project: Project, code: list[str]) -> list[str]:
     ]
 
 
-def _as_commanded(project: Project, code: list[str]) -> list[str]:
+def _folders_in_commands(project: Project, code: list[str]) -> list[str]:
     """The folders that the repository's own commands name, unless one of them takes all."""
     places: set[str] = set()
     calls = project.habits.scripts.calls("pytest")

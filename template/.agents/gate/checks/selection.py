@@ -42,12 +42,12 @@ def note_whole_seconds(project: Project, seconds: float) -> None:
 
 
 def is_allowed(project: Project) -> bool:
-    mode, pace = project.settings.select_tests, project.checkout.pace
+    mode, run_options = project.settings.select_tests, project.checkout.run_options
     if mode != "auto":
-        return mode == "always" and pace.may_select
+        return mode == "always" and run_options.may_select
     seconds = whole_seconds(project) or 0
-    is_whole_due = pace.has_committed and seconds < project.settings.timeout
-    return pace.may_select and seconds > SLOW_SECONDS and not is_whole_due
+    is_whole_due = run_options.has_committed and seconds < project.settings.timeout
+    return run_options.may_select and seconds > SLOW_SECONDS and not is_whole_due
 
 
 def plan(project: Project, change: Change) -> Plan | None:

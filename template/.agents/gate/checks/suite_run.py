@@ -58,7 +58,7 @@ class SuiteRun:
             kept = {test for test in earlier if test.partition("::")[0] not in collected}
             kept.update(report.passed_over)
             outcomes = {test: earlier[test] for test in earlier if test in kept} | report.outcomes
-            run = runs.Run(outcomes, _carried(plan, report), report.coverage_error, True)
+            run = runs.Run(outcomes, _merged_coverage(plan, report), report.coverage_error, True)
         else:
             selection.note_whole_seconds(project, report.seconds)
         runs.record(project, self._tree, run)
@@ -90,11 +90,11 @@ class SuiteRun:
         if project.environment.python_version != "3.11":
             return True
         seconds = selection.whole_seconds(project)
-        is_once = project.checkout.pace.is_baseline or "GITHUB_ACTIONS" in os.environ
+        is_once = project.checkout.run_options.is_baseline or "GITHUB_ACTIONS" in os.environ
         return not is_once and (seconds is None or seconds > selection.SLOW_SECONDS)
 
 
-def _carried(plan: Plan, report: Report) -> dict[str, tuple[list[int], list[int]]] | None:
+def _merged_coverage(plan: Plan, report: Report) -> dict[str, tuple[list[int], list[int]]] | None:
     """A line that a test ran before, and that is still there, still counts as covered."""
     earlier, since = plan.earlier.coverage, plan.since_record
     if earlier is None or report.coverage is None:

@@ -40,9 +40,13 @@ def run(project: Project, change: Change) -> list[Finding]:
         red = _red_tests(project, change, report)
         # Running again can only help where every failure might be chance.
         is_doubtful = 0 < len(red) <= _MOST_FLAKY and all("::" in test for test in red)
-        if is_doubtful and not set(red) & set(failing) and not project.checkout.pace.is_baseline:
+        if (
+            is_doubtful
+            and not set(red) & set(failing)
+            and not project.checkout.run_options.is_baseline
+        ):
             with suppress(NotVerifiedError):  # Out of time, red stays red.
-                report, flaky = _look_again(suite, plan, report, red, change)
+                report, flaky = _rerun_for_flakiness(suite, plan, report, red, change)
         findings = _judge(project, report)
         if report.is_written and not any(finding.rule == "fatal" for finding in findings):
             suite.keep(report)
@@ -53,13 +57,13 @@ def run(project: Project, change: Change) -> list[Finding]:
     for test in flaky:
         message = f"{test} is flaky: it failed, and then passed with nothing changed."
         findings.append(Finding(NAME, test.partition("::")[0], 0, "flaky", message, "", NOTICE))
-    return [_weighed(project, finding) for finding in findings]
+    return [_unverified_if_lacking(project, finding) for finding in findings]
 
 
 def _still_red(project: Project, change: Change, failing: list[str]) -> list[Finding]:
     """In a run of their own: put first in the suite's, one that fails in company would pass."""
     if (
-        not (failing and project.checkout.pace.failed_first)
+        not (failing and project.checkout.run_options.failed_first)
         or project.settings.select_tests == "never"
     ):
         return []
@@ -69,7 +73,7 @@ def _still_red(project: Project, change: Change, failing: list[str]) -> list[Fin
     return _judge(project, report._replace(failures=failures)) if red else []
 
 
-def _look_again(
+def _rerun_for_flakiness(
     suite: SuiteRun, plan: selection.Plan | None, first: Report, red: list[str], change: Change
 ) -> tuple[Report, list[str]]:
     """A test is flaky if it passes alone, and again in the same run. Returns those too."""
@@ -100,7 +104,7 @@ def _part_of(tests: list[str]) -> Part:
 def _red_tests(project: Project, change: Change, report: Report) -> list[str]:
     """The failures that are neither debt nor known to be unable to run."""
     found = {
-        _weighed(project, _about_a_test(test, *failure, "")): test
+        _unverified_if_lacking(project, _about_a_test(test, *failure, "")): test
         for test, failure in report.failures.items()
     }
     red, _ = in_debt.set_debt_aside(project.checkout, list(found), change)
@@ -141,7 +145,7 @@ def _about_the_run(project: Project, message: str, report: Report) -> Finding:
     return Finding(NAME, project.name, 0, "fatal", said, remedy)
 
 
-def _weighed(project: Project, finding: Finding) -> Finding:
+def _unverified_if_lacking(project: Project, finding: Finding) -> Finding:
     """What was lacking when the debt was recorded is not the agent's fault, and is not green."""
     lack, owed = lacking.in_message(finding.message), project.checkout.debt
     was_failing = f"{NAME} {finding.rule}" in owed.counts.get(finding.path, {})

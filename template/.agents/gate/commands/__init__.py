@@ -64,7 +64,7 @@ def main() -> int:
         stack.enter_context(contextlib.redirect_stdout(_Printable(sys.stdout)))
         try:
             if name in ("check", "baseline", "adopt"):
-                stack.enter_context(waiting.own_turn(HOME, None, say=print))
+                stack.enter_context(waiting.exclusive_run(HOME, None, say=print))
             try:
                 return int(command.run(**options))
             except GitError:

@@ -7,11 +7,11 @@ from functools import cache
 
 from gate import report
 from gate.checks import Finding, coverage, extra, in_debt, lacking, no_tests, runs, tests
-from gate.commands.check import survey
+from gate.commands.check import check_everything
 from gate.verdict import Verdict
 from gate.workspace import debt, settings
 from gate.workspace.git import Repository
-from gate.workspace.projects import Checkout, Pace
+from gate.workspace.projects import Checkout, RunOptions
 from gate.workspace.root import HOME
 
 
@@ -24,11 +24,14 @@ def record(checkout: Checkout) -> bool:
     if checkout.settings.problems:
         print(*checkout.settings.problems, "No debt was recorded.", sep="\n")
         return False
-    checkout.debt, checkout.pace = debt.Debt(), Pace(is_baseline=True, shows_progress=True)
+    checkout.debt, checkout.run_options = (
+        debt.Debt(),
+        RunOptions(is_baseline=True, shows_progress=True),
+    )
     print("Recording today's findings. The first run installs the tools, and can take minutes.")
     # Cached, so that a step of several parts is announced once.
     verdict = Verdict(checkout, reuse=False, announce=cache(sys.stdout.write))
-    change = survey(verdict)
+    change = check_everything(verdict)
     for project in checkout.projects(change.after):
         if any(f.check == tests.NAME and project.owns(f.path) for f in verdict.findings):
             verdict.add(no_tests, project, change)  # Otherwise it has run, after green tests.
@@ -69,9 +72,9 @@ def _describe(checkout: Checkout, findings: list[Finding]) -> None:
     if failing := [finding for finding in findings if finding.check in (tests.NAME, extra.NAME)]:
         print(
             f"{report.listing(failing, 1500, remedies=False)}\n"
-            "Warning: as debt, these guard nothing until they pass again."
+            "Warning: these fail today. They cannot catch a bug until they pass again."
         )
     counts = Counter(finding.check for finding in findings)
-    recorded = [f"{count} {check}" for check, count in sorted(counts.items())] or ["no findings"]
+    recorded = [f"{count} in {check}" for check, count in sorted(counts.items())] or ["none"]
     floor = ", and the coverage floor" * bool(checkout.debt.coverage)
-    print(f"{debt.PATH}: recorded {', '.join(recorded)}{floor}")
+    print(f"{debt.PATH}: findings recorded: {', '.join(recorded)}{floor}")

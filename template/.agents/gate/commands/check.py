@@ -9,7 +9,7 @@ from gate.verdict import Verdict
 from gate.workspace import settings
 from gate.workspace.change import Change
 from gate.workspace.git import Repository
-from gate.workspace.projects import Checkout, Pace
+from gate.workspace.projects import Checkout, RunOptions
 from gate.workspace.root import HOME
 
 
@@ -26,10 +26,10 @@ def run(base: str | None = None, changed: bool = False) -> int:
                 file=sys.stderr,
             )
             return 2
-    checkout.pace = Pace(may_select=changed, shows_progress=True)
+    checkout.run_options = RunOptions(may_select=changed, shows_progress=True)
     verdict = Verdict(checkout, reuse=changed)
     change, projects = last_green.work_since(checkout, checkout.tree()) if changed else (None, [])
-    change = verdict.run_checks(change, projects) if change else survey(verdict, commit)
+    change = verdict.run_checks(change, projects) if change else check_everything(verdict, commit)
     verdict.judge_weakening(change)
     head = checkout.repository.answer("rev-parse", "--verify", "--quiet", "HEAD")
     if head and checkout.settings.wants(secrets.NAME):
@@ -41,7 +41,7 @@ def run(base: str | None = None, changed: bool = False) -> int:
     return int(bool(verdict.findings or verdict.unverified))
 
 
-def survey(verdict: Verdict, commit: str = "") -> Change:
+def check_everything(verdict: Verdict, commit: str = "") -> Change:
     """Check every project, and the change since `commit` or HEAD."""
     checkout = verdict.checkout
     now = checkout.tree()

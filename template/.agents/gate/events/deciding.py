@@ -21,13 +21,17 @@ def decide(turn: Turn, result: Result, event: Event) -> tuple[reply.Reply | None
     coverage = [f for f in result.findings if f.check == "coverage" and f.rule != "config"]
     red = _marks([finding for finding in result.findings if finding not in coverage])
     of_others = _marks(result.of_others)
-    given_up = Counter((key, path) for key, path in turn.given_up)
+    reported_red = Counter((key, path) for key, path in turn.reported_red)
     unquestioned = [f for f in result.weakened if _identity(f) not in turn.questioned]
     is_uncovered = bool(coverage) and not turn.has_blocked_for_coverage
-    deserves_block = bool(red - given_up or unquestioned or is_uncovered)
+    deserves_block = bool(red - reported_red or unquestioned or is_uncovered)
     # A finding that was fixed and comes back is a new one.
-    given_up = Counter(
-        {mark: n for mark, n in given_up.items() if mark in red or mark[1] not in result.rechecked}
+    reported_red = Counter(
+        {
+            mark: n
+            for mark, n in reported_red.items()
+            if mark in red or mark[1] not in result.rechecked
+        }
     )
 
     if result.findings and re.search(_WAITING, event.last_message):
@@ -40,7 +44,7 @@ def decide(turn: Turn, result: Result, event: Event) -> tuple[reply.Reply | None
         why_red = "(warn mode)"
     elif turn.blocks >= turn.settings.block_budget:
         why_red = f"after {turn.blocks} block{'s' * (turn.blocks != 1)}"
-        given_up |= red
+        reported_red |= red
     else:
         due = [finding for finding in result.findings if is_uncovered or finding not in coverage]
         reason = messages.block_reason(turn, result._replace(findings=due), unquestioned)
@@ -54,7 +58,7 @@ def decide(turn: Turn, result: Result, event: Event) -> tuple[reply.Reply | None
     news, told = _news(turn, result)
     notice = messages.notice(turn, news, why_red)
     ended = turn._replace(
-        is_open=False, given_up=tuple((given_up | of_others).elements()), told=told
+        is_open=False, reported_red=tuple((reported_red | of_others).elements()), told=told
     )
     return reply.tell_user(notice) if notice else None, ended
 

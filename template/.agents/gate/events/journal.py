@@ -30,7 +30,7 @@ def note(event: Event, turn: Turn, root: Path, began: float, verdict: str, *noti
     prompt, now = turn.resumed or turn.start, time.time()
     name = digest(event.conversation, prompt.time if prompt else turn.id)
     entry = Entry(name, now, event.client.name, verdict, turn.blocks, now - began, notices)
-    file = Store.open(root).lasting / _FILE
+    file = Store.open(root).usual_folder / _FILE
     with suppress(OSError):
         with file.open("ab") as log:
             log.write(json.dumps(entry._asdict()).encode() + b"\n")
@@ -40,7 +40,7 @@ def note(event: Event, turn: Turn, root: Path, began: float, verdict: str, *noti
 def turns(root: Path) -> list[Entry]:
     """Each turn as its last Stop left it, with the seconds of all its Stops. Oldest first."""
     found: dict[str, Entry] = {}
-    for fields in files.read_json_lines(Store.open(root).lasting / _FILE):
+    for fields in files.read_json_lines(Store.open(root).usual_folder / _FILE):
         with suppress(TypeError):
             entry = Entry(**fields)
             earlier = found.pop(entry.turn, None)

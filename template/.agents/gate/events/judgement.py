@@ -13,7 +13,7 @@ from gate.workspace import history, paths, settings, waiting
 from gate.workspace.change import Change, Tree
 from gate.workspace.discarded import note_ending
 from gate.workspace.git import GitError, Repository
-from gate.workspace.projects import Checkout, Pace, Project
+from gate.workspace.projects import Checkout, Project, RunOptions
 from gate.workspace.snapshot import Snapshot
 
 
@@ -22,11 +22,11 @@ def judge(
 ) -> Result:
     checkout = Checkout(repository, turn.settings, turn.settings.timeout)
     has_committed = bool(turn.start and turn.start.head != now.head)
-    checkout.pace = Pace(True, has_committed, failed_first, is_stop=True)
+    checkout.run_options = RunOptions(True, has_committed, failed_first, is_stop=True)
     verdict, incidents = Verdict(checkout, reuse=True), list[str]()
     after = Tree.of_snapshot(repository, now)
     start, resumed = (_tree(repository, turn, moment) for moment in (turn.start, turn.resumed))
-    with verdict.guarding("discarded", checkout.top):
+    with verdict.reporting_errors("discarded", checkout.top):
         incidents += losses.rescue(turn, now if start else None)
 
     own = _own_work(repository, turn, start, after, now)
@@ -67,11 +67,11 @@ def judge(
     own_red = [finding for finding in red if finding not in of_others]
     if turn.start and not turn.scope:
         if turn.settings.wants(secrets.NAME):
-            with verdict.guarding(secrets.NAME, checkout.top):
+            with verdict.reporting_errors(secrets.NAME, checkout.top):
                 tracked, in_history = _secrets(repository, turn, turn.start, now)
                 own_red, incidents = own_red + tracked, incidents + in_history
         if turn.settings.wants(dependencies.NAME):
-            with verdict.guarding(dependencies.NAME, checkout.top):
+            with verdict.reporting_errors(dependencies.NAME, checkout.top):
                 lines = [(step.line, step.dialect) for step in wrote.commands if step.line]
                 lists = filter(dependencies.is_a_list, own.paths)
                 typed = {word for path in lists for word in wrote.imports(path)}
@@ -87,7 +87,7 @@ def judge(
         incidents=incidents,
         notices=[*result.notices, *settings.problems_of_the_variable()],
         rewritten=rewritten,
-        rechecked={path for _, path in turn.given_up if verdict.was_checked(path)},
+        rechecked={path for _, path in turn.reported_red if verdict.was_checked(path)},
         is_from_interrupted_turn=bool(resumed and not Change(resumed, after).paths),
         has_checked=bool(verdict.ran),
     )
@@ -110,12 +110,12 @@ def _own_work(
     if start:
         change = Change(start, after, turn.start.time)
         return history.own_work(repository, turn.start, now.head, change)
-    older = history.older_commits(repository, _elsewhere(turn.start), now.head)
+    older = history.older_commits(repository, _without_git_position(turn.start), now.head)
     before = Tree.of_commit(repository, older[0], ignored_as_in=after) if older else after
     return Change(before, after, turn.start.time)
 
 
-def _elsewhere(prompt: Snapshot) -> Snapshot:
+def _without_git_position(prompt: Snapshot) -> Snapshot:
     """The agent entered this checkout during the turn, so its history has to tell."""
     return prompt._replace(head="", reflog_size=0, added=())
 
@@ -136,8 +136,8 @@ def _after_waiting(stack: ExitStack, verdict: Verdict, projects: list[Project]) 
     """The projects to check, once no other run is under way. None, if that takes too long."""
     checkout = verdict.checkout
     if projects:
-        with verdict.guarding("checks", checkout.top):
-            stack.enter_context(waiting.own_turn(checkout.root, checkout.settings.timeout))
+        with verdict.reporting_errors("checks", checkout.top):
+            stack.enter_context(waiting.exclusive_run(checkout.root, checkout.settings.timeout))
             checkout.deadline = time.monotonic() + checkout.settings.timeout
             return projects
     return []
@@ -146,7 +146,7 @@ def _after_waiting(stack: ExitStack, verdict: Verdict, projects: list[Project]) 
 def _secrets(
     repository: Repository, turn: Turn, prompt: Snapshot, now: Snapshot
 ) -> tuple[list[Finding], list[str]]:
-    prompt = prompt if turn.root == str(repository.root) else _elsewhere(prompt)
+    prompt = prompt if turn.root == str(repository.root) else _without_git_position(prompt)
     if now.tracks_as(prompt):
         return [], []
     older = {*history.older_commits(repository, prompt, now.head), prompt.head} - {""}

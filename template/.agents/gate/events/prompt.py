@@ -38,11 +38,11 @@ def _note_the_start(event: Event) -> reply.Reply | None:
     turn = turns.begin(event, root, now)._replace(pause=_pause(event, previous))
     turn = turn._replace(start=_snapshot(root, turn))
     if previous:
-        turn = turn._replace(given_up=previous.given_up, told=previous.told)
+        turn = turn._replace(reported_red=previous.reported_red, told=previous.told)
     if not previous or not previous.is_open:
         turns.save(event, turn)
         return None
-    turns.save(event, _carry_on(previous, turn))
+    turns.save(event, _continue_interrupted(previous, turn))
     # The user must be able to interrupt and switch the gate off, but the agent may have done it.
     changed = [
         k for k in settings.KEYS if digest(getattr(now, k)) != digest(getattr(previous.settings, k))
@@ -74,7 +74,7 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
     return None
 
 
-def _carry_on(interrupted: Turn, turn: Turn) -> Turn:
+def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:
     """No Stop has judged the interrupted work, so its starting point stays."""
     turn = turn._replace(replaced=interrupted._replace(replaced=None))
     if interrupted.root != turn.root or not (interrupted.start and turn.start):

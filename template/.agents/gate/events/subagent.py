@@ -31,7 +31,9 @@ _WRITES = (
 def handle(event: Event) -> reply.Reply | None:
     root, parent, own = find_root(event.cwd), turns.load(event), _as_conversation(event)
     fresh = turns.begin(own, root, parent.settings if parent else settings.load(root))
-    fresh = fresh._replace(given_up=parent.given_up, pause=parent.pause) if parent else fresh
+    fresh = (
+        fresh._replace(reported_red=parent.reported_red, pause=parent.pause) if parent else fresh
+    )
     if fresh.mode == "off":
         return None
     if event.name != "SubagentStop":

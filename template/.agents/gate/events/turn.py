@@ -28,7 +28,7 @@ class Turn(NamedTuple):
     last_block: str = ""
     questioned: tuple[str, ...] = ()
     """Weakening that has had its one block."""
-    given_up: tuple[tuple[str, str], ...] = ()
+    reported_red: tuple[tuple[str, str], ...] = ()
     """The key and path of each finding that outlasted a budget."""
     scope: tuple[str, ...] = ()
     """Where others work in the same checkout, the only paths that are this agent's."""

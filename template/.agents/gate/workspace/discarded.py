@@ -90,6 +90,8 @@ def _held_nowhere(
     committed.fetch(list(gone))
 
     def is_held(path: str) -> bool:
+        if b"\n<<<<<<< " in b"\n" + change.before.read(path):
+            return True  # git wrote that conflict, from two sides that it still has.
         moments = [moment for moment, name, _, _ in edits if name == repository.prefix + path]
         # Commit times are whole seconds. In the prompt's own second, content has to decide.
         if moments and (max(moments) > prompt.time or not change.before.holds_content(path)):
@@ -129,7 +131,7 @@ def _edits_committed(
 def _moved_on_disk(repository: Repository, change: Change, gone: dict[str, str]) -> set[str]:
     """Those that no tree shows in their new place: big files, and whatever git ignores there."""
     places = [repository.root / path for path in change.paths]
-    ignored = [p for p in repository.ignored_paths() if not paths.is_litter(p)]
+    ignored = [p for p in repository.ignored_paths() if not paths.is_tool_output(p)]
     inside = (file for path in ignored for file in (repository.root / path).rglob("*"))
     places += [
         *(repository.root / path for path in ignored),

@@ -62,11 +62,13 @@ class Environment:
 
     def _prepare(self, tools: list[str], packages: list[str], also: list[str]) -> None:
         habits, manager = self._habits, self._habits.manager
-        asked = files.read_text(self._store.lasting / f"{self._name}-also").splitlines()
+        asked = files.read_text(self._store.usual_folder / f"{self._name}-also").splitlines()
         if also:
             asked += also
             with suppress(OSError):
-                files.write(self._store.lasting / f"{self._name}-also", "\n".join(asked).encode())
+                files.write(
+                    self._store.usual_folder / f"{self._name}-also", "\n".join(asked).encode()
+                )
         self.sources, self.layers = habits.sources_for(tools, asked), []
         self.prefix = self._installer.folder / ".venv"
         lines = [line for source in self.sources for line in source.lines]
@@ -141,7 +143,7 @@ class Environment:
 
     def _place(self, name: str, key: str) -> tuple[Path, dict[str, Any]]:
         """Where this is or belongs. A sandbox can read the usual cache, though not write it."""
-        for folder in (self._store.lasting / name, self._store.folder / name):
+        for folder in (self._store.usual_folder / name, self._store.folder / name):
             with suppress(BrokenConfigError, OSError):
                 marker = files.parse_json(_MARKER, files.read(folder / _MARKER))
                 if marker.get("key") == key:

@@ -106,12 +106,12 @@ def write(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        patiently(lambda: draft.replace(path))
+        retry_while_locked(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
 
 
-def patiently(action: Callable[[], _Result]) -> _Result:
+def retry_while_locked(action: Callable[[], _Result]) -> _Result:
     """Windows refuses to replace or open a file while another hook is at it."""
     for pause in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5):
         with contextlib.suppress(PermissionError):

@@ -17,14 +17,14 @@ TEST_FOLDERS = {"tests", "test"}
 MIGRATION = r"/migrations/\d{4}_\w+\.py$"
 
 # What tools leave behind, in case the project does not ignore it.
-_LITTER = re.compile(
+_TOOL_OUTPUT = re.compile(
     r"(^|/)(__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|node_modules"
     r"|[^/]*\.egg-info|\.\w+/worktrees)/|(^|/)(\.coverage(\.[^/]*)?|\.DS_Store)$"
 )
 
 
-def is_litter(path: str) -> bool:
-    return bool(_LITTER.search(path))
+def is_tool_output(path: str) -> bool:
+    return bool(_TOOL_OUTPUT.search(path))
 
 
 def is_python(path: str) -> bool:

@@ -24,7 +24,8 @@ _DROPPED = {
     *("UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_PROJECT", "UV_WORKING_DIR", "SKIP"),
 }
 _running: set[int] = set()
-_is_leaving = threading.Event()
+_signals: list[int] = []
+"""Those that asked the gate to leave. A handler may interrupt itself, so it must take no lock."""
 _lists_tools = threading.Lock()
 # Once the gate is gone its end of the pipe closes, and the last line names what it left running.
 _WATCH = 'while read -r line; do left=$line; done; test -z "$left" || exec "$@" $left'
@@ -104,7 +105,7 @@ def _wait(process: subprocess.Popen[bytes], deadline: float | None) -> None:
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
     _note(process.pid, is_running=True)
-    if _is_leaving.is_set():
+    if _signals:
         deadline = 0
     waiter.join(None if deadline is None else max(0, deadline - time.monotonic()))
     timed_out = waiter.is_alive()
@@ -144,7 +145,9 @@ def end_tools_on_exit_signals() -> None:
     """Tools run in sessions of their own, where the client's signal would not reach them."""
 
     def leave(number: int, _frame: object) -> None:
-        _is_leaving.set()
+        _signals.append(number)
+        if len(_signals) > 1:
+            return  # uv passes on a signal that the whole group has already had.
         for pid in list(_running):
             _end_tree(pid, is_alive=True)
         sys.exit(128 + number)

@@ -29,7 +29,7 @@ _NOT_SOURCE = {*_NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "no
 _TOOLING = (".agents/", *clients.FOLDERS)
 
 
-class Pace(NamedTuple):
+class RunOptions(NamedTuple):
     """How much a run of the checks may leave out, and who waits for it."""
 
     may_select: bool = False
@@ -50,7 +50,7 @@ class Checkout:
         self.deadline = None if seconds is None else time.monotonic() + seconds
         self.top = Project(self, "")
         self._owners = {"": self.top}
-        self.pace = Pace()
+        self.run_options = RunOptions()
         self.is_cut_short = False
         """Whether the tests stopped at those that are still red."""
         self._latest: Tree | None = None
@@ -105,7 +105,7 @@ class Checkout:
         if self.top in chosen and not self.top.is_declared:
             return everything  # Any project may read a file that belongs to none.
         for _ in everything:
-            chosen |= {project for project in everything if any(map(project.rests_on, chosen))}
+            chosen |= {project for project in everything if any(map(project.depends_on, chosen))}
         return [project for project in everything if project in chosen]
 
     def _is_project(self, name: str) -> bool:
@@ -194,7 +194,7 @@ class Project:
             return self.manifest.has_project_table or self.manifest.is_installable
         return False
 
-    def rests_on(self, other: "Project") -> bool:
+    def depends_on(self, other: "Project") -> bool:
         with suppress(BrokenConfigError):
             return self.home is other.home or other.folder in self.manifest.local_dependencies()
         return False

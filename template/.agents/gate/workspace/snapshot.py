@@ -99,7 +99,7 @@ def _list(repository: Repository) -> tuple[str, set[str], list[str], set[str]]:
             repository.stand_in()  # The repository around us ignores this whole project.
             return _list(repository)
         path = full_path.removeprefix(repository.prefix)
-        if kind in "?!" and paths.is_litter(path):
+        if kind in "?!" and paths.is_tool_output(path):
             continue
         added += [path] * is_added
         if kind != "!" or _matters_though_ignored(path):
@@ -166,7 +166,7 @@ def _nested_stamp(folder: Path) -> str:
         if (status := lstat(folder / path))
         else path
         for _, path, _ in entries
-        if not paths.is_litter(path)
+        if not paths.is_tool_output(path)
     ]
     return digest(head, marks)
 

@@ -67,12 +67,12 @@ def behind_link(link: Path, root: Path, *, only_python: bool) -> str | None:
     for seen, path in enumerate(pending):
         name = os.path.basename(path)
         if os.path.isdir(path):
-            is_skipped = name == ".git" or paths.is_litter(f"{name}/") or os.path.islink(path)
+            is_skipped = name == ".git" or paths.is_tool_output(f"{name}/") or os.path.islink(path)
             if not is_skipped and len(pending) < _MOST_LINKED_ENTRIES and os.access(path, os.R_OK):
                 names = sorted(os.listdir(path))
                 pending += [os.path.join(path, n) for n in names if "pyvenv.cfg" not in names]
         elif paths.is_python(name) or not (only_python or seen > _MOST_LINKED_DATA):
-            status = None if paths.is_litter(name) else lstat(Path(path))
+            status = None if paths.is_tool_output(name) else lstat(Path(path))
             marks += [version(path, status)] if status else []
     return digest(marks) if marks else None
 

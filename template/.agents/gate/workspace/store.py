@@ -25,19 +25,19 @@ def digest(*parts: object) -> str:
 
 
 class Store:
-    def __init__(self, folder: Path, rank: int, lasting: Path) -> None:
+    def __init__(self, folder: Path, rank: int, usual_folder: Path) -> None:
         self.folder, self.bytecode = folder, folder.parent / "bytecode"
         self.is_in_temp, self.is_forgetful = rank > 0, rank > 1
-        self.lasting = lasting
+        self.usual_folder = usual_folder
         """The folder in the best place, which a sandbox may let us read but not write."""
 
     @classmethod
     def open(cls, root: Path) -> "Store":
         """Make the checkout's folder in the first place that can be written to."""
         name = digest(os.path.normcase(root))
-        lasting = next(_bases()) / name
+        usual_folder = next(_bases()) / name
         for rank, base in enumerate(_bases()):
-            store = cls(base / name, rank, lasting)
+            store = cls(base / name, rank, usual_folder)
             with contextlib.suppress(OSError):
                 base.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if hasattr(os, "getuid") and base.stat().st_uid != os.getuid():
@@ -50,7 +50,7 @@ class Store:
     def read(self, name: str) -> Any:
         """What `write` stored under this name, or None when that is missing or damaged."""
         try:
-            stored = json.loads(files.patiently((self.folder / f"{name}.json").read_bytes))
+            stored = json.loads(files.retry_while_locked((self.folder / f"{name}.json").read_bytes))
             return stored["data"] if stored["format"] == FORMAT else None
         except (OSError, ValueError, LookupError, TypeError):
             return None

@@ -16,7 +16,7 @@ _HELD = "UV_GATE_HOLDS_LOCK"
 
 
 @contextlib.contextmanager
-def own_turn(
+def exclusive_run(
     root: Path, seconds: float | None, say: Callable[[str], object] = str
 ) -> Iterator[None]:
     """Worktrees wait for each other too. The system frees the lock of a process that is killed."""

@@ -56,7 +56,7 @@ def copy(project: Project, change: Change, contents: Contents) -> Iterator[Path]
         ignored = [
             path
             for path in project.checkout.repository.ignored_paths()
-            if not paths.is_litter(path)
+            if not paths.is_tool_output(path)
             and (not path.endswith("/") or posixpath.dirname(path[:-1]) in homes)
         ]
         for path in {*change.after.files, *ignored} - contents.keys():
@@ -99,7 +99,7 @@ def run_tests(
     given = (project.name, project.environment.fingerprint, checkout.settings)
     name = f"runs/in-copies/{digest(*given, change.after.id, sorted(wanted), earlier, watched)}"
     with contextlib.suppress(TypeError, LookupError):
-        if checkout.pace.is_stop:
+        if checkout.run_options.is_stop:
             stored = checkout.store.read(name)
             report = Report(**stored["report"])
             failures = {case: Failure(*at) for case, at in report.failures.items()}

@@ -47,7 +47,7 @@ class Successors:
     def heirs(self, test: str) -> list[str]:
         """The new and edited tests that together hold most of this one's values and calls."""
         old = self._sides.old.test(test)
-        wanted, called = _essence(old), _called(old)
+        wanted, called = _values_and_calls(old), _called(old)
         shared = {
             other: wanted & now
             for other, (now, gained) in self._rewritten.items()
@@ -106,12 +106,12 @@ class Successors:
         changed, added = set(self._sides.of_tests), set(self.added)
         for test, cases in self._today.items():
             if test in added or test.partition("::")[0] in changed:
-                now = _essence(self._sides.new.test(test))
+                now = _values_and_calls(self._sides.new.test(test))
                 # Values that moved to a data file still show in the names of the cases.
                 for case in cases:
                     parts = case.partition("[")[2][:-1].split("-")
                     now |= {int(part) if part.isdecimal() else part for part in parts if part}
-                was = set() if test in added else _essence(self._sides.old.test(test))
+                was = set() if test in added else _values_and_calls(self._sides.old.test(test))
                 found[test] = now, now - was
         return found
 
@@ -122,7 +122,7 @@ def _is_same_body(node: object, old: Test | None) -> bool:
     )
 
 
-def _essence(test: Test | None) -> set[object]:
+def _values_and_calls(test: Test | None) -> set[object]:
     """Its values and the functions that it calls, however it is laid out."""
     return (syntax.literals(test.code if test else []) - {None}) | _called(test)
 

@@ -7,7 +7,7 @@ from gate.commands import summary
 from gate.commands.doctor import guarding, hooks, setup, tools
 from gate.workspace import BrokenConfigError, NotVerifiedError, settings
 from gate.workspace.git import Repository
-from gate.workspace.projects import Checkout, Pace
+from gate.workspace.projects import Checkout, RunOptions
 from gate.workspace.root import HOME
 
 EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
@@ -28,7 +28,7 @@ EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
 
 def run() -> int:
     checkout = Checkout(Repository.open(HOME), settings.load(HOME), seconds=None)
-    checkout.pace = Pace(is_baseline=True, shows_progress=True)
+    checkout.run_options = RunOptions(is_baseline=True, shows_progress=True)
     told: list[str] = []
     for name, examine in EXAMINATIONS.items():
         faults: list[str] = []

@@ -19,7 +19,9 @@ def tests_run(checkout: Checkout) -> Iterator[str]:
         _, outcomes, lacks = census.latest(project)
         for lack in lacks:
             yield f"Some tests cannot run without {lack}. {lacking.remedy(project, lack, '')}"
-        if not no_tests.is_guarding(outcomes) and (unrun := pytest_setup.file_with_tests(project)):
+        if not no_tests.suite_really_runs(outcomes) and (
+            unrun := pytest_setup.file_with_tests(project)
+        ):
             line = pytest_setup.line(project, "-rs")
             yield f"{unrun} holds tests, but under pytest none passes. See why with: {line}"
 
