@@ -102,6 +102,7 @@ def test_adoption_and_living_with_debt(repository, template):
     project.commit()
 
     chat.prompt("One more of the same rule")
+    chat.command("sed -i '/import sys/i import re' shop/vat.py")
     project.replace("shop/vat.py", "import sys\n", "import re\nimport sys\n")
     reason = chat.stop().block
     assert "`re` imported but unused (3 of these in this file, and the debt covers 2)" in reason

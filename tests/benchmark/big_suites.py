@@ -132,7 +132,7 @@ def safety(scratch, count=200):
                 break
             original = insert(project, path, node, statement)
             check = ("uv", "run", "-q", ".agents/gate.py", "check", "--changed")
-            done = project.run("timeout", "20", *check)
+            done = project.run("timeout", "12", *check)
             said = done.stdout
             if done.returncode == 124:
                 pass  # It made a test hang, which is no failure to catch.
