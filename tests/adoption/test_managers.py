@@ -50,8 +50,9 @@ REPOSITORIES = {
     },
     "tox": {
         "setup.py": 'from setuptools import setup\n\nsetup(name="shop", packages=["shop"])\n',
-        "tox.ini": "[base]\ndeps = idna==3.6\n[testenv]\ndeps =\n  {[base]deps}\n  pytest-mock\n"
-        "  old: idna==2.0\ncommands = pytest {posargs}\n",
+        "tox.ini": "[next]\ndeps =\n  idna==3.7\n"
+        "[base]\ndeps = idna==3.6\n[testenv]\ndeps =\n  {[base]deps}\n  pytest-mock\n"
+        "  old: idna==2.0\n  next: {[next]deps}\ncommands = pytest {posargs}\n",
     },
     "requirements beside [project], as PowerShell saves them": {
         "pyproject.toml": pyproject(),

@@ -15,7 +15,8 @@ from tests.support.programs import python_at
 from tests.support.rendering import render
 
 SLOW = "networkx==3.4.2"
-QUICK = ("pathspec==0.12.1", "cleo==2.1.0")
+# How many seeded bugs to take from each.
+QUICK = {"pathspec==0.12.1": 100, "isodate==0.7.2": 70, "blinker==1.9.0": 30}
 # The whole of its suite takes several minutes.
 PARTS = ("approximation", "centrality", "community", "components", "isomorphism", "operators")
 PARTS += ("shortest_paths", "traversal", "tree")
@@ -93,9 +94,10 @@ def speed(scratch):
     show("A turn that edits one function, median of 10", statistics.median(edits), plain, 0.15)
     rest = iter(chosen[10:])
     kinds = TEN_TURNS.split()
-    mixed = sum(turn(chat, k, next(rest) if k in ("edit", "checked") else None) for k in kinds)
+    mixed = [turn(chat, k, next(rest) if k in ("edit", "checked") else None) for k in kinds]
+    print("  Each mixed turn:", *(f"{seconds / plain:.2f}" for seconds in mixed))
     lint = timed(project.gate, "run", "ruff", "check")[1]
-    show("Ten mixed turns", mixed, 10 * (plain + lint), 0.1)
+    show("Ten mixed turns", sum(mixed), 10 * (plain + lint), 0.1)
     for function in chosen:
         chat.prompt()
         original = edit(project, *function, 'int("a seeded bug")')
@@ -115,20 +117,21 @@ def testmon(scratch):
     show("A whole run under pytest-testmon", recording, plain_suite(project)[1], 1.25)
 
 
-def safety(scratch, count=200):
+def safety(scratch):
     """A bug counts where selection holds it, or else where the whole suite fails on it."""
     held = missed = selected = 0
-    for share, requirement in enumerate(QUICK, 1):
+    for requirement, count in QUICK.items():
+        enough = held + missed + count
         project = adopt(
             requirement, scratch, select_tests="always", skip=["lint", "format", "weakening"]
         )
-        assert project.gate("check").returncode == 0
+        assert project.gate("check").returncode == plain_suite(project)[0].returncode == 0
         (record,) = (scratch / "cache").glob("uv-gate/*/runs/reach-*")
         green = record.read_bytes()
         bugs = list(itertools.product(functions(project), ("return None", "return 1", "1 / 0")))
         random.Random(0).shuffle(bugs)
         for (path, node), statement in bugs:
-            if held + missed >= count * share // len(QUICK):
+            if held + missed >= enough:
                 break
             original = insert(project, path, node, statement)
             check = ("uv", "run", "-q", ".agents/gate.py", "check", "--changed")

@@ -9,7 +9,7 @@ import sys
 from tests.benchmark.packages import functions, insert, timed, unpack, workbench
 from tests.support.rendering import render
 
-PYTEST = "pytest -q"
+PYTEST = "pytest"
 # What the authors install besides the package, and how they run its tests.
 PACKAGES = {
     "six==1.17.0": ("pytest", PYTEST),
@@ -22,7 +22,6 @@ PACKAGES = {
     "cleo==2.1.0": ("'pytest<8' pytest-mock", PYTEST),
     "findpython==0.7.0": ("pytest", PYTEST),
     "python-dotenv==1.1.1": ("pytest click sh ipython", PYTEST),
-    "tomli==2.2.1": ("", "unittest"),
     "pathspec==0.12.1": ("", "unittest discover -t . -s tests"),
     "django-filter==25.1": ("djangorestframework", "django test --settings=tests.settings"),
     "django-appconf==1.1.0": ("", "django test --settings=tests.test_settings"),
@@ -69,8 +68,8 @@ def survey(requirement, scratch):
     print(f"\n{requirement}")
     print(done.stdout[0 if done.returncode else done.stdout.find("Habits of") :], end="")
     status = project.git("status", "--porcelain").splitlines()
-    # Any editable install builds an extension in place.
-    changed = [line[3:] for line in status if not line.endswith((".so", ".pyd"))]
+    # Any `uv sync` builds an extension in place, and renews a source package's own metadata.
+    changed = [line[3:] for line in status if not re.search(r"\.(so|pyd)$|\.egg-info/", line)]
     project.commit("Adopt the gate")
     chat = project.conversation()
     chat.prompt()
@@ -83,7 +82,7 @@ def survey(requirement, scratch):
         f"the authors' {expected} pass": passed_in(done.stdout) >= expected > 0,
         "nothing foreign": all(path.startswith(FROM_THE_TEMPLATE) for path in changed),
         "bug held": bool(repeat),
-        "repeated": bool(repeated and repeated.returncode and "seeded bug" in repeated.stdout),
+        "repeated": bool(repeated and repeated.returncode and "seeded bug" in str(repeated)),
     }
     print("  " + "; ".join(f"{name}: {'yes' if ok else 'NO'}" for name, ok in results.items()))
     allowance = installing + 1.5 * suite

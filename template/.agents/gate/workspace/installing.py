@@ -93,6 +93,8 @@ def _culprit(said: str, lines: list[str], pins: list[str]) -> str:
         return next(found, "")
     if re.search(r"Failed to build `[^`]*file://", said):
         return next((line for line in reversed(lines) if line.startswith(("-e", "."))), "")
+    if absent := re.search(r"Distribution not found at: \S*/([^/\s]+)", said):
+        return next((line for line in lines if absent[1] in line and not package_of(line)), "")
     quoted = re.findall(r"Failed to [\w ]+ `([\w.-]+)", said)
     for name in quoted or re.findall(r"(?:require|of|Because|on) ([\w.-]+)", said):
         for line in [*pins, *reversed(lines)]:

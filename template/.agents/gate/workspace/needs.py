@@ -157,9 +157,16 @@ def _runners(manifest: Manifest) -> Iterator[Source]:
         *(manifest.get("tool", "hatch", "envs", n) for n in ("default", "hatch-test", *FOR_TESTS)),
     ]
 
+    def taken_in(found: re.Match[str]) -> str:
+        """A condition before `{[section]key}` holds for each line of that key."""
+        condition, section, key = found.groups()
+        return "\n".join(
+            condition + line for line in _lines(sections.get(section, {}).get(key, ""))
+        )
+
     def listed(table: Any, *keys: str) -> list[str]:
         text = "\n".join(line for key in keys for line in _texts(files.lookup(table, key)))
-        text = re.sub(r"{\[(.+?)\](\w+)}", lambda m: sections.get(m[1], {}).get(m[2], ""), text)
+        text = re.sub(r"(?m)^(.*?){\[(.+?)\](\w+)}", taken_in, text)
         return [line for line in _lines(re.sub(r"{tox\w+}", ".", text)) if "{" not in line]
 
     lists = {(source.kind or "extra", source.name): source.lines for source in _standard(manifest)}
