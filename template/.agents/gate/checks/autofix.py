@@ -3,6 +3,7 @@
 The tools work on a file's text, and never on the file: they would write it in place.
 """
 
+import io
 import json
 import os
 import re
@@ -79,7 +80,9 @@ class Mending:
 
     def diagnose(self, source: bytes) -> list[Diagnostic]:
         said = self._tool_output(lint.NAME, ["--no-fix", "--no-fix-only", "--exit-zero"], source)
-        return [json.loads(line) for line in (said or b"").splitlines() if line.startswith(b'{"')]
+        found = (json.loads(line) for line in io.BytesIO(said or b"") if line.startswith(b'{"'))
+        # There may be tens of thousands, and of one with no fix only the rule matters.
+        return [each if each.get("fix") else {"code": each.get("code")} for each in found]
 
     def _is_harmless(self, found: Diagnostic, source: bytes) -> bool:
         own, fix, row = self._own, found["fix"], found["location"]["row"]
