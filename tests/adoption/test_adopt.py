@@ -54,6 +54,7 @@ OWN_FILES = {
 }
 
 
+@pytest.mark.slow
 def test_adoption_and_living_with_debt(repository, template):
     project = repository(OWN_FILES)
     before = project.files()

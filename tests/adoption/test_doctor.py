@@ -21,6 +21,7 @@ def test_a_rendered_project_is_healthy_and_stays_as_it_is(invoicing, checker):
     assert project.files() == before
 
 
+@pytest.mark.slow
 def test_each_fault_is_named_with_its_remedy(invoicing):
     project = invoicing(type_checker="ty")
     project.configure(timeout=2000, autofx="off")

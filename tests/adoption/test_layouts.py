@@ -91,6 +91,7 @@ def test_a_python_3_10_venv_without_pytest_is_used_and_left_as_it_is(repository,
     assert project.run("uv", "pip", "freeze").stdout.split("==")[:-1] == ["six"]
 
 
+@pytest.mark.slow
 def test_a_repository_with_no_tests_is_green_and_linted(adopted):
     project = adopted({"shop.py": CODE}, type_checker="pyrefly")
     chat = project.conversation()

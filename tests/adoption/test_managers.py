@@ -143,6 +143,7 @@ def test_poetrys_constraints(poetry, standard):
     assert specifier(poetry) == standard
 
 
+@pytest.mark.slow
 def test_what_the_build_wrote_comes_back_after_git_clean(adopted):
     build = "import setuptools\nopen('shop/_version.py', 'w').close()\nsetuptools.setup()\n"
     project = adopted(

@@ -44,8 +44,8 @@ def test_django_as_startproject_leaves_it(repository, adopted):
 def test_one_top_level_unittest_file(adopted):
     files = {"shop.py": f"import six  # noqa\n{CODE}", "tests.py": UNITTEST, "testing.py": "1 / 0"}
     project = adopted(files | {"requirements.txt": "-r base.txt\n", "base.txt": "six\n"})
-    assert_commands_work(project)
     assert_guarded(project, "shop.py")
+    assert_commands_work(project)
     assert project.gate("run", "python", "-c", "import six; exit(7)").returncode == 7
 
 

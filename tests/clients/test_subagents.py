@@ -24,6 +24,7 @@ class Subagent:
 
 
 @pytest.mark.parametrize("client", ["codex", "copilot"])
+@pytest.mark.slow
 def test_in_its_parents_checkout(project, client):
     chat = project.conversation(client)
     chat.prompt()

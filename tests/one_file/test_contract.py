@@ -14,6 +14,7 @@ from tests.support.rendering import remove
 pytestmark = pytest.mark.parametrize("gate_script", ["python", "bash", "powershell"])
 
 
+@pytest.mark.slow
 def test_a_conversation(gated, tmp_path):
     runs = RunCounter(gated, tmp_path / "runs")
     gated.write(TOTALS, WRONG)  # By a person, before the prompt.
@@ -48,6 +49,7 @@ def test_a_conversation(gated, tmp_path):
     assert gated.git("status", "--porcelain").splitlines() == [f" M {TOTALS}", "?? data.txt"]
 
 
+@pytest.mark.slow
 def test_an_interruption_a_worktree_and_waiting(gated):
     chat = gated.conversation("codex")
     chat.cwd = gated / "src/invoicing"
@@ -70,6 +72,7 @@ def test_an_interruption_a_worktree_and_waiting(gated):
     assert "undefined_name" not in notice
 
 
+@pytest.mark.slow
 def test_copilots_echo_and_lost_state_never_loop(gated):
     chat = gated.conversation("copilot")
     chat.prompt()
@@ -83,6 +86,7 @@ def test_copilots_echo_and_lost_state_never_loop(gated):
     assert "test_discount" in gated.conversation().stop(stop_hook_active=True).notice
 
 
+@pytest.mark.slow
 def test_a_new_project_with_no_git_no_lock_and_no_tests(gated):
     for path in (".git", "uv.lock", "tests/test_greet.py", "tests/test_totals.py"):
         remove(gated / path)
@@ -103,6 +107,7 @@ def test_a_new_project_with_no_git_no_lock_and_no_tests(gated):
     assert chat.stop() == {}
 
 
+@pytest.mark.slow
 def test_any_output_makes_valid_json_and_the_lock_is_left_alone(gated, gate_script):
     assert run(gated, f"{CHECK[gate_script]} --wrong").returncode == 2
     lock = gated.read("uv.lock")

@@ -25,6 +25,7 @@ TYPE_COMMANDS = {
     "checker",
     [c if c == "ty" else pytest.param(c, marks=pytest.mark.slow) for c in TYPE_COMMANDS],
 )
+@pytest.mark.slow
 def test_a_rendered_project_is_green_until_broken(copier, tmp_path, checker):
     answers = {"description": AWKWARD, "user_name": 'Zoë "Z" \\', "user_email": "z@example.com"}
     folder = tmp_path / "My Shop"

@@ -41,6 +41,7 @@ def project(invoicing):
     return invoicing(publish=True, license="MIT OR Apache-2.0")
 
 
+@pytest.mark.slow
 def test_our_own_can_only_read_and_names_tests_that_exist():
     repository = Project(REPOSITORY)
     lint(repository)
@@ -51,6 +52,7 @@ def test_our_own_can_only_read_and_names_tests_that_exist():
     assert [path for path in named if not (repository / path).exists()] == []
 
 
+@pytest.mark.slow
 def test_the_rendered_ones_pass_the_linters_with_least_rights(project, template, tmp_path):
     lint(project)
     assert jobs(project, "gate")["check"]["strategy"]["matrix"]["python"] == ["3.11", "3.14"]
@@ -60,6 +62,7 @@ def test_the_rendered_ones_pass_the_linters_with_least_rights(project, template,
     lint(render(template, tmp_path, publish=True))
 
 
+@pytest.mark.slow
 def test_a_pull_request_that_guts_the_gate_is_judged_by_the_base_branchs(project):
     job = jobs(project, "gate")["check"]
     project.git("branch", "base")
@@ -72,6 +75,7 @@ def test_a_pull_request_that_guts_the_gate_is_judged_by_the_base_branchs(project
     assert "Gate RED: tests" in checked.stdout
 
 
+@pytest.mark.slow
 def test_a_release_needs_the_right_tag_and_green_checks(project):
     job = jobs(project, "release")["build"]
     (refused,) = run_steps(project, job, GITHUB_REF_NAME="v0.2.0")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.weakening.tables import cases, told
 
 TOML, HOOKS = "pyproject.toml", ".pre-commit-config.yaml"
@@ -205,6 +207,7 @@ def test_a_newer_target_blocks_unless_the_project_dropped_the_older_python(proje
     assert "kind.py" not in notice
 
 
+@pytest.mark.slow
 def test_an_omission_that_hides_uncovered_code_blocks(invoicing):
     project = invoicing(coverage=90)
     chat = project.conversation()
