@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 
+import jinja2
 import pytest
 from filelock import FileLock
 
@@ -43,6 +44,21 @@ def state_folder(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", str(own / "gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         yield own / "cache/uv-gate"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_jinja():
+    """Copier compiles each part of each path anew, which is most of what a render costs."""
+    original, known = jinja2.Environment.compile, {}
+
+    def compile_once(environment, *source_and_names):
+        if source_and_names not in known:
+            known[source_and_names] = original(environment, *source_and_names)
+        return known[source_and_names]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jinja2.Environment, "compile", compile_once)
+        yield
 
 
 @pytest.fixture(scope="session")

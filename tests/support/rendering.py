@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shutil
+from pathlib import Path
 
 from copier import run_copy
 from filelock import FileLock
@@ -35,11 +37,9 @@ class Workshop:
         # The name holds what shells and code pages trip over.
         root = self.own / name / "fac tur$é"
         root.mkdir(parents=True, exist_ok=True)
-        for path in root.iterdir():
-            if path.name != ".venv":
-                remove(path)
-        shutil.copytree(pristine, root, dirs_exist_ok=True)
+        _restore(pristine, root)
         project = Project(root)
+        project.git("update-index", "-q", "--refresh")
         project.run("uv", "sync", "-q", "--frozen", check=True)
         return project
 
@@ -51,6 +51,26 @@ class Workshop:
         if (folder / ".agents/gate").exists():
             project.run("python", "-m", "compileall", "-q", ".agents/gate", check=True)
         project.commit("Start", GIT_COMMITTER_DATE="2026-01-01T12:00:00Z")
+
+
+def _restore(original, copy):
+    """Most files are still as they were. The environment stays."""
+    wanted = {entry.name: entry for entry in os.scandir(original)}
+    for entry in list(os.scandir(copy)):
+        twin = wanted.get(entry.name)
+        if twin and twin.is_dir() and entry.is_dir(follow_symlinks=False):
+            _restore(wanted.pop(entry.name).path, entry.path)
+        elif twin and _stamp(twin) == _stamp(entry):
+            del wanted[entry.name]
+        elif entry.name != ".venv":
+            remove(Path(entry.path))
+    for name, entry in wanted.items():
+        (shutil.copytree if entry.is_dir() else shutil.copy2)(entry.path, Path(copy, name))
+
+
+def _stamp(entry):
+    status = entry.stat(follow_symlinks=False)
+    return status.st_mode, status.st_size, status.st_mtime_ns
 
 
 def remove(path):
