@@ -105,7 +105,8 @@ def test_a_group_added_by_hand_makes_the_lock_red(project):
 
 def test_a_test_that_cannot_run_is_never_debt_and_its_remedy_works(repository, template):
     needy = "import six\n\n\ndef test_six():\n    assert six.PY3\n"
-    project = repository({"shop.py": CODE, "test_shop.py": TEST, "test_six.py": needy})
+    tests = {"test_shop.py": TEST, "test_six.py": needy, "test_six_too.py": needy}
+    project = repository({"shop.py": CODE, **tests})
     render(template, project.root)
     done = project.gate("adopt")
     assert (done.returncode, 'test_packages = ["six"]' in done.stdout) == (1, True)
@@ -115,11 +116,13 @@ def test_a_test_that_cannot_run_is_never_debt_and_its_remedy_works(repository, t
     chat = project.conversation()
     chat.prompt()
     project.append("shop.py", "# A comment.\n")
-    assert "not verified: test_six.py cannot run without the module six" in chat.stop().notice
+    notice = chat.stop().notice
+    assert "not verified: test_six.py and 1 more cannot run without the module six" in notice
+    assert notice.count("not verified") == 1
 
     project.append(".agents/gate.toml", 'test_packages = ["six"]\n')
     done = project.gate("adopt")
-    assert (done.returncode, "2 ran, 2 passed, 0 debt" in done.stdout) == (0, True)
+    assert (done.returncode, "3 ran, 3 passed, 0 debt" in done.stdout) == (0, True)
 
     chat.prompt()
     project.write("requirements.txt", "no-such-package-at-all\n")
@@ -160,3 +163,16 @@ def test_what_the_build_wrote_comes_back_after_git_clean(adopted):
     chat.prompt()
     project.append("shop/__init__.py", "# A comment.\n")
     assert chat.stop() == {}
+
+
+@pytest.mark.slow
+def test_adoption_runs_no_test_twice_for_a_package_that_a_late_one_needs(adopted, tmp_path):
+    counting = f"def test_count():\n    open({str(tmp_path / 'runs')!r}, 'a').write('x')\n"
+    late = "def old():\n    import pkg_resources\n\n    return pkg_resources\n"
+    files = {"shop.py": CODE + late, ".coveragerc": "[report]\nfail_under = 100\n"}
+    needy = "import shop\n\n\ndef test_old():\n    assert shop.old()\n"
+    project = adopted(files | {"test_a.py": TEST + counting, "test_z.py": needy})
+    assert (tmp_path / "runs").read_text() == "x"
+    debt = json.loads(project.read(".agents/gate-debt.json"))
+    assert (debt["files"], debt["coverage"]) == ({}, {".": {"covered": 5, "missing": 0}})
+    assert "3 ran, 3 passed" in project.gate("adopt").stdout

@@ -41,11 +41,75 @@ def test_django_as_startproject_leaves_it(repository, adopted):
     assert_guarded(project, "shop/models.py")
 
 
+APP_SETTINGS = """\
+INSTALLED_APPS = ["shop"]
+DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3"}}
+"""
+LIBRARIES = {
+    "a script that configures": {
+        "runtests.py": f"""\
+import argparse
+
+from django.conf import settings
+
+{APP_SETTINGS}
+if __name__ == "__main__":
+    argparse.ArgumentParser().parse_args()
+    if not settings.configured:
+        settings.configure(INSTALLED_APPS=INSTALLED_APPS, DATABASES=DATABASES)
+    raise SystemExit("It would run the tests now.")
+"""
+    },
+    "manage.py among the tests": {
+        "tests/manage.py": 'import os\n\nos.environ["DJANGO_SETTINGS_MODULE"] = "settings"\n',
+        "tests/settings.py": f"import beside_it  # noqa\n{APP_SETTINGS}",
+        "tests/beside_it.py": "",
+        "shop/settings.py": "",
+    },
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_a_django_library(adopted, name):
+    app = {"shop/__init__.py": "", "shop/models.py": MODELS, "shop/tests.py": DJANGO_TEST}
+    sample = {"example_site/tests.py": f"import its_own_app\n{UNITTEST}"}
+    project = adopted(app | sample | LIBRARIES[name] | {"requirements.txt": "django\n"})
+    assert_guarded(project, "shop/models.py")
+
+
+HALF = '''def half(n):
+    """
+    >>> half(4)
+    2
+    """
+    return n // 2
+'''
+FOR_UNITTESTS_LOADER = """
+def testing_number(number):
+    return number
+
+
+def load_tests(loader, tests, pattern):
+    import doctest
+
+    tests.addTests(doctest.DocTestSuite("shop"))
+    return testing_number(tests)
+"""
+
+
 def test_one_top_level_unittest_file(adopted):
-    files = {"shop.py": f"import six  # noqa\n{CODE}", "tests.py": UNITTEST, "testing.py": "1 / 0"}
+    suite = UNITTEST + FOR_UNITTESTS_LOADER
+    files = {
+        "shop.py": f"import six  # noqa\n{CODE}{HALF}",
+        "tests.py": suite,
+        "testing.py": "1 / 0",
+    }
     project = adopted(files | {"requirements.txt": "-r base.txt\n", "base.txt": "six\n"})
-    assert_guarded(project, "shop.py")
+    chat = assert_guarded(project, "shop.py")
     assert_commands_work(project)
+    project.replace("shop.py", "n // 2", "n // 4")
+    assert "load_tests::shop.half" in pasted(project, chat.stop().block).stdout
     assert project.gate("run", "python", "-c", "import six; exit(7)").returncode == 7
 
 

@@ -84,6 +84,7 @@ def habits(folder, files):
         ({"pyproject.toml": "[tool.black]\n", "Makefile": "f:\n\truff format .\n"}, "none", "ruff"),
         ({"noxfile.py": 'session.run("black", ".")\n# session.run("mypy")\n'}, "none", "black"),
         ({".github/workflows/a.yml": "- name: no mypy here\n  run: echo ty\n"}, "none", "none"),
+        ({"pyproject.toml": '[tool.poe]\n[tool.poe.tasks]\nf = "ruff format ."\n'}, "none", "ruff"),
         ({".pre-commit-config.yaml": HOOKS.replace("\n", "\r\n").encode()}, "none", "black"),
     ],
 )
@@ -104,6 +105,39 @@ def test_signs_of_a_tool(tmp_path, files, checker, formatter):
 )
 def test_the_repositorys_coverage_threshold(tmp_path, files, threshold):
     assert habits(tmp_path, files).coverage_threshold().value == threshold
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tox.ini": "[testenv:{py311,py312}-types]\ndeps =\n  mypy\n  types-six\n"},
+        {"tox.toml": '[env.types]\ndeps = ["mypy", "types-six"]\n'},
+        {"pyproject.toml": '[tool.hatch.envs.types]\ndependencies = ["mypy", "types-six"]\n'},
+    ],
+)
+def test_the_type_checker_comes_with_the_stubs_of_its_own_environment(tmp_path, files):
+    found = habits(tmp_path, files)
+    assert found.sources_for([], []) == []
+    (source,) = found.sources_for(["mypy"], [])
+    assert (source.lines, source.origin[-7:]) == (["mypy", "types-six"], "s types")
+
+
+@pytest.mark.parametrize(
+    ("deps", "constraints"),
+    [
+        (
+            "dj42: Django>=4.2,<5\ndj52: Django>=5.2,<5.3\ndjmain: https://example.com",
+            ["django<5.3"],
+        ),
+        ("dj42: Django~=4.2.0\ndj41: django==4.1.*", ["django<4.3"]),
+        ("dj42: Django<5\ndj52: Django<5.3\nlatest: Django", []),
+        ("min: attrs==20.1\nold: attrs==21.1", []),
+        ("py37: numpy<1.22\npy38: numpy<1.25", []),
+    ],
+)
+def test_no_version_is_newer_than_those_that_tox_tests(tmp_path, deps, constraints):
+    config = "[testenv]\ndeps =\n" + "".join(f"  {line}\n" for line in deps.split("\n"))
+    assert habits(tmp_path, {"tox.ini": config}).constraints == constraints
 
 
 def test_a_later_answer_wins_over_what_adopt_found():

@@ -179,7 +179,12 @@ def test_a_timeout_ends_the_whole_process_tree_and_is_told(project, tmp_path):
     notice = chat.stop().notice
     assert "tests: not verified: it timed out" in notice
     assert "`timeout`" in notice
+    assert " tests, it was at tests/test_hang.py::test_hang" in notice
     assert_ended(tmp_path / "pids")
+
+    chat.prompt()
+    project.write("tests/test_first.py", "def test_it():\n    assert 1 / 0\n")
+    assert "test_it: ZeroDivisionError" in chat.stop().block, "what failed before the hang is red"
 
 
 @posix_only

@@ -31,7 +31,7 @@ from gate.checks import (
     types,
     weakening,
 )
-from gate.workspace import BrokenConfigError, NotVerifiedError, paths
+from gate.workspace import BrokenConfigError, NotVerifiedError, building, paths
 from gate.workspace.change import Change
 from gate.workspace.projects import Checkout, Project
 from gate.workspace.store import digest
@@ -118,7 +118,7 @@ class Verdict:
         ready = []
         for project in projects:
             with self.reporting_errors("environment", project):
-                project.prepare()
+                building.prepare_to_run(project)
                 ready.append(project)
         return ready
 

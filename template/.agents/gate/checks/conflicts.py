@@ -1,6 +1,6 @@
 """Conflicts. `copier update` exits 0 when it leaves them, so nothing else would tell."""
 
-import re
+import os
 from pathlib import Path
 
 from gate.checks import Finding
@@ -18,13 +18,14 @@ def run(project: Project, change: Change) -> list[Finding]:
 
 
 def in_template_files(root: Path) -> list[Finding]:
-    findings = [
-        Finding(NAME, path, 0, "rejected", "holds a change that an update could not make", _BY_HAND)
-        for path in template_files.rejected(root)
-    ]
+    findings = []
     for path in template_files.present(root):
+        # `copier update --conflict rej` leaves that.
+        if os.path.exists(f"{root}/{path}.rej"):
+            message = "holds a change that an update could not make"
+            findings.append(Finding(NAME, f"{path}.rej", 0, "rejected", message, _BY_HAND))
         content = files.read(root / path).removeprefix(b"\xef\xbb\xbf")
-        if (marker := re.search(rb"(?m)^<{7} ", content)) and re.search(rb"(?m)^>{7} ", content):
-            line = content.count(b"\n", 0, marker.start()) + 1
+        if (start := (b"\n" + content).find(b"\n<<<<<<< ")) >= 0 and b"\n>>>>>>> " in content:
+            line = content.count(b"\n", 0, start) + 1
             findings.append(Finding(NAME, path, line, "markers", "holds conflict markers", _REMEDY))
     return findings

@@ -9,7 +9,7 @@ from pathlib import Path
 from gate.shell.calls import calls
 from gate.shell.options import arguments
 from gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable
-from gate.workspace import BrokenConfigError, files, managers, needs, paths
+from gate.workspace import BrokenConfigError, files, managers, needs, paths, runners
 from gate.workspace.change import Change, Tree
 from gate.workspace.managers.uv import Uv
 from gate.workspace.manifest import Manifest
@@ -62,7 +62,9 @@ def _arrivals(checkout: Checkout, change: Change) -> Iterator[tuple[list[str], s
             listed, building = _declared(checkout, change.after, name)
             was_listed, was_building = _declared(checkout, change.before, name)
             names = (listed - was_listed) | (building - was_building if was_building else set())
-            local = {needs.normal(each.manifest.name) for each in checkout.projects(change.after)}
+            local = {
+                needs.normal(each.habits.package.name) for each in checkout.projects(change.after)
+            }
             yield own, names - local, checkout.owner(own[0]).home.habits.manager.add
 
 
@@ -84,7 +86,7 @@ def _declared(checkout: Checkout, tree: Tree, folder: str) -> tuple[set[str], se
             if not re.search(rb"(?m)^\s*# via\b", tree.read(path)):
                 files.write(scratch / re.sub(r"\.in$", ".in.txt", path), tree.read(path))
         manifest = Manifest(scratch / folder)
-        sources = needs.declared(manifest)
+        sources = [*needs.declared(manifest), *runners.sources(manifest)]
         sources += [source for other in managers.OTHERS for source in other(manifest).sources()]
         pipfile = files.parse_toml("Pipfile", files.read(scratch / folder / "Pipfile"))
     names = {name for source in sources for name in source.packages}

@@ -3,10 +3,12 @@
 import json
 import posixpath
 import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from gate.checks import UNVERIFIED, Finding
 from gate.workspace import settings
-from gate.workspace.needs import Source, normal
+from gate.workspace.needs import WITH_PKG_RESOURCES, Source, normal, package_of
 from gate.workspace.projects import Project
 
 _SIGNS = {
@@ -17,6 +19,7 @@ _SIGNS = {
     r"|'(\w+)' not found in `markers`",
     "settings": r"(settings) are not configured|(Apps) aren't loaded yet",
 }
+_MOST_LEFT_OUT = 3
 # Where a package's name cannot be guessed from what it provides.
 _PACKAGES = {
     "yaml": "pyyaml",
@@ -29,7 +32,8 @@ _PACKAGES = {
     "dateutil": "python-dateutil",
     "dotenv": "python-dotenv",
     "jwt": "pyjwt",
-    "pkg_resources": "setuptools",
+    "pkg_resources": WITH_PKG_RESOURCES,
+    "distutils": "setuptools",
     "mocker": "pytest-mock",
     "benchmark": "pytest-benchmark",
     "httpx_mock": "pytest-httpx",
@@ -53,6 +57,10 @@ class Lack(NamedTuple):
 
     @property
     def package(self) -> str:
+        return package_of(self.requirement)
+
+    @property
+    def requirement(self) -> str:
         top = self.name.split(".")[0]
         guess = normal(top) if self.kind == "module" else f"pytest-{normal(top.strip('-'))}"
         return _PACKAGES.get(top, guess)
@@ -91,13 +99,33 @@ def _may_provide(package: str, lack: Lack) -> bool:
     return min(len(module), len(name)) > 2 and (module in name or name in module)
 
 
-def remedy(project: Project, lack: Lack, test_file: str) -> str:
+def as_unverified(project: Project, failures: Iterable[Finding]) -> list[Finding]:
+    """One finding for each thing that these tests lack."""
+    by_lack: dict[Lack, list[Finding]] = {}
+    for failure in sorted(failures):
+        if lack := in_message(failure.message):
+            by_lack.setdefault(lack, []).append(failure)
+    findings = []
+    for lack, alike in by_lack.items():
+        test_files = sorted({each.path for each in alike if each.rule != "fatal"})
+        more = f" and {len(test_files) - 1} more" * (len(test_files) > 1)
+        message = f"{test_files[0] if test_files else 'pytest'}{more} cannot run without {lack}."
+        mend = remedy(project, lack, test_files if len(test_files) <= _MOST_LEFT_OUT else ())
+        findings.append(alike[0]._replace(message=message, remedy=mend, weight=UNVERIFIED))
+    return findings
+
+
+def remedy(project: Project, lack: Lack, test_files: Sequence[str] = ()) -> str:
     """The line for gate.toml that lets such a test run."""
     top, arguments = lack.name.split(".")[0], project.settings.pytest_args
     code = map(project.local, project.python_files())
     homes = (re.match(rf"(.+)/{re.escape(top)}(\.py$|/)", path) for path in code)
     home = next((found[1] for found in homes if found), "")
-    if lack.kind == "module" and lack.package == normal(project.manifest.name) and "." in lack.name:
+    if (
+        lack.kind == "module"
+        and lack.package == normal(project.habits.package.name)
+        and "." in lack.name
+    ):
         return f"{lack.name} belongs to this project. Restore it, or run the build that writes it."
     if lack.kind == "settings":
         lines = [_line("test_packages", *project.settings.test_packages, "pytest-django")]
@@ -105,14 +133,13 @@ def remedy(project: Project, lack: Lack, test_file: str) -> str:
     elif lack.kind == "module" and home and posixpath.basename(home) != "src":
         lines = [_line("pytest_args", *arguments, "-o", f"pythonpath={home}")]
     else:
-        lines = [_line("test_packages", *project.settings.test_packages, lack.package)]
+        lines = [_line("test_packages", *project.settings.test_packages, lack.requirement)]
     text = f"To supply {lack}, put this into {settings.PATH}: {' and '.join(lines)}"
     for line, cause, _ in project.environment.left_out:
         if normal(top) in normal(line):
             text = f"`{line}` could not be installed: {cause}\n  {text}"
-    if test_file:
-        ignoring = _line("pytest_args", *arguments, f"--ignore={project.local(test_file)}")
-        text += f"\n  Or leave those tests out with: {ignoring}"
+    if ignoring := [f"--ignore={project.local(path)}" for path in test_files]:
+        text += f"\n  Or leave those tests out with: {_line('pytest_args', *arguments, *ignoring)}"
     return text
 
 

@@ -4,13 +4,13 @@ import json
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.checks import pytest_setup
-from gate.workspace import files, paths
+from gate.checks import django_setup, pytest_setup
+from gate.workspace import NotVerifiedError, files, paths
 from gate.workspace.change import Tree
 from gate.workspace.projects import Project
 from gate.workspace.store import digest
@@ -43,6 +43,13 @@ class Report(NamedTuple):
     seconds: float = 0
 
 
+class OutOfTimeError(NotVerifiedError):
+    def __init__(self, message: str, failures: dict[str, Failure]) -> None:
+        super().__init__(message)
+        self.failures = failures
+        """Of the tests that ran until then."""
+
+
 class Part(NamedTuple):
     """Some of the tests: those of `files`, cut down by `only` or by `leave_out`."""
 
@@ -52,15 +59,24 @@ class Part(NamedTuple):
     measured: Sequence[str] = ()
     """The files whose coverage is of interest."""
 
+    @classmethod
+    def of(cls, wanted: Collection[str]) -> "Part":
+        """These folders, files, test functions and cases."""
+        return cls(sorted({each.partition("::")[0] for each in wanted}), only=sorted(wanted))
+
 
 def provide(project: Project, folder: Path) -> tuple[list[str], dict[str, str]]:
     """Install what is missing. Returns the command that runs the tests there, and its variables."""
     setup, environment = pytest_setup.of(project), project.environment
     layers, variables = [], {}
-    if setup.django.value:
-        variables["DJANGO_SETTINGS_MODULE"] = setup.django.value
+    if setup.django.module:
+        variables["DJANGO_SETTINGS_MODULE"] = setup.django.module
+        if setup.django.module == django_setup.FROM_A_SCRIPT:
+            variables["UV_GATE_DJANGO_SCRIPT"] = str(folder / setup.django.origin)
         if "pytest-django" not in environment.installed():
             layers.append(environment.layer("django", ["pytest-django"]))
+    if "UV_GATE_DJANGO_SCRIPT" in variables or pytest_setup.LOAD_TESTS in setup.options:
+        layers.append(_PLUGIN_FOLDER)
     nested = [
         f"--ignore={project.local(other.name)}"
         for other in project.checkout.projects(project.checkout.latest_tree())
@@ -114,6 +130,8 @@ def run(
             *("-p", "uv_gate_report", f"--uv-gate-job={scratch / 'job.json'}"),
             # An empty cache leaves `--last-failed` and `--stepwise` nothing to leave out.
             *("-o", f"cache_dir={scratch / 'cache'}", "--color=no"),
+            # Showing the source of each frame can take far longer than the tests did.
+            "--tb=line",
             # A failure that is debt must not hide the tests after it.
             *("--maxfail=0", "--continue-on-collection-errors"),
             *arguments,
@@ -122,7 +140,7 @@ def run(
             "PYTHONPATH": paths.search_path([*search_first, _PLUGIN_FOLDER, given["PYTHONPATH"]]),
             "COVERAGE_FILE": str(scratch / "coverage"),
         }
-        with _showing_progress(project, scratch), project.run(command, folder, **given) as output:
+        with _following(project, scratch), project.run(command, folder, **given) as output:
             if not (scratch / "report.json").exists():
                 return Report(output.code, output.tail(), False, {}, {}, [])
             written = json.loads((scratch / "report.json").read_bytes())
@@ -134,17 +152,27 @@ def run(
 
 
 @contextmanager
-def _showing_progress(project: Project, scratch: Path) -> Iterator[None]:
+def _following(project: Project, scratch: Path) -> Iterator[None]:
+    """Show how far the tests are, and say so if their time runs out."""
     is_done = threading.Event()
 
     def show() -> None:
         while not is_done.wait(5):
-            done = files.read_text(scratch / "progress") or "collecting"
+            *_, (_, done, _) = [
+                ("", "collecting", None),
+                *files.read_json_lines(scratch / "progress"),
+            ]
             print(f"  tests: {done} ...", file=sys.stderr)
 
     if project.checkout.run_options.shows_progress:
         threading.Thread(target=show, daemon=True).start()
     try:
         yield
+    except NotVerifiedError as error:
+        if not (steps := files.read_json_lines(scratch / "progress")):
+            raise
+        failures = {test: Failure(*failure) for test, _, failure in steps if failure}
+        test, done, _ = steps[-1]
+        raise OutOfTimeError(f"{error} After {done} tests, it was at {test}.", failures) from None
     finally:
         is_done.set()

@@ -5,10 +5,13 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from gate.workspace import files, paths
+from gate.checks import django_setup
+from gate.checks.django_setup import Django
+from gate.workspace import building, files, paths
 from gate.workspace.habits import Found
 from gate.workspace.projects import Project
 
+LOAD_TESTS = "-puv_gate_load_tests"
 _CONFIGS = {
     **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), "pytest"),
     "pyproject.toml": r"tool\.pytest",
@@ -16,16 +19,15 @@ _CONFIGS = {
     "setup.cfg": "tool:pytest",
 }
 _USUAL_NAME = re.compile(r"test_.*\.py|.*_test\.py")
+_SAMPLE = r"(examples?|samples?|demos?|docs?)([_-][^/]*)?/"
 _TEST_METHOD = r"(?m)^\s+(async )?def test\w*\(\s*self"
-_SETTINGS_MODULE = r"""(?:DJANGO_SETTINGS_MODULE["'\]]*\s*[=,:]|--settings[= ])\s*["']?(\w[\w.]*)"""
 
 
 class Setup(NamedTuple):
     options: list[str]
     folders: list[str]
     """To put on the import path, from the project's folder."""
-    django: Found
-    """Its settings module, where the gate has to bring in pytest-django."""
+    django: Django
     config: Found
     """The text of pytest's own config."""
     test_files: list[str]
@@ -41,22 +43,28 @@ class Setup(NamedTuple):
 def of(project: Project) -> Setup:
     config = _config(project)
     code = [project.local(path) for path in project.python_files()]
-    django, site = _django(project, config.value, code)
-    options, named = [], _unusually_named(project, code)
+    django = django_setup.find(project, config.value, code)
+    options, unusual = [], _unusually_named(project, code)
+    named = [path for path in unusual if not re.match(_SAMPLE, path)]
     if named and "python_files" not in config.value:
         patterns = sorted({posixpath.basename(path) for path in named})
         options += ["-o", f"python_files={' '.join(['test_*.py', '*_test.py', *patterns])}"]
+        options += [f"--ignore={path}" for path in unusual if path not in named]
     if "testpaths" not in config.value:
         options += _folders_in_commands(project, code)
-    if django.value:
+    site = django.site
+    if django.module:
         # Another site in the repository, such as a sample, needs settings of its own.
         sites = {posixpath.dirname(path) for path in code if path.endswith("/manage.py")}
         options += [f"--ignore={other}" for other in sorted(sites - {site}) if "test" not in other]
-    is_installed = project.manifest.is_installable and not any(
-        each.line.startswith("-e .[") for each in project.environment.left_out
+    # The user's own environment may hold a copy of the project, which no edit would reach.
+    is_installed = project.habits.package.is_installable and not (
+        project.environment.lacks_the_project or project.environment.is_users_own
     )
     folders = ["src"] * (not is_installed and "src" in project.top_levels()) + [site] * bool(site)
     usual = [path for path in code if _USUAL_NAME.fullmatch(posixpath.basename(path))]
+    texts = ((path, files.read_text(project.folder / path)) for path in usual + named)
+    options += dict.fromkeys(option for each in texts for option in _for_unittest(*each))
     return Setup(options, folders, django, config, usual + named)
 
 
@@ -76,7 +84,9 @@ def line(project: Project, *arguments: str) -> str:
 def _is_plain(project: Project) -> bool:
     """Whether `uv run pytest` has all that the gate's run has."""
     setup, environment = of(project), project.environment
-    if setup.options or setup.folders or setup.django.value or project.settings.pytest_args:
+    if setup.options or setup.folders or setup.django.module or project.settings.pytest_args:
+        return False
+    if building.sources(project):
         return False
     if not project.has_by_default("pytest") or project.settings.test_packages:
         return False
@@ -114,6 +124,22 @@ def _unusually_named(project: Project, code: list[str]) -> list[str]:
     ]
 
 
+def _for_unittest(path: str, text: str) -> list[str]:
+    """The options by which pytest finds in this file what unittest's loader does."""
+    if "pytest" in text or not re.search(r"TestCase|doctest|unittest", text):
+        return []
+    names = re.findall(r"(?m)^def (test\w*)", text)
+    # pytest would take `testing_server(root)` for a test with a fixture.
+    helpers = [
+        f"--deselect={path}::{name}"
+        for name in re.findall(r"(?m)^def (test\w*)\(\s*\w+\s*[,):]", text)
+        if len(re.findall(rf"\b{name}\b", text)) > 1
+        # The option takes out every test whose name starts so.
+        if sum(other.startswith(name) for other in names) == 1
+    ]
+    return helpers + [LOAD_TESTS] * ("\ndef load_tests(" in text)
+
+
 def _folders_in_commands(project: Project, code: list[str]) -> list[str]:
     """The folders that the repository's own commands name, unless one of them takes all."""
     places: set[str] = set()
@@ -133,37 +159,3 @@ def _folders_in_commands(project: Project, code: list[str]) -> list[str]:
     places = {p for p in places if p.split("/")[0] == p or p.split("/")[0] not in places}
     doctests = ["--doctest-modules"] * all("--doctest-modules" in call.words for call in calls)
     return ["-o", f"testpaths={' '.join(sorted(places))}", *doctests]
-
-
-def _django(project: Project, config: str, code: list[str]) -> tuple[Found, str]:
-    """The settings module, and the folder of `manage.py`."""
-    own = [files.read_text(project.folder / p) for p in code if p.endswith("conftest.py")]
-    sets_itself_up = re.search(r"settings\.configure|django\.setup", "\n".join(own))
-    if "django" not in project.environment.installed() or sets_itself_up:
-        return Found("", ""), ""
-    found = re.search(_SETTINGS_MODULE, config) or re.search(r"--ds[= ](\S+)", config)
-    if found and "pytest-django" in project.environment.installed():
-        return Found("", ""), ""
-    candidates = [Found(found[1], "pytest's config")] if found else []
-    if commanded := project.habits.scripts.search(_SETTINGS_MODULE):
-        candidates += [Found(*commanded)] * ("test" in commanded[0])
-    scripts = [p for p in code if posixpath.basename(p) in ("manage.py", "runtests.py")]
-    for path in sorted(scripts, key=len):
-        if found := re.search(_SETTINGS_MODULE, files.read_text(project.folder / path)):
-            candidates.append(Found(found[1], path))
-    # A library keeps settings for its tests alone, and a `manage.py` further down is a sample's.
-    for_tests = [
-        Found(path.removesuffix(".py").replace("/", "."), path)
-        for path in sorted(code, key=lambda path: ("test_settings" not in path, len(path)))
-        if re.fullmatch(r"test\w*/\w*settings\.py|test_?settings\.py", path)
-        if "INSTALLED_APPS" in files.read_text(project.folder / path)
-    ]
-    candidates = sorted(
-        candidates + for_tests, key=lambda c: c.origin in scripts and "/" in c.origin
-    )
-    if not candidates and not commanded:
-        return Found("", ""), ""
-    best = candidates[0] if candidates else Found(*commanded or ("", ""))
-    module = best.value.replace(".", "/")
-    homes = (re.fullmatch(rf"(?:(.*)/)?{module}(/__init__)?\.py", p) for p in sorted(code, key=len))
-    return best, next((home[1] or "" for home in homes if home), "")

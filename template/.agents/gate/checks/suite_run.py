@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from gate.checks import lacking, pytest_run, pytest_setup, reach, runs, selection
-from gate.checks.pytest_run import Report
+from gate.checks.pytest_run import Part, Report
 from gate.checks.selection import Plan
 from gate.workspace import NotVerifiedError
 from gate.workspace.change import Tree
@@ -33,9 +33,10 @@ class SuiteRun:
                 f"this change needs the whole suite, which takes {seconds:.0f} s, and that is more "
                 f"than `timeout` in .agents/gate.toml. {_USE_CHECK}"
             )
+        earlier: Report | None = None
         while True:
             may_stop_early = may_stop_early and bool(lacking.spare_sources(project))
-            report = self._run_once(plan, may_stop_early)
+            report = self._run_once(plan, may_stop_early, earlier)
             messages = [failure.message for failure in report.failures.values()] or [report.said]
             lacks = set(filter(None, map(lacking.in_message, messages))) if report.code else set()
             installed = project.environment.sources
@@ -43,6 +44,9 @@ class SuiteRun:
                 project.prepare(also=origins)
                 pytest_setup.of.cache_clear()
             if project.environment.sources != installed:
+                is_whole = report.is_written and not (report.stopped_early or report.not_run)
+                # Adoption must not take two runs of the suite. A verdict needs one environment.
+                earlier = report if is_whole and project.checkout.run_options.is_baseline else None
                 plan = None
             elif report.stopped_early:
                 may_stop_early = False
@@ -65,22 +69,27 @@ class SuiteRun:
         if self._written:
             reach.renew(project, self._tree, self._written, report.outcomes, kept)
 
-    def _run_once(self, plan: Plan | None, stops_at_missing_module: bool) -> Report:
-        written = Path(tempfile.mkdtemp(dir=self._scratch)) if self._is_worth_recording() else None
+    def _run_once(
+        self, plan: Plan | None, stops_at_missing_module: bool, earlier: Report | None
+    ) -> Report:
+        """The tests that passed in `earlier` do not run again."""
+        is_recording = self._is_worth_recording() and not earlier
+        written = Path(tempfile.mkdtemp(dir=self._scratch)) if is_recording else None
         try:
             report = pytest_run.run(
                 self.project,
                 self._tree,
                 is_measuring=self.project.settings.wants("coverage"),
                 stops_at_missing_module=stops_at_missing_module,
-                part=plan and plan.part,
+                part=_rest_of(earlier) if earlier else plan and plan.part,
                 reach=written,
             )
         except NotVerifiedError as error:
-            is_slow = "timed out" in str(error) and not plan
-            raise NotVerifiedError(f"{error} {_USE_CHECK}" if is_slow else error) from None
+            if "timed out" in str(error) and not plan:
+                error.args = (f"{error} {_USE_CHECK}",)
+            raise
         self.plan, self._written = plan, written
-        return report
+        return _together(earlier, report) if earlier else report
 
     def _is_worth_recording(self) -> bool:
         """That is nearly free from Python 3.12 on, and slows the tests before."""
@@ -92,6 +101,25 @@ class SuiteRun:
         seconds = selection.whole_seconds(project)
         is_once = project.checkout.run_options.is_baseline or "GITHUB_ACTIONS" in os.environ
         return not is_once and (seconds is None or seconds > selection.SLOW_SECONDS)
+
+
+def _rest_of(report: Report) -> Part:
+    passed = [test for test, outcome in report.outcomes.items() if outcome == "passed"]
+    others = {test.partition("::")[0] for test in report.outcomes.keys() - set(passed)}
+    return Part(sorted(others), leave_out=passed, measured=list(report.coverage or ()))
+
+
+def _together(first: Report, rest: Report) -> Report:
+    passed = {test: outcome for test, outcome in first.outcomes.items() if outcome == "passed"}
+    coverage = dict(first.coverage or {})
+    for path, (executed, missing) in (rest.coverage or {}).items():
+        before = set(coverage[path][0])
+        coverage[path] = sorted({*before, *executed}), [n for n in missing if n not in before]
+    return rest._replace(
+        outcomes=passed | rest.outcomes,
+        coverage=first.coverage and coverage,
+        seconds=first.seconds + rest.seconds,
+    )
 
 
 def _merged_coverage(plan: Plan, report: Report) -> dict[str, tuple[list[int], list[int]]] | None:

@@ -14,7 +14,6 @@ from gate.checks import (
     pytest_setup,
     selection,
 )
-from gate.checks.lacking import Lack
 from gate.checks.pytest_run import Part, Report
 from gate.checks.suite_run import SuiteRun
 from gate.workspace import NotVerifiedError
@@ -36,7 +35,14 @@ def run(project: Project, change: Change) -> list[Finding]:
     with store.scratch() as scratch:
         suite = SuiteRun(project, change.after, scratch)
         plan = selection.plan(project, change)
-        report, flaky = suite.run(plan), list[str]()
+        try:
+            report, flaky = suite.run(plan), list[str]()
+        except pytest_run.OutOfTimeError as error:
+            # A bug that makes one test hang has often failed others by then.
+            report = Report(0, "", True, {}, error.failures, [])
+            store.write(name, _red_tests(project, change, report))
+            failed = [f for f in _judge(project, report) if not _was_lacking(project, f)]
+            return [*failed, Finding(NAME, project.name, 0, "timeout", str(error), "", UNVERIFIED)]
         red = _red_tests(project, change, report)
         # Running again can only help where every failure might be chance.
         is_doubtful = 0 < len(red) <= _MOST_FLAKY and all("::" in test for test in red)
@@ -57,7 +63,8 @@ def run(project: Project, change: Change) -> list[Finding]:
     for test in flaky:
         message = f"{test} is flaky: it failed, and then passed with nothing changed."
         findings.append(Finding(NAME, test.partition("::")[0], 0, "flaky", message, "", NOTICE))
-    return [_unverified_if_lacking(project, finding) for finding in findings]
+    unrun = {finding for finding in findings if _was_lacking(project, finding)}
+    return [f for f in findings if f not in unrun] + lacking.as_unverified(project, unrun)
 
 
 def _still_red(project: Project, change: Change, failing: list[str]) -> list[Finding]:
@@ -67,7 +74,7 @@ def _still_red(project: Project, change: Change, failing: list[str]) -> list[Fin
         or project.settings.select_tests == "never"
     ):
         return []
-    report = pytest_run.run(project, change.after, part=_part_of(failing))
+    report = pytest_run.run(project, change.after, part=Part.of(failing))
     red = _red_tests(project, change, report)
     failures = {test: report.failures[test] for test in red}
     return _judge(project, report._replace(failures=failures)) if red else []
@@ -78,7 +85,7 @@ def _rerun_for_flakiness(
 ) -> tuple[Report, list[str]]:
     """A test is flaky if it passes alone, and again in the same run. Returns those too."""
     # In a selection, a test may miss what the tests before it in its file prepare.
-    part = Part(_part_of(red).files) if plan else _part_of(red)
+    part = Part(Part.of(red).files) if plan else Part.of(red)
     alone = pytest_run.run(suite.project, change.after, part=part)
     if any(alone.outcomes.get(test) != "passed" for test in red):
         return first, []
@@ -97,18 +104,11 @@ def _rerun_for_flakiness(
     ), flaky
 
 
-def _part_of(tests: list[str]) -> Part:
-    return Part(sorted({test.partition("::")[0] for test in tests}), only=tests)
-
-
 def _red_tests(project: Project, change: Change, report: Report) -> list[str]:
     """The failures that are neither debt nor known to be unable to run."""
-    found = {
-        _unverified_if_lacking(project, _about_a_test(test, *failure, "")): test
-        for test, failure in report.failures.items()
-    }
+    found = {_about_a_test(test, *failure, ""): test for test, failure in report.failures.items()}
     red, _ = in_debt.set_debt_aside(project.checkout, list(found), change)
-    return [found[finding] for finding in red if finding.weight != UNVERIFIED]
+    return [found[finding] for finding in red if not _was_lacking(project, finding)]
 
 
 def _about_a_test(test: str, line: int, message: str, remedy: str) -> Finding:
@@ -145,17 +145,8 @@ def _about_the_run(project: Project, message: str, report: Report) -> Finding:
     return Finding(NAME, project.name, 0, "fatal", said, remedy)
 
 
-def _unverified_if_lacking(project: Project, finding: Finding) -> Finding:
+def _was_lacking(project: Project, finding: Finding) -> bool:
     """What was lacking when the debt was recorded is not the agent's fault, and is not green."""
     lack, owed = lacking.in_message(finding.message), project.checkout.debt
     was_failing = f"{NAME} {finding.rule}" in owed.counts.get(finding.path, {})
-    if lack and (was_failing or lack.name in owed.lacking):
-        return as_unverified(project, finding, lack)
-    return finding
-
-
-def as_unverified(project: Project, finding: Finding, lack: Lack) -> Finding:
-    file = "" if finding.rule == "fatal" else finding.path
-    message = f"{file or 'pytest'} cannot run without {lack}."
-    remedy = lacking.remedy(project, lack, file)
-    return finding._replace(message=message, remedy=remedy, weight=UNVERIFIED)
+    return bool(lack and (was_failing or lack.name in owed.lacking))

@@ -1,7 +1,7 @@
 """Run the tool of a check, and read its errors as findings."""
 
 from gate.checks import Finding
-from gate.workspace import files
+from gate.workspace import NotVerifiedError, files, settings
 from gate.workspace.projects import Project
 from gate.workspace.tools.base import UNFORMATTED
 from gate.workspace.tools.output import failure
@@ -26,6 +26,15 @@ def run(check: str, project: Project, named: list[str] | None = None) -> list[Fi
             # The cache may be what it fell over.
             files.remove_tree(project.checkout.store.folder / f"{tool.name}-{cache}")
             raise failure(tool.name, output)
+    if stuck := next((e for e in errors if e.rule == "fatal" and "site-packages" in e.file), None):
+        if project.allow_for_newer_packages(tool):
+            return run(check, project, named)
+        # No change to the project's code would mend this.
+        raise NotVerifiedError(
+            f"{tool.name} cannot read {stuck.file.rpartition('site-packages')[2][1:]}, of an "
+            f"installed package: {stuck.message}. Name a newer {tool.name} or an older package, or "
+            f'put skip = ["{check}"] into {settings.PATH}.'
+        )
     remedy = f"Repeat: {project.tool_line(tool, *tool.dry_run)}" if errors else ""
     findings = []
     for file, line, rule, message in errors:

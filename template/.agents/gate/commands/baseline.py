@@ -1,12 +1,13 @@
 """`baseline`: rewrite the debt file from today's findings."""
 
+import json
 import posixpath
 import sys
 from collections import Counter
 from functools import cache
 
 from gate import report
-from gate.checks import Finding, coverage, extra, in_debt, lacking, no_tests, runs, tests
+from gate.checks import Finding, coverage, extra, in_debt, lacking, no_tests, runs, tests, types
 from gate.commands.check import check_everything
 from gate.verdict import Verdict
 from gate.workspace import debt, settings
@@ -24,6 +25,8 @@ def record(checkout: Checkout) -> bool:
     if checkout.settings.problems:
         print(*checkout.settings.problems, "No debt was recorded.", sep="\n")
         return False
+    # Where one of these cannot run, the others still get their debt, and need not block for it.
+    may_lack = {tests.NAME, *[types.NAME] * (not (HOME / debt.PATH).exists())}
     checkout.debt, checkout.run_options = (
         debt.Debt(),
         RunOptions(is_baseline=True, shows_progress=True),
@@ -41,17 +44,24 @@ def record(checkout: Checkout) -> bool:
         f: lack for f in found if f.check == tests.NAME and (lack := lacking.in_message(f.message))
     }
     unrun = [
-        tests.as_unverified(checkout.owner(posixpath.join(f.path, "_")), f, lacks[f]) for f in lacks
+        finding
+        for project in checkout.projects(change.after)
+        for finding in lacking.as_unverified(
+            project, (f for f in lacks if project.owns(posixpath.join(f.path, "_")))
+        )
     ]
     obstacles = [f for f in found if not in_debt.can_be_debt(f) and f not in lacks]
     reasons = [*verdict.unverified, *((f.check, f"{f.message} {f.remedy}") for f in unrun)]
     for text in filter(None, [report.listing(obstacles), report.unverified(reasons[:2000])]):
         print(report.clip(text, 6000))
-    # Tests that could not start leave the findings of the other checks complete.
-    if obstacles or any(check != tests.NAME for check, _ in verdict.unverified):
+    unverified = {check for check, _ in verdict.unverified}
+    if stopped := {finding.check for finding in obstacles} | (unverified - may_lack):
+        skipped = json.dumps([*checkout.settings.skip, *sorted(stopped)])
+        can_skip = stopped <= {*settings.CHOICES["skip"]} - {tests.NAME}
         print(
             "No debt was recorded, because a check could not finish and may hide other findings. "
-            f"Fix that, or add the check to `skip` in {settings.PATH}, and run this again."
+            f"Fix that{f', or put skip = {skipped} into {settings.PATH}' * can_skip}, "
+            "and run this again."
         )
         return False
     floor: dict[str, list[int]] = {}
@@ -60,7 +70,7 @@ def record(checkout: Checkout) -> bool:
             lines = coverage.source_lines(project, runs.recorded(project, change.after))
             floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
     entries = ((f.path, in_debt.kind(f), in_debt.mark(HOME, f)) for f in findings)
-    missing = sorted({lack.name for lack in lacks.values()}) or ["tests"] * bool(verdict.unverified)
+    missing = sorted({lack.name for lack in lacks.values()} | unverified)
     checkout.debt = debt.Debt.of(HOME, entries, floor)._replace(lacking=missing)
     checkout.debt.save(HOME)
     in_debt.forget_paid(checkout)

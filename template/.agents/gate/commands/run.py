@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from gate.checks import pytest_run
-from gate.workspace import settings, tools
+from gate.workspace import building, settings, tools
 from gate.workspace.git import Repository
 from gate.workspace.projects import Checkout, Project
 from gate.workspace.root import HOME
@@ -22,7 +22,7 @@ def run(words: list[str]) -> int:
     here = Path.cwd().resolve()
     is_inside = here.is_relative_to(HOME)
     project = checkout.owner((here.relative_to(HOME) / "_").as_posix() if is_inside else "")
-    project.prepare()
+    building.prepare_to_run(project)
     command, variables = _as_the_gate_would(project, words)
     # An interactive program handles Ctrl-C itself. A handler, unlike ignoring, is not inherited.
     signal.signal(signal.SIGINT, lambda *_: None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gate.checks import census, in_debt, pytest_setup, tests
-from gate.workspace import settings
+from gate.workspace import settings, tools
 from gate.workspace.projects import Checkout, Project
 
 
@@ -21,7 +21,7 @@ def table(project: Project) -> str:
 def cautions(checkout: Checkout) -> Iterator[str]:
     """The gate's code is in the repository now, where other linters will find it."""
     habits = checkout.top.habits
-    walkers = [name for name in ("black", "flake8", "isort", "pylint") if habits.scripts.runs(name)]
+    walkers = [name for name in tools.WALKING_INTO_HIDDEN_FOLDERS if habits.scripts.runs(name)]
     if walkers:
         yield f"Note: add .agents to the excludes of {', '.join(walkers)}, or they check the gate."
 
@@ -45,7 +45,7 @@ def _rows(project: Project) -> Iterator[tuple[str, str, str]]:
             yield habit, "none", "skipped" if check in project.settings.skip else ""
             continue
         wanted, source = project.home.habits.requirement(tool)
-        version = wanted.partition("==")[2] or environment.installed().get(tool.name, "")
+        version = wanted.partition("==")[2] or environment.version_of(tool)
         found = f"{tool.line} {version}".strip()
         origin = ", ".join(dict.fromkeys(habits.signs_of(tool))) or settings.PATH
         if check == "lint" and not habits.config(tool):

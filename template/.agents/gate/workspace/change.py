@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from gate.workspace import paths
-from gate.workspace.git import GitError, Repository, split
+from gate.workspace.git import GitError, Repository
 from gate.workspace.snapshot import Snapshot
 from gate.workspace.store import digest
 
@@ -20,14 +20,14 @@ class Tree:
 
     @classmethod
     def of_snapshot(cls, repository: Repository, snapshot: Snapshot) -> "Tree":
-        return cls(repository, _listing(repository, snapshot.tree) | snapshot.stamps)
+        return cls(repository, repository.listing(snapshot.tree) | snapshot.stamps)
 
     @classmethod
     def of_commit(
         cls, repository: Repository, commit: str, ignored_as_in: "Tree | None" = None
     ) -> "Tree":
         """What git ignores is in no commit. Taken over from a work tree, it makes no difference."""
-        files = _listing(repository, repository.tree_of(commit))
+        files = dict(repository.listing(repository.tree_of(commit)))
         if ignored_as_in:
             ignored = ignored_as_in.files.keys() - repository.visible_files()
             files |= {path: ignored_as_in.files[path] for path in ignored}
@@ -97,11 +97,6 @@ class Tree:
                 raise GitError(f"the earlier content of {path} is lost. Review it yourself.")
             self._contents[path] = output[start : start + int(size)]
             position = start + int(size) + 1
-
-
-def _listing(repository: Repository, tree: str) -> dict[str, str]:
-    records = split(repository.run("ls-tree", "-r", "-z", tree)) if tree else []
-    return {path: entry for entry, path in (record.split("\t", 1) for record in records)}
 
 
 class Change:

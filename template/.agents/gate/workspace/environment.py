@@ -15,7 +15,6 @@ from typing import Any
 from gate.workspace import BrokenConfigError, files, paths, process
 from gate.workspace.habits import Habits
 from gate.workspace.installing import Installer, LeftOut
-from gate.workspace.managers.poetry import specifier
 from gate.workspace.needs import FOR_TESTS, Source, normal, package_of
 from gate.workspace.store import digest
 from gate.workspace.tools.base import Tool
@@ -33,6 +32,8 @@ class Environment:
         self.sources: list[Source] = []
         """The lists of requirements that were installed."""
         self.left_out: list[LeftOut] = []
+        self.is_users_own = False
+        """Whether it is a `.venv` that no manager keeps, and that the gate must leave as it is."""
         self.fingerprint = ""
         """Names the interpreter and the packages. Empty until the environment is prepared."""
 
@@ -49,11 +50,17 @@ class Environment:
         found = re.search(r"version\w* = (\d+\.\d+)", files.read_text(self.prefix / "pyvenv.cfg"))
         return found[1] if found else ""
 
-    def installed(self) -> dict[str, str]:
+    def installed(self, *more_layers: Path) -> dict[str, str]:
         """Each package's version."""
         sites = [*self.prefix.glob("lib/*/site-packages"), self.prefix / "Lib/site-packages"]
-        found = (info.stem for site in sites + self.layers for info in site.glob("*.dist-info"))
-        return {normal(stem.partition("-")[0]): stem.partition("-")[2] for stem in sorted(found)}
+        sites += [*self.layers, *more_layers]
+        found = (info.stem for site in sites for info in sorted(site.glob("*.dist-info")))
+        return {normal(stem.partition("-")[0]): stem.partition("-")[2] for stem in found}
+
+    def version_of(self, tool: Tool) -> str:
+        """Empty for one on PATH, or one that has not been provided yet."""
+        layer = self._store.folder / f"{self._name}-{tool.name}"
+        return self.installed(layer).get(tool.name, "")
 
     def prepare(self, tools: list[str], packages: list[str], also: list[str] | None = None) -> None:
         """Install the lists that are default or hold a tool, those in `also`, and `packages`."""
@@ -79,11 +86,21 @@ class Environment:
         elif manager.has_lock or not (os.path.exists(self.python) and self.installed()):
             self._install([*lines, *packages], is_in_use=bool(also))
             lines = packages = []
-        present = {*self.installed(), "", normal(habits.manifest.name)}
+        else:
+            self.is_users_own = True
+        present = {*self.installed(), "", normal(habits.package.name)}
         self._note_packages()
         if missing := [line for line in [*lines, *packages] if package_of(line) not in present]:
             self.layers = [self.layer("tests", missing)]
             self._note_packages()
+
+    @property
+    def lacks_the_project(self) -> bool:
+        return any(each.line.startswith("-e .[") for each in self.left_out)
+
+    def build(self, project: Path) -> None:
+        if not self.lacks_the_project:
+            self._installer.build(self.python, project, is_installed_there=not self.is_users_own)
 
     def layer(self, name: str, lines: list[str]) -> Path:
         """Make or find the folder that holds these requirements, as far as they are missing."""
@@ -92,8 +109,8 @@ class Environment:
             folder, marker = self._place(f"{self._name}-{name}", digest(key))
             if not marker:
                 exact = {package_of(line) for line in lines if "==" in line}
-                pins = [pin for pin in self._habits.pins if package_of(pin) not in exact]
-                own = normal(self._habits.manifest.name)
+                pins = [pin for pin in self._habits.constraints if package_of(pin) not in exact]
+                own = normal(self._habits.package.name)
                 self._installer.layer(self.python, lines, pins, folder, own)
                 files.write_json(folder / _MARKER, {"key": digest(key)})
         return folder
@@ -165,26 +182,28 @@ class Environment:
         """An environment of the gate's own, made again whenever the project's needs change."""
         habits, manifest, installer = self._habits, self._habits.manifest, self._installer
         # uv passes over an extra that does not exist, and setup.py may compute its extras.
-        own = [f"-e .[{','.join(FOR_TESTS)}]"] * manifest.is_installable
+        own = [f"-e .[{','.join(FOR_TESTS)}]"] * bool(habits.package.is_installable)
         lines = [*habits.index_options, *own, *lines, *manifest.redirected_lines()]
         lines = list(dict.fromkeys(line for line in lines if line not in (".", "-e .") or not own))
         inputs = [
             files.read_text(manifest.folder / n) for n in (*paths.MANIFESTS, ".python-version")
         ]
-        key = digest(inputs, lines, habits.pins)
+        key = digest(inputs, lines, habits.constraints)
         self.prefix, marker = self._place(self._name, key)
         is_cleaned = not all((manifest.folder / p).exists() for p in marker.get("built", []))
         if marker and os.path.exists(self.python) and not is_cleaned:
             self.left_out = [LeftOut(a, b, bool(c)) for a, b, c in marker["left_out"]]
             return
         create = ["venv", "--allow-existing" if is_in_use else "--clear", str(self.prefix)]
-        allowed = manifest.get("project", "requires-python") or specifier(manifest.other_python)
+        allowed = habits.package.pythons
         # `.python-version` may name an environment of pyenv's, or a Python that is not to be had.
         is_left_to_uv = inputs[-1] or manifest.has_project_table or not allowed
         if not is_left_to_uv or installer.uv(*create)[0]:
             installer.must(*create, "--no-project", "--python", allowed or ">=3")
         before = _modules(manifest.folder)
-        self.left_out = installer.install(self.python, lines, habits.pins, manifest.name)
+        self.left_out = installer.install(
+            self.python, lines, habits.constraints, habits.package.name
+        )
         built = sorted(path for path, _ in _modules(manifest.folder) - before)
         marker = {"key": key, "left_out": self.left_out, "built": built}
         files.write_json(self.prefix / _MARKER, marker)

@@ -61,6 +61,7 @@ class Repository:
         self.is_stand_in = False
         self.refusal = ""
         """Why git will not open the repository that is here."""
+        self._listings: dict[str, dict[str, str]] = {}
         self._objects = self.store.folder / "objects"
         self._env = {"GIT_OBJECT_DIRECTORY": str(self._objects), "GIT_LITERAL_PATHSPECS": "1"}
 
@@ -111,6 +112,14 @@ class Repository:
     def tree_of(self, commit: str) -> str:
         """The id of the root's tree in a commit; empty when the root is not in it."""
         return commit and self.answer("rev-parse", "--verify", f"{commit}:{self.prefix}")
+
+    def listing(self, tree: str) -> dict[str, str]:
+        """For each path in a tree, its mode and object. One Stop asks for a few trees often."""
+        if (listing := self._listings.get(tree)) is None:
+            records = split(self.run("ls-tree", "-r", "-z", tree)) if tree else []
+            listing = {path: entry for entry, path in (each.split("\t", 1) for each in records)}
+            self._listings = dict([*list(self._listings.items())[-3:], (tree, listing)])
+        return listing
 
     def objects(self, names: list[str]) -> list[bytes]:
         """The content of each object. One that is missing reads as empty."""

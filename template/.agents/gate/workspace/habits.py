@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.workspace import files, managers, needs, paths
-from gate.workspace.managers.base import Manager
+from gate.workspace import files, managers, needs, paths, runners
+from gate.workspace.managers.base import Manager, Package
 from gate.workspace.manifest import Manifest
 from gate.workspace.needs import Source, package_of
 from gate.workspace.scripts import PRE_COMMIT, Hook, Scripts
@@ -30,11 +30,14 @@ class Habits:
         return managers.find(self.manifest, self._root)
 
     @cached_property
+    def package(self) -> Package:
+        return managers.package(self.manifest)
+
+    @cached_property
     def sources(self) -> list[Source]:
         found = [*self.manager.sources()]
-        found += [
-            s for each in (self.manifest, *self.manifest.members()) for s in needs.declared(each)
-        ]
+        for manifest in (self.manifest, *self.manifest.members()):
+            found += [*needs.declared(manifest), *runners.sources(manifest)]
         if self.manager.installs_itself:
             # Beside uv's lock, a requirements file is mostly an export of it, or a leftover.
             found = [
@@ -43,6 +46,9 @@ class Habits:
                 else source
                 for source in found
             ]
+        if not self.manager.has_lock:
+            # Until Python 3.12 every environment had it, so older code does not ask for it.
+            found.append(Source("", "", "setuptools", [needs.WITH_PKG_RESOURCES], False))
         return [source for source in found if source.lines]
 
     def sources_for(self, tools: list[str], origins: list[str]) -> list[Source]:
@@ -51,7 +57,8 @@ class Habits:
         for tool in tools:
             if not any(tool in source.packages for source in chosen):
                 holding = [source for source in self.sources if tool in source.packages]
-                chosen += sorted(holding, key=lambda source: len(source.lines))[:1]
+                locked = [source for source in holding if self._is_locked(source)]
+                chosen += sorted(locked or holding, key=lambda source: len(source.lines))[:1]
         return chosen
 
     @cached_property
@@ -59,8 +66,12 @@ class Habits:
         """The lock, as constraints. Of two versions with no markers to part them, uv picks."""
         locked = [each for each in self.manager.locked() if each.version or each.address]
         counts = Counter(each.name for each in locked)
-        del counts[needs.normal(self.manifest.name)]
+        del counts[needs.normal(self.package.name)]
         return [e.line for e in locked if counts[e.name] == 1 or (counts[e.name] and ";" in e.line)]
+
+    @property
+    def constraints(self) -> list[str]:
+        return self.pins if self.manager.has_lock else runners.ceilings(self.manifest)
 
     @property
     def index_options(self) -> list[str]:
@@ -71,7 +82,7 @@ class Habits:
 
     def requirement(self, tool: Tool) -> Found:
         """The tool's version: the lock's, an exact requirement, a hook's, or a loose one."""
-        if self.manager.installs_itself and tool.name in self._declared:
+        if any(tool.name in source.packages for source in filter(self._is_locked, self.sources)):
             return Found(tool.name, self.manager.lock_file)  # uv has installed just that.
         for pin in self.pins:
             if package_of(pin) == tool.name:
@@ -126,6 +137,9 @@ class Habits:
             if found := re.search(pattern, files.read_text(self.folder / name)):
                 return Found(found[1], name)
         return Found(*self.scripts.search(pattern) or ("0", ""))
+
+    def _is_locked(self, source: Source) -> bool:
+        return self.manager.installs_itself and bool(source.kind)
 
     @cached_property
     def _declared(self) -> dict[str, Found]:

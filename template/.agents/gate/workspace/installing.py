@@ -24,15 +24,18 @@ class LeftOut(NamedTuple):
     is_projects_fault: bool
 
 
-class Installer(NamedTuple):
-    folder: Path
-    store: Store
-    deadline: float | None
+class Installer:
+    def __init__(self, folder: Path, store: Store, deadline: float | None) -> None:
+        self.folder, self.store, self._deadline = folder, store, deadline
+        self._built: set[str] = set()
+        """The addresses of the local projects that uv has built in this run."""
 
     def uv(self, *args: str) -> tuple[int, str]:
         env = process.clean_environment() | {"PYTHONPYCACHEPREFIX": str(self.store.bytecode)}
-        with process.run([process.uv(), *args], self.folder, env, self.deadline) as output:
-            return output.code, output.tail(100_000)
+        with process.run([process.uv(), *args], self.folder, env, self._deadline) as output:
+            said = output.tail(100_000)
+        self._built.update(re.findall(r"Built \S+ @ (file:\S+)", said))
+        return output.code, said
 
     def must(self, *args: str) -> str:
         code, said = self.uv(*args)
@@ -59,6 +62,18 @@ class Installer(NamedTuple):
                 is_ours = not is_pin and not _OUTSIDE_CAUSE.search(said)
                 left_out.append(LeftOut(culprit, " ".join(said.split())[:300], is_ours))
         raise uv_failure(said, "uv could not prepare the environment")
+
+    def build(self, python: str, project: Path, *, is_installed_there: bool) -> None:
+        """Most backends leave an editable project's extensions in its tree, wherever it goes."""
+        if project.as_uri() in self._built:
+            return
+        with self.store.scratch() as scratch, _undoing_egg_info(project):
+            place = [] if is_installed_there else ["--target", str(scratch)]
+            request = ["pip", "install", "--python", python, "--no-deps", "--reinstall", *place]
+            code, said = self.uv(*request, "-e", str(project))
+        if code:
+            errors = [line.strip() for line in said.splitlines() if re.search(r"(?i)error\b", line)]
+            raise uv_failure("\n".join(errors or [said]), "The project's extension does not build")
 
     def layer(self, python: str, lines: list[str], pins: list[str], target: Path, own: str) -> None:
         """Put into `target` what these lines need and the environment lacks."""

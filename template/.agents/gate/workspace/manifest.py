@@ -19,24 +19,12 @@ class Manifest:
 
     @property
     def name(self) -> str:
-        return str(self._in_any_style(("name",), ("name",), ("metadata", "name")) or "")
-
-    @property
-    def other_python(self) -> object:
-        """The Pythons that a project without `requires-python` allows."""
-        return self._in_any_style((), ("dependencies", "python"), ("options", "python_requires"))
+        """As `[project]` has it. `Habits.package` also knows the older places."""
+        return str(self.get("project", "name") or "")
 
     @property
     def has_project_table(self) -> bool:
         return self.get("project") is not None
-
-    @property
-    def is_installable(self) -> bool:
-        """As uv has it: `[project]` alone is an application, and only its dependencies install."""
-        for keys in (("uv", "package"), ("poetry", "package-mode"), ("pdm", "distribution")):
-            if (switch := self.get("tool", *keys)) is not None:
-                return bool(switch)
-        return self.get("build-system") is not None or (self.folder / "setup.py").exists()
 
     @property
     def is_workspace(self) -> bool:
@@ -53,11 +41,6 @@ class Manifest:
     def members(self) -> list["Manifest"]:
         return [Manifest(folder) for folder in sorted(self.member_folders) if folder.is_dir()]
 
-    def local_dependencies(self) -> list[Path]:
-        tables = [self.get("tool", "uv", "sources"), self.get("tool", "poetry", "dependencies")]
-        places = (files.lookup(s, "path") for table in tables for s in (table or {}).values())
-        return [(self.folder / place).resolve() for place in places if isinstance(place, str)]
-
     def redirected_lines(self) -> list[str]:
         """`tool.uv.sources`, as lines of a requirements file."""
         lines = []
@@ -68,12 +51,3 @@ class Manifest:
                 ref = source.get("rev") or source.get("tag") or source.get("branch")
                 lines.append(f"{name} @ git+{address}" + (f"@{ref}" if ref else ""))
         return lines
-
-    def _in_any_style(self, *keys: tuple[str, ...]) -> Any:
-        """By its keys in `[project]`, in Poetry's table, and in `setup.cfg`."""
-        standard, poetry, setuptools = keys
-        return (
-            (standard and self.get("project", *standard))
-            or self.get("tool", "poetry", *poetry)
-            or files.lookup(files.read_ini(self.folder / "setup.cfg"), *setuptools)
-        )

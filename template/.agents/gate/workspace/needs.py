@@ -1,4 +1,4 @@
-"""Every list of requirements that a project declares, wherever it keeps them."""
+"""The lists of requirements in a project's manifests and requirements files."""
 
 import ast
 import re
@@ -11,9 +11,9 @@ from gate.workspace import files
 from gate.workspace.manifest import Manifest
 
 FOR_TESTS = ("test", "tests", "testing")
+WITH_PKG_RESOURCES = "setuptools<81"
 _ALWAYS = {"", "base", "common", "main", "default", "dev", "develop", "development", *FOR_TESTS}
 _FILES = ("*requirements*.txt", "requirements/*.txt", "test*/requirements*.txt")
-_RUNNERS = ("tox", "nox", "poetry", "pdm", "pip", "uv")
 
 
 class Source(NamedTuple):
@@ -44,7 +44,7 @@ def package_of(line: str) -> str:
 
 def declared(manifest: Manifest) -> list[Source]:
     """Most binding first."""
-    return [*_standard(manifest), *_setuptools(manifest), *_files(manifest), *_runners(manifest)]
+    return [*_standard(manifest), *_setuptools(manifest), *_files(manifest)]
 
 
 def _standard(manifest: Manifest) -> Iterator[Source]:
@@ -85,14 +85,14 @@ def _extra(name: str, lines: list[str]) -> Source:
 def _setuptools(manifest: Manifest) -> Iterator[Source]:
     config = files.read_ini(manifest.folder / "setup.cfg")
     for name, text in config.get("options.extras_require", {}).items():
-        yield _extra(name, _lines(text))._replace(kind="")
+        yield _extra(name, lines_in(text))._replace(kind="")
     given = _setup_arguments(manifest.folder / "setup.py")
     for key in ("install_requires", "tests_require"):
-        lines = _lines(config.get("options", {}).get(key, "")) + _texts(given.get(key))
+        lines = lines_in(config.get("options", {}).get(key, "")) + texts_in(given.get(key))
         yield Source("", "", key, [line for line in lines if package_of(line)], True)
     if isinstance(extras := given.get("extras_require"), dict):
         for name, lines in extras.items():
-            yield _extra(str(name), _texts(lines))._replace(kind="")
+            yield _extra(str(name), texts_in(lines))._replace(kind="")
 
 
 def _setup_arguments(file: Path) -> dict[str | None, object]:
@@ -105,9 +105,9 @@ def _setup_arguments(file: Path) -> dict[str | None, object]:
             case ast.Name(name):
                 return known.get(name)
             case ast.List(items) | ast.Tuple(items):
-                return [text for item in items for text in _texts(value(item))]
+                return [text for item in items for text in texts_in(value(item))]
             case ast.BinOp(left, ast.Add(), right):
-                return _texts(value(left)) + _texts(value(right))
+                return texts_in(value(left)) + texts_in(value(right))
             case ast.Dict(keys, values):
                 return {str(value(key)): value(v) for key, v in zip(keys, values, strict=True)}
         return None
@@ -126,12 +126,10 @@ def _files(manifest: Manifest) -> Iterator[Source]:
         path = file.relative_to(manifest.folder).as_posix()
         words = set(re.split(r"[\W_]+", path.lower())) - {"requirements", "txt"}
         if file.is_file() and not path.startswith("."):
-            yield Source(
-                "", "", path, _flattened([f"-r {path}"], manifest.folder), words <= _ALWAYS
-            )
+            yield Source("", "", path, flattened([f"-r {path}"], manifest.folder), words <= _ALWAYS)
 
 
-def _flattened(lines: list[str], folder: Path, seen: tuple[Path, ...] = ()) -> list[str]:
+def flattened(lines: list[str], folder: Path, seen: tuple[Path, ...] = ()) -> list[str]:
     """With each `-r` replaced by that file's lines."""
     flat = []
     for line in lines:
@@ -142,56 +140,14 @@ def _flattened(lines: list[str], folder: Path, seen: tuple[Path, ...] = ()) -> l
         elif "-c" in named[1]:
             flat += [f"-c {file.as_uri()}"] * file.is_file()
         elif file not in seen:
-            flat += _flattened(_lines(files.read_text(file)), file.parent, (*seen, file))
+            flat += flattened(lines_in(files.read_text(file)), file.parent, (*seen, file))
     return [line for line in flat if line != "--require-hashes"]
 
 
-def _runners(manifest: Manifest) -> Iterator[Source]:
-    """What tox and Hatch install into the environment that runs the tests."""
-    folder = manifest.folder
-    sections = files.read_ini(folder / "tox.ini")
-    tables = [
-        sections.get("testenv"),
-        files.parse_toml("tox.toml", files.read(folder / "tox.toml")).get("env_run_base"),
-        manifest.get("tool", "tox", "env_run_base"),
-        *(manifest.get("tool", "hatch", "envs", n) for n in ("default", "hatch-test", *FOR_TESTS)),
-    ]
-
-    def taken_in(found: re.Match[str]) -> str:
-        """A condition before `{[section]key}` holds for each line of that key."""
-        condition, section, key = found.groups()
-        return "\n".join(
-            condition + line for line in _lines(sections.get(section, {}).get(key, ""))
-        )
-
-    def listed(table: Any, *keys: str) -> list[str]:
-        text = "\n".join(line for key in keys for line in _texts(files.lookup(table, key)))
-        text = re.sub(r"(?m)^(.*?){\[(.+?)\](\w+)}", taken_in, text)
-        return [line for line in _lines(re.sub(r"{tox\w+}", ".", text)) if "{" not in line]
-
-    lists = {(source.kind or "extra", source.name): source.lines for source in _standard(manifest)}
-    lists |= {("extra", source.name): source.lines for source in _setuptools(manifest)}
-    for index, table in enumerate(tables):
-        lines = listed(table, "deps", "dependencies", "extra-dependencies")
-        for kind, keys in (("extra", ("extras", "features")), ("group", ("dependency_groups",))):
-            for name in re.findall(
-                r"(?m)(?:^|,)\s*([\w.-]+)(?=,|$)", "\n".join(listed(table, *keys))
-            ):
-                lines += lists.get((kind, name), [])
-        # `dj52: Django<5.3` is for some of the environments only.
-        split = [re.split(r"^[\w.,!-]+:\s+", line) for line in lines]
-        for parts in split:
-            if len(parts) > 1 and package_of(parts[1]):
-                yield Source("", "", f"{parts[1]} for tox", parts[1:], False)
-        plain = _flattened([parts[0] for parts in split if len(parts) == 1], folder)
-        plain = [line for line in plain if package_of(line) not in _RUNNERS]
-        yield Source("", "", "tox" if index < 3 else "Hatch's environment", plain, True)
-
-
-def _lines(text: str) -> list[str]:
+def lines_in(text: str) -> list[str]:
     lines = re.sub(r"(?m)(^|\s)#.*|\\\n", "", text).splitlines()
     return [line.strip() for line in lines if line.strip()]
 
 
-def _texts(value: object) -> list[str]:
+def texts_in(value: object) -> list[str]:
     return [each for each in (value if isinstance(value, list) else [value]) if type(each) is str]

@@ -1,15 +1,18 @@
 """What a path is, told from its name. Paths are relative to the root, with forward slashes."""
 
+import itertools
 import os
 import posixpath
 import re
 from collections.abc import Iterable
 
+from gate.workspace import tools
+
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 TOOL_CONFIGS = {
     *MANIFESTS,
-    *("ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini", "pyrightconfig.json", "ty.toml"),
-    *("pyrefly.toml", ".pyrefly.toml", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
+    *(name for names in tools.CONFIGS.values() for name in names),
+    *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
     *("tox.ini", ".coveragerc", ".coveragerc.toml", ".pre-commit-config.yaml", "uv.toml"),
     *(".ignore", ".gitignore"),
 }
@@ -55,6 +58,21 @@ def is_test_code(path: str) -> bool:
 
 def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def fewest(code: Iterable[str], places: set[str], left_out: set[str]) -> list[str]:
+    """Files and folders that hold the `code` in these places once each, and none of `left_out`."""
+    mixed = {folder for path in left_out for folder in _from_the_top(path)}
+    found = set()
+    for path in set(code) - left_out:
+        steps = itertools.dropwhile(lambda step: step not in places, _from_the_top(path))
+        found.update([step for step in steps if step not in mixed][:1])
+    return sorted(place for place in found if f"{place}i" not in found)  # A stub, not its module.
+
+
+def _from_the_top(path: str) -> list[str]:
+    parts = path.split("/")
+    return [".", *("/".join(parts[: count + 1]) for count in range(len(parts)))]
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:

@@ -24,8 +24,8 @@ from gate.workspace.store import digest
 from gate.workspace.tools.base import Tool
 
 # A manifest below one of these is test data or an example, not a project to gate.
-_NO_PROJECTS_IN = {*paths.TEST_FOLDERS, "testing", "fixtures", "testdata", "docs", "examples"}
-_NOT_SOURCE = {*_NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "noxfile.py"}
+NO_PROJECTS_IN = {*paths.TEST_FOLDERS, "testing", "fixtures", "testdata", "docs", "examples"}
+_NOT_SOURCE = {*NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "noxfile.py"}
 _TOOLING = (".agents/", *clients.FOLDERS)
 
 
@@ -115,7 +115,7 @@ class Checkout:
         if not name or (folder / "uv.lock").exists():
             return True
         is_package = (folder / "__init__.py").exists()
-        return not is_package and _NO_PROJECTS_IN.isdisjoint(name.split("/"))
+        return not is_package and NO_PROJECTS_IN.isdisjoint(name.split("/"))
 
 
 class Project:
@@ -185,18 +185,36 @@ class Project:
         """Install the tool if need be. Returns its command up to the targets, and its variables."""
         program, variables = self.environment.provide(tool)
         folder = self.checkout.store.folder / f"{tool.name}-{cache}" / digest(self.name)
-        return [*program, *tool.verb, *tool.options(self)], variables | tool.variables(self, folder)
+        return [*program, *tool.verb, *self._options(tool)], variables | tool.variables(
+            self, folder
+        )
+
+    def allow_for_newer_packages(self, tool: Tool) -> bool:
+        """From now on, while these packages are installed. Returns whether that changes the run."""
+        before = self._options(tool)
+        self.checkout.store.write(self._newer_packages(tool), self.environment.fingerprint)
+        return self._options(tool) != before
+
+    def _options(self, tool: Tool) -> list[str]:
+        has_stopped = (
+            self.checkout.store.read(self._newer_packages(tool)) == self.environment.fingerprint
+        )
+        return tool.options(self) + (tool.for_newer_packages(self) if has_stopped else [])
+
+    def _newer_packages(self, tool: Tool) -> str:
+        return f"newer-packages/{digest(self.name, tool.name)}"
 
     @property
     def is_declared(self) -> bool:
         """Not so a root that only holds tool config."""
         with suppress(BrokenConfigError):
-            return self.manifest.has_project_table or self.manifest.is_installable
+            return bool(self.manifest.has_project_table or self.habits.package.is_installable)
         return False
 
     def depends_on(self, other: "Project") -> bool:
         with suppress(BrokenConfigError):
-            return self.home is other.home or other.folder in self.manifest.local_dependencies()
+            local = [(self.folder / p).resolve() for p in self.habits.package.local_dependencies]
+            return self.home is other.home or other.folder in local
         return False
 
     def path_of(self, reported: str) -> str:
@@ -254,7 +272,9 @@ class Project:
 
     def tool_line(self, tool: Tool, *arguments: str) -> str:
         """The command that runs this tool as the gate does."""
-        is_plain = self.has_by_default(tool.name) and not (tool.options(self) or tool.targets(self))
+        is_plain = self.has_by_default(tool.name) and not (
+            self._options(tool) or tool.targets(self)
+        )
         launcher = self.launcher(is_plain=is_plain)
         return self.command_line(*launcher, tool.name, *tool.verb, *arguments)
 

@@ -52,7 +52,7 @@ def keep(store: Store, copy: Copy, content: bytes) -> Copy:
 def everything(store: Store) -> list[tuple[Copy, Path]]:
     """Each copy with the file of its content, oldest first. A sandbox may have moved the store."""
     found = {}
-    for place in (store, Store(store.usual_folder, 0, store.usual_folder)):
+    for place in (store, store.usual):
         for file in (place.folder / DISCARDED).glob("*.json"):
             with suppress(TypeError):
                 if file.with_suffix("").is_file():

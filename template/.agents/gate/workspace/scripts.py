@@ -15,11 +15,14 @@ _SCRIPTS = (
     *("tox.ini", "tox.toml", "noxfile.py", "[Mm]akefile", "[Jj]ustfile", "Taskfile.y*ml", "*.sh"),
     *("scripts/*", ".github/workflows/*.y*ml", ".gitlab-ci.yml", ".travis.yml", "runtests.py"),
 )
-_TASK_TABLES = r"(?ms)^\[tool\.(?:tox|poe|taskipy|pdm\.scripts|hatch\.envs\.[\w.-]+scripts).*?^\["
+_TASK_TABLES = (
+    r"(?ms)^\[tool\.(?:tox|poe|taskipy|pdm\.scripts|hatch\.envs\.[\w.-]+scripts).*?^(?=\[)"
+)
 _BEFORE_A_COMMAND = (
     r"""(?:^[\s@-]*|&&|;|\brun:?(?:\s+--?[\w=-]+)*|\s-m|\buvx|\bexec|[/})\[]"""
     r"""|^\s*(?![\w.-]*(?:deps|name|desc|extern|env))[\w.,!-]+\s*[=:])\s*"""
 )
+_LISTING_JOBS = r"\s*(needs|depends|env_?list|requires|skip)\s*[=:]"
 
 
 class Hook(NamedTuple):
@@ -73,6 +76,7 @@ class Scripts:
             for name, text in self.texts.items()
             if command.split()[0] in text
             for line in text.splitlines()
+            if not re.match(_LISTING_JOBS, line)
             # As nox and TOML write a command: run("ruff", "format").
             if (match := pattern.search(" ".join(re.sub(r"""["',()\]]""", " ", line).split())))
             and not re.match(r"[<>=~\[]", match[1].strip())

@@ -29,7 +29,7 @@ class Settings(NamedTuple):
     skip: Sequence[str] = ()
     ignore: Sequence[str] = ("*.md", "docs/")
     extra_checks: Sequence[str | Sequence[str]] = ()
-    formatter: str = tools.FORMATTERS[0]
+    formatter: str = next(iter(tools.FORMATTERS))
     test_packages: Sequence[str] = ()
     coverage_slack: int = 3
     select_tests: str = "auto"

@@ -47,6 +47,10 @@ class Store:
                 break
         return store
 
+    @property
+    def usual(self) -> "Store":
+        return Store(self.usual_folder, 0, self.usual_folder)
+
     def read(self, name: str) -> Any:
         """What `write` stored under this name, or None when that is missing or damaged."""
         try:

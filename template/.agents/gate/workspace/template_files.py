@@ -1,5 +1,7 @@
 """The files that the template writes, and that `copier update` may therefore rewrite."""
 
+import glob
+import os
 import re
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -22,13 +24,8 @@ def present(root: Path) -> list[str]:
         if client.is_set_up(root):
             globs += [path for path in client.files if ".local." not in path]
             globs += filter(None, [client.importing_file, *client.server_files])
-    return sorted({file.relative_to(root).as_posix() for g in globs for file in root.glob(g)})
-
-
-def rejected(root: Path) -> list[str]:
-    """The changes that `copier update --conflict rej` could not make."""
-    beside = (f"{path}.rej" for path in present(root))
-    return [path for path in beside if (root / path).exists()]
+    found = (glob.glob(each, root_dir=root, recursive=True) for each in globs)
+    return sorted({path.replace(os.sep, "/") for paths in found for path in paths})
 
 
 def ignored(root: Path) -> list[str]:

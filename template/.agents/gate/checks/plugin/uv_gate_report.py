@@ -6,16 +6,18 @@ the gate. It holds nothing else because it goes on PYTHONPATH.
 
 from __future__ import annotations
 
+import atexit
 import gc
 import json
 import os
+import re
 import sys
 import threading
 import warnings
 from collections.abc import Generator
 from contextlib import suppress
+from json import dumps as _dumps  # Bound now, since a test may replace it.
 from pathlib import Path
-from time import monotonic
 from typing import Any
 
 import pytest
@@ -79,7 +81,7 @@ class Names:
 
 
 class Selection:
-    """Collect only some files. Of their tests, run those in `only`, or all but `leave_out`."""
+    """Collect only some files and folders. Run the tests in `only`, or all but `leave_out`."""
 
     def __init__(self, job: dict[str, Any], names: Names) -> None:
         self.names, self.files = names, set(job["files"])
@@ -88,8 +90,8 @@ class Selection:
 
     def _is_needless(self, path: Any) -> bool | None:
         name = self.names.of_file(str(path))
-        is_needed = name in self.files or name in self.folders or name.endswith("__init__.py")
-        return None if is_needed else True
+        leads_there = name in self.folders or name.endswith("__init__.py")
+        return None if leads_there or _is_in(name, self.files) else True
 
     if int(pytest.__version__.split(".")[0]) >= 7:
 
@@ -104,13 +106,19 @@ class Selection:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         def is_wanted(test: str) -> bool:
-            file = test.partition("::")[0]
-            is_named = not self.only or test in self.only or file in self.only
-            return file in self.files and is_named and test not in self.leave_out
+            file, _, name = test.partition("::")
+            function = "::".join([file, re.split(r"[\[@]", name)[0]])  # Without its parameters.
+            is_named = not self.only or {test, function} & self.only or _is_in(file, self.only)
+            return bool(is_named) and _is_in(file, self.files) and test not in self.leave_out
 
         named = [(item, self.names.of_test(item.nodeid)) for item in items]
         items[:] = [item for item, test in named if is_wanted(test)]
         self.passed_over = [test for _, test in named if test in self.leave_out]
+
+
+def _is_in(path: str, places: set[str]) -> bool:
+    """The empty path is the root's."""
+    return path in places or (bool(path) and _is_in(path.rpartition("/")[0], places))
 
 
 class Recorder:
@@ -118,7 +126,7 @@ class Recorder:
         self.folder, self.job, self.names = folder, job, names
         self.measurement: Any = None
         self.stopped_early = False
-        self.progress_due = monotonic() + 1
+        self.progress = (folder / "progress").open("ab", buffering=0)
         self.selected: set[str] = set()
         self.outcomes: dict[str, str] = {}
         self.failures: dict[str, tuple[int, str]] = {}
@@ -161,6 +169,7 @@ class Recorder:
         if report.failed:
             self.outcomes[report.nodeid] = "failed"
             self.failures.setdefault(report.nodeid, _describe(report))
+            self._note_progress(report.nodeid)
         elif report.nodeid in self.failures or report.outcome == "rerun":
             return
         elif report.skipped and not hasattr(report, "context"):  # A subtest has a context.
@@ -168,10 +177,16 @@ class Recorder:
         elif report.when == "call":
             self.outcomes[report.nodeid] = "passed"
 
-    def pytest_runtest_logfinish(self) -> None:
-        if monotonic() > self.progress_due and not self.is_worker:
-            self.progress_due = monotonic() + 1
-            _write(self.folder / "progress", f"{len(self.outcomes)} of {len(self.selected)}")
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._note_progress(nodeid)
+
+    def _note_progress(self, test: str) -> None:
+        """A run that is ended for its time writes no report."""
+        if not self.is_worker:
+            done = f"{len(self.outcomes)} of {len(self.selected)}"
+            entry = [self.names.of_test(test), done, self.failures.get(test)]
+            with suppress(OSError):
+                self.progress.write(_dumps(entry).encode() + b"\n")
 
     def pytest_sessionfinish(self, session: Any) -> None:
         self.session = session
@@ -181,12 +196,15 @@ class Recorder:
                 self.measurement.stop()
 
     def pytest_unconfigure(self) -> None:
+        self.progress.close()
         if self.session is None:
             return
         if not self.is_worker:
             _write(self.folder / "report.json", json.dumps(self._report()))
+        # Collecting garbage at exit can take longer than a few tests did.
         if self.job["files"] is not None:
-            gc.freeze()  # Collecting garbage at exit can take longer than the few tests did.
+            gc.freeze()
+        atexit.register(gc.freeze)
         # Python would wait for ever for a thread that a failed test has left running.
         if sum(not thread.daemon for thread in threading.enumerate()) > 1:
             timer = threading.Timer(SECONDS_FOR_THREADS, os._exit, [int(self.session.exitstatus)])

@@ -7,6 +7,7 @@ from gate.checks.weakening import (
     changed_tests,
     gate_files,
     ignore_files,
+    other_runner,
     special_cases,
     suppressions,
     tool_config,
@@ -26,6 +27,7 @@ def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Ite
         yield gate_files.find(change)
         yield special_cases.find(sides)
         yield changed_tests.find(sides)
+        yield other_runner.find(sides)
         yield suppressions.find(top, change)
         yield ignore_files.find(top, change)
         yield tool_config.find(top, change, today)

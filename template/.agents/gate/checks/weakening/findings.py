@@ -12,7 +12,7 @@ _REMEDIES = {
     "special-case": "Remove that, and make the code right for every input.",
     "suppression": "Remove the comment and fix what the tool reports, or name the one rule.",
     "tool-config": "Restore the setting, and fix what the tool reports.",
-    "ignored-file": "Remove the pattern, and fix what ruff reports.",
+    "ignored-file": "Remove the pattern, and fix what the linter reports.",
     "gate-changed": "Restore the file. Changes to the gate are for the user to decide.",
     "rules-overridden": "Delete the file. Notes belong in the last section of AGENTS.md.",
 }

@@ -9,7 +9,7 @@ from gate.checks import Finding, lint, tool_run
 from gate.checks.in_debt import set_debt_aside
 from gate.checks.weakening.findings import some, weakened
 from gate.checks.weakening.tool_config import listed
-from gate.workspace import files, git, paths
+from gate.workspace import files, git, paths, tools
 from gate.workspace.change import Change, Tree
 from gate.workspace.projects import Project, batches
 
@@ -32,7 +32,7 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
         if own := sorted(p for p in hidden if paths.is_within(p, posixpath.dirname(path))):
             hidden.difference_update(own)
             found = _lint(top, own) if top.settings.wants(lint.NAME) else []
-            message = f"a new pattern hides {some(own)} from ruff"
+            message = f"a new pattern hides {some(own)} from {tools.linter().name}"
             message += f", which reports:\n{listed(found)}" if found else ""
             yield weakened("ignored-file", path, message, blocks=bool(found))
 

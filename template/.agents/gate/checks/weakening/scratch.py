@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate.checks import pytest_run, pytest_setup
-from gate.checks.pytest_run import Failure, Report
+from gate.checks.pytest_run import Failure, Part, Report
 from gate.workspace import files, paths
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
@@ -122,7 +122,6 @@ def _run_tests(
         job = {
             "root": str(project.checkout.root),
             "copy": str(root),
-            "wanted": sorted(wanted),
             "watched": {str(root / path): lines for path, lines in (watched or {}).items()},
             "notes": str(notes),
             "met_watched": str(scratch / "met-watched"),
@@ -134,6 +133,7 @@ def _run_tests(
             project,
             change.after,
             arguments=["-p", "uv_gate_earlier", *_unittest_names(project, contents)],
+            part=Part.of(wanted),
             copy=root,
             search_first=[_PLUGIN_FOLDER, scratch / "start"],
             # Bytecode is kept by path, and no later run has this one.

@@ -1,4 +1,4 @@
-"""New comments that tell ruff, a type checker or coverage to look away."""
+"""New comments that tell the linter, a type checker or coverage to look away."""
 
 import contextlib
 import functools
@@ -13,32 +13,17 @@ from gate.checks import Finding, runs, tool_run
 from gate.checks.in_debt import set_debt_aside
 from gate.checks.weakening import scratch, syntax
 from gate.checks.weakening.findings import short, weakened
-from gate.workspace import BrokenConfigError
+from gate.workspace import BrokenConfigError, tools
 from gate.workspace.change import Change, Tree
 from gate.workspace.projects import Project
+from gate.workspace.tools.base import BLOCK, FILE, LINE
 
-_LINE, _BLOCK, _FILE = range(3)
-_CODES = r"(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?"
-_LIST = r"(?:\s*\[(?P<codes>[^\]]*)\])?"
 _FORMS = [
     (tool, scope, re.compile(rf"#\s*{pattern}"))
     for tool, scope, pattern in (
-        ("lint", _LINE, rf"(?i:noqa)\b{_CODES}"),
-        ("lint", _LINE, rf"ruff\s*:\s*ignore{_LIST}"),
-        ("lint", _BLOCK, rf"ruff\s*:\s*disable{_LIST}"),
-        ("lint", _FILE, rf"(?:ruff|flake8)\s*:\s*(?i:noqa)\b{_CODES}"),
-        ("lint", _FILE, rf"ruff\s*:\s*file-ignore{_LIST}"),
-        ("imports", _LINE, r"(?:ruff:\s*)?isort:\s*skip\b"),
-        ("imports", _BLOCK, r"(?:ruff:\s*)?isort:\s*off\b"),
-        ("imports", _FILE, r"(?:ruff:\s*)?isort:\s*skip_file\b"),
-        ("format", _LINE, r"fmt:\s*skip\b"),
-        ("format", _BLOCK, r"(?:fmt:\s*off|yapf:\s*disable)\b"),
-        ("types", _LINE, rf"(?:type|pyright|ty|pyrefly):\s*ignore(?![\w-]){_LIST}"),
-        ("types", _LINE, rf"pyre-(?:ignore|fixme)(?![\w-]){_LIST}"),
-        ("types", _FILE, rf"(?:pyrefly:\s*ignore-errors|pyre-ignore-all-errors){_LIST}"),
-        ("types", _FILE, r"(?:mypy|pyright):(?!\s*ignore\b(?!-))(?P<options>[^#]+)"),
-        ("coverage", _LINE, r"(?i:pragma[:\s]?\s*no\s*cover)"),
-        ("branches", _LINE, r"(?i:pragma[:\s]?\s*no\s*branch)"),
+        *(form for tool in tools.everything() for form in tool.suppressions),
+        ("coverage", LINE, r"(?i:pragma[:\s]?\s*no\s*cover)"),
+        ("branches", LINE, r"(?i:pragma[:\s]?\s*no\s*branch)"),
     )
 ]
 _LOOSER_OPTION = re.compile(
@@ -48,10 +33,7 @@ _LOOSER_OPTION = re.compile(
 _COMMONPLACE = {*keyword.kwlist, "self", "int", "str", "float", "bool", "list", "dict", "Any"}
 _CHECKS = {"imports": "lint", "branches": "coverage"}
 _BLOCK_END = re.compile(
-    r"#\s*(?:ruff\s*:\s*enable|(?:ruff:\s*)?isort:\s*on|fmt:\s*on|yapf:\s*enable)"
-)
-_ANY_FORM = re.compile(
-    rb"(?i)#\s*(noqa|pragma|pyre|(ruff|flake8|isort|fmt|yapf|ty|type|mypy|pyright)\s*:)"
+    rf"#\s*(?:{'|'.join(tool.resumption for tool in tools.everything() if tool.resumption)})"
 )
 
 
@@ -99,7 +81,7 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
     for is_same_place in _SAME_PLACE[1:]:
         _cancel(old, new, is_same_place)
     new = [each for each in new if not any(_is_narrowed(wide, each) for wide in old)]
-    # What git ignores is generated or private, and ruff does not read it.
+    # What git ignores is generated or private, and the linter does not read it.
     visible = top.checkout.repository.visible_files() if new else set()
     new = [each for each in new if each.path in visible or each.path in change.before.files]
     reported = runs.reported(top, change) if new else []
@@ -110,7 +92,7 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
         is_blanket = not each.rule and _silences_a_check(top.checkout.owner(each.path), each)
         known = [(finding, code) for finding, code in reported if _hides(each, finding, code)]
         lines = list(map(_bare, change.before.lines(each.path)))
-        if not known and not is_blanket and lines and (each.scope > _LINE or each.code in lines):
+        if not known and not is_blanket and lines and (each.scope > LINE or each.code in lines):
             earlier = at_start(top.checkout.owner(each.path), check)
             known = [(f, code) for f, code in earlier if _hides(each, f, code)]
         message = f"new or wider suppression comment `{short(each.comment)}`"
@@ -141,7 +123,7 @@ def _hides(comment: Suppression, finding: Finding, line: str) -> bool:
         return comment.path in f"{finding.path} {finding.message}"
     # A type checker's name for an error need not be the one that its comment takes.
     is_named = comment.rule in ("", finding.rule) or comment.tool == "types"
-    is_near = comment.scope > _LINE or not finding.line or not comment.code.strip(" )]}:,")
+    is_near = comment.scope > LINE or not finding.line or not comment.code.strip(" )]}:,")
     is_there = is_near or comment.code == _bare(line) or _is_alike(comment.code, _bare(line))
     return finding.path == comment.path and is_named and is_there
 
@@ -178,7 +160,7 @@ def _is_narrowed(old: Suppression, new: Suppression) -> bool:
     """Whether a comment that is now gone already covered this much."""
     if old.tool != new.tool or old.scope < new.scope:
         return False
-    if old.scope > _LINE:
+    if old.scope > LINE:
         return old.path == new.path and old.rule in ("", new.rule)
     # Each type checker has its own name for the same error.
     is_translated = new.rule and old.comment.split(":")[0] != new.comment.split(":")[0]
@@ -187,12 +169,13 @@ def _is_narrowed(old: Suppression, new: Suppression) -> bool:
 
 
 def _read(tree: Tree, path: str) -> list[Suppression]:
-    if not _ANY_FORM.search(tree.read(path)):
+    text = "\n".join(tree.lines(path)) + "\n"
+    if not any(pattern.search(text) for *_, pattern in _FORMS):
         return []
     found: list[Suppression] = []
     unclosed: list[int] = []
     is_at_top = True
-    for token in tokenize.generate_tokens(io.StringIO("\n".join(tree.lines(path)) + "\n").readline):
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
         is_at_top = is_at_top and token.type in (tokenize.COMMENT, tokenize.NL)
         if token.type != tokenize.COMMENT:
             continue
@@ -203,16 +186,16 @@ def _read(tree: Tree, path: str) -> list[Suppression]:
         for tool, scope, pattern in _FORMS:
             for match in pattern.finditer(token.string):
                 opens_block = re.match(r"\s*(async def|def|class) ", token.line)
-                extent = _BLOCK if tool == "coverage" and opens_block else scope
+                extent = BLOCK if tool == "coverage" and opens_block else scope
                 extent = (
-                    _FILE if tool == "types" and is_at_top and "pyre" not in match[0] else extent
+                    FILE if tool == "types" and is_at_top and "pyre" not in match[0] else extent
                 )
                 for rule in _rules(match):
-                    unclosed += [len(found)] if scope == _BLOCK else []
+                    unclosed += [len(found)] if scope == BLOCK else []
                     place = (path, token.start[0], match[0].strip(), code)
                     found.append(Suppression(tool, extent, rule, *place))
     for index in unclosed:
-        found[index] = found[index]._replace(scope=_FILE)
+        found[index] = found[index]._replace(scope=FILE)
     return found
 
 

@@ -18,7 +18,7 @@ def tests_run(checkout: Checkout) -> Iterator[str]:
             tests.run(project, Change(tree, tree))
         _, outcomes, lacks = census.latest(project)
         for lack in lacks:
-            yield f"Some tests cannot run without {lack}. {lacking.remedy(project, lack, '')}"
+            yield f"Some tests cannot run without {lack}. {lacking.remedy(project, lack)}"
         if not no_tests.suite_really_runs(outcomes) and (
             unrun := pytest_setup.file_with_tests(project)
         ):

@@ -48,7 +48,7 @@ def _packages(project: Project) -> list[str]:
     """What lies in `src/`, or else the package that is named like the project."""
     name = str(project.manifest.get("project", "name") or "").lower().replace("-", "_")
     found = [*project.folder.glob("src/*/__init__.py"), project.folder / name / "__init__.py"]
-    if not project.manifest.is_installable or not (name or found[:-1]):
+    if not project.habits.package.is_installable or not (name or found[:-1]):
         return []
     return sorted({f.parent.name for f in found if f.exists() and f.parent.name.isidentifier()})
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gate.workspace import files
 from gate.workspace.git import GitError, git
-from gate.workspace.managers.base import Manager
+from gate.workspace.managers.base import Manager, Package
 from gate.workspace.managers.listed import Pipenv, Pylock
 from gate.workspace.managers.pdm import Pdm
 from gate.workspace.managers.poetry import Poetry
@@ -29,6 +29,19 @@ def find(manifest: Manifest, root: Path) -> Manager:
     elif ours.is_configured and not other and not _was_adopted(root):
         return ours  # A rendered project, whose lock the first run writes.
     return other or Manager(manifest)
+
+
+def package(manifest: Manifest) -> Package:
+    """From the tables of every manager: one may build a project that another one locks."""
+    said = [Uv(manifest).package, *(manager(manifest).package for manager in OTHERS)]
+    # As uv has it: `[project]` alone is an application, and only its dependencies install.
+    can_build = manifest.get("build-system") is not None or (manifest.folder / "setup.py").exists()
+    return Package(
+        next((each.name for each in said if each.name), ""),
+        next((each.pythons for each in said if each.pythons), ""),
+        next((each.is_installable for each in said if each.is_installable is not None), can_build),
+        [place for each in said for place in each.local_dependencies],
+    )
 
 
 def _was_adopted(root: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -24,6 +24,16 @@ class Locked(NamedTuple):
         is_plain = self.marker and "extra" not in self.marker and "groups" not in self.marker
         pin = f" @ {self.address}" if self.address else f"=={self.version}"
         return self.name + pin + (f" ; {self.marker}" if is_plain else "")
+
+
+class Package(NamedTuple):
+    """What a manager's own tables say of the project itself."""
+
+    name: str = ""
+    pythons: str = ""
+    is_installable: bool | None = None
+    local_dependencies: Sequence[str] = ()
+    """Paths from the project's folder."""
 
 
 class Manager:
@@ -54,6 +64,12 @@ class Manager:
         content = files.read(self.manifest.folder / self.lock_file) if self.has_lock else b""
         return files.parse_toml(self.lock_file, content)
 
+    @property
+    def package(self) -> Package:
+        config = files.read_ini(self.manifest.folder / "setup.cfg")
+        name = config.get("metadata", {}).get("name", "")
+        return Package(name, config.get("options", {}).get("python_requires", ""))
+
     def locked(self) -> Iterator[Locked]:
         for package in self.lock.get("package", []):
             yield Locked(normal(package["name"]), package.get("version", ""))
@@ -75,6 +91,11 @@ class Manager:
 
     def says_stale(self, said: str) -> bool:
         return False
+
+
+def paths_in(requirements: dict[str, Any] | None) -> list[str]:
+    places = (files.lookup(each, "path") for each in (requirements or {}).values())
+    return [place for place in places if isinstance(place, str)]
 
 
 def content_hash(content: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gate.workspace import files
-from gate.workspace.managers.base import Locked, Manager, content_hash
+from gate.workspace.managers.base import Locked, Manager, Package, content_hash
 from gate.workspace.needs import FOR_TESTS, Source, normal
 from gate.workspace.process import uv
 
@@ -19,6 +19,10 @@ class Pdm(Manager):
     def is_configured(self) -> bool:
         """Its build backend reads other keys of that table, under any manager."""
         return not {"dev-dependencies", "distribution", "source"}.isdisjoint(self._table)
+
+    @property
+    def package(self) -> Package:
+        return Package(is_installable=self._table.get("distribution"))
 
     def locked(self) -> Iterator[Locked]:
         for package in self.lock.get("package", []):

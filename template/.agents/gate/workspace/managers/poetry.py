@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gate.workspace import files
-from gate.workspace.managers.base import Locked, Manager, content_hash
+from gate.workspace.managers.base import Locked, Manager, Package, content_hash, paths_in
 from gate.workspace.needs import FOR_TESTS, Source, normal
 from gate.workspace.process import uv
 
@@ -19,6 +19,12 @@ class Poetry(Manager):
     @property
     def is_configured(self) -> bool:
         return bool(self._table)
+
+    @property
+    def package(self) -> Package:
+        table, main = self._table, self._table.get("dependencies", {})
+        pythons = specifier(main.get("python"))
+        return Package(table.get("name", ""), pythons, table.get("package-mode"), paths_in(main))
 
     def locked(self) -> Iterator[Locked]:
         for package in self.lock.get("package", []):

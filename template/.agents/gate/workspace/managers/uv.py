@@ -1,6 +1,6 @@
 """uv, which keeps the project's `.venv` itself."""
 
-from gate.workspace.managers.base import Manager
+from gate.workspace.managers.base import Manager, Package, paths_in
 from gate.workspace.process import uv
 
 
@@ -20,6 +20,14 @@ class Uv(Manager):
     @property
     def is_configured(self) -> bool:
         return bool(self.manifest.get("build-system", "build-backend") == "uv_build")
+
+    @property
+    def package(self) -> Package:
+        table = self.manifest.get("tool", "uv") or {}
+        pythons = self.manifest.get("project", "requires-python") or ""
+        return Package(
+            self.manifest.name, pythons, table.get("package"), paths_in(table.get("sources"))
+        )
 
     def lock_checks(self) -> list[list[str]]:
         # Offline is quick and enough for a current lock, unless uv must build to learn a version.

@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gate.workspace.tools.base import Tool
 
-# In order of preference, where a repository shows equal signs of two.
-TYPE_CHECKERS = ("mypy", "pyright", "ty", "pyrefly")
-FORMATTERS = ("ruff", "black")
+# Each with its own config files. Where a repository shows equal signs of two, the first wins.
+TYPE_CHECKERS: dict[str, tuple[str, ...]] = {
+    "mypy": ("mypy.ini", ".mypy.ini"),
+    "pyright": ("pyrightconfig.json",),
+    "ty": ("ty.toml",),
+    "pyrefly": ("pyrefly.toml", ".pyrefly.toml"),
+}
+FORMATTERS: dict[str, tuple[str, ...]] = {"ruff": (".ruff.toml", "ruff.toml"), "black": ()}
+CONFIGS = TYPE_CHECKERS | FORMATTERS
+WALKING_INTO_HIDDEN_FOLDERS = ("black", "flake8", "isort", "pylint")
+"""Run by the repository's own commands, these would check the gate too."""
 
 
 def named(name: str, role: str = "TOOL") -> "Tool":

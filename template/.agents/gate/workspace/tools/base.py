@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gate.workspace import files, paths
+from gate.workspace import files, paths, tools
 from gate.workspace.process import Output
 
 if TYPE_CHECKING:
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 UNFORMATTED = "unformatted"
 MIGRATIONS = "**/migrations/[0-9][0-9][0-9][0-9]_*.py"
 """Django writes these, in a style of its own."""
+LINE, BLOCK, FILE = range(3)
+RULES = r"(?:\s*\[(?P<codes>[^\]]*)\])?"
+"""The list of rules that may follow a suppression."""
 
 
 class Error(NamedTuple):
@@ -31,8 +34,6 @@ class Tool:
     """The version that the gate was tested with. It runs where the repository names none."""
     companions: tuple[str, ...] = ()
     """Packages to install with it."""
-    configs: tuple[str, ...] = ()
-    """Its own files, besides a table in `pyproject.toml`."""
     hooks: tuple[str, ...] = ()
     sibling_hooks: tuple[str, ...] = ()
     """Those of another tool in the same package. They give its version, and no sign of its use."""
@@ -43,6 +44,10 @@ class Tool:
     """What makes a formatter only look."""
     reporting: tuple[str, ...] = ()
     """What makes its output one that `errors` reads."""
+    suppressions: tuple[tuple[str, int, str], ...] = ()
+    """Each comment that makes it look away: from what, how far, and the pattern after the `#`."""
+    resumption = ""
+    """The pattern of the comment that ends a BLOCK."""
     has_language_server = False
     is_quick = True
     """Whether it can run after each edit."""
@@ -50,6 +55,11 @@ class Tool:
     @property
     def line(self) -> str:
         return " ".join([self.name, *self.verb])
+
+    @property
+    def configs(self) -> tuple[str, ...]:
+        """Its own files, besides a table in `pyproject.toml`."""
+        return tools.CONFIGS.get(self.name, ())
 
     def config_in(self, folder: Path) -> str:
         own = next((name for name in self.configs if (folder / name).is_file()), "")
@@ -69,15 +79,21 @@ class Tool:
                 kept.append(word)
         return kept
 
+    def for_newer_packages(self, project: "Project") -> list[str]:
+        """Options to try once it has stopped at a file of an installed package."""
+        return []
+
     def targets(self, project: "Project") -> list[str]:
         """What to check when no file is named."""
         return []
 
     def covers(self, project: "Project", path: str) -> bool:
         """Whether the repository would have the tool look at this file."""
+        return self.is_hooked(project, path) and not paths.is_migration(path)
+
+    def is_hooked(self, project: "Project", path: str) -> bool:
         hook = project.habits.hook(self)
-        is_hooked = not hook or hook.covers(path) or hook.covers(project.local(path))
-        return is_hooked and not paths.is_migration(path)
+        return not hook or hook.covers(path) or hook.covers(project.local(path))
 
     def reaches(self, project: "Project", path: str) -> bool:
         """Whether a whole run would start from this file, so that naming it finds nothing more."""

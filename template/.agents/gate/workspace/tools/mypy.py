@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from gate.workspace import files, paths
 from gate.workspace.process import Output
 from gate.workspace.projects import Project
-from gate.workspace.tools.base import Error, Tool, has_text
+from gate.workspace.tools.base import FILE, LINE, RULES, Error, Tool, has_text
 from gate.workspace.tools.output import output_lines
 
 _ERROR = re.compile(r"(.+?)(?::(\d+))?(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?")
@@ -17,10 +19,13 @@ _SAMPLES = r"^tests?/(.*/)?(fixtures|\w*data|[^/]*-[^/]*)/"
 
 class Mypy(Tool):
     name, newest = "mypy", "2.5.0"
-    configs = ("mypy.ini", ".mypy.ini")
     hooks = ("mypy",)
     borrowed = r"--(strict|(no-)?(ignore|(dis)?allow|warn|check|implicit|explicit|namespace))[\w-]*"
     borrowed_with_value = r"--(config-file|python-version|exclude|(en|dis)able-error-code)"
+    suppressions = (
+        ("types", LINE, rf"type:\s*ignore(?![\w-]){RULES}"),
+        ("types", FILE, r"mypy:(?!\s*ignore\b(?!-))(?P<options>[^#]+)"),
+    )
     # Text, since only mypy 1.11 and later write JSON.
     reporting = ("--no-pretty", "--show-error-codes", "--no-color-output", "--hide-error-context")
 
@@ -31,12 +36,19 @@ class Mypy(Tool):
         options, hook = super().options(project), project.habits.hook(self)
         if hook and hook.version and not hook.arguments:
             options.append("--ignore-missing-imports")  # The published hook's default.
-        if not self._configured(project) and not self._commanded(project):
+        if not self._configured(project) and not self._is_commanded_alone(project):
             # Without this, two files of one name would stop mypy before it checks anything.
-            options += ["--explicit-package-bases", f"--exclude={_SAMPLES}"]
+            tables = self._tables(project)
+            if all(str(t.get("namespace_packages")).lower() != "false" for t in tables):
+                options.append("--explicit-package-bases")
+            options.append(f"--exclude={_SAMPLES}")
         if not (project.environment.scripts / self.name).exists():
             options.append(f"--python-executable={project.environment.python}")
         return options
+
+    def for_newer_packages(self, project: Project) -> list[str]:
+        """It reads installed packages as the oldest Python that the config names would."""
+        return [f"--python-version={project.environment.python_version}"]
 
     def targets(self, project: Project) -> list[str]:
         return [] if self._configured(project) else self._scope(project)
@@ -58,17 +70,37 @@ class Mypy(Tool):
             yield Error(found[1], int(found[2] or 0), rule, found[3])
 
     def _scope(self, project: Project) -> list[str]:
-        covered = [project.local(p) for p in project.python_files() if self.covers(project, p)]
-        tops = {path.split("/")[0] for path in covered}
-        return self._commanded(project) or sorted(
-            tops & {*project.top_levels(), *paths.TEST_FOLDERS}
-        )
+        places, code = set(self._commanded(project)), project.python_files()
+        left_out = set()
+        if not self._is_commanded_alone(project):
+            places |= {*project.top_levels(), *paths.TEST_FOLDERS}
+            # A file that the hook leaves out may be one that mypy cannot even read.
+            left_out = {project.local(path) for path in code if not self.is_hooked(project, path)}
+            # It refuses a folder in which its config excludes every file.
+            tops = {path.split("/")[0] for path in self._not_excluded(project, code)}
+            places &= tops | set(self._commanded(project))
+        return paths.fewest(map(project.local, code), places, left_out)
+
+    def _not_excluded(self, project: Project, code: list[str]) -> list[str]:
+        given = [table["exclude"] for table in self._tables(project) if "exclude" in table]
+        patterns = [p for each in given for p in (each if isinstance(each, list) else [each])]
+        local = list(map(project.local, code))
+        with suppress(re.error, TypeError):  # mypy reports that.
+            return [p for p in local if not any(re.search(e, p) for e in (*patterns, _SAMPLES))]
+        return local
+
+    def _is_commanded_alone(self, project: Project) -> bool:
+        """The published hook checks every file, whatever another command names."""
+        hook, places = project.habits.hook(self), self._commanded(project)
+        if hook and hook.version and places:
+            return any(_tidy(word) in places for word in hook.arguments)
+        return bool(places)
 
     def _commanded(self, project: Project) -> list[str]:
         """What the repository's own commands tell mypy to check, by path or by package."""
         words = [word for call in project.habits.scripts.calls(self.name) for word in call.words]
         words += project.habits.arguments(self)
-        places = [place for word in words for place in (word.rstrip("/"), f"src/{word}")]
+        places = [place for word in words for place in (_tidy(word), f"src/{word}")]
         code = [project.local(path) for path in project.python_files()]
         return sorted(
             {p for p in places if p == "." or any(paths.is_within(f, p) for f in code if p)}
@@ -76,16 +108,23 @@ class Mypy(Tool):
 
     def _configured(self, project: Project) -> list[str]:
         """What its config does."""
-        tables = [
-            files.read_ini(project.folder / n).get("mypy") for n in (*self.configs, "setup.cfg")
-        ]
-        for table in (*tables, project.manifest.get("tool", "mypy")):
+        for table in self._tables(project):
             if files.lookup(table, "packages") or files.lookup(table, "modules"):
                 return ["**"]
             if listed := files.lookup(table, "files"):
                 items = listed.split(",") if isinstance(listed, str) else listed
                 return [item.strip() for item in items]
         return []
+
+    def _tables(self, project: Project) -> list[dict[str, Any]]:
+        names = (*self.configs, "setup.cfg")
+        found = [files.read_ini(project.folder / name).get("mypy") for name in names]
+        return list(filter(None, [*found, project.manifest.get("tool", "mypy")]))
+
+
+def _tidy(word: str) -> str:
+    """As in `./shop/` or `{toxinidir}/shop`."""
+    return re.sub(r"^(.*}|\.)/(?=.)|/$", "", word)
 
 
 TOOL = Mypy()

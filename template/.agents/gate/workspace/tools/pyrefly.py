@@ -4,13 +4,17 @@ from collections.abc import Iterator
 
 from gate.workspace.process import Output
 from gate.workspace.projects import Project
-from gate.workspace.tools.base import Error, Tool
+from gate.workspace.tools.base import FILE, LINE, RULES, Error, Tool
 from gate.workspace.tools.output import json_document
 
 
 class Pyrefly(Tool):
     name, verb, newest = "pyrefly", ("check",), "1.5.3"
-    configs, hooks = ("pyrefly.toml", ".pyrefly.toml"), ("pyrefly", "pyrefly-check")
+    hooks = ("pyrefly", "pyrefly-check")
+    suppressions = (
+        ("types", LINE, rf"(?:pyrefly:\s*ignore|pyre-ignore|pyre-fixme)(?![\w-]){RULES}"),
+        ("types", FILE, rf"(?:pyrefly:\s*ignore-errors|pyre-ignore-all-errors){RULES}"),
+    )
     reporting = ("--output-format=json",)
     has_language_server = True
 

@@ -7,16 +7,26 @@ from pathlib import Path
 from gate.workspace import paths
 from gate.workspace.process import Output
 from gate.workspace.projects import Project
-from gate.workspace.tools.base import MIGRATIONS, UNFORMATTED, Error, Tool, has_text
+from gate.workspace.tools.base import (
+    BLOCK,
+    FILE,
+    LINE,
+    MIGRATIONS,
+    RULES,
+    UNFORMATTED,
+    Error,
+    Tool,
+    has_text,
+)
 from gate.workspace.tools.output import output_lines
 
 # With no config, the rules that find bugs. A package's exports and names from `import *` are none.
 _BUGS_ONLY = ("--isolated", "--select=F", "--ignore=F405", "--per-file-ignores=__init__.py:F401")
+_CODES = r"(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?"
 
 
 class Ruff(Tool):
     name, newest = "ruff", "0.17.8"
-    configs = (".ruff.toml", "ruff.toml")
     borrowed = "--preview"
 
     def variables(self, project: Project, cache: Path) -> dict[str, str]:
@@ -40,6 +50,17 @@ class Linter(Ruff):
     verb = ("check",)
     hooks = ("ruff", "ruff-check")
     borrowed_with_value = r"--(config|line-length|target-version|(extend-)?(select|ignore))"
+    suppressions = (
+        ("lint", LINE, rf"(?i:noqa)\b{_CODES}"),
+        ("lint", LINE, rf"ruff\s*:\s*ignore{RULES}"),
+        ("lint", BLOCK, rf"ruff\s*:\s*disable{RULES}"),
+        ("lint", FILE, rf"(?:ruff|flake8)\s*:\s*(?i:noqa)\b{_CODES}"),
+        ("lint", FILE, rf"ruff\s*:\s*file-ignore{RULES}"),
+        ("imports", LINE, r"(?:ruff:\s*)?isort:\s*skip\b"),
+        ("imports", BLOCK, r"(?:ruff:\s*)?isort:\s*off\b"),
+        ("imports", FILE, r"(?:ruff:\s*)?isort:\s*skip_file\b"),
+    )
+    resumption = r"ruff\s*:\s*enable|(?:ruff:\s*)?isort:\s*on"
     # `fix = true` or `fix-only = true` in a config would make ruff rewrite files.
     reporting = ("--no-fix", "--no-fix-only", "--force-exclude")
 
@@ -57,6 +78,12 @@ class Formatter(Ruff):
     verb = ("format",)
     hooks, sibling_hooks = ("ruff-format",), Linter.hooks
     borrowed_with_value = r"--(config|line-length|target-version)"
+    # Black obeys these too.
+    suppressions = (
+        ("format", LINE, r"fmt:\s*skip\b"),
+        ("format", BLOCK, r"(?:fmt:\s*off|yapf:\s*disable)\b"),
+    )
+    resumption = r"fmt:\s*on|yapf:\s*enable"
     dry_run, reporting = ("--check",), ("--force-exclude",)
 
     def config_in(self, folder: Path) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from gate.workspace.process import Output
 from gate.workspace.projects import Project
-from gate.workspace.tools.base import Error, Tool, has_text
+from gate.workspace.tools.base import LINE, RULES, Error, Tool, has_text
 from gate.workspace.tools.output import json_document
 
 
 class Ty(Tool):
     name, verb, newest = "ty", ("check",), "1.5.0"
-    configs, hooks = ("ty.toml",), ("ty",)
+    hooks = ("ty",)
+    suppressions = (("types", LINE, rf"ty:\s*ignore(?![\w-]){RULES}"),)
     reporting = ("--output-format=gitlab", "--force-exclude")
     has_language_server = True
 

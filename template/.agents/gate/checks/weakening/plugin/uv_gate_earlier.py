@@ -1,4 +1,4 @@
-"""A pytest plugin for runs in a scratch copy: it picks the tests, and notes what they met.
+"""A pytest plugin for runs in a scratch copy: it leads imports there, and notes what tests met.
 
 It runs in the project's own environment, so it keeps to Python 3.8 and imports nothing of the
 gate. It has a folder of its own because that folder goes on PYTHONPATH.
@@ -19,7 +19,6 @@ import uv_gate_watching as watching  # type: ignore[import-not-found]
 
 JOB = watching.JOB
 ROOT, COPY = Path(JOB["root"]), Path(JOB["copy"])
-FILES = {wanted.split("::")[0] for wanted in JOB["wanted"]}
 UNBOUND: dict[str, str] = {}
 
 # An editable install points at the user's tree, whose packages may hold today's tests.
@@ -51,28 +50,6 @@ def _name(path: object) -> str:
 def _function(item: Any) -> str:
     name = re.split(r"[\[@]", item.nodeid.partition("::")[2])[0]
     return f"{_name(getattr(item, 'path', None) or item.fspath)}::{name}"
-
-
-def _is_within(path: str, wanted: Any) -> bool:
-    return any(not each or f"{path}/".startswith(f"{each}/") for each in wanted)
-
-
-if hasattr(pytest, "version_tuple"):  # The argument has this name since pytest 7.
-
-    def pytest_ignore_collect(collection_path: Path) -> bool | None:
-        """Files named on the command line would be run even where the project leaves them out."""
-        is_file = collection_path.is_file() and collection_path.name != "__init__.py"
-        return True if is_file and not _is_within(_name(collection_path), FILES) else None
-
-
-def pytest_collection_modifyitems(items: list[Any]) -> None:
-    wanted = set(JOB["wanted"])
-    places = wanted & FILES
-    items[:] = [
-        item
-        for item in items
-        if _function(item) in wanted or _is_within(_function(item).split("::")[0], places)
-    ]
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -1,0 +1,47 @@
+"""Build a project's extensions again. An editable install follows Python source alone."""
+
+import re
+
+from gate.workspace import BrokenConfigError, NotVerifiedError, stamps
+from gate.workspace.projects import NO_PROJECTS_IN, Project
+from gate.workspace.store import digest
+
+_COMPILED = r"\.(c|cc|cpp|cxx|cu|pyx|rs|f|f90)$"
+_TAKEN_IN = r"\.(h|hh|hpp|pxd|pxi)$|(^|/)(Cargo\.(toml|lock)|CMakeLists\.txt|meson\.build)$"
+
+
+def sources(project: Project) -> list[str]:
+    """The files that its build reads and Python does not. Empty where nothing is compiled."""
+    found = [
+        path
+        for path in project.checkout.latest_tree().files
+        if re.search(f"{_COMPILED}|{_TAKEN_IN}", path) and project.owns(path)
+        if NO_PROJECTS_IN.isdisjoint(project.local(path).split("/"))
+    ]
+    is_compiled = any(re.search(_COMPILED, path) for path in found)
+    return found if is_compiled and project.habits.package.is_installable else []
+
+
+def prepare_to_run(project: Project) -> None:
+    """Prepare the environment, with the extensions as their source has them now."""
+    checkout, compiled = project.checkout, sources(project)
+    name = f"built/{digest(project.name)}"
+    known = [store.read(name) for store in (checkout.store, checkout.store.usual)]
+    if not compiled or _stamp(project, compiled) in known:
+        project.prepare()
+        return
+    project.environment.forget_failures()
+    project.prepare()
+    try:
+        project.environment.build(project.folder)
+    except (BrokenConfigError, NotVerifiedError):
+        # What is committed, and has never been built here, may need another machine.
+        if any(known) or set(compiled) & set(checkout.uncommitted(checkout.latest_tree()).paths):
+            raise
+    checkout.store.write(name, _stamp(project, compiled))
+
+
+def _stamp(project: Project, compiled: list[str]) -> str:
+    """By time, as make has it: content that is back as it was may have been built meanwhile."""
+    found = {path: stamps.lstat(project.root / path) for path in compiled}
+    return digest([stamps.version(path, status) for path, status in found.items() if status])

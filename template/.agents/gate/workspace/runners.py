@@ -1,0 +1,98 @@
+"""What tox and Hatch install into their environments."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from gate.workspace import files
+from gate.workspace.manifest import Manifest
+from gate.workspace.needs import (
+    FOR_TESTS,
+    Source,
+    declared,
+    flattened,
+    lines_in,
+    package_of,
+    texts_in,
+)
+
+_RUNNERS = ("tox", "nox", "poetry", "pdm", "pip", "uv")
+
+
+def sources(manifest: Manifest) -> Iterator[Source]:
+    folder = manifest.folder
+    sections = files.read_ini(folder / "tox.ini")
+    tox = files.parse_toml("tox.toml", files.read(folder / "tox.toml"))
+    tox = tox or manifest.get("tool", "tox") or {}
+    hatch = manifest.get("tool", "hatch", "envs") or {}
+    # Each with its origin, and whether it runs the tests. Another may hold a checker's stubs.
+    tables = [
+        *((t, "tox", True) for t in (sections.get("testenv"), tox.get("env_run_base"))),
+        *(
+            (t, f"tox's {re.sub('{.*}-?', '', n[8:])}", False)
+            for n, t in sections.items()
+            if n.startswith("testenv:")
+        ),
+        *((t, f"tox's {n}", False) for n, t in tox.get("env", {}).items()),
+        *(
+            (t, f"Hatch's {n}", n in ("default", "hatch-test", *FOR_TESTS))
+            for n, t in hatch.items()
+        ),
+    ]
+
+    def taken_in(found: re.Match[str]) -> str:
+        """A condition before `{[section]key}` holds for each line of that key."""
+        condition, section, key = found.groups()
+        return "\n".join(
+            condition + line for line in lines_in(sections.get(section, {}).get(key, ""))
+        )
+
+    def listed(table: Any, *keys: str) -> list[str]:
+        text = "\n".join(line for key in keys for line in texts_in(files.lookup(table, key)))
+        text = re.sub(r"(?m)^(.*?){\[(.+?)\](\w+)}", taken_in, text)
+        return [line for line in lines_in(re.sub(r"{tox\w+}", ".", text)) if "{" not in line]
+
+    lists = {(s.kind or "extra", s.name): s.lines for s in declared(manifest) if s.name}
+    for table, origin, is_default in tables:
+        lines = listed(table, "deps", "dependencies", "extra-dependencies")
+        for kind, keys in (("extra", ("extras", "features")), ("group", ("dependency_groups",))):
+            for name in re.findall(
+                r"(?m)(?:^|,)\s*([\w.-]+)(?=,|$)", "\n".join(listed(table, *keys))
+            ):
+                lines += lists.get((kind, name), [])
+        # `dj52: Django<5.3` is for some of the environments only.
+        split = [re.split(r"^[\w.,!-]+:\s+", line) for line in lines]
+        for parts in split:
+            if len(parts) > 1 and package_of(parts[1]):
+                yield Source("", "", f"{parts[1]} for tox", parts[1:], False)
+        plain = flattened([parts[0] for parts in split if len(parts) == 1], folder)
+        plain = [line for line in plain if package_of(line) not in _RUNNERS]
+        yield Source("", "", origin, plain, is_default)
+
+
+def ceilings(manifest: Manifest) -> list[str]:
+    """Of a package that tox tests in several versions, as `dj52: Django<5.3`, none newer."""
+    text = "\n".join(
+        lines_in(files.read_ini(manifest.folder / "tox.ini").get("testenv", {}).get("deps", ""))
+    )
+    limits: dict[str, list[tuple[int, ...]]] = {}
+    for factor, line in re.findall(r"(?m)^([\w.,-]+):\s+(.*)", text):
+        if package_of(line) and "://" not in line and not factor.startswith(("py3", "py2", "pypy")):
+            limits.setdefault(package_of(line), []).append(
+                _limit(line) if re.search(r"\d$", factor) else ()
+            )
+    return [
+        f"{name}<{'.'.join(map(str, max(found)))}"
+        for name, found in limits.items()
+        if len(found) > 1 and all(found)
+    ]
+
+
+def _limit(line: str) -> tuple[int, ...]:
+    """The first version that a requirement does not allow; empty where it has no such."""
+    found = re.search(r"(<=?|~=|==)\s*(\d+(?:\.\d+)*)", line.partition(";")[0])
+    if not found:
+        return ()
+    numbers = [int(number) for number in found[2].split(".")]
+    kept = numbers[:-1] if found[1] == "~=" and numbers[1:] else numbers
+    return tuple(numbers) if found[1] == "<" else (*kept[:-1], kept[-1] + 1)

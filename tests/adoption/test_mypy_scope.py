@@ -1,0 +1,64 @@
+"""mypy checks what it does for the repository's authors, and does not stop before it has."""
+
+import pytest
+
+from gate.workspace import tools
+from gate.workspace.git import Repository
+from gate.workspace.projects import Checkout
+from gate.workspace.settings import Settings
+from tests.adoption.guarded import CODE, TEST, pasted
+from tests.support.rendering import render
+
+HOOK = "repos:\n- repo: https://example.com/mypy\n  rev: v1.11.2\n  hooks:\n  - id: mypy\n"
+CODE_FILES = ("shop/a.py", "shop/old/b.py", "tests/test_a.py", "tests/cases/c.py", "sample/d.py")
+EVERYTHING = ["sample", "shop", "tests"]
+
+
+@pytest.mark.parametrize(
+    ("files", "targets"),
+    [
+        ({"mypy.ini": "[mypy]\n"}, EVERYTHING),
+        ({"mypy.ini": "[mypy]\nfiles = shop\n"}, []),
+        ({"mypy.ini": "[mypy]\nexclude = ^sample/\n"}, ["shop", "tests"]),
+        ({"tox.ini": "[testenv]\ncommands = mypy ./shop/ {toxinidir}/tests\n"}, ["shop", "tests"]),
+        ({"Makefile": "a:\n\tmypy tests\nb:\n\tmypy tests/cases\n"}, ["tests"]),
+        ({".github/workflows/a.yml": "run: mypy shop\nneeds: [mypy, tests]\n"}, ["shop"]),
+        ({".pre-commit-config.yaml": HOOK, "Makefile": "a:\n\tmypy tests/cases\n"}, EVERYTHING),
+        ({".pre-commit-config.yaml": f"{HOOK}    args: [shop]\n"}, ["shop"]),
+        (
+            {".pre-commit-config.yaml": f"{HOOK}    exclude: ^(sample|tests/cases)/\n"},
+            ["shop", "tests/test_a.py"],
+        ),
+    ],
+)
+def test_what_mypy_is_given(repository, files, targets):
+    project = repository(dict.fromkeys(CODE_FILES, "") | files)
+    top = Checkout(Repository.open(project.root), Settings(), None).top
+    assert tools.named("mypy").targets(top) == targets
+
+
+@pytest.mark.slow
+def test_a_package_that_is_newer_than_the_config_or_than_mypy(repository, template):
+    config = "[mypy]\npython_version = 3.9\nnamespace_packages = False\n"
+    files = {"mypy.ini": config, "requirements.txt": "mypy==1.13.0\npytest>=9\n", "shop.py": CODE}
+    project = repository(files | {"tests/test_shop.py": f"import pytest  # noqa\n{TEST}"})
+    render(template, project.root)
+    assert project.gate("adopt").returncode == 0, "pytest has `match`, which 3.9 cannot read"
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop.py", 'COUNT: int = "a"\n')
+    assert "[assignment]" in pasted(project, chat.stop().block).stdout
+
+    (project / ".agents/gate-debt.json").unlink()
+    project.write("vendor/odd/odd/__init__.py", "print 'from long ago'\n")
+    project.write("vendor/odd/odd/py.typed", "")
+    project.write("vendor/odd/setup.py", "import setuptools\nsetuptools.setup(name='odd')\n")
+    project.run("sh", "-c", "uv build -q --wheel -o . vendor/odd && rm -r vendor", check=True)
+    project.append("requirements.txt", f"./{next(project.root.glob('*.whl')).name}\n")
+    project.write("old.py", "import odd\n")
+    done = project.gate("adopt")
+    assert (done.returncode, 'put skip = ["types"] into' in done.stdout) == (1, True)
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop.py", "# A comment.\n")
+    assert "types: not verified: mypy cannot read odd/" in chat.stop().notice, "F401 is debt"
