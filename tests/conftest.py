@@ -13,6 +13,11 @@ from tests.support.rendering import Workshop, remove
 _CLIENTS_VARIABLES = ("CLAUDE", "ANTHROPIC", "CODEX", "OPENAI", "COPILOT", "GEMINI", "UV_GATE")
 
 
+def pytest_xdist_auto_num_workers(config):
+    """The quick tests often wait, so one more keeps the cores busy. The clients need their own."""
+    return None if config.option.markexpr == "slow" else os.cpu_count() + 1
+
+
 @pytest.fixture(scope="session")
 def copier_template_paths():
     return ["copier.yml", "template"]

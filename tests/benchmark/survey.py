@@ -28,6 +28,10 @@ PACKAGES = {
     "inflection==0.5.1": ("pytest", PYTEST),
     "iniconfig==2.3.0": ("pytest", PYTEST),
     "isodate==0.7.2": ("pytest", PYTEST),
+    "markdown==3.8.2": ("pyyaml", "unittest discover tests"),
+    "django-taggit==6.1.0": ("djangorestframework", "django test --settings=tests.settings tests"),
+    "sqlite-utils==3.38": ("pytest hypothesis cogapp", PYTEST),
+    "pyparsing==3.2.3": ("pytest railroad-diagrams jinja2", "pytest tests"),
 }
 FROM_THE_TEMPLATE = (".agents/", ".claude/", ".codex/", ".copier", ".git", "AGENTS.md", "CLAUDE.md")
 
@@ -87,7 +91,8 @@ def survey(requirement, scratch):
     print("  " + "; ".join(f"{name}: {'yes' if ok else 'NO'}" for name, ok in results.items()))
     allowance = installing + 1.5 * suite
     print(
-        f"  {seconds:.1f} s, {seconds / allowance:.2f}x of an install and 1.5 suites",
+        f"  {seconds:.1f} s: {seconds / allowance:.2f}x of an install ({installing:.1f} s) and "
+        f"1.5 suites ({suite:.1f} s each)",
         flush=True,
     )
     return all(results.values())

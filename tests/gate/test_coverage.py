@@ -73,6 +73,7 @@ def test_ratchet_minds_lost_tests_but_not_deleted_code(project):
     assert f"{TOTALS}: 1 missing, lines 2" in chat.stop("Waiting on you: a decision").notice
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["-n 2", "-n 2 --cov=invoicing --cov-report=xml"])
 def test_beside_xdist_and_the_projects_own_cov_options(project, options):
     project.run("uv", "add", "-q", "--dev", "pytest-xdist", "pytest-cov", check=True)
