@@ -29,7 +29,6 @@ PACKAGES = {
     "iniconfig==2.3.0": ("pytest", PYTEST),
     "isodate==0.7.2": ("pytest", PYTEST),
     "markdown==3.8.2": ("pyyaml", "unittest discover tests"),
-    "django-taggit==6.1.0": ("djangorestframework", "django test --settings=tests.settings tests"),
     "sqlite-utils==3.38": ("pytest hypothesis cogapp", PYTEST),
     "pyparsing==3.2.3": ("pytest railroad-diagrams jinja2", "pytest tests"),
 }
