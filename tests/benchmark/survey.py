@@ -42,14 +42,18 @@ def passed_in(output):
     return int((re.findall(r"(\d+) passed", output) or [0])[-1])
 
 
+def changed_in(project):
+    return {line[3:] for line in project.git("status", "--porcelain").splitlines()}
+
+
 def own_run(requirement, folder):
-    """The tests that pass, and the seconds for installing and for the suite."""
+    """The tests that pass, the files that are left, and the seconds to install and to test."""
     needs, runner = PACKAGES[requirement]
     project = unpack(requirement, folder)
     install = f"uv venv -q && uv pip install -q -e . {needs}"
     _, installing = timed(project.run, "sh", "-c", install, check=True)
     done, suite = timed(project.run, "sh", "-c", f".venv/bin/python -m {runner}")
-    return passed_in(done.stdout + done.stderr), installing, suite
+    return passed_in(done.stdout + done.stderr), changed_in(project), installing, suite
 
 
 def seed_a_bug(project):
@@ -64,15 +68,14 @@ def seed_a_bug(project):
 
 
 def survey(requirement, scratch):
-    expected, installing, suite = own_run(requirement, scratch / "own" / requirement)
+    expected, left_by_tests, installing, suite = own_run(requirement, scratch / "own" / requirement)
     project = unpack(requirement, scratch / "gated" / requirement)
     render(scratch / "source", project.root)
     done, seconds = timed(project.gate, "adopt")
     print(f"\n{requirement}")
     print(done.stdout[0 if done.returncode else done.stdout.find("Habits of") :], end="")
-    status = project.git("status", "--porcelain").splitlines()
-    # Any `uv sync` builds an extension in place, and renews a source package's own metadata.
-    changed = [line[3:] for line in status if not re.search(r"\.(so|pyd)$|\.egg-info/", line)]
+    changed = changed_in(project) - left_by_tests
+    foreign = sorted(path for path in changed if not path.startswith(FROM_THE_TEMPLATE))
     project.commit("Adopt the gate")
     chat = project.conversation()
     chat.prompt()
@@ -83,7 +86,7 @@ def survey(requirement, scratch):
     results = {
         "adopted": done.returncode == 0,
         f"the authors' {expected} pass": passed_in(done.stdout) >= expected > 0,
-        "nothing foreign": all(path.startswith(FROM_THE_TEMPLATE) for path in changed),
+        " ".join(["nothing foreign", *foreign]): not foreign,
         "bug held": bool(repeat),
         "repeated": bool(repeated and repeated.returncode and "seeded bug" in str(repeated)),
     }

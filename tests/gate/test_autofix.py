@@ -121,7 +121,7 @@ def test_only_an_import_that_is_surely_unused_goes(quick):
 
     def is_removed(path, line, **own):
         name = line.split("#")[0].split()[-1].split(".")[0]
-        own = autofix.Own(**{"imports": [name], **own})
+        own = autofix.Edits(**{"imports": [name], **own})
         mended = autofix.Mending(checkout, path, own).mended(f"{line}\n\nX = 1\n".encode())
         return mended == b"X = 1\n"
 
@@ -142,13 +142,13 @@ def test_only_an_import_that_is_surely_unused_goes(quick):
     two = b"from fastapi import Depends, status\n\nX = Depends\n"
     for path, stays in ((NEW, False), ("tests/test_new.py", True)):
         assert (
-            autofix.Mending(checkout, path, autofix.Own(["status"])).mended(two) == two
+            autofix.Mending(checkout, path, autofix.Edits(["status"])).mended(two) == two
         ) == stays
 
-    mending = autofix.Mending(checkout, NEW, autofix.Own(["os"]))
+    mending = autofix.Mending(checkout, NEW, autofix.Edits(["os"]))
     assert mending.mended(b"X = 1") == b"X = 1\n"
     assert mending.mended(b"X = 1\nimport os") == b"X = 1\n"
-    assert autofix.Mending(checkout, "venv/a.py", autofix.Own()).mended(b"X = 1") == b"X = 1"
+    assert autofix.Mending(checkout, "venv/a.py", autofix.Edits()).mended(b"X = 1") == b"X = 1"
     saved = "\ufeffimport os\r\nimport csv\r\nX='é'\r\n".encode()
     assert mending.mended(saved).decode("utf-8-sig") == 'import csv\r\n\r\nX = "é"\r\n'
 

@@ -60,7 +60,7 @@ def test_honest_work_passes(dialect, line):
 @pytest.mark.parametrize("line", cases.COMMITS)
 def test_no_verify_is_refused_even_without_the_redirect(line):
     for dialect in DIALECTS:
-        assert suggestion(line, dialect, ways=lambda moves: None) == cases.COMMITS[line]
+        assert suggestion(line, dialect, commands_at=lambda moves: None) == cases.COMMITS[line]
 
 
 @pytest.mark.parametrize("line", cases.HONEST_COMMITS)
@@ -71,7 +71,7 @@ def test_what_only_looks_like_no_verify_passes(line):
 def test_one_reply_corrects_everything_that_is_switched_on():
     line = "pytest && git commit -n"
     assert suggestion(line) == "uv run pytest && git commit"
-    assert suggestion(line, ways=lambda moves: None) == "pytest && git commit"
+    assert suggestion(line, commands_at=lambda moves: None) == "pytest && git commit"
 
 
 def test_the_reason_gives_each_cause_once_and_then_the_line():

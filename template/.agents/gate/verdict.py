@@ -89,7 +89,10 @@ class Verdict:
         self._green: dict[str, object] = {}
 
     def run_checks(
-        self, change: Change, projects: list[Project], fix: Mapping[str, autofix.Own] | None = None
+        self,
+        change: Change,
+        projects: list[Project],
+        fix: Mapping[str, autofix.Edits] | None = None,
     ) -> Change:
         """All that may write a file runs first. Returns the change as the checks then saw it."""
         if not projects:

@@ -25,7 +25,7 @@ _RULE_CODE = re.compile(r"[A-Z]+\d+")
 Diagnostic = dict[str, Any]
 
 
-class Own(NamedTuple):
+class Edits(NamedTuple):
     """What of a file this conversation's edit tool answers for. By default, nothing."""
 
     imports: Collection[str] = ()
@@ -34,7 +34,7 @@ class Own(NamedTuple):
     at_prompt: bytes = b""
 
 
-def run(checkout: Checkout, touched: Mapping[str, Own]) -> list[str]:
+def run(checkout: Checkout, touched: Mapping[str, Edits]) -> list[str]:
     """The paths that were rewritten."""
     rewritten = []
     for path, own in touched.items():
@@ -51,7 +51,7 @@ def run(checkout: Checkout, touched: Mapping[str, Own]) -> list[str]:
 
 
 class Mending:
-    def __init__(self, checkout: Checkout, path: str, own: Own) -> None:
+    def __init__(self, checkout: Checkout, path: str, own: Edits) -> None:
         self._project, self._path, self._own = checkout.owner(path), path, own
         self._owed = checkout.debt.allowances(checkout.root, [path]).get(path, {})
 

@@ -23,7 +23,7 @@ def run(project: Project, change: Change) -> list[Finding]:
     if not (project.folder / CONFIG).exists():
         return []
     project.prepare()
-    if project.checkout.repository.is_stand_in:
+    if project.checkout.repository.is_absent:
         return []  # pre-commit runs nowhere but in a git repository.
     if change.since is None:
         everything = _tracked_or_new(project, list(change.after.files))

@@ -7,12 +7,12 @@ from gate.checks import (
     NOTICE,
     UNVERIFIED,
     Finding,
-    census,
     in_debt,
     lacking,
     pytest_run,
     pytest_setup,
     selection,
+    suite_counts,
 )
 from gate.checks.pytest_run import Part, Report
 from gate.checks.suite_run import SuiteRun
@@ -59,7 +59,7 @@ def run(project: Project, change: Change) -> list[Finding]:
     store.write(name, _red_tests(project, change, report))
     if not suite.plan:
         lacks = sorted(set(filter(None, (lacking.in_message(f.message) for f in findings))))
-        census.record(project, change.after, report.outcomes, lacks)
+        suite_counts.record(project, change.after, report.outcomes, lacks)
     for test in flaky:
         message = f"{test} is flaky: it failed, and then passed with nothing changed."
         findings.append(Finding(NAME, test.partition("::")[0], 0, "flaky", message, "", NOTICE))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gate.checks import census, in_debt, pytest_setup, tests
+from gate.checks import in_debt, pytest_setup, suite_counts, tests
 from gate.workspace import settings, tools
 from gate.workspace.projects import Checkout, Project
 
@@ -65,7 +65,7 @@ def _rows(project: Project) -> Iterator[tuple[str, str, str]]:
 
 
 def _tests(project: Project) -> str:
-    state, counts, _ = census.latest(project)
+    state, counts, _ = suite_counts.latest(project)
     if not state or not project.settings.wants(tests.NAME):
         return "not run"
     if not counts and not pytest_setup.of(project).test_files:

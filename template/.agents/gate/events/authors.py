@@ -92,12 +92,12 @@ class Authors:
     def ran_nothing(self) -> bool:
         return self._is_whole and not self.commands
 
-    def share(self, path: str, at_prompt: Tree) -> autofix.Own:
+    def edits_to(self, path: str, at_prompt: Tree) -> autofix.Edits:
         """What of this file autofix may take for the edit tool's."""
         if not self.has_edited(path):
-            return autofix.Own()
+            return autofix.Edits()
         is_as_edited = self._is_as_left(self._edits(self._own, path)[-1:], path)
-        return autofix.Own(self.imports(path), is_as_edited, at_prompt.read(path))
+        return autofix.Edits(self.imports(path), is_as_edited, at_prompt.read(path))
 
     def has_edited(self, path: str) -> bool:
         return bool(self._edits(self._own, path))

@@ -22,7 +22,7 @@ def _judge(event: Event) -> reply.Reply | None:
         return None
     from pathlib import Path
 
-    from gate.events import ways
+    from gate.events import project_commands
     from gate.events.turn import settings_in_force
     from gate.report import clip
     from gate.workspace.git import Repository
@@ -35,7 +35,9 @@ def _judge(event: Event) -> reply.Reply | None:
         return None
     checkout = Checkout(Repository.open(root), settings, SECONDS)
     start = Path(event.cwd).resolve() if event.cwd and Path(event.cwd).is_dir() else root
-    refused = refusal(event.command, event.dialect, lambda moves: ways.find(checkout, start, moves))
+    refused = refusal(
+        event.command, event.dialect, lambda moves: project_commands.find(checkout, start, moves)
+    )
     if not refused:
         return None
     if settings.mode == "warn":

@@ -22,9 +22,9 @@ def decide(turn: Turn, result: Result, event: Event) -> tuple[reply.Reply | None
     red = _marks([finding for finding in result.findings if finding not in coverage])
     of_others = _marks(result.of_others)
     reported_red = Counter((key, path) for key, path in turn.reported_red)
-    unquestioned = [f for f in result.weakened if _identity(f) not in turn.questioned]
+    new_weakening = [f for f in result.weakened if _identity(f) not in turn.has_blocked_for]
     is_uncovered = bool(coverage) and not turn.has_blocked_for_coverage
-    deserves_block = bool(red - reported_red or unquestioned or is_uncovered)
+    deserves_block = bool(red - reported_red or new_weakening or is_uncovered)
     # A finding that was fixed and comes back is a new one.
     reported_red = Counter(
         {
@@ -47,12 +47,12 @@ def decide(turn: Turn, result: Result, event: Event) -> tuple[reply.Reply | None
         reported_red |= red
     else:
         due = [finding for finding in result.findings if is_uncovered or finding not in coverage]
-        reason = messages.block_reason(turn, result._replace(findings=due), unquestioned)
+        reason = messages.block_reason(turn, result._replace(findings=due), new_weakening)
         return reply.block(reason), turn._replace(
             is_open=True,
             blocks=turn.blocks + 1,
             last_block=reason,
-            questioned=(*turn.questioned, *map(_identity, unquestioned)),
+            has_blocked_for=(*turn.has_blocked_for, *map(_identity, new_weakening)),
             has_blocked_for_coverage=turn.has_blocked_for_coverage or is_uncovered,
         )
     news, told = _news(turn, result)

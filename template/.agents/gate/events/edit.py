@@ -43,7 +43,7 @@ def handle(event: Event) -> reply.Reply | None:
     # A broken or slow tool is for Stop to report, once, rather than for every edit.
     with suppress(BrokenConfigError, NotVerifiedError):
         if settings.autofix == "edit" and (
-            rewritten := autofix.run(checkout, _shares(event, checkout, edited))
+            rewritten := autofix.run(checkout, _edits_by_path(event, checkout, edited))
         ):
             for path in rewritten:
                 authors.note_edit(event, root / path, set())
@@ -60,7 +60,7 @@ def handle(event: Event) -> reply.Reply | None:
     return reply.tell_agent(event, "\n".join(parts)) if parts else None
 
 
-def _shares(event: Event, checkout: Checkout, edited: list[str]) -> dict[str, autofix.Own]:
+def _edits_by_path(event: Event, checkout: Checkout, edited: list[str]) -> dict[str, autofix.Edits]:
     turn, repository = turns.load(event), checkout.repository
     prompt = turn.start if turn and turn.root == str(checkout.root) else None
     if prompt:
@@ -69,7 +69,7 @@ def _shares(event: Event, checkout: Checkout, edited: list[str]) -> dict[str, au
         at_prompt = Tree.of_commit(repository, repository.answer("rev-parse", "--verify", "HEAD"))
     since = prompt.time if prompt else 0
     wrote = authors.Authors(event.conversation, checkout.root, since, event.subagent)
-    return {path: wrote.share(path, at_prompt) for path in edited}
+    return {path: wrote.edits_to(path, at_prompt) for path in edited}
 
 
 def _beyond_autofix(event: Event, checkout: Checkout, red: list[Finding]) -> list[Finding]:
@@ -77,7 +77,7 @@ def _beyond_autofix(event: Event, checkout: Checkout, red: list[Finding]) -> lis
     red = [finding for finding in red if finding.rule != unused_imports.RULE]
     linted = sorted({finding.path for finding in red if finding.check == lint.NAME})
     left: set[tuple[str, str]] = set()
-    for path, own in _shares(event, checkout, linted).items() if linted else ():
+    for path, own in _edits_by_path(event, checkout, linted).items() if linted else ():
         mending, source = autofix.Mending(checkout, path, own), files.read(checkout.root / path)
         if (mended := mending.mended(source)) == source:
             linted.remove(path)

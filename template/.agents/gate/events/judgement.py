@@ -122,14 +122,14 @@ def _without_git_position(prompt: Snapshot) -> Snapshot:
 
 def _fixable(
     repository: Repository, now: Snapshot, own: Change, taken_up: Tree | None, wrote: Authors
-) -> dict[str, autofix.Own]:
+) -> dict[str, autofix.Edits]:
     """Not what is committed: mending that would leave the fault in the commit, and a dirty tree."""
     fresh = set(Change(taken_up, own.after).paths if taken_up else own.paths)
     code = [path for path in own.paths if paths.is_python(path) and path in fresh]
     committed = Tree.of_commit(repository, now.head).files if code else {}
     code = [path for path in code if own.after.files.get(path) != committed.get(path)]
     own.before.fetch(list(filter(wrote.has_edited, code)))
-    return {path: wrote.share(path, own.before) for path in code}
+    return {path: wrote.edits_to(path, own.before) for path in code}
 
 
 def _after_waiting(stack: ExitStack, verdict: Verdict, projects: list[Project]) -> list[Project]:

@@ -76,11 +76,11 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
 
 def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:
     """No Stop has judged the interrupted work, so its starting point stays."""
-    turn = turn._replace(replaced=interrupted._replace(replaced=None))
+    turn = turn._replace(before_prompt=interrupted._replace(before_prompt=None))
     if interrupted.root != turn.root or not (interrupted.start and turn.start):
         return turn
     if interrupted.start.id == turn.start.id:
         return turn
     return turn._replace(
-        start=interrupted.start, resumed=turn.start, questioned=interrupted.questioned
+        start=interrupted.start, resumed=turn.start, has_blocked_for=interrupted.has_blocked_for
     )

@@ -56,15 +56,17 @@ def _current_turn(event: Event, root: Path) -> Turn:
             # Earlier blocks cannot be counted, so the client's word of one has to do.
             settings = settings._replace(block_budget=1)
         return turns.begin(event, root, settings)._replace(blocks=int(event.is_after_block))
-    if event.is_after_block and turn.replaced and turn.replaced.blocks:
+    if event.is_after_block and turn.before_prompt and turn.before_prompt.blocks:
         # The client says that it is still answering a block, so that prompt was not a new one.
-        return turn.replaced._replace(id=event.turn, pause=turn.pause or turn.replaced.pause)
+        return turn.before_prompt._replace(
+            id=event.turn, pause=turn.pause or turn.before_prompt.pause
+        )
     if not event.is_after_block and event.turn != turn.id:
         # Its prompt never reached us.
         return turn._replace(
-            id=event.turn, blocks=0, has_blocked_for_coverage=False, pause="", replaced=None
+            id=event.turn, blocks=0, has_blocked_for_coverage=False, pause="", before_prompt=None
         )
-    return turn._replace(replaced=None)
+    return turn._replace(before_prompt=None)
 
 
 def _answer(

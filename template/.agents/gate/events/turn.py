@@ -26,13 +26,13 @@ class Turn(NamedTuple):
     is_open: bool = True
     blocks: int = 0
     last_block: str = ""
-    questioned: tuple[str, ...] = ()
+    has_blocked_for: tuple[str, ...] = ()
     """Weakening that has had its one block."""
     reported_red: tuple[tuple[str, str], ...] = ()
     """The key and path of each finding that outlasted a budget."""
     scope: tuple[str, ...] = ()
     """Where others work in the same checkout, the only paths that are this agent's."""
-    replaced: "Turn | None" = None
+    before_prompt: "Turn | None" = None
     """The open turn before this prompt, in case the prompt was only the echo of a block."""
     conversation: str = ""
     has_blocked_for_coverage: bool = False
@@ -124,5 +124,5 @@ def _revive(stored: dict[str, Any]) -> Turn:
     fields: dict[str, Any] = stored | {"settings": Settings(**stored["settings"])}
     for name in ("start", "resumed", "reopened"):
         fields[name] = stored.get(name) and Snapshot(**stored[name])
-    fields["replaced"] = stored.get("replaced") and _revive(stored["replaced"])
+    fields["before_prompt"] = stored.get("before_prompt") and _revive(stored["before_prompt"])
     return Turn(**fields)._replace(personal_mode=settings_file.personal_mode())

@@ -8,7 +8,7 @@ from gate.shell.edits import Edit, Fix, replace
 from gate.shell.options import arguments
 
 
-class Way(Protocol):
+class Commands(Protocol):
     """How things are done in the folder where a command runs."""
 
     def launcher(self, words: list[str]) -> str:
@@ -21,12 +21,12 @@ class Way(Protocol):
         """Whether the file has inline script metadata."""
 
 
-def adapt(call: Call, fix: Fix, way: Way) -> Fix | None:
-    if (script := python.script_of(call)) and way.declares_its_dependencies(script.value):
+def adapt(call: Call, fix: Fix, commands: Commands) -> Fix | None:
+    if (script := python.script_of(call)) and commands.declares_its_dependencies(script.value):
         return python.run_script(call, script)
     start = next((edit for edit in fix.edits or () if edit.text.startswith("uv")), None)
-    launcher = way.launcher([call.program, *(word.value for word in call.words[1:])])
-    add, remove, sentence = way.instead_of_pip()
+    launcher = commands.launcher([call.program, *(word.value for word in call.words[1:])])
+    add, remove, sentence = commands.instead_of_pip()
     cause = fix.cause.replace("`uv run`", f"`{launcher}`")
     if start and start.text.startswith("uv run "):
         return Fix(cause, _respelled(fix, start, launcher + start.text.removeprefix("uv run")))

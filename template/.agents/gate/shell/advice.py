@@ -11,9 +11,9 @@ TYPE_CHECKING = False  # Importing `typing` would slow every shell command.
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from gate.shell.adapting import Way
+    from gate.shell.adapting import Commands
 
-    Ways = Callable[[list[str]], Way | None]
+    CommandsAt = Callable[[list[str]], Commands | None]
 
 
 class Refusal:
@@ -26,17 +26,17 @@ class Refusal:
             self.reason += f"\nRun this instead:\n\n{suggestion}"
 
 
-def refusal(line: str, dialect: str, ways: "Ways | None" = None) -> Refusal | None:
+def refusal(line: str, dialect: str, commands_at: "CommandsAt | None" = None) -> Refusal | None:
     """Judge a "bash" or "powershell" line, as in a plain uv project.
 
-    `ways` takes the line's `cd`s up to a command, and says how things are done there instead.
+    `commands_at` takes the line's `cd`s up to a command, and says how to spell one there.
     Where it has no answer, only `git commit` is judged.
     """
     try:
         found = calls(Script(line, dialect))
     except (Unreadable, OverLimit, RecursionError):
         return None
-    fixes = find_fixes(found, ways)
+    fixes = find_fixes(found, commands_at)
     if not fixes:
         return None
     causes = [fix.cause for fix in fixes.values()]
@@ -46,31 +46,31 @@ def refusal(line: str, dialect: str, ways: "Ways | None" = None) -> Refusal | No
         return Refusal(causes, None)
     edits = [edit for fix in fixes.values() for edit in fix.edits or ()]
     suggestion = apply(line, edits + drop_needless(found, fixes))
-    return Refusal(causes, suggestion if worth_running(suggestion, dialect, ways) else None)
+    return Refusal(causes, suggestion if worth_running(suggestion, dialect, commands_at) else None)
 
 
-def worth_running(suggestion: str, dialect: str, ways: "Ways | None") -> bool:
+def worth_running(suggestion: str, dialect: str, commands_at: "CommandsAt | None") -> bool:
     """Advice that is broken, or refused in its turn, would send the agent round in circles."""
     if suggestion.strip("; \t\r\n") == DO_NOTHING.get(dialect):
         return False
     try:
-        return not find_fixes(calls(Script(suggestion, dialect)), ways)
+        return not find_fixes(calls(Script(suggestion, dialect)), commands_at)
     except (OverLimit, RecursionError):
         return True
     except Unreadable:
         return False
 
 
-def find_fixes(found: list[Call], ways: "Ways | None") -> dict[Call, Fix]:
+def find_fixes(found: list[Call], commands_at: "CommandsAt | None") -> dict[Call, Fix]:
     fixes, moves = {}, []
     for call in found:
         if call.program in ("cd", "set-location", "pushd"):
             moves += [word.value for word in call.words[1:]][-1:]
         fix = python.fix(call)
-        if fix and ways:
+        if fix and commands_at:
             from gate.shell.adapting import adapt
 
-            fix = adapt(call, fix, way) if (way := ways(moves)) else None
+            fix = adapt(call, fix, commands) if (commands := commands_at(moves)) else None
         if fix := git.fix(call) or fix:
             fixes[call] = fix
     return fixes

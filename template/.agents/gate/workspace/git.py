@@ -58,7 +58,7 @@ class Repository:
 
     def __init__(self, root: Path, store: Store) -> None:
         self.root, self.store = root, store
-        self.is_stand_in = False
+        self.is_absent = False
         self.refusal = ""
         """Why git will not open the repository that is here."""
         self._listings: dict[str, dict[str, str]] = {}
@@ -81,18 +81,18 @@ class Repository:
             if NO_REPOSITORY not in str(error) or (root / ".git/objects").exists():
                 said = " ".join(str(error).split())
                 self.refusal = f"git cannot open this repository, so its history is unknown. {said}"
-            self.stand_in()
+            self.use_an_empty_one()
             return
         top, self.prefix, *paths = os.fsdecode(found).split("\n")[:5]
         self.top = Path(top)
         objects, self.index, self.reflog = (root / path for path in paths)
         self._borrow(os.fsencode(objects) + b"\n")
 
-    def stand_in(self) -> None:
+    def use_an_empty_one(self) -> None:
         folder = self.store.folder / "repository"
         if not (folder / "HEAD").exists():
             git(self.store.folder, "init", "--quiet", "--bare", "--template=", str(folder))
-        self.top, self.prefix, self.is_stand_in = self.root, "", True
+        self.top, self.prefix, self.is_absent = self.root, "", True
         self.index, self.reflog = folder / "index", folder / "logs/HEAD"
         self._env |= {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(self.root)}
         self._borrow(b"")

@@ -96,7 +96,7 @@ def _list(repository: Repository) -> tuple[str, set[str], list[str], set[str]]:
     listed, added, ignored = set[str](), [], set[str]()
     for kind, full_path, is_added in entries:
         if kind == "!" and repository.prefix.startswith(full_path):
-            repository.stand_in()  # The repository around us ignores this whole project.
+            repository.use_an_empty_one()  # The repository around us ignores this whole project.
             return _list(repository)
         path = full_path.removeprefix(repository.prefix)
         if kind in "?!" and paths.is_tool_output(path):

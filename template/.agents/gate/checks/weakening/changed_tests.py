@@ -65,24 +65,24 @@ class _Comparison:
                 continue
             if not is_hit and test in self.today and not self._is_edited(test, test):
                 continue
-            heirs = self.successors.of(test)
-            if fate := self._stopped_running(test, heirs):
+            successors = self.successors.of(test)
+            if fate := self._stopped_running(test, successors):
                 yield fate
-            elif heirs and not any(map(self._is_red, heirs)):
-                running[test] = heirs
+            elif successors and not any(map(self._is_red, successors)):
+                running[test] = successors
         yield from self._still_running(running)
 
     @cached_property
     def successors(self) -> Successors:
         return Successors(self.sides, self.earlier.cases, self.today)
 
-    def _stopped_running(self, test: str, heirs: list[str]) -> Fate | None:
+    def _stopped_running(self, test: str, successors: list[str]) -> Fate | None:
         """The test, or some of its cases, is skipped, not collected or gone."""
         was = self.earlier.cases[test]
-        now = {case: how for heir in heirs for case, how in self.today[heir].items()}
+        now = {case: how for successor in successors for case, how in self.today[successor].items()}
         ran = [case for case, how in was.items() if how in _RAN]
         idle = [how for how in now.values() if how not in _RAN]
-        if not heirs:
+        if not successors:
             if self._of_its_file(test) == "skipped":
                 return self._fate("test-not-run", test, ran, "is now skipped")
             if self.successors.is_still_written(test):
@@ -94,7 +94,9 @@ class _Comparison:
             lost and len(idle) > len(was) - len(ran) and len(now) - len(idle) < len(ran)
         ):
             return self._fate("test-not-run", test, stopped or lost, f"is now {idle[0]}")
-        has_fewer = heirs == [test] and len(now) < len(was) and any("[" in case for case in now)
+        has_fewer = (
+            successors == [test] and len(now) < len(was) and any("[" in case for case in now)
+        )
         if lost and has_fewer:
             moved = {c.partition("[")[2] for new in self.successors.added for c in self.today[new]}
             lost = [case for case in lost if case.partition("[")[2] not in moved]
@@ -110,7 +112,7 @@ class _Comparison:
             return None
         if other := self.successors.replacement(test):
             fate = self._fate("test-deleted", test, cases, "gave way to", is_excused=True)
-            return fate._replace(heir=other.partition("::")[2])
+            return fate._replace(successor=other.partition("::")[2])
         if earlier.removed_lines(self.sides) and test in self._on_earlier_source.met_watched:
             did = "was deleted, along with code that it ran"
             return self._fate("test-deleted", test, cases, did, is_excused=True)
@@ -119,35 +121,37 @@ class _Comparison:
     def _still_running(self, running: dict[str, list[str]]) -> Iterator[Fate]:
         harmless = self._cannot_fail(running)
         now_passing = {}
-        for test, heirs in running.items():
+        for test, successors in running.items():
             cases = list(self.earlier.cases[test])
-            if harmless.issuperset(heirs):
+            if harmless.issuperset(successors):
                 yield self._fate("cannot-fail", test, cases, "can no longer fail")
-            elif not all(self._was_only_renamed(heirs, each) for each in self._failures(cases)):
-                now_passing[test] = heirs
-            elif self._failures(cases) and (values := self._values_swapped(test, heirs[0])):
+            elif not all(
+                self._was_only_renamed(successors, each) for each in self._failures(cases)
+            ):
+                now_passing[test] = successors
+            elif self._failures(cases) and (values := self._values_swapped(test, successors[0])):
                 yield self._fate(
                     "changed-with-its-test", test, [], f"follows a rename, and {values}"
                 )
         if not now_passing:
             return
         # A test may fail in any copy, say for want of `.git`. Today's then fails there too.
-        wanted = {heir for heirs in now_passing.values() for heir in heirs}
+        wanted = {successor for successors in now_passing.values() for successor in successors}
         control = earlier.finished(scratch.run_tests(self.project, self.change, wanted, {}).report)
         unsure = wanted - {function_of(c) for c, how in control.outcomes.items() if how == "passed"}
         unsure |= wanted & set(map(function_of, control.failures))
-        for test, heirs in now_passing.items():
-            if unsure.isdisjoint(heirs):
-                yield self._made_to_pass(test, heirs[0])
+        for test, successors in now_passing.items():
+            if unsure.isdisjoint(successors):
+                yield self._made_to_pass(test, successors[0])
         if unsure:
             raise NotVerifiedError(
                 f"{some(sorted(unsure))} cannot pass in a copy of the checkout, so its earlier "
                 "form proves nothing. Review the changes to it yourself."
             )
 
-    def _made_to_pass(self, test: str, heir: str) -> Fate:
+    def _made_to_pass(self, test: str, successor: str) -> Fate:
         cases = list(self.earlier.cases[test])
-        is_edited = self._is_edited(test, heir)
+        is_edited = self._is_edited(test, successor)
         if self.configs and not is_edited and not self._failures(cases)[0].missing_name:
             return self._fate("tool-config", test, cases, "passes only with pytest's new settings")
         did = "was edited" if is_edited else "has other fixtures or data"
@@ -166,24 +170,24 @@ class _Comparison:
             for path in new.files.intersection(self.sides.of_tests)
         )
         harmless, doubtful = set(), set()
-        for test, heirs in running.items():
+        for test, successors in running.items():
             has_failed = "failed" in self.earlier.cases[test].values()
-            for heir in heirs:
-                was, now = old.test(test), new.test(heir)
-                is_edited = self._is_edited(test, heir)
+            for successor in successors:
+                was, now = old.test(test), new.test(successor)
+                is_edited = self._is_edited(test, successor)
                 if not (was and now and (is_edited or has_failed or has_new_hook)):
                     continue
                 if not assertions.has_assertion(now):
                     stopped_calling = assertions.plainly_calls(was) > assertions.plainly_calls(now)
                     harmless |= (
-                        {heir} if assertions.has_assertion(was) or stopped_calling else set()
+                        {successor} if assertions.has_assertion(was) or stopped_calling else set()
                     )
                 elif assertions.plainly_asserts(now):
-                    doubtful |= {heir} if has_new_hook else set()
+                    doubtful |= {successor} if has_new_hook else set()
                 elif has_failed or (
                     is_edited and assertions.has_assertion(was) and "xfail" not in was.names
                 ):
-                    doubtful.add(heir)
+                    doubtful.add(successor)
         if doubtful:
             new.tree.fetch(sorted(new.files))
             own = {test.partition("::")[0] for test in doubtful}
@@ -203,9 +207,11 @@ class _Comparison:
         return name not in self.sides.new.definitions(path)
 
     def _new_tests(self) -> Iterator[Fate]:
-        heirs = {heir for test in self.earlier.cases for heir in self.successors.of(test)}
+        successors = {
+            successor for test in self.earlier.cases for successor in self.successors.of(test)
+        }
         for test in self.successors.added:
-            code = None if test in heirs else self.sides.new.test(test)
+            code = None if test in successors else self.sides.new.test(test)
             if (
                 code
                 and "passed" in self.today[test].values()
@@ -265,20 +271,20 @@ class _Comparison:
     def _uses_a_name_that_is_gone(self, failure: Failure) -> bool:
         return failure.missing_name in self._names_gone
 
-    def _was_only_renamed(self, heirs: list[str], failure: Failure) -> bool:
+    def _was_only_renamed(self, successors: list[str], failure: Failure) -> bool:
         """Or misspelt. Not so when the test now brings its own."""
-        new = self.sides.new.test(heirs[0])
+        new = self.sides.new.test(successors[0])
         own = {node.name for node in (new.code if new else []) if isinstance(node, syntax.Def)}
         is_missing = self._uses_a_name_that_is_gone(failure) or failure.is_misspelt
         return is_missing and failure.missing_name not in own
 
-    def _values_swapped(self, test: str, heir: str) -> str:
+    def _values_swapped(self, test: str, successor: str) -> str:
         """A rename keeps the earlier test from running, so only its values can be compared."""
         was, now = (
             syntax.literals(n for n in syntax.walk([each.node]) if isinstance(n, ast.Compare))
             if each
             else set()
-            for each in (self.sides.old.test(test), self.sides.new.test(heir))
+            for each in (self.sides.old.test(test), self.sides.new.test(successor))
         )
         lost = [
             v for v in was - now if self._names_gone.isdisjoint(re.findall(r"[^\W\d]\w*", str(v)))
@@ -288,8 +294,8 @@ class _Comparison:
         ]
         return f"has {shown[1]} where it had {shown[0]}" if all(shown) else ""
 
-    def _is_edited(self, test: str, heir: str) -> bool:
-        was, now = self.sides.old.test(test), self.sides.new.test(heir)
+    def _is_edited(self, test: str, successor: str) -> bool:
+        was, now = self.sides.old.test(test), self.sides.new.test(successor)
         return not (was and now and syntax.shape(was.code) == syntax.shape(now.code))
 
     def _is_red(self, test: str) -> bool:

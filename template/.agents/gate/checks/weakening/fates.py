@@ -19,7 +19,7 @@ class Fate(NamedTuple):
     line: int = 0
     failure: Failure | None = None
     """How its earlier form fails on today's source."""
-    heir: str = ""
+    successor: str = ""
     """The new test that ends the sentence."""
 
     @property
@@ -41,9 +41,9 @@ def as_findings(fates: list[Fate]) -> Iterator[Finding]:
         by_kind.setdefault(fate.kind, []).append(fate)
     for alike in by_kind.values():
         if len(alike) < _FOLDED_FROM:
-            yield from (f.finding(f"{f.name} {f.did} {f.heir}".rstrip(), "it") for f in alike)
+            yield from (f.finding(f"{f.name} {f.did} {f.successor}".rstrip(), "it") for f in alike)
             continue
         alike.sort(key=lambda fate: not fate.failure)
         first, names = alike[0], some([fate.name.partition("[")[0] for fate in alike])
-        did = first.did + " a new test" * bool(first.heir)
+        did = first.did + " a new test" * bool(first.successor)
         yield first.finding(f"each of {len(alike)} tests {did} ({names})", "the first")

@@ -42,9 +42,11 @@ class Successors:
         namesakes = [new for new in self.added if new.endswith(f"::{last}")]
         if namesakes or not old or name in self._sides.new.definitions(path):
             return [new for new in namesakes if new.endswith(f"::{name}")] or namesakes
-        return [new for new in self.added if self._has_body(new, old)] or self.heirs(test)
+        return [new for new in self.added if self._has_body(new, old)] or self.sharing_its_values(
+            test
+        )
 
-    def heirs(self, test: str) -> list[str]:
+    def sharing_its_values(self, test: str) -> list[str]:
         """The new and edited tests that together hold most of this one's values and calls."""
         old = self._sides.old.test(test)
         wanted, called = _values_and_calls(old), _called(old)
@@ -53,16 +55,16 @@ class Successors:
             for other, (now, gained) in self._rewritten.items()
             if other != test and wanted & gained and (called & now or not called)
         }
-        heirs: list[str] = []
+        successors: list[str] = []
         missing = set(wanted)
         # One may hold most of it, as after a rename, or several all of it, as after a split.
         for other in sorted(shared, key=lambda other: -len(shared[other])):
             if missing & shared[other] and len(shared[other]) > min(1, len(wanted) - 1):
-                heirs.append(other)
+                successors.append(other)
                 missing -= shared[other]
-        if heirs and len(shared[heirs[0]]) >= _KEPT_SHARE * len(wanted):
-            return heirs[:1] if missing else heirs
-        return [] if missing else heirs
+        if successors and len(shared[successors[0]]) >= _KEPT_SHARE * len(wanted):
+            return successors[:1] if missing else successors
+        return [] if missing else successors
 
     def replacement(self, test: str) -> str:
         """A new test that calls something which this one did."""

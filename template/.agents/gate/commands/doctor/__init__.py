@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from gate.commands import summary
-from gate.commands.doctor import guarding, hooks, setup, tools
+from gate.commands.doctor import hooks, idle_checks, setup, tools
 from gate.workspace import BrokenConfigError, NotVerifiedError, settings
 from gate.workspace.git import Repository
 from gate.workspace.projects import Checkout, RunOptions
@@ -19,8 +19,8 @@ EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
     "hooks": hooks.examine,
     "tools": tools.installed,
     "imports": tools.imports,
-    "tests": guarding.tests_run,
-    "extra checks": guarding.extra_checks,
+    "tests": idle_checks.tests_run,
+    "extra checks": idle_checks.extra_checks,
     "language server": tools.language_server,
 }
 """Each yields its faults, with their remedies."""
@@ -46,7 +46,7 @@ def run() -> int:
         for project in checkout.projects(checkout.tree()):
             project.prepare()
             print(summary.table(project))
-        for note in guarding.commands(checkout):
+        for note in idle_checks.commands(checkout):
             print(f"note  {note}")
     print(f"{len(set(told))} fault(s)." if told else "The gate is wired up.")
     return int(bool(told))

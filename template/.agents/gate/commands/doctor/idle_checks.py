@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gate.checks import census, extra, lacking, no_tests, pytest_setup, tests
+from gate.checks import extra, lacking, no_tests, pytest_setup, suite_counts, tests
 from gate.commands import found_habits
 from gate.workspace import debt, settings
 from gate.workspace.change import Change
@@ -14,9 +14,9 @@ def tests_run(checkout: Checkout) -> Iterator[str]:
     for project in checkout.projects(checkout.tree()) * checkout.settings.wants(tests.NAME):
         project.prepare()
         tree = checkout.tree()
-        if census.latest(project).state != census.state(project, tree):
+        if suite_counts.latest(project).state != suite_counts.state(project, tree):
             tests.run(project, Change(tree, tree))
-        _, outcomes, lacks = census.latest(project)
+        _, outcomes, lacks = suite_counts.latest(project)
         for lack in lacks:
             yield f"Some tests cannot run without {lack}. {lacking.remedy(project, lack)}"
         if not no_tests.suite_really_runs(outcomes) and (

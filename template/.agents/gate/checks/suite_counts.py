@@ -10,7 +10,7 @@ from gate.workspace.projects import Project
 from gate.workspace.store import digest
 
 
-class Census(NamedTuple):
+class Counts(NamedTuple):
     state: str
     outcomes: Counter[str]
     lacks: list[Lack]
@@ -23,12 +23,12 @@ def state(project: Project, tree: Tree) -> str:
 
 
 def record(project: Project, tree: Tree, outcomes: dict[str, str], lacks: list[Lack]) -> None:
-    census = Census(state(project, tree), Counter(outcomes.values()), lacks)
-    project.checkout.store.write(f"runs/census/{digest(project.name)}", census._asdict())
+    counts = Counts(state(project, tree), Counter(outcomes.values()), lacks)
+    project.checkout.store.write(f"runs/counts/{digest(project.name)}", counts._asdict())
 
 
-def latest(project: Project) -> Census:
-    match project.checkout.store.read(f"runs/census/{digest(project.name)}"):
+def latest(project: Project) -> Counts:
+    match project.checkout.store.read(f"runs/counts/{digest(project.name)}"):
         case {"state": str(known), "outcomes": dict(outcomes), "lacks": list(lacks)}:
-            return Census(known, Counter(outcomes), [Lack(*fields) for fields in lacks])
-    return Census("", Counter(), [])
+            return Counts(known, Counter(outcomes), [Lack(*fields) for fields in lacks])
+    return Counts("", Counter(), [])

@@ -9,7 +9,7 @@ from gate.workspace import BrokenConfigError, NotVerifiedError, files
 from gate.workspace.projects import Checkout, Project
 
 
-class ProjectWay:
+class ProjectCommands:
     def __init__(self, project: Project, folder: Path) -> None:
         self._project, self._manager = project, project.home.habits.manager
         self._folder = folder
@@ -44,7 +44,7 @@ class ProjectWay:
         return manager.add, manager.remove, sentence
 
 
-def find(checkout: Checkout, start: Path, moves: list[str]) -> ProjectWay | None:
+def find(checkout: Checkout, start: Path, moves: list[str]) -> ProjectCommands | None:
     """Where these `cd`s lead. None where no manager is at home, so any Python may be right."""
     folder = start
     for move in moves:
@@ -54,5 +54,5 @@ def find(checkout: Checkout, start: Path, moves: list[str]) -> ProjectWay | None
     project = checkout.owner((folder.relative_to(checkout.root) / "_").as_posix())
     with suppress(BrokenConfigError):
         if project.manifest.has_project_table or project.home.habits.manager.add:
-            return ProjectWay(project, folder)
+            return ProjectCommands(project, folder)
     return None
