@@ -66,6 +66,14 @@ REPOSITORIES = {
         ),
     },
 }
+OPTIONAL = """\
+def encode(name):
+    try:
+        import idna
+    except ImportError:
+        raise RuntimeError("Support for Domains is not installed") from None
+    return idna.encode(name)
+"""
 
 
 @pytest.mark.parametrize("name", REPOSITORIES)
@@ -176,3 +184,13 @@ def test_adoption_runs_no_test_twice_for_a_package_that_a_late_one_needs(adopted
     debt = json.loads(project.read(".agents/gate-debt.json"))
     assert (debt["files"], debt["coverage"]) == ({}, {".": {"covered": 5, "missing": 0}})
     assert "3 ran, 3 passed" in project.gate("adopt").stdout
+
+
+@pytest.mark.slow
+def test_an_extra_that_the_library_asks_for_in_its_own_words(adopted):
+    extras = '[project.optional-dependencies]\ndomains = ["idna"]\nall = ["no-such-package"]'
+    test = "import shop\n\n\ndef test_it():\n    assert shop.encode('a') == b'a'\n"
+    project = adopted(
+        {"pyproject.toml": pyproject(more=extras), "shop.py": OPTIONAL, "test_a.py": test}
+    )
+    assert "1 ran, 1 passed, 0 debt" in project.gate("adopt").stdout

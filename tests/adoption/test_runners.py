@@ -2,6 +2,10 @@
 
 import pytest
 
+from gate.checks import pytest_setup
+from gate.workspace.git import Repository
+from gate.workspace.projects import Checkout
+from gate.workspace.settings import Settings
 from tests.adoption.guarded import (
     CODE,
     TEST,
@@ -158,3 +162,22 @@ def test_an_extra_checks_failing_test_is_debt_alone(adopted):
     reason = chat.stop().block
     assert ("AssertionError: 6 != 4" in reason, "test_old" in reason) == (True, False)
     assert "6 != 4" in pasted(project, reason).stderr
+
+
+@pytest.mark.parametrize(
+    ("commands", "options"),
+    [
+        (["pytest"], []),
+        (["pytest {posargs:tests/}"], ["-o", "testpaths=tests"]),
+        (["cd tests/ && py.test --cov shop"], ["-o", "testpaths=tests"]),
+        (["pytest tests", "pytest extra", "pytest bench"], ["-o", "testpaths=extra tests"]),
+        (["pytest tests", "pytest"], ["--ignore=bench"]),
+        (["pytest tests/unit"], []),
+    ],
+)
+def test_the_folders_that_the_repositorys_commands_test(repository, commands, options):
+    tests = ("tests/unit/test_a.py", "extra/test_b.py", "bench/test_c.py")
+    config = "[testenv]\ncommands =\n" + "".join(f"  {line}\n" for line in commands)
+    project = repository(dict.fromkeys(tests, "") | {"tox.ini": config, "shop/a.py": ""})
+    top = Checkout(Repository.open(project.root), Settings(), None).top
+    assert pytest_setup.of(top).options == options

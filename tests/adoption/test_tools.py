@@ -140,6 +140,16 @@ def test_no_version_is_newer_than_those_that_tox_tests(tmp_path, deps, constrain
     assert habits(tmp_path, {"tox.ini": config}).constraints == constraints
 
 
+def test_extras_that_the_repository_installs_with_its_tests(tmp_path):
+    extras = "".join(f'{name} = ["{name}-package"]\n' for name in ("test", "yaml", "docs"))
+    files = {
+        "pyproject.toml": f"[project.optional-dependencies]\n{extras}",
+        ".github/workflows/a.yml": "- run: pip install -e '.[test, yaml]'\n- run: pip install .[docs]",
+    }
+    origins = [source.origin for source in habits(tmp_path, files).sources_for([], [])]
+    assert origins == ["extra test", "extra yaml"]
+
+
 def test_a_later_answer_wins_over_what_adopt_found():
     found = f'type_checker = "none"  {settings.FOUND}: no sign of one\r\n'
     assert settings.parse(found.encode()).type_checker == "none"

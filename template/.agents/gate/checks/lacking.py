@@ -19,6 +19,9 @@ _SIGNS = {
     r"|'(\w+)' not found in `markers`",
     "settings": r"(settings) are not configured|(Apps) aren't loaded yet",
 }
+_IN_OWN_WORDS = r"ImportError|ModuleNotFoundError|\binstall(ed)?\b"
+_EVERYDAY = {"all", "full", "dev", "doc", "docs", "build"}
+"""Names of extras that a message may hold by chance."""
 _MOST_LEFT_OUT = 3
 # Where a package's name cannot be guessed from what it provides.
 _PACKAGES = {
@@ -78,9 +81,10 @@ def spare_sources(project: Project) -> list[Source]:
     return [s for s in project.home.habits.sources if s not in project.environment.sources]
 
 
-def origins_that_hold(project: Project, lacks: set[Lack]) -> list[str]:
-    """For each lack, the shortest spare list with the package whose name fits best."""
-    origins, present = set(), project.environment.installed()
+def origins_that_hold(project: Project, messages: list[str]) -> list[str]:
+    """For what these failures lack, the shortest spare lists with the packages that fit best."""
+    lacks = set(filter(None, map(in_message, messages)))
+    origins, present = _named_extras(project, messages), project.environment.installed()
     for lack in lacks:
         fits = [
             (package != lack.package, len(source.lines), source.origin)
@@ -90,6 +94,17 @@ def origins_that_hold(project: Project, lacks: set[Lack]) -> list[str]:
         ]
         origins |= {origin for _, _, origin in sorted(fits)[:1]}
     return sorted(origins)
+
+
+def _named_extras(project: Project, messages: list[str]) -> set[str]:
+    """A library words it in its own way: "YAML support is not installed"."""
+    own = (text for text in messages if re.search(_IN_OWN_WORDS, text) and not in_message(text))
+    words = {normal(word) for text in own for word in re.findall(r"\w(?:[\w-]*\w)?", text)}
+    extras = [each for each in spare_sources(project) if each.origin.startswith("extra ")]
+    present = project.environment.installed()
+    by_name = {each.origin for each in extras if normal(each.name) in words - _EVERYDAY}
+    by_package = (each for each in extras if (each.packages - present.keys()) & words)
+    return by_name or {each.origin for each in sorted(by_package, key=lambda e: len(e.lines))[:1]}
 
 
 def _may_provide(package: str, lack: Lack) -> bool:

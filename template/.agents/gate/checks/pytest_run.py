@@ -142,7 +142,11 @@ def run(
         }
         with _following(project, scratch), project.run(command, folder, **given) as output:
             if not (scratch / "report.json").exists():
-                return Report(output.code, output.tail(), False, {}, {}, [])
+                last = [
+                    f"It was at {test}."
+                    for test, *_ in files.read_json_lines(scratch / "progress")[-1:]
+                ]
+                return Report(output.code, "\n".join([output.tail(), *last]), False, {}, {}, [])
             written = json.loads((scratch / "report.json").read_bytes())
             written["failures"] = {test: Failure(*at) for test, at in written["failures"].items()}
             written["passed_over"] = json.loads(files.read(scratch / "passed-over.json") or "[]")

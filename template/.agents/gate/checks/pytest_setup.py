@@ -10,6 +10,7 @@ from gate.checks.django_setup import Django
 from gate.workspace import building, files, paths
 from gate.workspace.habits import Found
 from gate.workspace.projects import Project
+from gate.workspace.scripts import Call, tidy_path
 
 LOAD_TESTS = "-puv_gate_load_tests"
 _CONFIGS = {
@@ -20,6 +21,7 @@ _CONFIGS = {
 }
 _USUAL_NAME = re.compile(r"test_.*\.py|.*_test\.py")
 _SAMPLE = r"(examples?|samples?|demos?|docs?)([_-][^/]*)?/"
+_BENCHMARK = r"(bench(es|marks?|marking)?|perf(ormance)?|profiling|fuzz(ing)?)/"
 _TEST_METHOD = r"(?m)^\s+(async )?def test\w*\(\s*self"
 
 
@@ -142,20 +144,29 @@ def _for_unittest(path: str, text: str) -> list[str]:
 
 def _folders_in_commands(project: Project, code: list[str]) -> list[str]:
     """The folders that the repository's own commands name, unless one of them takes all."""
-    places: set[str] = set()
-    calls = project.habits.scripts.calls("pytest")
-    for call in calls:
-        valued = ("--cov", "--ignore", "--deselect", "-k", "-m", "-p", "--rootdir")
-        words = [b for a, b in zip(["", *call.words], call.words, strict=False) if a not in valued]
-        words = [re.sub(r"^(.*}|\.)/|/$", "", word) for word in words]
-        named = {word for word in words if word and any(paths.is_within(p, word) for p in code)}
-        if not named:
-            return []
-        places |= named
+    scripts = project.habits.scripts
+    calls = [*scripts.calls("pytest"), *scripts.calls("py.test")]
+    named = [_places(call, code) for call in calls]
+    places = {place for each in named for place in each}
     # Tests that they leave to no command are still the project's, unless they lie in its margins.
-    tests = [path.split("/")[0] for path in code if paths.is_test_module(path)]
-    if not places.intersection(tests):
+    if places.isdisjoint(path.split("/")[0] for path in code if paths.is_test_module(path)):
         return []
+    benchmarks = {path.split("/")[0] for path in code if re.match(_BENCHMARK, path)}
+    benchmarks -= {project.habits.package.name.replace("-", "_")}
+    if not all(named):
+        return [f"--ignore={folder}" for folder in sorted(benchmarks)]
     places = {p for p in places if p.split("/")[0] == p or p.split("/")[0] not in places}
+    places = {place for place in places if place.split("/")[0] not in benchmarks} or places
     doctests = ["--doctest-modules"] * all("--doctest-modules" in call.words for call in calls)
     return ["-o", f"testpaths={' '.join(sorted(places))}", *doctests]
+
+
+def _places(call: Call, code: list[str]) -> set[str]:
+    """Empty for a command that takes all."""
+    valued = ("--cov", "--ignore", "--deselect", "-k", "-m", "-p", "--rootdir")
+    words = [b for a, b in zip(["", *call.words], call.words, strict=False) if a not in valued]
+    for candidates in ([posixpath.join(call.folder, word) for word in words], [call.folder]):
+        tidy = filter(None, map(tidy_path, candidates))
+        if found := {place for place in tidy if any(paths.is_within(p, place) for p in code)}:
+            return found
+    return set()

@@ -38,9 +38,8 @@ class SuiteRun:
             may_stop_early = may_stop_early and bool(lacking.spare_sources(project))
             report = self._run_once(plan, may_stop_early, earlier)
             messages = [failure.message for failure in report.failures.values()] or [report.said]
-            lacks = set(filter(None, map(lacking.in_message, messages))) if report.code else set()
             installed = project.environment.sources
-            if origins := lacking.origins_that_hold(project, lacks):
+            if report.code and (origins := lacking.origins_that_hold(project, messages)):
                 project.prepare(also=origins)
                 pytest_setup.of.cache_clear()
             if project.environment.sources != installed:

@@ -12,11 +12,14 @@ _TAKEN_IN = r"\.(h|hh|hpp|pxd|pxi)$|(^|/)(Cargo\.(toml|lock)|CMakeLists\.txt|mes
 
 def sources(project: Project) -> list[str]:
     """The files that its build reads and Python does not. Empty where nothing is compiled."""
+    tree = project.checkout.latest_tree().files
     found = [
         path
-        for path in project.checkout.latest_tree().files
+        for path in tree
         if re.search(f"{_COMPILED}|{_TAKEN_IN}", path) and project.owns(path)
         if NO_PROJECTS_IN.isdisjoint(project.local(path).split("/"))
+        # Cython writes that anew at each build.
+        if not (path.endswith((".c", ".cpp")) and f"{path.rpartition('.')[0]}.pyx" in tree)
     ]
     is_compiled = any(re.search(_COMPILED, path) for path in found)
     return found if is_compiled and project.habits.package.is_installable else []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gate.workspace import files, managers, needs, paths, runners
 from gate.workspace.managers.base import Manager, Package
 from gate.workspace.manifest import Manifest
-from gate.workspace.needs import Source, package_of
+from gate.workspace.needs import FOR_TESTS, Source, package_of
 from gate.workspace.scripts import PRE_COMMIT, Hook, Scripts
 from gate.workspace.tools.base import Tool
 
@@ -46,6 +46,10 @@ class Habits:
                 else source
                 for source in found
             ]
+        for_tests = self._extras_installed_for_tests()
+        found = [
+            each._replace(is_default=True) if each.origin in for_tests else each for each in found
+        ]
         if not self.manager.has_lock:
             # Until Python 3.12 every environment had it, so older code does not ask for it.
             found.append(Source("", "", "setuptools", [needs.WITH_PKG_RESOURCES], False))
@@ -137,6 +141,12 @@ class Habits:
             if found := re.search(pattern, files.read_text(self.folder / name)):
                 return Found(found[1], name)
         return Found(*self.scripts.search(pattern) or ("0", ""))
+
+    def _extras_installed_for_tests(self) -> set[str]:
+        """As in `pip install -e .[test,yaml]`, in the repository's own commands."""
+        text = "\n".join(self.scripts.texts.values())
+        lists = (re.findall(r"[\w.-]+", each) for each in re.findall(r"""\.["']?\[(.+?)\]""", text))
+        return {f"extra {name}" for names in lists if {*names} & {*FOR_TESTS} for name in names}
 
     def _is_locked(self, source: Source) -> bool:
         return self.manager.installs_itself and bool(source.kind)

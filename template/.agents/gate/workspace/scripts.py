@@ -46,6 +46,13 @@ class Call(NamedTuple):
     origin: str
     words: list[str]
     """What follows the command."""
+    folder: str
+    """Where a `cd` on the same line has led."""
+
+
+def tidy_path(word: str) -> str:
+    """Of `./shop/`, `{toxinidir}/shop` or `{posargs:shop}`."""
+    return re.sub(r"^(.*}|\.)/(?=.)|/$", "", re.sub(r"^{posargs:|}$", "", word))
 
 
 class Scripts:
@@ -72,7 +79,7 @@ class Scripts:
         """Each line that runs this command, such as `ruff format`."""
         pattern = re.compile(_BEFORE_A_COMMAND + re.escape(command) + r"(?=\s|$|\])([^&|;]*)")
         return [
-            Call(name, match[1].split())
+            Call(name, match[1].split(), "".join(re.findall(r"\bcd ([^\s;&]+)", line)[:1]))
             for name, text in self.texts.items()
             if command.split()[0] in text
             for line in text.splitlines()

@@ -237,10 +237,10 @@ def _write(file: Path, text: str) -> None:
 
 def _describe(report: Any) -> tuple[int, str]:
     """The line in the test's file, and the failure with its values."""
-    crash = getattr(report.longrepr, "reprcrash", None)
+    crash: Any = getattr(report.longrepr, "reprcrash", None)
     _, line, _ = getattr(report, "location", None) or (None, None, None)
     line = -1 if line is None else line
-    if crash is not None and report.when != "collect":
+    if getattr(crash, "message", "") and report.when != "collect":
         is_in_test = Path(crash.path).as_posix().endswith(report.nodeid.split("::")[0])
         return crash.lineno if is_in_test else line + 1, crash.message[:LONGEST_MESSAGE]
     text = str(report.longrepr)[-20 * LONGEST_MESSAGE :]

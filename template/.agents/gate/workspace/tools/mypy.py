@@ -10,6 +10,7 @@ from typing import Any
 from gate.workspace import files, paths
 from gate.workspace.process import Output
 from gate.workspace.projects import Project
+from gate.workspace.scripts import tidy_path
 from gate.workspace.tools.base import FILE, LINE, RULES, Error, Tool, has_text
 from gate.workspace.tools.output import output_lines
 
@@ -93,14 +94,14 @@ class Mypy(Tool):
         """The published hook checks every file, whatever another command names."""
         hook, places = project.habits.hook(self), self._commanded(project)
         if hook and hook.version and places:
-            return any(_tidy(word) in places for word in hook.arguments)
+            return any(tidy_path(word) in places for word in hook.arguments)
         return bool(places)
 
     def _commanded(self, project: Project) -> list[str]:
         """What the repository's own commands tell mypy to check, by path or by package."""
         words = [word for call in project.habits.scripts.calls(self.name) for word in call.words]
         words += project.habits.arguments(self)
-        places = [place for word in words for place in (_tidy(word), f"src/{word}")]
+        places = [place for word in words for place in (tidy_path(word), f"src/{word}")]
         code = [project.local(path) for path in project.python_files()]
         return sorted(
             {p for p in places if p == "." or any(paths.is_within(f, p) for f in code if p)}
@@ -120,11 +121,6 @@ class Mypy(Tool):
         names = (*self.configs, "setup.cfg")
         found = [files.read_ini(project.folder / name).get("mypy") for name in names]
         return list(filter(None, [*found, project.manifest.get("tool", "mypy")]))
-
-
-def _tidy(word: str) -> str:
-    """As in `./shop/` or `{toxinidir}/shop`."""
-    return re.sub(r"^(.*}|\.)/(?=.)|/$", "", word)
 
 
 TOOL = Mypy()
