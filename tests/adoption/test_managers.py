@@ -194,3 +194,21 @@ def test_an_extra_that_the_library_asks_for_in_its_own_words(adopted):
         {"pyproject.toml": pyproject(more=extras), "shop.py": OPTIONAL, "test_a.py": test}
     )
     assert "1 ran, 1 passed, 0 debt" in project.gate("adopt").stdout
+
+
+@pytest.mark.slow
+def test_an_extra_that_a_stale_lock_lacks_and_whose_name_is_the_modules(repository, adopted):
+    manifest = pyproject(more='[dependency-groups]\ndev = ["pytest"]')
+    test = "import bson\n\n\ndef test_it():\n    assert bson.decode(bson.encode({})) == {}\n"
+    files = {"pyproject.toml": manifest, "test_a.py": test}
+    repository(files).run("uv", "lock", "-q", check=True)
+    manifest += '[project.optional-dependencies]\nbson = ["pymongo"]\n'
+    assert "1 ran, 1 passed" in adopted({"pyproject.toml": manifest}).gate("adopt").stdout
+
+
+@pytest.mark.slow
+def test_a_requirement_whose_build_fails_at_length_costs_no_other(adopted):
+    noisy = "print('error: more\\n' * 50_000)\nraise SystemExit(1)\n"
+    files = {"requirements.txt": "six\n./examples/odd\n", "examples/odd/setup.py": noisy}
+    project = adopted(files | {"shop.py": f"import six\n{CODE}", "test_shop.py": TEST})
+    assert "Not installed as written: ./examples/odd" in project.gate("adopt").stdout

@@ -62,3 +62,13 @@ def test_a_package_that_is_newer_than_the_config_or_than_mypy(repository, templa
     chat.prompt()
     project.append("shop.py", "# A comment.\n")
     assert "types: not verified: mypy cannot read odd/" in chat.stop().notice, "F401 is debt"
+
+
+@pytest.mark.slow
+def test_tests_that_mypy_cannot_read_and_no_command_names_are_left_out(adopted):
+    files = {"mypy.ini": "[mypy]\n", "shop.py": CODE, "tests/test_shop.py": TEST}
+    project = adopted(files | {"tests/from_long_ago.py": "print 'a'\n"})
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop.py", 'COUNT: int = "a"\n')
+    assert "[assignment]" in pasted(project, chat.stop().block).stdout

@@ -144,7 +144,7 @@ def test_extras_that_the_repository_installs_with_its_tests(tmp_path):
     extras = "".join(f'{name} = ["{name}-package"]\n' for name in ("test", "yaml", "docs"))
     files = {
         "pyproject.toml": f"[project.optional-dependencies]\n{extras}",
-        ".github/workflows/a.yml": "- run: pip install -e '.[test, yaml]'\n- run: pip install .[docs]",
+        ".github/workflows/a.yml": "run: pip install '.[test, yaml]'\nrun: pip install .[docs]",
     }
     origins = [source.origin for source in habits(tmp_path, files).sources_for([], [])]
     assert origins == ["extra test", "extra yaml"]

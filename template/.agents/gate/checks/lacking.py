@@ -90,7 +90,7 @@ def origins_that_hold(project: Project, messages: list[str]) -> list[str]:
             (package != lack.package, len(source.lines), source.origin)
             for source in spare_sources(project)
             for package in source.packages - present.keys()
-            if package == lack.package or _may_provide(package, lack)
+            if lack.package in (package, normal(source.name)) or _may_provide(package, lack)
         ]
         origins |= {origin for _, _, origin in sorted(fits)[:1]}
     return sorted(origins)
@@ -135,7 +135,8 @@ def remedy(project: Project, lack: Lack, test_files: Sequence[str] = ()) -> str:
     top, arguments = lack.name.split(".")[0], project.settings.pytest_args
     code = map(project.local, project.python_files())
     homes = (re.match(rf"(.+)/{re.escape(top)}(\.py$|/)", path) for path in code)
-    home = next((found[1] for found in homes if found), "")
+    folders = (found[1] for found in homes if found)
+    home = next((f for f in folders if not (project.folder / f / "__init__.py").exists()), "")
     if (
         lack.kind == "module"
         and lack.package == normal(project.habits.package.name)

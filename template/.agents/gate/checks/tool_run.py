@@ -26,15 +26,21 @@ def run(check: str, project: Project, named: list[str] | None = None) -> list[Fi
             # The cache may be what it fell over.
             files.remove_tree(project.checkout.store.folder / f"{tool.name}-{cache}")
             raise failure(tool.name, output)
-    if stuck := next((e for e in errors if e.rule == "fatal" and "site-packages" in e.file), None):
-        if project.allow_for_newer_packages(tool):
-            return run(check, project, named)
-        # No change to the project's code would mend this.
-        raise NotVerifiedError(
-            f"{tool.name} cannot read {stuck.file.rpartition('site-packages')[2][1:]}, of an "
-            f"installed package: {stuck.message}. Name a newer {tool.name} or an older package, or "
-            f'put skip = ["{check}"] into {settings.PATH}.'
-        )
+    if stuck := next((error for error in errors if error.rule == "fatal"), None):
+        made, name = project.concessions(tool), tool.concession(project, stuck)
+        if name and name not in made and not named:
+            project.note_concessions(tool, [*made, name])
+            findings = run(check, project)
+            if any(finding.rule == "fatal" for finding in findings):
+                project.note_concessions(tool, made)
+            return findings
+        if stuck.in_package:
+            # No change to the project's code would mend this.
+            raise NotVerifiedError(
+                f"{tool.name} cannot read {stuck.in_package}, of an installed package: "
+                f"{stuck.message}. Name a newer {tool.name} or an older package, or put "
+                f'skip = ["{check}"] into {settings.PATH}.'
+            )
     remedy = f"Repeat: {project.tool_line(tool, *tool.dry_run)}" if errors else ""
     findings = []
     for file, line, rule, message in errors:

@@ -80,8 +80,8 @@ class Environment:
         self.prefix = self._installer.folder / ".venv"
         lines = [line for source in self.sources for line in source.lines]
         if manager.installs_itself:
-            self._sync()
-            lines = [line for source in self.sources if not source.kind for line in source.lines]
+            if self._sync():
+                lines = [line for each in self.sources if not each.kind for line in each.lines]
         # An empty one is what `uv run` leaves where it has no project.
         elif manager.has_lock or not (os.path.exists(self.python) and self.installed()):
             self._install([*lines, *packages], is_in_use=bool(also))
@@ -167,16 +167,19 @@ class Environment:
                     return folder, marker
         return folder, {}
 
-    def _sync(self) -> None:
+    def _sync(self) -> bool:
+        """Whether that brought in every list which uv knows."""
         manifest, installer = self._habits.manifest, self._installer
         self.prefix = manifest.folder / (os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv")
         flags = ["--inexact", *["--all-packages"] * manifest.is_workspace]
         flags += ["--frozen"] * self._habits.manager.has_lock
         lists = sorted({f"--{s.kind}={s.name}" for s in self.sources if s.kind and s.name})
         # A stale lock may lack a group. The lock check says so, once there is an environment.
-        if installer.uv("sync", *flags, *lists)[0]:
-            is_stale = "needs to be updated" in installer.uv("lock", "--check")[1]
-            installer.must("sync", *flags, *([] if is_stale else lists))
+        if not installer.uv("sync", *flags, *lists)[0]:
+            return True
+        is_stale = "needs to be updated" in installer.uv("lock", "--check")[1]
+        installer.must("sync", *flags, *([] if is_stale else lists))
+        return not is_stale
 
     def _install(self, lines: list[str], *, is_in_use: bool) -> None:
         """An environment of the gate's own, made again whenever the project's needs change."""

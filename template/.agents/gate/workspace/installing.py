@@ -33,7 +33,9 @@ class Installer:
     def uv(self, *args: str) -> tuple[int, str]:
         env = process.clean_environment() | {"PYTHONPYCACHEPREFIX": str(self.store.bytecode)}
         with process.run([process.uv(), *args], self.folder, env, self._deadline) as output:
-            said = output.tail(100_000)
+            # uv names the package first, and a compiler may then go on for megabytes.
+            output.stderr.seek(0)
+            said = output.stderr.read(100_000).decode(errors="replace")
         self._built.update(re.findall(r"Built \S+ @ (file:\S+)", said))
         return output.code, said
 
@@ -106,7 +108,8 @@ def _culprit(said: str, lines: list[str], pins: list[str]) -> str:
         addresses = [(line, re.search(r"https?://([^@#\s]+)", line)) for line in pins + lines]
         found = (line for line, at in addresses if at and line[:2] != "--" and at[1] in said)
         return next(found, "")
-    if re.search(r"Failed to build `[^`]*file://", said):
+    # uv names no folder whose build fails before it has told its package's name.
+    if re.search(r"Failed to build `[^`]*file://|^error: The build backend", said):
         return next((line for line in reversed(lines) if line.startswith(("-e", "."))), "")
     if absent := re.search(r"Distribution not found at: \S*/([^/\s]+)", said):
         return next((line for line in lines if absent[1] in line and not package_of(line)), "")

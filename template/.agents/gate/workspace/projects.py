@@ -185,24 +185,18 @@ class Project:
         """Install the tool if need be. Returns its command up to the targets, and its variables."""
         program, variables = self.environment.provide(tool)
         folder = self.checkout.store.folder / f"{tool.name}-{cache}" / digest(self.name)
-        return [*program, *tool.verb, *self._options(tool)], variables | tool.variables(
-            self, folder
-        )
+        return [*program, *tool.verb, *tool.options(self)], variables | tool.variables(self, folder)
 
-    def allow_for_newer_packages(self, tool: Tool) -> bool:
-        """From now on, while these packages are installed. Returns whether that changes the run."""
-        before = self._options(tool)
-        self.checkout.store.write(self._newer_packages(tool), self.environment.fingerprint)
-        return self._options(tool) != before
+    def concessions(self, tool: Tool) -> list[str]:
+        """What the tool has needed to get through, with the packages that are installed now."""
+        match self.checkout.store.read(f"concessions/{digest(self.name, tool.name)}"):
+            case {"packages": packages, "names": list(names)}:
+                return names if packages == self.environment.fingerprint else []
+        return []
 
-    def _options(self, tool: Tool) -> list[str]:
-        has_stopped = (
-            self.checkout.store.read(self._newer_packages(tool)) == self.environment.fingerprint
-        )
-        return tool.options(self) + (tool.for_newer_packages(self) if has_stopped else [])
-
-    def _newer_packages(self, tool: Tool) -> str:
-        return f"newer-packages/{digest(self.name, tool.name)}"
+    def note_concessions(self, tool: Tool, names: list[str]) -> None:
+        noted = {"packages": self.environment.fingerprint, "names": names}
+        self.checkout.store.write(f"concessions/{digest(self.name, tool.name)}", noted)
 
     @property
     def is_declared(self) -> bool:
@@ -272,9 +266,7 @@ class Project:
 
     def tool_line(self, tool: Tool, *arguments: str) -> str:
         """The command that runs this tool as the gate does."""
-        is_plain = self.has_by_default(tool.name) and not (
-            self._options(tool) or tool.targets(self)
-        )
+        is_plain = self.has_by_default(tool.name) and not (tool.options(self) or tool.targets(self))
         launcher = self.launcher(is_plain=is_plain)
         return self.command_line(*launcher, tool.name, *tool.verb, *arguments)
 

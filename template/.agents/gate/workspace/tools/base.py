@@ -25,6 +25,11 @@ class Error(NamedTuple):
     rule: str
     message: str
 
+    @property
+    def in_package(self) -> str:
+        """Its path among the installed packages, if it lies there."""
+        return self.file.partition("site-packages")[2][1:]
+
 
 class Tool:
     name: str
@@ -79,9 +84,9 @@ class Tool:
                 kept.append(word)
         return kept
 
-    def for_newer_packages(self, project: "Project") -> list[str]:
-        """Options to try once it has stopped at a file of an installed package."""
-        return []
+    def concession(self, project: "Project", fatal: Error) -> str:
+        """Names another way to run it, which may get past this error. Empty if there is none."""
+        return ""
 
     def targets(self, project: "Project") -> list[str]:
         """What to check when no file is named."""

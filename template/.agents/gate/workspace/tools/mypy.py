@@ -16,6 +16,10 @@ from gate.workspace.tools.output import output_lines
 
 _ERROR = re.compile(r"(.+?)(?::(\d+))?(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?")
 _SAMPLES = r"^tests?/(.*/)?(fixtures|\w*data|[^/]*-[^/]*)/"
+_NEWER_PYTHON = "newer Python"
+"""It reads installed packages as the oldest Python that the config names would."""
+_WITHOUT_TESTS = "without tests"
+"""Nothing says that the authors check those, and as committed it cannot."""
 
 
 class Mypy(Tool):
@@ -43,13 +47,21 @@ class Mypy(Tool):
             if all(str(t.get("namespace_packages")).lower() != "false" for t in tables):
                 options.append("--explicit-package-bases")
             options.append(f"--exclude={_SAMPLES}")
+        if _NEWER_PYTHON in project.concessions(self):
+            options.append(f"--python-version={project.environment.python_version}")
         if not (project.environment.scripts / self.name).exists():
             options.append(f"--python-executable={project.environment.python}")
         return options
 
-    def for_newer_packages(self, project: Project) -> list[str]:
-        """It reads installed packages as the oldest Python that the config names would."""
-        return [f"--python-version={project.environment.python_version}"]
+    def concession(self, project: Project, fatal: Error) -> str:
+        if fatal.in_package:
+            return _NEWER_PYTHON
+        is_guessed = not (self._configured(project) or self._commanded(project))
+        change = project.checkout.uncommitted(project.checkout.latest_tree())
+        new = (path for path in change.paths if path not in change.before.files)
+        is_old = project.path_of(fatal.file) not in change.paths
+        is_old &= not any(paths.is_test_code(path) and project.owns(path) for path in new)
+        return _WITHOUT_TESTS if is_guessed and is_old else ""
 
     def targets(self, project: Project) -> list[str]:
         return [] if self._configured(project) else self._scope(project)
@@ -74,7 +86,8 @@ class Mypy(Tool):
         places, code = set(self._commanded(project)), project.python_files()
         left_out = set()
         if not self._is_commanded_alone(project):
-            places |= {*project.top_levels(), *paths.TEST_FOLDERS}
+            places.update(project.top_levels())
+            places.update(() if _WITHOUT_TESTS in project.concessions(self) else paths.TEST_FOLDERS)
             # A file that the hook leaves out may be one that mypy cannot even read.
             left_out = {project.local(path) for path in code if not self.is_hooked(project, path)}
             # It refuses a folder in which its config excludes every file.
