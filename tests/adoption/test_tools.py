@@ -86,6 +86,7 @@ def habits(folder, files):
         ({".github/workflows/a.yml": "- name: no mypy here\n  run: echo ty\n"}, "none", "none"),
         ({"pyproject.toml": '[tool.poe]\n[tool.poe.tasks]\nf = "ruff format ."\n'}, "none", "ruff"),
         ({".pre-commit-config.yaml": HOOKS.replace("\n", "\r\n").encode()}, "none", "black"),
+        ({".pre-commit-config.yaml": HOOKS.replace("\n", "\r").encode()}, "none", "black"),
     ],
 )
 def test_signs_of_a_tool(tmp_path, files, checker, formatter):
@@ -100,7 +101,9 @@ def test_signs_of_a_tool(tmp_path, files, checker, formatter):
         ({".coveragerc": "[report]\nfail_under = 87.5\n"}, "87.5"),
         ({"pyproject.toml": '[tool.pytest.ini_options]\naddopts = "--cov-fail-under=70"'}, "70"),
         ({"tox.ini": "[testenv]\ncommands = coverage report --fail-under 100\n"}, "100"),
-        ({"setup.cfg": "[coverage:report]\n# fail_under = 90\n"}, "0"),
+        ({"setup.cfg": "[coverage:report]\n# fail_under = 90\n; fail_under = 80\n"}, "0"),
+        ({"setup.cfg": "[coverage:report]\nFAIL_UNDER = 90\n"}, "90"),
+        ({"setup.cfg": b"# Ours.\r[coverage:report]\rfail_under = 90\r"}, "90"),
     ],
 )
 def test_the_repositorys_coverage_threshold(tmp_path, files, threshold):

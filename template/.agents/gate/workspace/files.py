@@ -1,6 +1,7 @@
 """Read files as editors save them, and write them whole or not at all."""
 
 import contextlib
+import io
 import json
 import os
 import time
@@ -58,7 +59,7 @@ def read(path: Path) -> bytes:
 def read_text(path: Path) -> str:
     """For a file that is only searched. PowerShell's `pip freeze >` writes UTF-16."""
     content = read(path)
-    return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")
+    return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "replace").read()
 
 
 def read_ini(path: Path) -> dict[str, dict[str, str]]:

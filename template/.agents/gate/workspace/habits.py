@@ -135,7 +135,7 @@ class Habits:
         return f"list it in {[*own, *manifests, 'requirements.txt'][0]}, and the gate installs it"
 
     def coverage_threshold(self) -> Found:
-        pattern = r"(?m)^[^#\n]*fail[_-]under[\"', =:]+(\d+(?:\.\d+)?)"
+        pattern = r"(?mi)^[^#;\n]*fail[_-]under[\"', =:]+(\d+(?:\.\d+)?)"
         names = (".coveragerc", ".coveragerc.toml", "pyproject.toml", "setup.cfg", "pytest.ini")
         for name in names:
             if found := re.search(pattern, files.read_text(self.folder / name)):
