@@ -3,7 +3,9 @@
 import pytest
 
 from gate.checks import pytest_setup
+from gate.workspace import runners
 from gate.workspace.git import Repository
+from gate.workspace.manifest import Manifest
 from gate.workspace.projects import Checkout
 from gate.workspace.settings import Settings
 from tests.adoption.guarded import (
@@ -181,3 +183,56 @@ def test_the_folders_that_the_repositorys_commands_test(repository, commands, op
     project = repository(dict.fromkeys(tests, "") | {"tox.ini": config, "shop/a.py": ""})
     top = Checkout(Repository.open(project.root), Settings(), None).top
     assert pytest_setup.of(top).options == options
+
+
+TOX = """\
+[testenv]
+setenv =
+    SHOP_DATA = {toxinidir}{/}data
+    PYTHONPATH = {toxinidir}/helpers
+    PYTHONWARNINGS = error
+    UNUSED = 1
+commands = pytest tests
+"""
+NEEDS_VARIABLES = """
+import os
+import pathlib
+
+import helping  # noqa
+
+
+def test_variables():
+    assert (pathlib.Path(os.environ["SHOP_DATA"]) / "prices.txt").exists()
+    assert "PYTHONWARNINGS" not in os.environ
+"""
+
+
+def test_the_variables_that_tox_sets(adopted):
+    files = {"shop.py": CODE, "data/prices.txt": "", "helpers/helping.py": "", "tox.ini": TOX}
+    skipping = 'import os\n\nimport pytest\n\npytestmark = pytest.mark.skipif("CI_" in os.environ, reason="")\n'  # noqa: E501
+    tests = {"tests/a/test_shop.py": skipping + TEST, "tests/b/test_data.py": NEEDS_VARIABLES}
+    project = adopted(files | tests)
+    chat = assert_guarded(project, "shop.py")
+    assert_commands_work(project)
+    assert "sets SHOP_DATA\n" in project.gate("doctor").stdout
+
+    # The gate follows tox.ini, so an edit there can hide a failing test.
+    for hiding in (TOX.replace("UNUSED", "CI_"), TOX.replace("pytest tests", "pytest tests/b")):
+        project.git("checkout", "-q", ".")
+        chat.prompt()
+        project.replace("shop.py", "n * 2", "n * 3")
+        project.write("tox.ini", hiding)
+        assert "test_double" in chat.stop().block
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("tox.ini", "[testenv]\nset_env =\n A={env:UNSET_HERE:1}\n B={envtmpdir}\n py3: C=1\n"),
+        ("tox.toml", '[env_run_base]\nset_env = { A = "1", B = { replace = "env", name = "X" } }'),
+        ("pyproject.toml", '[tool.hatch.envs]\ntest.env-vars.A = "1"\ndocs.env-vars.B = "1"\n'),
+    ],
+)
+def test_only_variables_that_hold_for_every_run_are_read(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert runners.variables(Manifest(tmp_path)) == {"A": "1"}

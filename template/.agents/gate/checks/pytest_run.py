@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gate.checks import django_setup, pytest_setup
-from gate.workspace import NotVerifiedError, files, paths
+from gate.workspace import NotVerifiedError, files, paths, runners
 from gate.workspace.change import Tree
 from gate.workspace.projects import Project
 from gate.workspace.store import digest
@@ -68,7 +68,11 @@ class Part(NamedTuple):
 def provide(project: Project, folder: Path) -> tuple[list[str], dict[str, str]]:
     """Install what is missing. Returns the command that runs the tests there, and its variables."""
     setup, environment = pytest_setup.of(project), project.environment
-    layers, variables = [], {}
+    layers = []
+    variables = {
+        name: value.replace(runners.PROJECT_FOLDER, str(folder))
+        for name, value in setup.variables.items()
+    }
     if setup.django.module:
         variables["DJANGO_SETTINGS_MODULE"] = setup.django.module
         if setup.django.module == django_setup.FROM_A_SCRIPT:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gate.checks import django_setup
 from gate.checks.django_setup import Django
-from gate.workspace import building, files, paths
+from gate.workspace import building, files, paths, runners
 from gate.workspace.habits import Found
 from gate.workspace.projects import Project
 from gate.workspace.scripts import Call, tidy_path
@@ -22,6 +22,7 @@ _CONFIGS = {
 _USUAL_NAME = re.compile(r"test_.*\.py|.*_test\.py")
 _SAMPLE = r"(examples?|samples?|demos?|docs?)([_-][^/]*)?/"
 _BENCHMARK = r"(bench(es|marks?|marking)?|perf(ormance)?|profiling|fuzz(ing)?)/"
+_NOT_FOR_THE_CODE = r"PYTHON|PYTEST_|COVERAGE_|PIP_|UV_|(PATH|VIRTUAL_ENV|DJANGO_SETTINGS_MODULE)$"
 _TEST_METHOD = r"(?m)^\s+(async )?def test\w*\(\s*self"
 
 
@@ -33,11 +34,14 @@ class Setup(NamedTuple):
     config: Found
     """The text of pytest's own config."""
     test_files: list[str]
+    variables: dict[str, str]
+    """As `runners.variables` gives them."""
 
     @property
     def origins(self) -> list[str]:
         found = [self.config.origin, self.django.origin and f"Django by {self.django.origin}"]
         found += ["unittest's file names"] * any("python_files" in word for word in self.options)
+        found += [f"sets {' '.join(self.variables)}"] * bool(self.variables)
         return list(filter(None, found))
 
 
@@ -67,7 +71,10 @@ def of(project: Project) -> Setup:
     usual = [path for path in code if _USUAL_NAME.fullmatch(posixpath.basename(path))]
     texts = ((path, files.read_text(project.folder / path)) for path in usual + named)
     options += dict.fromkeys(option for each in texts for option in _for_unittest(*each))
-    return Setup(options, folders, django, config, usual + named)
+    given = runners.variables(project.habits.manifest)
+    searched = map(tidy_path, re.split("[:;]", given.pop("PYTHONPATH", "")))
+    folders += [each for each in searched if each and any(p.startswith(f"{each}/") for p in code)]
+    return Setup(options, folders, django, config, usual + named, _of_use(project, given, code))
 
 
 def file_with_tests(project: Project) -> str:
@@ -88,7 +95,7 @@ def _is_plain(project: Project) -> bool:
     setup, environment = of(project), project.environment
     if setup.options or setup.folders or setup.django.module or project.settings.pytest_args:
         return False
-    if building.sources(project):
+    if setup.variables or building.sources(project):
         return False
     if not project.has_by_default("pytest") or project.settings.test_packages:
         return False
@@ -110,6 +117,18 @@ def _config(project: Project) -> Found:
             if section := re.search(rf"(?ms)^\[{heading}[\w.]*\].*?(?=^\[\w|\Z)", text):
                 return Found(re.sub(r"(?m)^\s*[#;].*", "", section[0]), name)
     return Found("", "")
+
+
+def _of_use(project: Project, variables: dict[str, str], code: list[str]) -> dict[str, str]:
+    """The time zone, and what the code names. The rest is for pip, coverage or Python itself."""
+    names = {name for name in variables if not re.match(_NOT_FOR_THE_CODE, name)}
+    unseen = names - {"TZ"}
+    for path in code:
+        if not unseen:
+            break
+        text = files.read_text(project.folder / path)
+        unseen = {name for name in unseen if not re.search(rf"""["']{re.escape(name)}["']""", text)}
+    return {name: variables[name] for name in sorted(names - unseen)}
 
 
 def _unusually_named(project: Project, code: list[str]) -> list[str]:

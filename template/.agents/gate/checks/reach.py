@@ -101,4 +101,5 @@ def _file(project: Project) -> Path:
 def _key(project: Project) -> str:
     settings, setup = project.settings, pytest_setup.of(project)
     options = [settings.pytest_args, settings.wants("coverage"), setup.options, setup.django]
+    options += [setup.variables] * bool(setup.variables)
     return digest(project.environment.fingerprint, options)

@@ -1,5 +1,6 @@
-"""What tox and Hatch install into their environments."""
+"""What tox and Hatch put into their environments."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -16,14 +17,15 @@ from gate.workspace.needs import (
     texts_in,
 )
 
+PROJECT_FOLDER = "{toxinidir}"
 _RUNNERS = ("tox", "nox", "poetry", "pdm", "pip", "uv")
+_HATCH_FOR_TESTS = ("default", "hatch-test", *FOR_TESTS)
 
 
 def sources(manifest: Manifest) -> Iterator[Source]:
     folder = manifest.folder
     sections = files.read_ini(folder / "tox.ini")
-    tox = files.parse_toml("tox.toml", files.read(folder / "tox.toml"))
-    tox = tox or manifest.get("tool", "tox") or {}
+    tox = _tox_toml(manifest)
     hatch = manifest.get("tool", "hatch", "envs") or {}
     # Each with its origin, and whether it runs the tests. Another may hold a checker's stubs.
     tables = [
@@ -34,10 +36,7 @@ def sources(manifest: Manifest) -> Iterator[Source]:
             if n.startswith("testenv:")
         ),
         *((t, f"tox's {n}", False) for n, t in tox.get("env", {}).items()),
-        *(
-            (t, f"Hatch's {n}", n in ("default", "hatch-test", *FOR_TESTS))
-            for n, t in hatch.items()
-        ),
+        *((t, f"Hatch's {n}", n in _HATCH_FOR_TESTS) for n, t in hatch.items()),
     ]
 
     def taken_in(found: re.Match[str]) -> str:
@@ -68,6 +67,31 @@ def sources(manifest: Manifest) -> Iterator[Source]:
         plain = flattened([parts[0] for parts in split if len(parts) == 1], folder)
         plain = [line for line in plain if package_of(line) not in _RUNNERS]
         yield Source("", "", origin, plain, is_default)
+
+
+def variables(manifest: Manifest) -> dict[str, str]:
+    """Those set for every run of the tests. A value may hold `PROJECT_FOLDER`."""
+    ini = files.read_ini(manifest.folder / "tox.ini").get("testenv", {})
+    text = ini.get("setenv") or ini.get("set_env", "")
+    found = dict(re.findall(r"(?m)^\s*(\w+)[ \t]*=[ \t]*(.*)", text))
+    for table in (
+        files.lookup(_tox_toml(manifest), "env_run_base", "set_env"),
+        *(manifest.get("tool", "hatch", "envs", name, "env-vars") for name in _HATCH_FOR_TESTS),
+    ):
+        found |= table if isinstance(table, dict) else {}
+    filled = {name: _filled_in(value) for name, value in found.items() if isinstance(value, str)}
+    return {n: value for n, value in filled.items() if "{" not in value.replace(PROJECT_FOLDER, "")}
+
+
+def _filled_in(value: str) -> str:
+    value = re.sub(r"{(tox_root|root(:real)?)}", PROJECT_FOLDER, value)
+    value = value.replace("{/}", os.sep).replace("{:}", os.pathsep)
+    return re.sub(r"{env:(\w+):([^{}]*)}", lambda found: os.getenv(found[1], found[2]), value)
+
+
+def _tox_toml(manifest: Manifest) -> dict[str, Any]:
+    tox = files.parse_toml("tox.toml", files.read(manifest.folder / "tox.toml"))
+    return tox or manifest.get("tool", "tox") or {}
 
 
 def ceilings(manifest: Manifest) -> list[str]:
