@@ -38,12 +38,12 @@ _message_after_copy: |
 
 _message_after_update: |
   {% if (existing_code or preexisting) and gate_script == 'python' -%}
-  Copier leaves your own files alone. Bring this update into them with:
+  Copier leaves alone the files that you had before the gate. Merge any changes into them with:
     uv run .agents/gate.py adopt
   {% elif preexisting -%}
   Copier leaves your own files alone. Merge what changed in .agents/upstream/ into them by hand.
   {% endif -%}
-  Then look for conflicts and red with:
+  Check for merge conflicts and failures with:
   {%- if not existing_code %}
     uv lock
   {%- endif %}

@@ -57,3 +57,24 @@ def test_a_copy_in_the_users_environment_does_not_stand_for_the_source(repositor
     project = repository(files | {"src/shop/__init__.py": CODE, "tests/test_shop.py": TEST})
     project.run("sh", "-c", "uv venv -q && uv pip install -q . pytest && rm -r build", check=True)
     assert_guarded(adopted({}), "src/shop/__init__.py")
+
+
+def test_src_as_a_package_does_not_shadow_pythons_modules(adopted):
+    files = {"src/__init__.py": CODE, "src/logging.py": ""}
+    project = adopted(files | {"tests/test_shop.py": TEST.replace("shop", "src")})
+    assert_guarded(project, "src/__init__.py")
+
+
+def test_an_extension_that_never_built_here_blocks_only_the_turn_that_edits_it(repository, adopted):
+    files = FILES | {FAST: "#include <absent.h>\n", "src/shop/__init__.py": CODE}
+    repository(files).run("sh", "-c", "uv venv -q && uv pip install -q pytest", check=True)
+    project = adopted({})
+    chat = project.conversation()
+    chat.prompt()
+    (project / FAST).touch()
+    project.append("src/shop/__init__.py", "# A comment.\n")
+    assert "The tests run without a new build" in chat.stop().notice
+    chat.prompt()
+    project.append(FAST, "undeclared\n")
+    project.commit("By the agent")
+    assert "does not build" in chat.stop().block

@@ -72,3 +72,14 @@ def test_tests_that_mypy_cannot_read_and_no_command_names_are_left_out(adopted):
     chat.prompt()
     project.append("shop.py", 'COUNT: int = "a"\n')
     assert "[assignment]" in pasted(project, chat.stop().block).stdout
+    assert "without the tests" in project.gate("doctor").stdout
+
+    project.git("checkout", "-q", ".")
+    project.write("tests/from_long_ago.py", 'COUNT: int = "a"\n')
+    assert "tests/from_long_ago.py:1 assignment" in chat.stop().block
+
+    project.write("tests/from_long_ago.py", "print 'b'\n")
+    project.commit("By the agent")
+    assert (
+        "mypy runs without the tests until tests/from_long_ago.py" in project.gate("check").stdout
+    )

@@ -1,5 +1,7 @@
 """Tests that were written for another runner than pytest, and tests that do not run."""
 
+import re
+
 import pytest
 
 from gate.checks import pytest_setup
@@ -66,6 +68,10 @@ if __name__ == "__main__":
     raise SystemExit("It would run the tests now.")
 """
     },
+    "manage.py at the root": {
+        "manage.py": 'import os\n\nos.environ["DJANGO_SETTINGS_MODULE"] = "settings"\n',
+        "settings.py": APP_SETTINGS,
+    },
     "manage.py among the tests": {
         "tests/manage.py": 'import os\n\nos.environ["DJANGO_SETTINGS_MODULE"] = "settings"\n',
         "tests/settings.py": f"import beside_it  # noqa\n{APP_SETTINGS}",
@@ -80,6 +86,7 @@ if __name__ == "__main__":
 def test_a_django_library(adopted, name):
     app = {"shop/__init__.py": "", "shop/models.py": MODELS, "shop/tests.py": DJANGO_TEST}
     sample = {"example_site/tests.py": f"import its_own_app\n{UNITTEST}"}
+    sample["vendor/widget/runtests.py"] = "import django.conf\n\ndjango.conf.settings.configure()\n"
     project = adopted(app | sample | LIBRARIES[name] | {"requirements.txt": "django\n"})
     assert_guarded(project, "shop/models.py")
 
@@ -117,6 +124,57 @@ def test_one_top_level_unittest_file(adopted):
     project.replace("shop.py", "n // 2", "n // 4")
     assert "load_tests::shop.half" in pasted(project, chat.stop().block).stdout
     assert project.gate("run", "python", "-c", "import six; exit(7)").returncode == 7
+
+
+NAMES_ITSELF = """\
+from unittest import mock
+
+from shop import double
+
+
+def test_double(tmp_path):  # test_double writes a file.
+    (tmp_path / "test_double").write_text("")
+    assert double(2) == 4 != mock.ANY.__class__
+"""
+WITH_VALUES = """
+    number = 0
+
+    def test_zero(self):
+        self.assertEqual(double(self.number), self.number + self.number)
+
+
+def load_tests(loader, tests, pattern):
+    tests.addTest(case := Double("test_zero"))
+    case.number = 2
+    return tests
+"""
+LOADING = "import doctest\n\n\ndef load_tests(loader, tests, pattern):\n    return {}\n"
+UNUSUAL = {
+    "tests/test_names_itself.py": NAMES_ITSELF,
+    "tests/test_values.py": UNITTEST + WITH_VALUES,
+    "tests/test_pages.py": LOADING.format('doctest.DocFileSuite("a/page.txt", "b/page.txt")'),
+    "tests/a/page.txt": ">>> 1\n1\n",
+    "tests/b/page.txt": ">>> import shop; shop.double(2)\n4\n",
+    "tests/test_all.py": LOADING.format('loader.discover("samples", pattern, ".")'),
+    "samples/__init__.py": "",
+    "samples/tests.py": UNITTEST,
+    "doc_parser/tests.py": UNITTEST,
+}
+
+
+def test_each_test_that_its_authors_run_runs_once(adopted):
+    project = adopted(UNUSUAL | {"shop.py": CODE})
+    project.replace("shop.py", "n * 2", "n * 3")
+    said = project.gate("run", "pytest", "-rf", "--tb=no").stdout
+    assert re.findall(r"FAILED (\S+)", said) == [
+        "doc_parser/tests.py::Double::test_double",
+        "samples/tests.py::Double::test_double",
+        "tests/test_names_itself.py::test_double",
+        "tests/test_pages.py::load_tests::page_txt[2]",
+        "tests/test_values.py::Double::test_double",
+        "tests/test_values.py::load_tests::test_values.Double.test_zero",
+    ]
+    assert "6 failed, 2 passed in" in said
 
 
 def test_the_agent_is_told_a_command_that_agrees_with_the_gate(repository, adopted):
@@ -175,6 +233,11 @@ def test_an_extra_checks_failing_test_is_debt_alone(adopted):
         (["pytest tests", "pytest extra", "pytest bench"], ["-o", "testpaths=extra tests"]),
         (["pytest tests", "pytest"], ["--ignore=bench"]),
         (["pytest tests/unit"], []),
+        (["pytest tests bench"], ["-o", "testpaths=bench tests"]),
+        (["cd tests && python data.py && cd .. && pytest"], []),
+        (["cd tests && python data.py && cd - && pytest"], []),
+        (["pytest && cd tests"], []),
+        (["cd shop && pytest ../tests"], ["-o", "testpaths=tests"]),
     ],
 )
 def test_the_folders_that_the_repositorys_commands_test(repository, commands, options):
@@ -194,6 +257,13 @@ setenv =
     UNUSED = 1
 commands = pytest tests
 """
+MAY_SKIP = """\
+import os
+
+import pytest
+
+pytestmark = pytest.mark.skipif("QUICK" in os.environ, reason="")
+"""
 NEEDS_VARIABLES = """
 import os
 import pathlib
@@ -209,20 +279,24 @@ def test_variables():
 
 def test_the_variables_that_tox_sets(adopted):
     files = {"shop.py": CODE, "data/prices.txt": "", "helpers/helping.py": "", "tox.ini": TOX}
-    skipping = 'import os\n\nimport pytest\n\npytestmark = pytest.mark.skipif("CI_" in os.environ, reason="")\n'  # noqa: E501
-    tests = {"tests/a/test_shop.py": skipping + TEST, "tests/b/test_data.py": NEEDS_VARIABLES}
+    tests = {"tests/a/test_shop.py": MAY_SKIP + TEST, "tests/b/test_data.py": NEEDS_VARIABLES}
     project = adopted(files | tests)
-    chat = assert_guarded(project, "shop.py")
+    assert_guarded(project, "shop.py")
     assert_commands_work(project)
-    assert "sets SHOP_DATA\n" in project.gate("doctor").stdout
+    assert "collects only tests, sets SHOP_DATA\n" in project.gate("doctor").stdout
 
-    # The gate follows tox.ini, so an edit there can hide a failing test.
-    for hiding in (TOX.replace("UNUSED", "CI_"), TOX.replace("pytest tests", "pytest tests/b")):
+
+@pytest.mark.slow
+def test_an_edit_to_the_repositorys_commands_hides_no_failing_test(adopted):
+    tests = {"tests/test_shop.py": MAY_SKIP + TEST, "other/test_b.py": TEST.replace("== 4", "")}
+    project = adopted(tests | {"shop.py": CODE, "tox.ini": TOX})
+    for hiding in (TOX.replace("UNUSED", "QUICK"), TOX.replace("pytest tests", "pytest other")):
         project.git("checkout", "-q", ".")
+        chat = project.conversation()
         chat.prompt()
         project.replace("shop.py", "n * 2", "n * 3")
         project.write("tox.ini", hiding)
-        assert "test_double" in chat.stop().block
+        assert "test-not-run" in chat.stop().block
 
 
 @pytest.mark.parametrize(

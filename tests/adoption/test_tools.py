@@ -134,12 +134,15 @@ def test_the_type_checker_comes_with_the_stubs_of_its_own_environment(tmp_path, 
         ),
         ("dj42: Django~=4.2.0\ndj41: django==4.1.*", ["django<4.3"]),
         ("dj42: Django<5\ndj52: Django<5.3\nlatest: Django", []),
+        ("a19: attrs<20\na20: attrs<21\n[tox]\nenvlist = py{,-a19,-a20}", []),
+        ("a19: attrs<20\na20: attrs<21\n[tox]\nenvlist = py3{9, 12}-a{19,20}, docs", ["attrs<21"]),
         ("min: attrs==20.1\nold: attrs==21.1", []),
         ("py37: numpy<1.22\npy38: numpy<1.25", []),
     ],
 )
 def test_no_version_is_newer_than_those_that_tox_tests(tmp_path, deps, constraints):
     config = "[testenv]\ndeps =\n" + "".join(f"  {line}\n" for line in deps.split("\n"))
+    config = config.replace("  [tox]\n  ", "[tox]\n")
     assert habits(tmp_path, {"tox.ini": config}).constraints == constraints
 
 

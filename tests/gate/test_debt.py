@@ -63,7 +63,7 @@ def test_autofix_keeps_debt_and_a_stale_lock_covers_no_later_change(project):
     project.replace("pyproject.toml", 'version = "0.1.0"', 'version = "0.2.0"')
     said = project.gate("baseline").stdout
     assert "recorded: 1 in lint, 1 in lock, 1 in tests" in said
-    assert "test_discount" in said and "cannot catch a bug" in said
+    assert "test_discount" in said and "catch no bug" in said
     chat = project.conversation()
     chat.prompt()
     project.append("src/invoicing/apps.py", "x=1\n")

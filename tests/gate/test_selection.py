@@ -193,6 +193,19 @@ def test_no_way_to_a_test_is_missed(invoicing, tmp_path, python, options):
         project.replace(path, wrong, right)
 
 
+@pytest.mark.slow
+def test_a_test_that_pauses_the_profiler_as_pytest_benchmark_does(invoicing, tmp_path):
+    project = invoicing(description="On Python 3.11")
+    if sys.version_info[:2] != (3, 11):
+        project.env["UV_PYTHON"] = python_at("3.11")
+    pausing = "was = sys.getprofile(); sys.setprofile(None); n = shop.plain(); sys.setprofile(was)"
+    project.write(
+        "tests/test_timed.py",
+        f"import sys\nfrom invoicing import shop\ndef test_timed():\n {pausing}\n assert n == 1\n",
+    )
+    assert " test_timed: " in Shop(project, tmp_path / "ran").turn(*in_body("plain")).block
+
+
 def test_what_runs_and_when(invoicing, tmp_path, state_folder):
     project = invoicing(coverage=90)
     shop = Shop(project, tmp_path / "ran", coverage_slack=0, coverage=50, patch_coverage=100)

@@ -183,7 +183,7 @@ def test_the_log_and_doctor_show_that_the_gate_is_on(project):
     assert chat.stop() == {}
     said = project.gate("doctor").stdout
     assert "Claude Code last ran a hook here at 20" in said
-    assert "Codex has never run a hook here" in said
+    assert "Codex has run no hook here" in said
 
     headings, *rows, totals = project.gate("log").stdout.splitlines()
     assert headings.split() == ["when", "client", "verdict", "blocks", "seconds", "notices"]

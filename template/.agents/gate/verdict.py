@@ -100,7 +100,7 @@ class Verdict:
         checkout = self.checkout
         if refusal := checkout.repository.refusal:
             self.unverified.append(("git", refusal))
-        projects = self.prepare(projects)
+        projects = self.prepare(projects, change)
         if projects and fix and checkout.settings.autofix != "off":
             # Whatever stops a tool here stops its checks too, and they say so.
             with contextlib.suppress(BrokenConfigError, NotVerifiedError):
@@ -116,12 +116,12 @@ class Verdict:
         found = (self.findings, self.weakened, self.for_review, notices, self.unverified)
         return Result(*found, is_cut_short=self.checkout.is_cut_short)
 
-    def prepare(self, projects: list[Project]) -> list[Project]:
+    def prepare(self, projects: list[Project], change: Change) -> list[Project]:
         """The projects whose environments are ready. This may create a lock, so it comes first."""
         ready = []
         for project in projects:
             with self.reporting_errors("environment", project):
-                building.prepare_to_run(project)
+                self.notices += building.prepare_to_run(project, change.paths)
                 ready.append(project)
         return ready
 

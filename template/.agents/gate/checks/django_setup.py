@@ -11,6 +11,7 @@ FROM_A_SCRIPT = "uv_gate_django"
 """The module in `plugin/` that takes the settings from the script which `origin` names."""
 _SETTINGS_MODULE = r"""(?:DJANGO_SETTINGS_MODULE["'\]]*\s*[=,:]|--settings[= ])\s*["']?(\w[\w.]*)"""
 _SCRIPT = r"(.*/)?(manage|run_?tests?|quicktest)\.py"
+_RUNS_OWN_TESTS = r"(([^/]+/)?test\w*/|scripts/)?(run_?tests?|quicktest)\.py"
 
 
 class Django(NamedTuple):
@@ -64,7 +65,7 @@ def _candidates(project: Project, code: list[str]) -> list[Django]:
     ]
     return [
         *(each for each in commanded if "test" in each.module),
-        *(each for each in scripted if not each.origin.endswith("manage.py")),
+        *(each for each in scripted if re.fullmatch(_RUNS_OWN_TESTS, each.origin)),
         *(each for each in scripted if re.fullmatch(r"(test\w*/)?manage\.py", each.origin)),
         *for_tests,
         *scripted,

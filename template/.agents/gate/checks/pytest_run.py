@@ -65,9 +65,9 @@ class Part(NamedTuple):
         return cls(sorted({each.partition("::")[0] for each in wanted}), only=sorted(wanted))
 
 
-def provide(project: Project, folder: Path) -> tuple[list[str], dict[str, str]]:
-    """Install what is missing. Returns the command that runs the tests there, and its variables."""
-    setup, environment = pytest_setup.of(project), project.environment
+def provide(project: Project) -> tuple[list[str], dict[str, str]]:
+    """Install what is missing. Returns the command that runs the tests, and its variables."""
+    setup, environment, folder = pytest_setup.of(project), project.environment, project.folder
     layers = []
     variables = {
         name: value.replace(runners.PROJECT_FOLDER, str(folder))
@@ -79,21 +79,21 @@ def provide(project: Project, folder: Path) -> tuple[list[str], dict[str, str]]:
             variables["UV_GATE_DJANGO_SCRIPT"] = str(folder / setup.django.origin)
         if "pytest-django" not in environment.installed():
             layers.append(environment.layer("django", ["pytest-django"]))
-    if "UV_GATE_DJANGO_SCRIPT" in variables or pytest_setup.LOAD_TESTS in setup.options:
+    if "UV_GATE_DJANGO_SCRIPT" in variables or pytest_setup.AS_UNITTEST in setup.options:
         layers.append(_PLUGIN_FOLDER)
     nested = [
         f"--ignore={project.local(other.name)}"
         for other in project.checkout.projects(project.checkout.latest_tree())
-        if other is not project and other.folder.is_relative_to(project.folder)
+        if other.name != project.name and paths.is_within(other.name, project.name)
     ]
     options = [*setup.options, *nested, *project.settings.pytest_args]
-    variables = with_import_path(project, folder, environment.variables(*layers) | variables)
+    variables = with_import_path(project, environment.variables(*layers) | variables)
     return [environment.python, "-m", "pytest", *options], variables
 
 
-def with_import_path(project: Project, folder: Path, variables: dict[str, str]) -> dict[str, str]:
+def with_import_path(project: Project, variables: dict[str, str]) -> dict[str, str]:
     """For code that no install has put there."""
-    own = [folder / name for name in pytest_setup.of(project).folders]
+    own = [project.folder / name for name in pytest_setup.of(project).folders]
     return variables | {"PYTHONPATH": paths.search_path([*own, variables.get("PYTHONPATH")])}
 
 
@@ -110,13 +110,13 @@ def run(
     search_first: Sequence[Path] = (),
     variables: dict[str, str] | None = None,
 ) -> Report:
-    """With `copy`, run in that copy of the checkout, but in the project's own environment.
+    """With `copy`, run in that copy of the checkout, by its scripts, in the same environment.
 
     With `reach`, write into that folder which functions each test ran.
     """
     root = copy or project.checkout.root
     folder = root / project.name
-    command, given = provide(project, folder)
+    command, given = provide(project.in_copy(copy) if copy else project)
     memo = f"statements-{digest(project.name, project.environment.fingerprint)}.json"
     started = time.monotonic()
     with project.checkout.store.scratch() as scratch:

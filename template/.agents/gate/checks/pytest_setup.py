@@ -2,17 +2,17 @@
 
 import posixpath
 import re
+import sys
 from functools import cache
 from typing import NamedTuple
 
-from gate.checks import django_setup
+from gate.checks import django_setup, pytest_commands
 from gate.checks.django_setup import Django
-from gate.workspace import building, files, paths, runners
+from gate.workspace import building, files
 from gate.workspace.habits import Found
 from gate.workspace.projects import Project
-from gate.workspace.scripts import Call, tidy_path
 
-LOAD_TESTS = "-puv_gate_load_tests"
+AS_UNITTEST = "-puv_gate_unittest"
 _CONFIGS = {
     **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), "pytest"),
     "pyproject.toml": r"tool\.pytest",
@@ -20,9 +20,7 @@ _CONFIGS = {
     "setup.cfg": "tool:pytest",
 }
 _USUAL_NAME = re.compile(r"test_.*\.py|.*_test\.py")
-_SAMPLE = r"(examples?|samples?|demos?|docs?)([_-][^/]*)?/"
-_BENCHMARK = r"(bench(es|marks?|marking)?|perf(ormance)?|profiling|fuzz(ing)?)/"
-_NOT_FOR_THE_CODE = r"PYTHON|PYTEST_|COVERAGE_|PIP_|UV_|(PATH|VIRTUAL_ENV|DJANGO_SETTINGS_MODULE)$"
+_SAMPLE = r"((examples?|demos?)([_-][^/]*)?|sample[_-](project|site|app)|samples|docs?)/"
 _TEST_METHOD = r"(?m)^\s+(async )?def test\w*\(\s*self"
 
 
@@ -41,6 +39,10 @@ class Setup(NamedTuple):
     def origins(self) -> list[str]:
         found = [self.config.origin, self.django.origin and f"Django by {self.django.origin}"]
         found += ["unittest's file names"] * any("python_files" in word for word in self.options)
+        for word in self.options:
+            name, _, value = word.partition("=")
+            verb = {"testpaths": "collects only", "--ignore": "leaves out"}.get(name)
+            found += [f"{verb} {value}"] * bool(verb)
         found += [f"sets {' '.join(self.variables)}"] * bool(self.variables)
         return list(filter(None, found))
 
@@ -50,31 +52,26 @@ def of(project: Project) -> Setup:
     config = _config(project)
     code = [project.local(path) for path in project.python_files()]
     django = django_setup.find(project, config.value, code)
+    commanded = pytest_commands.read(project.habits, code)
     options, unusual = [], _unusually_named(project, code)
-    named = [path for path in unusual if not re.match(_SAMPLE, path)]
+    named = [path for path in unusual if not _is_sample(path, code)]
     if named and "python_files" not in config.value:
         patterns = sorted({posixpath.basename(path) for path in named})
         options += ["-o", f"python_files={' '.join(['test_*.py', '*_test.py', *patterns])}"]
         options += [f"--ignore={path}" for path in unusual if path not in named]
     if "testpaths" not in config.value:
-        options += _folders_in_commands(project, code)
+        options += commanded.options
     site = django.site
     if django.module:
         # Another site in the repository, such as a sample, needs settings of its own.
         sites = {posixpath.dirname(path) for path in code if path.endswith("/manage.py")}
         options += [f"--ignore={other}" for other in sorted(sites - {site}) if "test" not in other]
-    # The user's own environment may hold a copy of the project, which no edit would reach.
-    is_installed = project.habits.package.is_installable and not (
-        project.environment.lacks_the_project or project.environment.is_users_own
-    )
-    folders = ["src"] * (not is_installed and "src" in project.top_levels()) + [site] * bool(site)
+    folders = _source_folder(project, code) + [site] * bool(site) + commanded.import_path
     usual = [path for path in code if _USUAL_NAME.fullmatch(posixpath.basename(path))]
-    texts = ((path, files.read_text(project.folder / path)) for path in usual + named)
-    options += dict.fromkeys(option for each in texts for option in _for_unittest(*each))
-    given = runners.variables(project.habits.manifest)
-    searched = map(tidy_path, re.split("[:;]", given.pop("PYTHONPATH", "")))
-    folders += [each for each in searched if each and any(p.startswith(f"{each}/") for p in code)]
-    return Setup(options, folders, django, config, usual + named, _of_use(project, given, code))
+    texts = (files.read_text(project.folder / path) for path in usual + named)
+    options += [AS_UNITTEST] * any(map(_is_for_unittests_loader, texts))
+    variables = _of_use(project, commanded.variables, code)
+    return Setup(options, folders, django, config, usual + named, variables)
 
 
 def file_with_tests(project: Project) -> str:
@@ -120,8 +117,8 @@ def _config(project: Project) -> Found:
 
 
 def _of_use(project: Project, variables: dict[str, str], code: list[str]) -> dict[str, str]:
-    """The time zone, and what the code names. The rest is for pip, coverage or Python itself."""
-    names = {name for name in variables if not re.match(_NOT_FOR_THE_CODE, name)}
+    """The time zone, and what the code names."""
+    names = set(variables)
     unseen = names - {"TZ"}
     for path in code:
         if not unseen:
@@ -145,47 +142,26 @@ def _unusually_named(project: Project, code: list[str]) -> list[str]:
     ]
 
 
-def _for_unittest(path: str, text: str) -> list[str]:
-    """The options by which pytest finds in this file what unittest's loader does."""
-    if "pytest" in text or not re.search(r"TestCase|doctest|unittest", text):
-        return []
-    names = re.findall(r"(?m)^def (test\w*)", text)
-    # pytest would take `testing_server(root)` for a test with a fixture.
-    helpers = [
-        f"--deselect={path}::{name}"
-        for name in re.findall(r"(?m)^def (test\w*)\(\s*\w+\s*[,):]", text)
-        if len(re.findall(rf"\b{name}\b", text)) > 1
-        # The option takes out every test whose name starts so.
-        if sum(other.startswith(name) for other in names) == 1
-    ]
-    return helpers + [LOAD_TESTS] * ("\ndef load_tests(" in text)
+def _is_sample(path: str, code: list[str]) -> bool:
+    """A package of such a name is the project's own, as a Django app `samples` would be."""
+    return bool(re.match(_SAMPLE, path)) and f"{path.split('/')[0]}/__init__.py" not in code
 
 
-def _folders_in_commands(project: Project, code: list[str]) -> list[str]:
-    """The folders that the repository's own commands name, unless one of them takes all."""
-    scripts = project.habits.scripts
-    calls = [*scripts.calls("pytest"), *scripts.calls("py.test")]
-    named = [_places(call, code) for call in calls]
-    places = {place for each in named for place in each}
-    # Tests that they leave to no command are still the project's, unless they lie in its margins.
-    if places.isdisjoint(path.split("/")[0] for path in code if paths.is_test_module(path)):
-        return []
-    benchmarks = {path.split("/")[0] for path in code if re.match(_BENCHMARK, path)}
-    benchmarks -= {project.habits.package.name.replace("-", "_")}
-    if not all(named):
-        return [f"--ignore={folder}" for folder in sorted(benchmarks)]
-    places = {p for p in places if p.split("/")[0] == p or p.split("/")[0] not in places}
-    places = {place for place in places if place.split("/")[0] not in benchmarks} or places
-    doctests = ["--doctest-modules"] * all("--doctest-modules" in call.words for call in calls)
-    return ["-o", f"testpaths={' '.join(sorted(places))}", *doctests]
+def _is_for_unittests_loader(text: str) -> bool:
+    """Whether pytest alone may find less in this file than that does, or more."""
+    if "import pytest" in text or not re.search(r"TestCase|doctest|unittest", text):
+        return False
+    with_arguments = re.findall(r"(?m)^def (test\w*)\(\s*\w", text)
+    is_used = (re.search(rf"""(?<!def )(?<!["'])\b{name}\b""", text) for name in with_arguments)
+    return "\ndef load_tests(" in text or any(is_used)
 
 
-def _places(call: Call, code: list[str]) -> set[str]:
-    """Empty for a command that takes all."""
-    valued = ("--cov", "--ignore", "--deselect", "-k", "-m", "-p", "--rootdir")
-    words = [b for a, b in zip(["", *call.words], call.words, strict=False) if a not in valued]
-    for candidates in ([posixpath.join(call.folder, word) for word in words], [call.folder]):
-        tidy = filter(None, map(tidy_path, candidates))
-        if found := {place for place in tidy if any(paths.is_within(p, place) for p in code)}:
-            return found
-    return set()
+def _source_folder(project: Project, code: list[str]) -> list[str]:
+    """`src`, unless an install stands for it. The user's own environment may hold an old copy."""
+    is_installed = project.habits.package.is_installable and not (
+        project.environment.lacks_the_project or project.environment.is_users_own
+    )
+    # Where `src` is itself the package, its `logging.py` would replace Python's.
+    names = {path.split("/")[1].removesuffix(".py") for path in code if path.startswith("src/")}
+    would_shadow = "__init__" in names and not names.isdisjoint(sys.stdlib_module_names)
+    return ["src"] * (not is_installed and not would_shadow and "src" in project.top_levels())

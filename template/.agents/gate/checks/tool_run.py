@@ -1,9 +1,11 @@
 """Run the tool of a check, and read its errors as findings."""
 
-from gate.checks import Finding
+import re
+
+from gate.checks import NOTICE, Finding
 from gate.workspace import NotVerifiedError, files, settings
 from gate.workspace.projects import Project
-from gate.workspace.tools.base import UNFORMATTED
+from gate.workspace.tools.base import UNFORMATTED, Error
 from gate.workspace.tools.output import failure
 
 
@@ -27,13 +29,9 @@ def run(check: str, project: Project, named: list[str] | None = None) -> list[Fi
             files.remove_tree(project.checkout.store.folder / f"{tool.name}-{cache}")
             raise failure(tool.name, output)
     if stuck := next((error for error in errors if error.rule == "fatal"), None):
-        made, name = project.concessions(tool), tool.concession(project, stuck)
-        if name and name not in made and not named:
-            project.note_concessions(tool, [*made, name])
-            findings = run(check, project)
-            if any(finding.rule == "fatal" for finding in findings):
-                project.note_concessions(tool, made)
-            return findings
+        name = tool.concession(project, stuck)
+        if name and name not in project.concessions(tool) and not named:
+            return _run_with_concession(check, project, stuck, name)
         if stuck.in_package:
             # No change to the project's code would mend this.
             raise NotVerifiedError(
@@ -50,4 +48,20 @@ def run(check: str, project: Project, named: list[str] | None = None) -> list[Fi
         is_named = not named or project.local(path) in named
         if rule == "fatal" or (is_named and project.owns(path) and tool.covers(project, path)):
             findings.append(Finding(check, path, line, rule, message, remedy))
+    return findings
+
+
+def _run_with_concession(check: str, project: Project, stuck: Error, name: str) -> list[Finding]:
+    tool, tree = project.tools()[check], project.checkout.latest_tree()
+    made = project.concessions(tool)
+    causes = list(
+        map(project.path_of, [stuck.file, *re.findall(r'"([^"]+\.pyi?)"', stuck.message)])
+    )
+    project.note_concessions(tool, made | {name: {path: tree.files.get(path) for path in causes}})
+    findings = run(check, project)
+    if any(finding.rule == "fatal" for finding in findings):
+        project.note_concessions(tool, made)
+    elif not stuck.in_package and project.root == project.checkout.root:
+        said = f"{tool.name} runs {name} until {causes[0]} is mended or excluded: {stuck.message}"
+        findings.append(Finding(check, causes[0], 0, "concession", said, "", NOTICE))
     return findings

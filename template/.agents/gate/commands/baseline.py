@@ -82,7 +82,7 @@ def _describe(checkout: Checkout, findings: list[Finding]) -> None:
     if failing := [finding for finding in findings if finding.check in (tests.NAME, extra.NAME)]:
         print(
             f"{report.listing(failing, 1500, remedies=False)}\n"
-            "Warning: these fail today. They cannot catch a bug until they pass again."
+            "Warning: these already fail, so they never block, and catch no bug until they pass."
         )
     counts = Counter(finding.check for finding in findings)
     recorded = [f"{count} in {check}" for check, count in sorted(counts.items())] or ["none"]

@@ -41,7 +41,7 @@ def _as_the_gate_would(project: Project, words: list[str]) -> tuple[list[str], d
     if words[:3] == ["python", "-m", "pytest"]:
         words = words[2:]
     if words[0] == "pytest":
-        command, variables = pytest_run.provide(project, project.folder)
+        command, variables = pytest_run.provide(project)
         return [*command, *words[1:]], variables
     for tool in tools.everything():
         if tuple(words[: 1 + len(tool.verb)]) == (tool.name, *tool.verb):
@@ -55,4 +55,4 @@ def _as_the_gate_would(project: Project, words: list[str]) -> tuple[list[str], d
     ]
     variables = project.environment.provide(owners[0])[1] if owners else {}
     variables = variables or project.environment.variables()
-    return words, pytest_run.with_import_path(project, project.folder, variables)
+    return words, pytest_run.with_import_path(project, variables)

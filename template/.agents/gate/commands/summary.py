@@ -36,7 +36,7 @@ def _rows(project: Project) -> Iterator[tuple[str, str, str]]:
     origins += ["test_packages"] * bool(project.settings.test_packages)
     yield (
         "Test needs",
-        f"{len(environment.installed())} packages",
+        f"{len(environment.installed())} packages installed",
         ", ".join(dict.fromkeys(origins)),
     )
     yield "Tests", _tests(project), ", ".join(pytest_setup.of(project).origins)
@@ -50,7 +50,8 @@ def _rows(project: Project) -> Iterator[tuple[str, str, str]]:
         origin = ", ".join(dict.fromkeys(habits.signs_of(tool))) or settings.PATH
         if check == "lint" and not habits.config(tool):
             found, origin = f"{found}, bugs only", "no config"
-        yield habit, found, origin + (f"; version from {source}" if source else "")
+        more = [f"version from {source}"] * bool(source) + list(project.concessions(tool))
+        yield habit, found, "; ".join([origin, *more])
     goal, patch = project.settings.coverage, project.settings.patch_coverage
     if goal or patch:
         threshold, origin = habits.coverage_threshold()
@@ -73,5 +74,6 @@ def _tests(project: Project) -> str:
     debts = [owed for path, owed in project.checkout.debt.counts.items() if project.owns(path)]
     owed = sum(len(set(in_debt.rules(each, tests.NAME)) - {"exit-status"}) for each in debts)
     ran = counts.total() - counts["skipped"]
-    skipped = f", {counts['skipped']} skipped" * bool(counts["skipped"])
-    return f"{ran} ran, {counts['passed']} passed, {owed} debt{skipped}"
+    idle = "".join(f", {counts[how]} {how}" for how in ("xfailed", "skipped") if counts[how])
+    red = f", {counts['failed'] - owed} red at the last run" * (counts["failed"] > owed)
+    return f"{ran} ran, {counts['passed']} passed, {owed} debt{red}{idle}"

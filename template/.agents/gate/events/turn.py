@@ -120,8 +120,9 @@ def _by_name(value: Any) -> Any:
 
 
 def _revive(stored: dict[str, Any]) -> Turn:
-    """A field that an older gate did not store takes its default."""
-    fields: dict[str, Any] = stored | {"settings": Settings(**stored["settings"])}
+    """A field that an older gate did not store, or named otherwise, takes its default."""
+    fields = {name: value for name, value in stored.items() if name in Turn._fields}
+    fields["settings"] = Settings(**stored["settings"])
     for name in ("start", "resumed", "reopened"):
         fields[name] = stored.get(name) and Snapshot(**stored[name])
     fields["before_prompt"] = stored.get("before_prompt") and _revive(stored["before_prompt"])

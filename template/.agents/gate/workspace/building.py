@@ -1,6 +1,7 @@
 """Build a project's extensions again. An editable install follows Python source alone."""
 
 import re
+from collections.abc import Collection
 
 from gate.workspace import BrokenConfigError, NotVerifiedError, stamps
 from gate.workspace.projects import NO_PROJECTS_IN, Project
@@ -25,23 +26,30 @@ def sources(project: Project) -> list[str]:
     return found if is_compiled and project.habits.package.is_installable else []
 
 
-def prepare_to_run(project: Project) -> None:
-    """Prepare the environment, with the extensions as their source has them now."""
+def prepare_to_run(project: Project, changed: Collection[str] = ()) -> list[str]:
+    """Prepare the environment, with the extensions as their source has them now.
+
+    `changed` is what a turn did, whether or not it has committed that. Returns notices.
+    """
     checkout, compiled = project.checkout, sources(project)
-    name = f"built/{digest(project.name)}"
-    known = [store.read(name) for store in (checkout.store, checkout.store.usual)]
-    if not compiled or _stamp(project, compiled) in known:
+    stores, key = (checkout.store, checkout.store.usual), digest(project.name)
+    built, failed = ([s.read(f"{how}/{key}") for s in stores] for how in ("built", "unbuilt"))
+    if not compiled or _stamp(project, compiled) in built + failed:
         project.prepare()
-        return
+        return []
     project.environment.forget_failures()
     project.prepare()
     try:
         project.environment.build(project.folder)
-    except (BrokenConfigError, NotVerifiedError):
-        # What is committed, and has never been built here, may need another machine.
-        if any(known) or set(compiled) & set(checkout.uncommitted(checkout.latest_tree()).paths):
+    except (BrokenConfigError, NotVerifiedError) as error:
+        # What nobody has touched, and has never been built here, may need another machine.
+        touched = {*changed, *checkout.uncommitted(checkout.latest_tree()).paths}
+        if any(built) or touched.intersection(compiled):
             raise
-    checkout.store.write(name, _stamp(project, compiled))
+        checkout.store.write(f"unbuilt/{key}", _stamp(project, compiled))
+        return [f"The tests run without a new build, until its source changes. {error}"]
+    checkout.store.write(f"built/{key}", _stamp(project, compiled))
+    return []
 
 
 def _stamp(project: Project, compiled: list[str]) -> str:

@@ -187,15 +187,19 @@ class Project:
         folder = self.checkout.store.folder / f"{tool.name}-{cache}" / digest(self.name)
         return [*program, *tool.verb, *tool.options(self)], variables | tool.variables(self, folder)
 
-    def concessions(self, tool: Tool) -> list[str]:
-        """What the tool has needed to get through, with the packages that are installed now."""
-        match self.checkout.store.read(f"concessions/{digest(self.name, tool.name)}"):
-            case {"packages": packages, "names": list(names)}:
-                return names if packages == self.environment.fingerprint else []
-        return []
+    def concessions(self, tool: Tool) -> dict[str, dict[str, str | None]]:
+        """What the tool has needed to get through, each with the files that it stuck at.
 
-    def note_concessions(self, tool: Tool, names: list[str]) -> None:
-        noted = {"packages": self.environment.fingerprint, "names": names}
+        One holds while those files and the installed packages stay as they are.
+        """
+        match self.checkout.store.read(f"concessions/{digest(self.name, tool.name)}"):
+            case {"packages": self.environment.fingerprint, "causes": dict(made)}:
+                now = self.checkout.latest_tree().files
+                return {n: at for n, at in made.items() if all(now.get(p) == at[p] for p in at)}
+        return {}
+
+    def note_concessions(self, tool: Tool, made: dict[str, dict[str, str | None]]) -> None:
+        noted = {"packages": self.environment.fingerprint, "causes": made}
         self.checkout.store.write(f"concessions/{digest(self.name, tool.name)}", noted)
 
     @property

@@ -1,5 +1,6 @@
 """What tox and Hatch put into their environments."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -96,12 +97,18 @@ def _tox_toml(manifest: Manifest) -> dict[str, Any]:
 
 def ceilings(manifest: Manifest) -> list[str]:
     """Of a package that tox tests in several versions, as `dj52: Django<5.3`, none newer."""
-    text = "\n".join(
-        lines_in(files.read_ini(manifest.folder / "tox.ini").get("testenv", {}).get("deps", ""))
-    )
+    sections = files.read_ini(manifest.folder / "tox.ini")
+    text = "\n".join(lines_in(sections.get("testenv", {}).get("deps", "")))
+    conditional = re.findall(r"(?m)^(?!py3|py2|pypy)([\w.,-]+):\s+(.*)", text)
+    factors = {factor for condition, _ in conditional for factor in re.split("[,-]", condition)}
+    listed = sections.get("tox", {}).get("envlist") or sections.get("tox", {}).get("env_list", "")
+    for name in _expanded(listed):
+        # That one tests the newest of everything, and the others only the oldest.
+        if re.match(r"py(py)?[\d.]*(-|$)", name) and factors.isdisjoint(name.split("-")):
+            return []
     limits: dict[str, list[tuple[int, ...]]] = {}
-    for factor, line in re.findall(r"(?m)^([\w.,-]+):\s+(.*)", text):
-        if package_of(line) and "://" not in line and not factor.startswith(("py3", "py2", "pypy")):
+    for factor, line in conditional:
+        if package_of(line) and "://" not in line:
             limits.setdefault(package_of(line), []).append(
                 _limit(line) if re.search(r"\d$", factor) else ()
             )
@@ -110,6 +117,13 @@ def ceilings(manifest: Manifest) -> list[str]:
         for name, found in limits.items()
         if len(found) > 1 and all(found)
     ]
+
+
+def _expanded(names: str) -> Iterator[str]:
+    """`py{311,312}-dj52, docs` names three environments."""
+    for name in re.findall(r"(?:[^\s,{}]|{[^{}]*})+", names):
+        parts = [each.split(",") for each in re.split("[{}]", re.sub(r"\s", "", name))]
+        yield from map("".join, itertools.product(*parts))
 
 
 def _limit(line: str) -> tuple[int, ...]:

@@ -3,7 +3,9 @@
 Nothing here is run. These files are only read, for the habits that they show.
 """
 
+import posixpath
 import re
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -55,6 +57,19 @@ def tidy_path(word: str) -> str:
     return re.sub(r"^(.*}|\.)/(?=.)|/$", "", re.sub(r"^{posargs:|}$", "", word))
 
 
+def is_read(path: str) -> bool:
+    """Whether this file, from a project's folder, may hold commands."""
+    globs = (*_SCRIPTS, "pyproject.toml", PRE_COMMIT)
+    return any(fnmatchcase(path, glob) and path.count("/") == glob.count("/") for glob in globs)
+
+
+def _folder_after(commands: str) -> str:
+    """Empty for the project's own, and where that cannot be known."""
+    steps = re.findall(r"\bcd ([^\s;&]+)", commands)
+    folder = posixpath.normpath(posixpath.join("", *map(tidy_path, steps)))
+    return "" if "-" in steps or folder == "." else folder
+
+
 class Scripts:
     """Those of a project's folder. Hooks come from there, or else from the checkout's root."""
 
@@ -79,7 +94,7 @@ class Scripts:
         """Each line that runs this command, such as `ruff format`."""
         pattern = re.compile(_BEFORE_A_COMMAND + re.escape(command) + r"(?=\s|$|\])([^&|;]*)")
         return [
-            Call(name, match[1].split(), "".join(re.findall(r"\bcd ([^\s;&]+)", line)[:1]))
+            Call(name, match[1].split(), _folder_after(match.string[: match.start(1)]))
             for name, text in self.texts.items()
             if command.split()[0] in text
             for line in text.splitlines()

@@ -229,8 +229,13 @@ class Profiled(Reach):
     def __init__(self, root: str, folder: str, named: Callable[[str], str]) -> None:
         import cProfile
 
+        class Profile(cProfile.Profile):
+            def __call__(self, *_: object) -> None:
+                """pytest-benchmark restores what `getprofile` gave it, which Python then calls."""
+                sys.setprofile(None)
+
         super().__init__(root, folder, named)
-        self.profile = cProfile.Profile(builtins=False)
+        self.profile = Profile(builtins=False)
         threading.setprofile(self.in_thread)
         self.profile.enable()
 
@@ -239,7 +244,7 @@ class Profiled(Reach):
             self.note(function, frame)
 
     def settle(self) -> None:
-        if sys.getprofile() is not self.profile:  # type: ignore[comparison-overlap]
+        if sys.getprofile() is not self.profile:
             self.ran.add(ALWAYS)
         self.profile.disable()
         entries: dict[int, Any] = {id(entry.code): entry for entry in self.profile.getstats()}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from gate.checks import Finding, runs
-from gate.checks.weakening import assertions, earlier, scratch, syntax, tool_config
+from gate.checks.weakening import assertions, earlier, run_scripts, scratch, syntax, tool_config
 from gate.checks.weakening.earlier import Failure
 from gate.checks.weakening.fates import Fate, as_findings
 from gate.checks.weakening.findings import short, some
@@ -46,7 +46,8 @@ class _Comparison:
 
     def find(self, edited: set[str], whole: set[str]) -> Iterator[Fate]:
         project, sides = self.project, self.sides
-        whole = whole | ({project.name} if self.configs else set())
+        settings = [*self.configs, *run_scripts.changed(project, self.change)]
+        whole = whole | ({project.name} if settings else set())
         wanted = {
             path
             for path in sides.old.modules
@@ -54,7 +55,7 @@ class _Comparison:
             and (path in edited or any(paths.is_within(path, place) for place in whole))
         }
         if wanted:
-            contents = scratch.as_before(self.change, [*sides.of_tests, *self.configs])
+            contents = scratch.as_before(self.change, [*sides.of_tests, *settings])
             self.earlier = earlier.run(project, sides, wanted, contents)
         yield from self._new_tests()
         yield from self._seen_before()

@@ -13,7 +13,7 @@ _REMEDIES = {
     "suppression": "Remove the comment and fix what the tool reports, or name the one rule.",
     "tool-config": "Restore the setting, and fix what the tool reports.",
     "ignored-file": "Remove the pattern, and fix what the linter reports.",
-    "gate-changed": "Restore the file. Changes to the gate are for the user to decide.",
+    "gate-changed": "Restore the file, unless the user made this change or asked for it.",
     "rules-overridden": "Delete the file. Notes belong in the last section of AGENTS.md.",
 }
 

@@ -89,7 +89,7 @@ def notes(checkout: Checkout) -> Iterator[str]:
     if checkout.settings.mode != "block":
         yield f'mode is "{checkout.settings.mode}" in .agents/gate.toml, so nothing blocks.'
     if mode := settings_file.personal_mode():
-        yield f"{settings_file.VARIABLE} is {mode!r}, so nothing blocks in a client started here."
+        yield f"{settings_file.VARIABLE} is {mode!r}, so no agent started from this shell is held."
     yield from settings_file.problems_of_the_variable()
     yield from _last_hooks(checkout.root)
     if checkout.store.is_in_temp:
@@ -113,4 +113,4 @@ def _last_hooks(root: Path) -> Iterator[str]:
             when = time.strftime("%Y-%m-%d %H:%M", time.localtime(max(moments)))
             yield f"{client.title} last ran a hook here at {when}."
         elif client.is_set_up(root):
-            yield f"{client.title} has never run a hook here, or not for {KEPT_DAYS} days."
+            yield f"{client.title} has run no hook here in the last {KEPT_DAYS} days."

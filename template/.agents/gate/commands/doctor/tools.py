@@ -29,7 +29,7 @@ def imports(checkout: Checkout) -> Iterator[str]:
     for project in checkout.projects(checkout.tree()):
         project.prepare()
         for package in _packages(project):
-            _, variables = pytest_run.provide(project, project.folder)
+            _, variables = pytest_run.provide(project)
             command = [project.environment.python, "-c", f"import {package}"]
             with project.run(command, **variables) as output:
                 if output.code:

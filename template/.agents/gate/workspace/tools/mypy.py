@@ -16,9 +16,9 @@ from gate.workspace.tools.output import output_lines
 
 _ERROR = re.compile(r"(.+?)(?::(\d+))?(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?")
 _SAMPLES = r"^tests?/(.*/)?(fixtures|\w*data|[^/]*-[^/]*)/"
-_NEWER_PYTHON = "newer Python"
+_NEWER_PYTHON = "for the environment's Python"
 """It reads installed packages as the oldest Python that the config names would."""
-_WITHOUT_TESTS = "without tests"
+_WITHOUT_TESTS = "without the tests"
 """Nothing says that the authors check those, and as committed it cannot."""
 
 
