@@ -310,3 +310,18 @@ def test_an_edit_to_the_repositorys_commands_hides_no_failing_test(adopted):
 def test_only_variables_that_hold_for_every_run_are_read(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     assert runners.variables(Manifest(tmp_path)) == {"A": "1"}
+
+
+def test_a_doctest_that_needs_the_conftest_of_the_tests(adopted):
+    files = {
+        "pytest.ini": "[pytest]\naddopts = --doctest-glob=*.rst --own=1\n",
+        "tests/conftest.py": "def pytest_addoption(parser):\n    parser.addoption('--own')\n",
+        "docs/first-steps.rst": "Prose.\n\n>>> import shop\n>>> shop.double(2)\n4\n",
+    }
+    project = adopted(files | {"shop.py": CODE})
+    chat = project.conversation()
+    chat.prompt()
+    project.replace("shop.py", "n * 2", "n * 3")
+    reason = chat.stop().block
+    assert re.search(r"rst:4 first-steps.rst: >>> shop.double\(2\)\s+Expected:\s+4", reason), reason
+    assert "1 failed" in pasted(project, reason).stdout

@@ -16,7 +16,7 @@ from gate.checks import (
 )
 from gate.checks.pytest_run import Part, Report
 from gate.checks.suite_run import SuiteRun
-from gate.workspace import NotVerifiedError
+from gate.workspace import NotVerifiedError, paths
 from gate.workspace.change import Change
 from gate.workspace.projects import Project
 from gate.workspace.store import digest
@@ -126,7 +126,7 @@ def _judge(project: Project, report: Report) -> list[Finding]:
     # One test alone never reaches the project's own `--cov-fail-under`.
     alone = ["--no-cov"] * bool(re.search(r"--cov\b", pytest_setup.of(project).config.value))
     for test, failure in report.failures.items():
-        remedy = f"Repeat: {pytest_setup.line(project, *alone, project.local(test))}"
+        remedy = f"Repeat: {pytest_setup.line(project, *alone, *_naming(project, test))}"
         findings.append(_about_a_test(test, *failure, remedy))
     if not_run := report.not_run:
         message = f"pytest ended before {len(not_run)} test(s) ran, first {not_run[0]}"
@@ -138,6 +138,17 @@ def _judge(project: Project, report: Report) -> list[Finding]:
         refusal = _about_the_run(project, "no test failed, but a plugin failed the run:", report)
         findings.append(refusal._replace(rule="exit-status"))
     return findings
+
+
+def _naming(project: Project, test: str) -> list[str]:
+    """Given a path outside `tests/`, pytest would not load the conftest there, as it did for us."""
+    path, _, name = project.local(test).partition("::")
+    others = paths.TEST_FOLDERS - {path.split("/")[0]}
+    has_conftest = any((project.folder / other / "conftest.py").exists() for other in others)
+    word = name.partition("[")[0].split("::")[-1]
+    if has_conftest and re.fullmatch(r"[\w.-]+", word):
+        return ["--continue-on-collection-errors", "-k", word]
+    return [project.local(test)]
 
 
 def _about_the_run(project: Project, message: str, report: Report) -> Finding:

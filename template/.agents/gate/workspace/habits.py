@@ -14,6 +14,14 @@ from gate.workspace.needs import FOR_TESTS, Source, package_of
 from gate.workspace.scripts import PRE_COMMIT, Hook, Scripts
 from gate.workspace.tools.base import Tool
 
+# pylint, interrogate and diff-cover have a `fail-under` too, which means something else.
+_COVERAGE_THRESHOLD = r"""(?mix)
+    (?: --cov-
+      | \bcoverage ["',\s]+ (?:report|xml|html|json|lcov)\b (?:.|\n(?=\s*["']))*? --
+      | ^\s*\[ (?:(?:tool\.)?coverage(?:[.:]report)? | report) \] (?:.|\n(?!\s*\[\w))*?
+      | \bcoverage\.report\.
+    ) fail[_-]under ["', =:]+ (\d+(?:\.\d+)?)"""
+
 
 class Found(NamedTuple):
     value: str
@@ -135,12 +143,12 @@ class Habits:
         return f"list it in {[*own, *manifests, 'requirements.txt'][0]}, and the gate installs it"
 
     def coverage_threshold(self) -> Found:
-        pattern = r"(?mi)^[^#;\n]*fail[_-]under[\"', =:]+(\d+(?:\.\d+)?)"
         names = (".coveragerc", ".coveragerc.toml", "pyproject.toml", "setup.cfg", "pytest.ini")
         for name in names:
-            if found := re.search(pattern, files.read_text(self.folder / name)):
+            text = re.sub(r"(?m)^\s*[#;].*|\s#.*", "", files.read_text(self.folder / name))
+            if found := re.search(_COVERAGE_THRESHOLD, text):
                 return Found(found[1], name)
-        return Found(*self.scripts.search(pattern) or ("0", ""))
+        return Found(*self.scripts.search(_COVERAGE_THRESHOLD) or ("0", ""))
 
     def _extras_installed_for_tests(self) -> set[str]:
         """As in `pip install -e .[test,yaml]`, in the repository's own commands."""

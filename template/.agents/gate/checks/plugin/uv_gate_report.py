@@ -243,6 +243,12 @@ def _describe(report: Any) -> tuple[int, str]:
     if getattr(crash, "message", "") and report.when != "collect":
         is_in_test = Path(crash.path).as_posix().endswith(report.nodeid.split("::")[0])
         return crash.lineno if is_in_test else line + 1, crash.message[:LONGEST_MESSAGE]
+    for place, rows in getattr(report.longrepr, "reprlocation_lines", ()):
+        # A doctest's report starts with the page around the example, and ends with a traceback.
+        example = [row[4:].strip() for row in rows if re.match(r"[\d?]{3} +>>>", row)][-1:]
+        said = "\n".join(row for row in rows if not re.match(r"[\d?]{3}|EXAMPLE LOC", row))
+        text = "\n".join([*example, said.partition("\nTraceback (most")[0]])
+        return place.lineno or 0, text[:LONGEST_MESSAGE]
     text = str(report.longrepr)[-20 * LONGEST_MESSAGE :]
     errors = [row[1:].strip() for row in text.splitlines() if row.startswith("E ")]
     return line + 1, ("\n".join(errors) or text)[-LONGEST_MESSAGE:]
