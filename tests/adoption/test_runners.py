@@ -148,8 +148,12 @@ def load_tests(loader, tests, pattern):
     case.number = 2
     return tests
 """
+MIXED_IN = UNITTEST.replace("Double(unittest.TestCase)", "TestMixin") + (
+    "\n\nclass Double(TestMixin, unittest.TestCase):\n    pass\n"
+)
 LOADING = "import doctest\n\n\ndef load_tests(loader, tests, pattern):\n    return {}\n"
 UNUSUAL = {
+    "tests/test_mixed_in.py": MIXED_IN,
     "tests/test_names_itself.py": NAMES_ITSELF,
     "tests/test_values.py": UNITTEST + WITH_VALUES,
     "tests/test_pages.py": LOADING.format('doctest.DocFileSuite("a/page.txt", "b/page.txt")'),
@@ -169,12 +173,13 @@ def test_each_test_that_its_authors_run_runs_once(adopted):
     assert re.findall(r"FAILED (\S+)", said) == [
         "doc_parser/tests.py::Double::test_double",
         "samples/tests.py::Double::test_double",
+        "tests/test_mixed_in.py::Double::test_double",
         "tests/test_names_itself.py::test_double",
         "tests/test_pages.py::load_tests::page_txt[2]",
         "tests/test_values.py::Double::test_double",
         "tests/test_values.py::load_tests::test_values.Double.test_zero",
     ]
-    assert "6 failed, 2 passed in" in said
+    assert "7 failed, 2 passed in" in said
 
 
 def test_the_agent_is_told_a_command_that_agrees_with_the_gate(repository, adopted):

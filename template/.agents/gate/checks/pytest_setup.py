@@ -153,7 +153,8 @@ def _is_for_unittests_loader(text: str) -> bool:
         return False
     with_arguments = re.findall(r"(?m)^def (test\w*)\(\s*\w", text)
     is_used = (re.search(rf"""(?<!def )(?<!["'])\b{name}\b""", text) for name in with_arguments)
-    return "\ndef load_tests(" in text or any(is_used)
+    has_mixin = re.search(r"(?m)^class \w+\((?=.*,)(.*, *)?Test(?!Case\b)", text)
+    return "\ndef load_tests(" in text or bool(has_mixin) or any(is_used)
 
 
 def _source_folder(project: Project, code: list[str]) -> list[str]:

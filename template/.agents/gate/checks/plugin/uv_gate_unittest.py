@@ -22,7 +22,9 @@ def pytest_make_collect_report(collector: Any) -> Generator[None, Any, None]:
 
 
 def _is_helper(item: Any) -> bool:
-    """Such as `testing_server(root)`: no fixture fills it, and its module uses it by name."""
+    """A mixin of a TestCase, or such as `testing_server(root)`, which no fixture fills."""
+    if type(item) is pytest.Class:
+        return any(map(_is_test_class, item.obj.__subclasses__()))
     if type(item) is not pytest.Function:
         return False
     fixtures = item._fixtureinfo
