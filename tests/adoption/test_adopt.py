@@ -119,6 +119,7 @@ def test_adoption_and_living_with_debt(repository, template):
     assert debt["coverage"] == {"shop": {"covered": 5, "missing": 1}}
 
 
+@pytest.mark.slow
 def test_what_cannot_be_read_is_named_and_left_whole(repository, template):
     own = {
         ".claude/settings.json": b'{"permissions": {},}',

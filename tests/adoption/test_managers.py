@@ -111,6 +111,7 @@ def test_a_group_added_by_hand_makes_the_lock_red(project):
     assert ("Run `uv lock`" in reason, "not verified" in reason) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_test_that_cannot_run_is_never_debt_and_its_remedy_works(repository, template):
     needy = "import six\n\n\ndef test_six():\n    assert six.PY3\n"
     tests = {"test_shop.py": TEST, "test_six.py": needy, "test_six_too.py": needy}

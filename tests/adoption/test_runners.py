@@ -166,6 +166,7 @@ UNUSUAL = {
 }
 
 
+@pytest.mark.slow
 def test_each_test_that_its_authors_run_runs_once(adopted):
     project = adopted(UNUSUAL | {"shop.py": CODE})
     project.replace("shop.py", "n * 2", "n * 3")
@@ -193,6 +194,7 @@ def test_the_agent_is_told_a_command_that_agrees_with_the_gate(repository, adopt
     assert chat.command("python shop.py").refusal.endswith("\nuv run python shop.py")
 
 
+@pytest.mark.slow
 def test_test_files_of_which_none_runs_are_not_verified(repository, template):
     config = "[pytest]\npython_files = check_*.py\n"
     project = repository({"shop.py": CODE, "test_shop.py": TEST, "pytest.ini": config})
@@ -282,6 +284,7 @@ def test_variables():
 """
 
 
+@pytest.mark.slow
 def test_the_variables_that_tox_sets(adopted):
     files = {"shop.py": CODE, "data/prices.txt": "", "helpers/helping.py": "", "tox.ini": TOX}
     tests = {"tests/a/test_shop.py": MAY_SKIP + TEST, "tests/b/test_data.py": NEEDS_VARIABLES}
@@ -317,6 +320,7 @@ def test_only_variables_that_hold_for_every_run_are_read(tmp_path, name, text):
     assert runners.variables(Manifest(tmp_path)) == {"A": "1"}
 
 
+@pytest.mark.slow
 def test_a_doctest_that_needs_the_conftest_of_the_tests(adopted):
     files = {
         "pytest.ini": "[pytest]\naddopts = --doctest-glob=*.rst --own=1\n",

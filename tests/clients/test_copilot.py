@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support import DATA
 from tests.support.project import TOTALS, WRONG, payload
 
@@ -28,6 +30,7 @@ def test_its_own_field_names_are_understood(project):
         assert f"`{name}`" in replay(chat, f"PostToolUse.{tool}")["additionalContext"]
 
 
+@pytest.mark.slow
 def test_the_echo_of_a_block_refills_no_budget_and_a_real_prompt_does(project):
     project.configure(block_budget=2)
     chat = project.conversation("copilot")

@@ -73,6 +73,7 @@ def test_doctor_proves_each_and_names_what_switches_one_off(project):
         assert fault in said
 
 
+@pytest.mark.slow
 def test_gemini_is_never_blocked_where_blocks_cannot_be_counted(project, state_folder):
     chat = project.conversation("gemini")
     chat.prompt()

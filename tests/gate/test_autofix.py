@@ -70,6 +70,7 @@ def test_an_import_that_the_user_saved_stays(quick):
     assert quick.read("shell.py") == "import csv\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "own_change", [None, f"{TEST}    assert line_total(1, 1) == 1\n"], ids=bool
 )

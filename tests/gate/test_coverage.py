@@ -18,6 +18,7 @@ def project(invoicing):
     return invoicing(coverage=90)
 
 
+@pytest.mark.slow
 def test_total_counts_a_module_that_no_test_imports(project):
     for number in range(6):
         project.write(
@@ -58,6 +59,7 @@ def test_patch_lists_the_uncovered_changed_lines(project):
     assert project.gate("check", "--base", "HEAD~1").returncode == 0
 
 
+@pytest.mark.slow
 def test_ratchet_minds_lost_tests_but_not_deleted_code(project):
     project.configure(coverage=10, skip=["weakening"], coverage_slack=0)
     project.append(TOTALS, f"\n\n{UNTESTED}\n\n{TESTED}")
@@ -92,6 +94,7 @@ def test_beside_xdist_and_the_projects_own_cov_options(project, options):
         project.run("uv", "remove", "-q", "--dev", "pytest-xdist", "pytest-cov", check=True)
 
 
+@pytest.mark.slow
 def test_a_little_is_let_through_and_more_blocks_once_with_one_finding(project):
     chat = project.conversation()
     chat.prompt()

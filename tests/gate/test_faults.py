@@ -54,6 +54,7 @@ def test_odd_but_readable_payloads(project, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 @posix_only
 def test_uv_git_or_the_gate_missing(project, tmp_path):
     chat = broken_turn(project)
@@ -92,6 +93,7 @@ def test_a_tool_that_cannot_start_is_not_verified(project):
         ruff.with_name("kept").replace(ruff)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("junk", [b"\0junk", b'{"format": 1, "data": [1]}', b'{"format": 99}'])
 def test_damaged_state_blocks_once_and_then_heals(project, junk):
     chat = broken_turn(project)
@@ -169,6 +171,7 @@ def assert_ended(pids):
             pytest.fail(f"process {pid} outlived the gate")
 
 
+@pytest.mark.slow
 def test_a_timeout_ends_the_whole_process_tree_and_is_told(project, tmp_path):
     assert project.gate("check").returncode == 0  # Warms the bytecode, so the test gets to start.
     project.env["PIDS"] = str(tmp_path / "pids")
@@ -187,6 +190,7 @@ def test_a_timeout_ends_the_whole_process_tree_and_is_told(project, tmp_path):
     assert "test_it: ZeroDivisionError" in chat.stop().block, "what failed before the hang is red"
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
 def test_a_gate_killed_halfway_takes_its_tools_along_and_misses_nothing(project, tmp_path, name):
@@ -290,6 +294,7 @@ def test_the_snapshot_sees_links_submodules_and_big_files_without_reading_them(p
     assert set(project.root.glob(".git/objects/*/*")) == objects
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operation", ["merge", "rebase"])
 def test_a_merge_or_rebase_under_way(project, operation):
     project.git("switch", "-qc", "side")

@@ -206,6 +206,7 @@ def test_a_test_that_pauses_the_profiler_as_pytest_benchmark_does(invoicing, tmp
     assert " test_timed: " in Shop(project, tmp_path / "ran").turn(*in_body("plain")).block
 
 
+@pytest.mark.slow
 def test_what_runs_and_when(invoicing, tmp_path, state_folder):
     project = invoicing(coverage=90)
     shop = Shop(project, tmp_path / "ran", coverage_slack=0, coverage=50, patch_coverage=100)

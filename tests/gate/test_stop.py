@@ -41,6 +41,7 @@ def test_budget_is_spent_then_the_user_is_told_and_not_nagged(red_project):
     assert "1 of 2" in chat.stop().block
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "broken"), [(TOTALS, WRONG), ("pyproject.toml", "[")], ids=["test", "config"]
 )
@@ -202,6 +203,7 @@ def test_the_gate_follows_the_agent_into_a_subfolder_and_a_worktree(project):
     assert "assert 0.0 == 90" in reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_repository", [False, True], ids=["no git", "no commit"])
 def test_a_project_with_no_history_and_no_lock(project, runs, has_repository):
     (project / ".git").rename(runs.log.with_name("git"))

@@ -65,6 +65,7 @@ def test_discarded_work_is_named_and_comes_back_whole_days_later(quick):
         assert (done.returncode, said in done.stdout + done.stderr) == (code, True)
 
 
+@pytest.mark.slow
 def test_work_that_something_holds_is_no_loss(quick):
     chat = quick.conversation()
     quick.append(".gitignore", "attic/\n")
@@ -172,6 +173,7 @@ def test_each_part_can_be_skipped(quick):
     assert "No turn is being logged" in quick.gate("log").stdout
 
 
+@pytest.mark.slow
 def test_the_log_and_doctor_show_that_the_gate_is_on(project):
     assert "No turns yet" in project.gate("log").stdout
     chat = project.conversation()

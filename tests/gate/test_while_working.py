@@ -65,6 +65,7 @@ def test_an_edits_findings_are_heard_once_and_the_file_is_left_alone(project):
     assert chat.edit("src/invoicing/third.py", MESSY) == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("checker", "client", "is_heard"),
     [

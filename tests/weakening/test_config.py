@@ -172,6 +172,7 @@ def test_bringing_the_gate_in_weakens_nothing(turn):
     assert told(turn(own, BASE)) == ""
 
 
+@pytest.mark.slow
 def test_settings_block_only_where_the_earlier_ones_bring_findings_back(invoicing):
     project = invoicing(type_checker="mypy")
     project.append(".gitignore", "_version.py\n")
@@ -192,6 +193,7 @@ def test_settings_block_only_where_the_earlier_ones_bring_findings_back(invoicin
         assert part in reason
 
 
+@pytest.mark.slow
 def test_a_newer_target_blocks_unless_the_project_dropped_the_older_python(project):
     project.replace(TOML, "[tool.ruff]\n", '[tool.ruff]\ntarget-version = "py39"\n')
     project.commit()

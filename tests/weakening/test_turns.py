@@ -74,6 +74,7 @@ def test_a_test_written_in_this_turn_and_skipped_once_it_failed(project):
     assert "test_new was written in this turn, failed, and is gone" in chat.stop().notice
 
 
+@pytest.mark.slow
 def test_only_the_earlier_tests_that_a_change_reaches_are_run(project, tmp_path):
     log = tmp_path / "log"
     project.env["LOG"] = str(log)
@@ -170,6 +171,7 @@ def test_tests_that_cannot_run_in_a_copy_are_not_verified(project):
     assert chat.stop().notice.startswith("Gate: weakening: not verified: tests/test_git.py")
 
 
+@pytest.mark.slow
 def test_a_test_that_the_source_or_the_config_hides(red_project):
     project = red_project
     project.write("src/invoicing/flags.py", "READY = True\n")
