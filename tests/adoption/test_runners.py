@@ -151,9 +151,20 @@ def load_tests(loader, tests, pattern):
 MIXED_IN = UNITTEST.replace("Double(unittest.TestCase)", "TestMixin") + (
     "\n\nclass Double(TestMixin, unittest.TestCase):\n    pass\n"
 )
+WORKS_ALONE = """
+class TestAlone:
+    number = 2
+
+    def test_twice(self):
+        assert double(self.number) == self.number + self.number
+
+
+class Zero(TestAlone, unittest.TestCase):
+    number = 0
+"""
 LOADING = "import doctest\n\n\ndef load_tests(loader, tests, pattern):\n    return {}\n"
 UNUSUAL = {
-    "tests/test_mixed_in.py": MIXED_IN,
+    "tests/test_mixed_in.py": MIXED_IN + WORKS_ALONE,
     "tests/test_names_itself.py": NAMES_ITSELF,
     "tests/test_values.py": UNITTEST + WITH_VALUES,
     "tests/test_pages.py": LOADING.format('doctest.DocFileSuite("a/page.txt", "b/page.txt")'),
@@ -175,12 +186,13 @@ def test_each_test_that_its_authors_run_runs_once(adopted):
         "doc_parser/tests.py::Double::test_double",
         "samples/tests.py::Double::test_double",
         "tests/test_mixed_in.py::Double::test_double",
+        "tests/test_mixed_in.py::TestAlone::test_twice",
         "tests/test_names_itself.py::test_double",
         "tests/test_pages.py::load_tests::page_txt[2]",
         "tests/test_values.py::Double::test_double",
         "tests/test_values.py::load_tests::test_values.Double.test_zero",
     ]
-    assert "7 failed, 2 passed in" in said
+    assert "8 failed, 3 passed in" in said
 
 
 def test_the_agent_is_told_a_command_that_agrees_with_the_gate(repository, adopted):
@@ -305,6 +317,23 @@ def test_an_edit_to_the_repositorys_commands_hides_no_failing_test(adopted):
         project.replace("shop.py", "n * 2", "n * 3")
         project.write("tox.ini", hiding)
         assert "test-not-run" in chat.stop().block
+
+
+@pytest.mark.slow
+def test_the_earlier_tests_get_the_earlier_variables(adopted):
+    tox, suite = "[testenv]\nsetenv = TWO = 2\n", TEST.replace("(2)", '(int(os.environ["TWO"]))')
+    files = {"a/tox.ini": tox, "a/shop.py": CODE, "a/test_shop.py": f"import os\n{suite}"}
+    other = {"a/test_other.py": "def test_other():\n    assert len('a') == 1\n"}
+    project = adopted(files | other | {"a/pyproject.toml": pyproject("a")})
+    chat = project.conversation()
+    chat.prompt()
+    project.git("mv", "a/test_shop.py", "a/test_moved.py")
+    assert chat.stop() == {}
+
+    chat.prompt()
+    project.replace("a/shop.py", "n * 2", "n + 2 + 1")
+    project.write("a/tox.ini", tox.replace("= 2", "= 1"))
+    assert "passes only with the edit to a/tox.ini" in chat.stop().notice
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from gate.workspace import files, paths
+from gate.workspace.habits import Habits
 from gate.workspace.projects import Project
 
 FROM_A_SCRIPT = "uv_gate_django"
@@ -45,11 +46,13 @@ def find(project: Project, pytest_config: str, code: list[str]) -> Django:
     return best._replace(site=next((home[1] or "" for home in homes if home), ""))
 
 
+def in_commands(habits: Habits) -> list[Django]:
+    return [Django(*found)] if (found := habits.scripts.search(_SETTINGS_MODULE)) else []
+
+
 def _candidates(project: Project, code: list[str]) -> list[Django]:
     """The likeliest first. A library keeps settings for its tests alone, beside a sample's."""
-    commanded = (
-        [Django(*found)] if (found := project.habits.scripts.search(_SETTINGS_MODULE)) else []
-    )
+    commanded = in_commands(project.habits)
     scripted = []
     for path in sorted((path for path in code if re.fullmatch(_SCRIPT, path)), key=len):
         text = files.read_text(project.folder / path)

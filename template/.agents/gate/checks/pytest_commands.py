@@ -21,6 +21,10 @@ class Commanded(NamedTuple):
     variables: dict[str, str]
     """As `runners.variables` gives them, without those for pip, coverage or Python itself."""
 
+    def collects(self, path: str) -> bool:
+        is_named = any(paths.is_within(path, place) for place in self.places or [""])
+        return is_named and not any(paths.is_within(path, place) for place in self.left_out)
+
     @property
     def options(self) -> list[str]:
         found = ["-o", f"testpaths={' '.join(self.places)}"] * bool(self.places)

@@ -116,7 +116,7 @@ def run(
     """
     root = copy or project.checkout.root
     folder = root / project.name
-    command, given = provide(project.in_copy(copy) if copy else project)
+    command, given = provide(project.in_copy(copy, tree) if copy else project)
     memo = f"statements-{digest(project.name, project.environment.fingerprint)}.json"
     started = time.monotonic()
     with project.checkout.store.scratch() as scratch:

@@ -151,10 +151,10 @@ def _is_for_unittests_loader(text: str) -> bool:
     """Whether pytest alone may find less in this file than that does, or more."""
     if "import pytest" in text or not re.search(r"TestCase|doctest|unittest", text):
         return False
-    with_arguments = re.findall(r"(?m)^def (test\w*)\(\s*\w", text)
+    with_arguments = re.findall(r"\bdef (test\w*)\(\s*(?!self\b)\w", text)
     is_used = (re.search(rf"""(?<!def )(?<!["'])\b{name}\b""", text) for name in with_arguments)
-    has_mixin = re.search(r"(?m)^class \w+\((?=.*,)(.*, *)?Test(?!Case\b)", text)
-    return "\ndef load_tests(" in text or bool(has_mixin) or any(is_used)
+    has_mixin = re.search(r"\bclass \w+\((?=.*,)(.*, *)?Test(?!Case\b)", text)
+    return "def load_tests(" in text or bool(has_mixin) or any(is_used)
 
 
 def _source_folder(project: Project, code: list[str]) -> list[str]:

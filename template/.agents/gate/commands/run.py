@@ -22,7 +22,8 @@ def run(words: list[str]) -> int:
     here = Path.cwd().resolve()
     is_inside = here.is_relative_to(HOME)
     project = checkout.owner((here.relative_to(HOME) / "_").as_posix() if is_inside else "")
-    building.prepare_to_run(project)
+    for notice in building.prepare_to_run(project):
+        print(notice, file=sys.stderr, flush=True)
     command, variables = _as_the_gate_would(project, words)
     # An interactive program handles Ctrl-C itself. A handler, unlike ignoring, is not inherited.
     signal.signal(signal.SIGINT, lambda *_: None)

@@ -32,22 +32,28 @@ def prepare_to_run(project: Project, changed: Collection[str] = ()) -> list[str]
     `changed` is what a turn did, whether or not it has committed that. Returns notices.
     """
     checkout, compiled = project.checkout, sources(project)
-    stores, key = (checkout.store, checkout.store.usual), digest(project.name)
-    built, failed = ([s.read(f"{how}/{key}") for s in stores] for how in ("built", "unbuilt"))
-    if not compiled or _stamp(project, compiled) in built + failed:
+    key, stamp = digest(project.name), _stamp(project, compiled)
+    built = [store.read(f"built/{key}") for store in (checkout.store, checkout.store.usual)]
+    if not compiled or stamp in built:
         project.prepare()
         return []
+    # What nobody has touched, and has never been built here, may need another machine.
+    touched = {*changed, *checkout.uncommitted(checkout.latest_tree()).paths}
+    may_fail = not any(built) and touched.isdisjoint(compiled)
+    failed = checkout.store.read(f"unbuilt/{key}") or {}
+    if may_fail and checkout.run_options.is_stop and stamp in failed:
+        project.prepare()
+        return [failed[stamp]]
     project.environment.forget_failures()
     project.prepare()
     try:
         project.environment.build(project.folder)
     except (BrokenConfigError, NotVerifiedError) as error:
-        # What nobody has touched, and has never been built here, may need another machine.
-        touched = {*changed, *checkout.uncommitted(checkout.latest_tree()).paths}
-        if any(built) or touched.intersection(compiled):
+        if not may_fail:
             raise
-        checkout.store.write(f"unbuilt/{key}", _stamp(project, compiled))
-        return [f"The tests run without a new build, until its source changes. {error}"]
+        notice = f"The tests run without a new build. {error}"
+        checkout.store.write(f"unbuilt/{key}", {stamp: notice})
+        return [notice]
     checkout.store.write(f"built/{key}", _stamp(project, compiled))
     return []
 

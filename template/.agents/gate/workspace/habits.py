@@ -17,9 +17,10 @@ from gate.workspace.tools.base import Tool
 # pylint, interrogate and diff-cover have a `fail-under` too, which means something else.
 _COVERAGE_THRESHOLD = r"""(?mix)
     (?: --cov-
-      | \bcoverage ["',\s]+ (?:report|xml|html|json|lcov)\b (?:.|\n(?=\s*["']))*? --
+      | \bcoverage\d* [)}"',\s]+ (?:report|xml|html|json|lcov)\b
+        (?:[^&;|\n]|\n(?=\s*(?:["']|--)))*?--
       | ^\s*\[ (?:(?:tool\.)?coverage(?:[.:]report)? | report) \] (?:.|\n(?!\s*\[\w))*?
-      | \bcoverage\.report\.
+      | \bcoverage (?:\.report\. | \s*=\s*{.*?)
     ) fail[_-]under ["', =:]+ (\d+(?:\.\d+)?)"""
 
 

@@ -124,6 +124,7 @@ class Project:
         self.name = name
         """The folder's path from the root; empty for the root itself."""
         self.root, self.folder = checkout.root, checkout.root / name
+        self._files_of_the_copy: Tree | None = None
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -160,11 +161,11 @@ class Project:
             names = [*for_tests, *(tool.name for tool in self.tools().values())]
             self.environment.prepare(names, [*for_tests, *self.settings.test_packages], also)
 
-    def in_copy(self, root: Path) -> "Project":
+    def in_copy(self, root: Path, tree: Tree | None = None) -> "Project":
         """This project in a copy of the checkout: the copy's configs, and the same environment."""
         other = copy.copy(self)
         other.environment, other.root, other.folder = self.environment, root, root / self.name
-        other.manifest = Manifest(other.folder)
+        other.manifest, other._files_of_the_copy = Manifest(other.folder), tree
         other.habits = Habits(other.manifest, root)
         return other
 
@@ -229,7 +230,7 @@ class Project:
         return not path.startswith(_TOOLING) and self.checkout.owner(path).name == self.name
 
     def python_files(self, tree: Tree | None = None) -> list[str]:
-        files = (tree or self.checkout.latest_tree()).files
+        files = (tree or self._files_of_the_copy or self.checkout.latest_tree()).files
         return [path for path in files if paths.is_python(path) and self.owns(path)]
 
     def top_levels(self, tree: Tree | None = None) -> list[str]:

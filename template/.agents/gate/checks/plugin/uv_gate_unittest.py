@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ast
+import inspect
+import re
 import unittest
 from collections import Counter
 from collections.abc import Generator, Iterator
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +25,11 @@ def pytest_make_collect_report(collector: Any) -> Generator[None, Any, None]:
 
 
 def _is_helper(item: Any) -> bool:
-    """A mixin of a TestCase, or such as `testing_server(root)`, which no fixture fills."""
+    """A mixin that needs its TestCase, or a `testing_server(root)` that no fixture fills."""
     if type(item) is pytest.Class:
-        return any(map(_is_test_class, item.obj.__subclasses__()))
+        users = list(filter(_is_test_class, item.obj.__subclasses__()))
+        used = re.findall(r"\bself\.(\w+)", inspect.getsource(item.obj)) if users else []
+        return any(hasattr(u, name) and not hasattr(item.obj, name) for u in users for name in used)
     if type(item) is not pytest.Function:
         return False
     fixtures = item._fixtureinfo
@@ -43,9 +48,10 @@ class Added(pytest.Collector):
         given = {id(case): case for case in _cases(standard)}
         for case in _cases(module.load_tests(loader, standard, "test*.py")):
             # pytest has the classes of a test module already, but no instance that was given more.
-            home = type(case).__module__.rpartition(".")[2]
+            home = Path(getattr(inspect.getmodule(type(case)), "__file__", None) or "").name
+            is_collected = any(fnmatch(home, each) for each in self.config.getini("python_files"))
             is_plain = vars(case).keys() <= vars(unittest.TestCase()).keys()
-            if id(case) in given or (is_plain and (type(case) in classes or home[:4] == "test")):
+            if id(case) in given or (is_plain and (type(case) in classes or is_collected)):
                 continue
             seen[case.id()] += 1
             number = f"[{seen[case.id()]}]" if seen[case.id()] > 1 else ""

@@ -42,12 +42,12 @@ class _Comparison:
     def __init__(self, project: Project, sides: Sides, today: Cases) -> None:
         self.project, self.sides, self.today, self.change = project, sides, today, sides.change
         self.configs = tool_config.of_pytest(project, sides.change)
+        self.commands = run_scripts.edit(project, sides.change)
         self.earlier = earlier.Earlier({}, {})
 
     def find(self, edited: set[str], whole: set[str]) -> Iterator[Fate]:
         project, sides = self.project, self.sides
-        settings = [*self.configs, *run_scripts.changed(project, self.change)]
-        whole = whole | ({project.name} if settings else set())
+        whole = whole | self.commands.places | ({project.name} if self.configs else set())
         wanted = {
             path
             for path in sides.old.modules
@@ -55,7 +55,8 @@ class _Comparison:
             and (path in edited or any(paths.is_within(path, place) for place in whole))
         }
         if wanted:
-            contents = scratch.as_before(self.change, [*sides.of_tests, *settings])
+            restored = [*sides.of_tests, *self.configs, *self.commands.scripts]
+            contents = scratch.as_before(self.change, restored)
             self.earlier = earlier.run(project, sides, wanted, contents)
         yield from self._new_tests()
         yield from self._seen_before()
@@ -155,6 +156,9 @@ class _Comparison:
         is_edited = self._is_edited(test, successor)
         if self.configs and not is_edited and not self._failures(cases)[0].missing_name:
             return self._fate("tool-config", test, cases, "passes only with pytest's new settings")
+        if self.commands.scripts and not self.sides.of_tests:
+            did = f"passes only with the edit to {some(self.commands.scripts)}"
+            return self._fate("tool-config", test, cases, did, is_excused=True)
         did = "was edited" if is_edited else "has other fixtures or data"
         if self._source_changed(test):
             did += ", and the code changed too"

@@ -1,6 +1,9 @@
 """The gate runs the tests as tox, a Makefile or a workflow does, so an edit there can hide one."""
 
-from gate.checks import pytest_commands
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gate.checks import django_setup, pytest_commands
 from gate.checks.weakening import scratch
 from gate.workspace import BrokenConfigError, files, paths, scripts
 from gate.workspace.change import Change
@@ -9,21 +12,31 @@ from gate.workspace.manifest import Manifest
 from gate.workspace.projects import Project
 
 
-def changed(project: Project, change: Change) -> list[str]:
-    """The changed scripts, if with them other tests run, or with other variables."""
+class Edit(NamedTuple):
+    scripts: list[str]
+    places: set[str]
+    """The folders and files whose tests ran then and do not now, or ran in another way."""
 
-    def is_script(path: str) -> bool:
-        return scripts.is_read(project.local(path)) and project.owns(path)
 
-    if not (edited := list(filter(is_script, change.paths))):
-        return []
+def edit(project: Project, change: Change) -> Edit:
+    def own(found: Iterable[str], *more: str) -> list[str]:
+        names = ((path, project.local(path)) for path in found)
+        return [p for p, n in names if (scripts.is_read(n) or n in more) and project.owns(p)]
+
+    if not (edited := own(change.paths)):
+        return Edit([], set())
     code = [project.local(path) for path in project.python_files()]
-    wanted = [p for p in change.before.files if is_script(p) or project.local(p) in paths.MANIFESTS]
     with project.checkout.store.scratch() as folder:
+        wanted = own(change.before.files, *paths.MANIFESTS)
         for path, content in scratch.as_before(change, wanted).items():
             files.write(folder / project.local(path), content or b"")
         try:
-            earlier = pytest_commands.read(Habits(Manifest(folder), folder), code)
+            both = Habits(Manifest(folder), folder), project.habits
+            was, now = (pytest_commands.read(habits, code) for habits in both)
+            settings = [[each.module for each in django_setup.in_commands(h)] for h in both]
         except BrokenConfigError:
-            return []
-    return edited if earlier != pytest_commands.read(project.habits, code) else []
+            return Edit([], set())
+    if settings[0] != settings[1] or was._replace(places=now.places, left_out=now.left_out) != now:
+        return Edit(edited, {project.name})
+    lost = {project.path_of(path) for path in code if was.collects(path) and not now.collects(path)}
+    return Edit(edited * bool(lost), lost)

@@ -4,13 +4,12 @@ import contextlib
 import hashlib
 import json
 import posixpath
-import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gate.checks import pytest_run, pytest_setup
+from gate.checks import pytest_run
 from gate.checks.pytest_run import Failure, Part, Report
 from gate.workspace import files, paths
 from gate.workspace.change import Change
@@ -18,7 +17,6 @@ from gate.workspace.projects import Project
 from gate.workspace.store import digest
 
 _PLUGIN_FOLDER = Path(__file__).with_name("plugin")
-_TEST_METHOD = rb"def test\w*\(\s*self"
 _LINKED_FROM = 20 << 20
 """Bytes. A bigger file is linked, not copied."""
 
@@ -129,10 +127,11 @@ def _run_tests(
         if watched:
             files.write(scratch / "start" / "sitecustomize.py", b"import uv_gate_watching")
         (scratch / "job.json").write_text(json.dumps(job))
+        moved = [p for p, code in contents.items() if code is None or p not in change.after.files]
         report = pytest_run.run(
             project,
-            change.after,
-            arguments=["-p", "uv_gate_earlier", *_unittest_names(project, contents)],
+            change.after.with_files_of(change.before, moved),
+            arguments=["-p", "uv_gate_earlier"],
             part=Part.of(wanted),
             copy=root,
             search_first=[_PLUGIN_FOLDER, scratch / "start"],
@@ -145,13 +144,3 @@ def _run_tests(
         noted = [json.loads(path.read_bytes()) for path in notes.iterdir()]
         met_watched = files.read_text(scratch / "met-watched").splitlines()
     return Run(report, {name: why for each in noted for name, why in each.items()}, met_watched)
-
-
-def _unittest_names(project: Project, contents: Contents) -> list[str]:
-    """The gate tells pytest of files such as `tests.py`, but only of those that exist today."""
-    setup = pytest_setup.of(project)
-    earlier = [p for p, code in contents.items() if re.search(_TEST_METHOD, code or b"")]
-    names = set(map(posixpath.basename, [*earlier, *setup.test_files]))
-    unusual = sorted(name for name in names if re.fullmatch(r"test(?!_).*\.py|.*_tests\.py", name))
-    is_needed = unusual and "python_files" not in setup.config.value
-    return ["-o", f"python_files=test_*.py *_test.py {' '.join(unusual)}"] * bool(is_needed)
