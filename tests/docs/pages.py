@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tests.support import REPOSITORY
 
 README = REPOSITORY / "README.md"
-PAGES = sorted(REPOSITORY.glob("docs/*.md"))
+PAGES = sorted(REPOSITORY.glob("docs/**/*.md"))
 _FENCE = r"(?ms)^ *```(?P<language>\w*)\n(?P<code>.*?)^ *```$"
 _SPEECH = r"^> \*\*(?P<speaker>You|Agent):\*\* (?P<words>[^\n]*)"
 

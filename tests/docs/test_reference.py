@@ -3,12 +3,12 @@
 import pytest
 import yaml
 
-from gate.commands import COMMANDS
-from gate.workspace import settings
 from tests.docs.pages import PAGES, README, anchors, blocks, local_links, read, section
 from tests.support import REPOSITORY
+from uv_gate.commands import COMMANDS
+from uv_gate.project import settings
 
-DOCS = REPOSITORY / "docs"
+REFERENCE = REPOSITORY / "docs/reference"
 
 
 @pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
@@ -23,7 +23,8 @@ def test_every_link_and_anchor_resolves(page):
 
 def test_the_readme_lists_every_page():
     listed = section(README, "Docs")
-    assert [page.name for page in PAGES if f"(docs/{page.name})" not in listed] == []
+    paths = [page.relative_to(REPOSITORY).as_posix() for page in PAGES]
+    assert [path for path in paths if f"({path})" not in listed] == []
 
 
 def test_every_command_setting_and_question_is_named():
@@ -33,11 +34,11 @@ def test_every_command_setting_and_question_is_named():
         if not name.startswith("_") and question.get("when") is not False
     ]
     for page, names in {
-        "stop.md": COMMANDS,
+        "commands.md": COMMANDS,
         "settings.md": [*settings.KEYS, *settings.CHOICES["skip"]],
         "questions.md": questions,
     }.items():
-        text = read(DOCS / page)
+        text = read(REFERENCE / page)
         assert [name for name in names if f"`{name}`" not in text and f"`{name} " not in text] == []
 
 
