@@ -1,5 +1,5 @@
 _min_copier_version: "9.19" # 9.18 ignores `ask: false` and prompts
-_subdirectory: template
+_subdirectory: template/project
 
 _external_data:
   previous: "{{ _copier_conf.answers_file }}"
@@ -7,9 +7,13 @@ _external_data:
 # A pattern that renders empty excludes nothing.
 _exclude:
   - __pycache__
-  - /_partials
   - "{% for path in preexisting %}/{{ path }}\n{% endfor %}"
   - "{% for path in unwanted_paths %}/{{ path }}\n{% endfor %}"
+  # The one-file gates have no `adopt`, so the user gets what to merge into their files by hand.
+  - >-
+    {% for path, name in upstream_names.items() if gate_script == 'python' or path not in preexisting
+    %}/.agents/upstream/{{ name }}{{ '\n' }}{% endfor %}
+  - "{{ '/.agents/upstream' if gate_script == 'python' or not upstream_names | select('in', preexisting) | list }}"
   # Samples are the user's from the first copy on, so no update touches or restores them.
   - "{% if existing_code or _copier_operation == 'update' %}/src\n/tests\n/README.md{% endif %}"
 
@@ -69,16 +73,16 @@ earlier_answers:
     {% set found = (destination_glob ~ '/' ~ _copier_conf.answers_file) | fileglob %}
     {{ (_external_data.previous if found else {}) | to_json }}
 
-# The template's files, by the answers that they need; _partials/files.jinja reads those. A file
+# The template's files, by the answers that they need; partials/files.jinja reads those. A file
 # that a release adds needs a word, such as since_publish, that only that release's answers satisfy.
 files_by_answer:
   type: yaml
   when: false
   default:
     always: [AGENTS.md, .gitignore, .gitattributes, .agents/.gitignore, .agents/.gitattributes,
-      .agents/ruff.toml, .agents/upstream/rules.md]
+      .agents/upstream/rules.md]
     new_project: [pyproject.toml, README.md, .python-version]
-    python: [.agents/gate, .agents/gate.py, .agents/gate.toml, .agents/conftest.py]
+    python: [.agents/gate, .agents/gate.py, .agents/gate.toml]
     bash: [.agents/gate.sh]
     powershell: [.agents/gate.ps1]
     claude: [CLAUDE.md, .claude/settings.json, .agents/upstream/claude-settings.json]
@@ -98,13 +102,26 @@ files_by_answer:
     ci_github new_project since_publish: [.github/dependabot.yml]
     publish: [.github/workflows/release.yml]
 
+upstream_names:
+  type: yaml
+  when: false
+  default:
+    AGENTS.md: rules.md
+    .gitignore: gitignore
+    .gitattributes: gitattributes
+    .claude/settings.json: claude-settings.json
+    .codex/hooks.json: codex-hooks.json
+    .codex/config.toml: codex-config.toml
+    .gemini/settings.json: gemini-settings.json
+    .github/hooks/gate.json: copilot-hooks.json
+
 # Files in the destination that the template has not written: at the first copy any of them, at an
 # update those that the earlier answers left out. `fileglob` misses a dangling link.
 foreign_files:
   type: yaml
   when: false
   default: >-
-    {% from 'template/_partials/files.jinja' import written_for %}
+    {% from 'template/partials/files.jinja' import written_for %}
     {% set written = written_for(earlier_answers, files_by_answer).split()
     if 'gate_script' in earlier_answers else [] %}
     [{% for path in files_by_answer.values() | sum(start=[]) | reject('in', written)
@@ -267,7 +284,7 @@ agents:
   choices: [claude, codex, gemini, copilot]
   default: [claude, codex]
   validator: >-
-    {% from 'template/_partials/files.jinja' import obstacles, written_for with context %}
+    {% from 'template/partials/files.jinja' import obstacles, written_for with context %}
     {{ 'Choose at least one of claude, codex, gemini and copilot.' if not agents }}
     {{ obstacles(written_for(dict(existing_code=existing_code, type_checker=type_checker,
     gate_script=gate_script, agents=agents, pre_commit=false, ci='none'), files_by_answer).split()) }}
@@ -295,7 +312,7 @@ ci:
   choices: [github, none]
   default: github
   validator: >-
-    {% from 'template/_partials/files.jinja' import obstacles with context %}
+    {% from 'template/partials/files.jinja' import obstacles with context %}
     {{ obstacles(files_by_answer.ci_github) if ci == 'github' }}
 
 license:
@@ -365,7 +382,7 @@ unwanted_paths:
   type: yaml
   when: false
   default: >-
-    {% from 'template/_partials/files.jinja' import folders_of, written_for %}
+    {% from 'template/partials/files.jinja' import folders_of, written_for %}
     {% set all = files_by_answer.values() | sum(start=[]) %}
     {% set wanted = written_for(dict(existing_code=existing_code, type_checker=type_checker,
     gate_script=gate_script, agents=agents, pre_commit=pre_commit, ci=ci, publish=publish),

@@ -6,7 +6,7 @@ import jinja2
 import pytest
 from filelock import FileLock
 
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, wheel
 from tests.support.project import TOTALS, WRONG, RunCounter
 from tests.support.rendering import Workshop, remove
 
@@ -68,12 +68,13 @@ def compiled_jinja():
 
 @pytest.fixture(scope="session")
 def template(shared_folder):
-    """The template as it lies in the work tree. With no git around it, it renders quickly."""
+    """The work tree's template, with a wheel of its source. With no git, it renders quickly."""
     folder = shared_folder / "template"
     with FileLock(f"{folder}.lock"):
         if not (folder / "copier.yml").exists():
-            ignore = shutil.ignore_patterns("__pycache__")
+            ignore = shutil.ignore_patterns("__pycache__", "uv_gate")
             shutil.copytree(REPOSITORY / "template", folder / "template", ignore=ignore)
+            wheel.rebuild(REPOSITORY, folder / wheel.GATE)
             shutil.copy(REPOSITORY / "copier.yml", folder)
     return folder
 
@@ -82,7 +83,7 @@ def template(shared_folder):
 def invoicing(template, shared_folder, state_folder, tmp_path_factory):
     """Call it with answers for a green, committed project. Types and coverage default to off."""
     for folder in state_folder.glob("*"):
-        if folder.name != "bytecode":
+        if not folder.name.startswith(("bytecode", "code-")):
             for path in folder.iterdir():
                 if not path.name.startswith("mypy"):
                     remove(path)

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from gate.workspace.store import digest
 from tests.support.project import Project
 from tests.support.rendering import remove, render
+from uv_gate.base.store import digest
 
 
 @pytest.fixture

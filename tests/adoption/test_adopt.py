@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from gate.commands import merging
-from gate.workspace import BrokenConfigError
 from tests.support.rendering import render
+from uv_gate.base import upstream
+from uv_gate.base.errors import BrokenConfigError
+from uv_gate.commands.adopt import merging
 
 SETTINGS = {
     "model": "größer",
@@ -158,8 +159,8 @@ def test_a_claude_md_that_links_to_the_rules_does_not_import_itself(project):
 
 
 def test_edited_rules_survive_an_update_or_are_left_whole(project):
-    old = project.read(".agents/upstream/rules.md")
-    project.replace(".agents/upstream/rules.md", "Never edit `uv.lock`", "Leave `uv.lock` alone")
+    old = upstream.texts(project.root)["AGENTS.md"]
+    project.replace(upstream.PATH, "Never edit `uv.lock`", "Leave `uv.lock` alone")
     project.replace("AGENTS.md", "## Report honestly", "## Report briefly")
     merged = merging.RULES.result(project.root, {"AGENTS.md": old})
     assert b"Leave `uv.lock` alone" in merged

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from gate.clients.codex import Codex
+from tests.support import wheel
+from uv_gate.clients.codex import Codex
 
 
 def edit_settings(project, change, path=".claude/settings.json"):
@@ -59,7 +60,7 @@ def test_a_silent_launcher_is_found_and_adopt_mends_it(project):
 
 
 def test_gutted_code_and_a_broken_file_are_found(project):
-    project.write(".agents/gate/events/stop.py", "def handle(event):\n    return None\n")
+    wheel.edit(project / ".agents/gate", "hooks/stop.py", lambda _: "def handle(event): ...\n")
     project.write(".codex/config.toml", "[broken\n")
     said = project.gate("doctor").stdout
     assert "the Stop hook had no effect" in said

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from gate.workspace.managers.poetry import specifier
 from tests.adoption.guarded import CODE, TEST, assert_commands_work, assert_guarded, pyproject
 from tests.support.rendering import render
+from uv_gate.project.managers.poetry import specifier
 
 PINNED_TEST = f"""\
 import idna

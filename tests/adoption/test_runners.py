@@ -4,12 +4,6 @@ import re
 
 import pytest
 
-from gate.checks import pytest_setup
-from gate.workspace import runners
-from gate.workspace.git import Repository
-from gate.workspace.manifest import Manifest
-from gate.workspace.projects import Checkout
-from gate.workspace.settings import Settings
 from tests.adoption.guarded import (
     CODE,
     TEST,
@@ -20,6 +14,12 @@ from tests.adoption.guarded import (
     pyproject,
 )
 from tests.support.rendering import render
+from uv_gate.git.repository import Repository
+from uv_gate.project import tox_and_hatch
+from uv_gate.project.checkout import Checkout
+from uv_gate.project.manifest import Manifest
+from uv_gate.project.settings import Settings
+from uv_gate.suite import pytest_setup
 
 MODELS = f"from django.db import models\n\n\nclass Item(models.Model):\n    size = models.IntegerField()\n\n\n{CODE}"  # noqa: E501
 DJANGO_TEST = """\
@@ -263,7 +263,7 @@ def test_the_folders_that_the_repositorys_commands_test(repository, commands, op
     tests = ("tests/unit/test_a.py", "extra/test_b.py", "bench/test_c.py")
     config = "[testenv]\ncommands =\n" + "".join(f"  {line}\n" for line in commands)
     project = repository(dict.fromkeys(tests, "") | {"tox.ini": config, "shop/a.py": ""})
-    top = Checkout(Repository.open(project.root), Settings(), None).top
+    top = Checkout(Repository.open(project.root), Settings()).top
     assert pytest_setup.of(top).options == options
 
 
@@ -346,7 +346,7 @@ def test_the_earlier_tests_get_the_earlier_variables(adopted):
 )
 def test_only_variables_that_hold_for_every_run_are_read(tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    assert runners.variables(Manifest(tmp_path)) == {"A": "1"}
+    assert tox_and_hatch.variables(Manifest(tmp_path)) == {"A": "1"}
 
 
 @pytest.mark.slow

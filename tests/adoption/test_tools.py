@@ -2,11 +2,12 @@
 
 import pytest
 
-from gate.workspace import settings, tools
-from gate.workspace.habits import Habits
-from gate.workspace.manifest import Manifest
 from tests.adoption.guarded import CODE, TEST, assert_commands_work, pasted
 from tests.support.project import Project
+from uv_gate import tools
+from uv_gate.project import settings
+from uv_gate.project.habits import Habits
+from uv_gate.project.manifest import Manifest
 
 HOOKS = """\
 repos:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import DATA
+from tests.support import DATA, wheel
 from tests.support.project import TOTALS, WRONG, payload
 
 
@@ -49,7 +49,7 @@ def test_the_echo_of_a_block_refills_no_budget_and_a_real_prompt_does(project):
 
 def test_a_damaged_or_missing_gate_locks_nobody_out(project):
     chat = project.conversation("copilot")
-    project.write(".agents/gate/events/__init__.py", "<<<<<<< before updating\n")
+    wheel.edit(project / ".agents/gate", "hooks/__init__.py", lambda _: "<<<<<<< before updating\n")
     for recorded in (DATA / "payloads/copilot").glob("*.json"):
         assert "not verified" in replay(chat, recorded.stem).notice
 

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from gate.clients.payload import Event
 from tests.support import DATA, programs
 from tests.support.project import HOOKS_FILES, TOTALS, WRONG, payload
+from uv_gate.clients.payload import Event
 
 ALL = ["claude", "codex", "gemini", "copilot"]
 
@@ -22,7 +22,7 @@ def project(invoicing):
 def as_event(monkeypatch, client, sent):
     for name, wanted in (("CLAUDE_PROJECT_DIR", client != "codex"), ("COPILOT_CLI", True)):
         monkeypatch.setenv(name, "1") if wanted else monkeypatch.delenv(name, raising=False)
-    return Event(json.dumps(sent).encode())
+    return Event(json.dumps(sent).encode(), "")
 
 
 @pytest.mark.parametrize("client", ALL)

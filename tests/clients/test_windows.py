@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from gate.clients.payload import Event
 from tests.support import programs
 from tests.support.claude_code import PATH, drive, tool
 from tests.support.project import TOTALS, WRONG, Project, payload
+from uv_gate.clients.payload import Event
 
 ROOT = r"C:\Users\Zoé\fac ture"
 
@@ -59,7 +59,7 @@ def test_codex_on_windows_speaks_powershell_and_may_send_a_byte_order_mark(proje
 )
 def test_drive_letters_and_backslashes(cwd, tool_input, edited):
     sent = payload("claude", "PostToolUse.Edit") | {"cwd": cwd, "tool_input": tool_input}
-    assert Event(json.dumps(sent).encode()).edited == edited
+    assert Event(json.dumps(sent).encode(), "").edited == edited
 
 
 @pytest.mark.slow

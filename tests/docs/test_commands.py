@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.adoption.guarded import CODE, TEST
 from tests.adoption.test_managers import REPOSITORIES, SHOP
 from tests.docs.pages import README, Step, blocks, read, section, steps
 from tests.support import REPOSITORY
@@ -13,7 +14,7 @@ from tests.support.project import Project
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The pages' commands are for sh.")
 
-WALK_THROUGH = REPOSITORY / "docs/walk-through.md"
+WALK_THROUGH = REPOSITORY / "docs/guides/walk-through.md"
 
 
 class Terminal:
@@ -39,6 +40,8 @@ class Terminal:
 def clone(template, tmp_path):
     clone = Project(shutil.copytree(template, tmp_path / "copier-uv-gate"))
     clone.write(".gitignore", read(REPOSITORY / ".gitignore"))
+    clone.write("pyproject.toml", read(REPOSITORY / "pyproject.toml"))
+    shutil.copytree(REPOSITORY / "template/uv_gate", clone / "template/uv_gate")
     clone.commit()
     return clone
 
@@ -79,6 +82,16 @@ def test_the_readme_quotes_only_what_the_walk_through_proves():
 
 
 @pytest.mark.slow
+def test_the_readmes_first_command_tries_the_gate_from_a_git_url(clone, tmp_path):
+    shop = Project(tmp_path / "shop")
+    shop.write("shop.py", CODE)
+    shop.write("test_shop.py", TEST)
+    shop.commit()
+    assert "Gate green: " in Terminal(shop.root, clone).paste(blocks(read(README), "sh")[0])
+    assert shop.git("status", "--porcelain", "--ignored") == ""
+
+
+@pytest.mark.slow
 def test_the_readme_renders_from_a_fresh_clone_and_starts_a_project(clone, tmp_path):
     (render,) = [code for code in blocks(read(README), "sh") if "install copier" in code]
     Terminal(clone.root, clone).paste(render)
@@ -98,7 +111,7 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
         shop.write(path, content)
     shop.commit()
     terminal = Terminal(shop.root, clone)
-    first_screen = blocks(read(README), "sh")[0]
+    first_screen = blocks(read(README), "sh")[1]
     assert first_screen in section(README, "Adopt an existing repository")
     assert "3 ran, 2 passed, 1 debt" in terminal.follow("Adopt an existing repository")
     assert "poetry add" in shop.read("AGENTS.md")
@@ -112,7 +125,7 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
         (shop / "shop/broken.py").unlink()
         return chat.was_blocked
 
-    pausing = section(README, "Pause the gate")
+    pausing = read(REPOSITORY / "docs/guides/pausing.md")
     assert blocks_a_red_turn()
     word, variable, value, setting = re.search(
         r"(?s)`(gate:\w+)`.*?`([A-Z_]+)=(\w+)`.*?`(mode = .*?)`", pausing
@@ -123,7 +136,7 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
     assert not blocks_a_red_turn()
     shop.commit()
 
-    clone.replace("template/.agents/upstream/rules.md.jinja", "- Never edit", "- Do not ever edit")
+    clone.replace("template/partials/agent_rules.jinja", "- Never edit", "- Do not ever edit")
     clone.commit()
     assert "Debt: 1 recorded" in terminal.follow("Update")
     assert "- Do not ever edit" in shop.read("AGENTS.md")

@@ -5,11 +5,9 @@ import sys
 
 import pytest
 
-from gate.checks import autofix
-from gate.workspace import settings
-from gate.workspace.git import Repository
-from gate.workspace.projects import Checkout
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, WRONG
+from uv_gate.project.checkout import Checkout
+from uv_gate.turn import autofix
 
 MESSY = "import os\nX=1\n"
 NEW = "src/invoicing/new.py"
@@ -118,7 +116,7 @@ def test_only_an_import_that_is_surely_unused_goes(quick):
     quick.write("src/invoicing/signals.py", "import atexit\n\natexit.register(print)\n")
     quick.write("tests/helpers.py", "import pytest\n\n\n@pytest.fixture\ndef db() -> None: ...\n")
     quick.write("src/invoicing/user.py", "from invoicing.new import dumps\n\nprint(dumps)\n")
-    checkout = Checkout(Repository.open(quick.root), settings.load(quick.root), 60)
+    checkout = Checkout.open(quick.root)
 
     def is_removed(path, line, **own):
         name = line.split("#")[0].split()[-1].split(".")[0]

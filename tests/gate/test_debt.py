@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from gate.workspace import BrokenConfigError
-from gate.workspace.debt import Debt
 from tests.support.project import TOTALS, WRONG
+from uv_gate.base.errors import BrokenConfigError
+from uv_gate.project.debt import Debt
 
 # Version 1 as released. Every later gate must read this text as it stands.
 RELEASED = """\

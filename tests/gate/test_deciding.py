@@ -1,31 +1,39 @@
-"""The table of docs/stop.md, with no repository and no tool."""
+"""The table of docs/reference/stop.md, with no repository and no tool."""
 
 import json
 
 import pytest
 
-from gate.checks import Finding
-from gate.clients.payload import Event
-from gate.events.deciding import decide
-from gate.events.turn import Turn
-from gate.verdict import Result
-from gate.workspace.settings import Settings
+from uv_gate.base.finding import Finding
+from uv_gate.clients.payload import Event
+from uv_gate.project.settings import Mode, Settings
+from uv_gate.turn.deciding import decide
+from uv_gate.turn.review import Review
+from uv_gate.turn.state import Turn
+from uv_gate.verdict.verdict import Verdict
 
+
+def review(of_others=(), rechecked=(), is_from_interrupted_turn=False, **found):
+    return Review(Verdict(**found), of_others, (), (), rechecked, is_from_interrupted_turn)
+
+
+TIMED_OUT = Finding.unverified("tests", "it timed out")
+FLAKY = Finding.notice("tests", "test_a is flaky")
 FAILING = Finding("tests", "test_a.py", 3, "test_a", "assert 1 == 2", "Repeat: pytest")
 SKIPPED = Finding("weakening", "test_a.py", 3, "test-not-run", "test_a is skipped", "Run it.")
-RED = Result(findings=[FAILING])
+RED = review(red=[FAILING])
 FRESH = Turn("id", "/root", Settings())
 GAVE_UP = FRESH._replace(reported_red=((FAILING.key, FAILING.path),))
 
 
 def stop(turn, result, last_message=""):
     payload = {"hook_event_name": "Stop", "last_assistant_message": last_message}
-    said, following = decide(turn, result, Event(json.dumps(payload).encode()))
-    return (said or {}).get("reason"), (said or {}).get("systemMessage"), following
+    said, following, *_ = decide(turn, result, Event(json.dumps(payload).encode(), "/root"))
+    return said.block or None, said.notice or None, following
 
 
 def test_green_is_silence():
-    assert stop(FRESH, Result()) == (None, None, FRESH._replace(is_open=False))
+    assert stop(FRESH, review()) == (None, None, FRESH._replace(is_open=False))
 
 
 def test_red_blocks_until_the_budget_is_spent_and_is_then_given_up():
@@ -43,11 +51,11 @@ def test_red_blocks_until_the_budget_is_spent_and_is_then_given_up():
     [
         (GAVE_UP, RED, "", "left in an earlier turn"),
         (FRESH, RED, "Done.\n**Waiting on you:** go on?", "waiting on you"),
-        (FRESH, RED._replace(is_from_interrupted_turn=True), "", "interrupted"),
-        (FRESH._replace(settings=Settings(mode="warn")), RED, "", "warn mode"),
-        (FRESH, Result(unverified=[("tests", "it timed out")]), "", "not verified: it timed out"),
-        (FRESH, Result(for_review=[SKIPPED]), "", "test_a is skipped"),
-        (FRESH, Result(notices=["test_a is flaky"]), "", "Gate: test_a is flaky"),
+        (FRESH, review(red=[FAILING], is_from_interrupted_turn=True), "", "interrupted"),
+        (FRESH._replace(settings=Settings(mode=Mode.WARN)), RED, "", "warn mode"),
+        (FRESH, review(unverified=[TIMED_OUT]), "", "not verified: it timed out"),
+        (FRESH, review(for_review=[SKIPPED]), "", "test_a is skipped"),
+        (FRESH, review(notices=[FLAKY]), "", "Gate: test_a is flaky"),
     ],
 )
 def test_told_with_no_block_and_nothing_more_given_up(turn, result, last_message, told):
@@ -57,40 +65,43 @@ def test_told_with_no_block_and_nothing_more_given_up(turn, result, last_message
 
 
 def test_weakening_blocks_once_and_is_then_told():
-    reason, _, turn = stop(FRESH, Result(weakened=[SKIPPED]), "Waiting on you: only red may wait")
+    reason, _, turn = stop(FRESH, review(weakened=[SKIPPED]), "Waiting on you: only red may wait")
     assert "a check was weakened" in reason
-    reason, notice, _ = stop(turn, Result(weakened=[SKIPPED._replace(line=9)]))
+    reason, notice, _ = stop(turn, review(weakened=[SKIPPED._replace(line=9)]))
     assert (reason, "test_a is skipped" in notice) == (None, True)
 
 
 def test_a_finding_is_forgotten_only_once_its_file_was_checked_without_it():
-    assert stop(GAVE_UP, Result())[2].reported_red == GAVE_UP.reported_red
-    assert stop(GAVE_UP, Result(rechecked={FAILING.path}))[2].reported_red == ()
-    assert "1 of 3" in stop(GAVE_UP, Result(findings=[FAILING, FAILING]))[0]
+    assert stop(GAVE_UP, review())[2].reported_red == GAVE_UP.reported_red
+    assert stop(GAVE_UP, review(rechecked={FAILING.path}))[2].reported_red == ()
+    assert "1 of 3" in stop(GAVE_UP, review(red=[FAILING, FAILING]))[0]
 
 
 def test_coverage_blocks_once_a_prompt_and_is_never_given_up():
     uncovered = Finding("coverage", "a.py", 3, "uncovered", "5 statements", "Test them.")
-    reason, _, turn = stop(FRESH, Result(findings=[uncovered]))
+    reason, _, turn = stop(FRESH, review(red=[uncovered]))
     assert "5 statements" in reason
-    reason, _, turn = stop(turn, Result(findings=[FAILING, uncovered]))
+    reason, _, turn = stop(turn, review(red=[FAILING, uncovered]))
     assert ("test_a" in reason, "5 statements" in reason) == (True, False)
-    reason, notice, turn = stop(turn, Result(findings=[uncovered._replace(path="b.py")]))
+    reason, notice, turn = stop(turn, review(red=[uncovered._replace(path="b.py")]))
     assert (reason, "5 statements" in notice, turn.reported_red) == (None, True, ())
 
 
 def test_a_notice_comes_again_only_when_it_changes_or_the_turn_is_not_green():
-    flaky = Result(notices=["test_a is flaky"], for_review=[SKIPPED])
+    flaky = review(notices=[FLAKY], for_review=[SKIPPED])
     _, _, turn = stop(FRESH, flaky)
     assert stop(turn, flaky)[1] is None
-    later = stop(turn, Result())[2]._replace(id="a later prompt")
+    later = stop(turn, review())[2]._replace(id="a later prompt")
     notice = stop(later, flaky)[1]
     assert ("is flaky" in notice, "is skipped" in notice) == (False, True)
-    assert stop(later, Result(notices=["test_b is flaky"]))[1] == "Gate: test_b is flaky"
-    assert "is flaky" in stop(later._replace(pause="warn"), flaky)[1]
-    assert "is flaky" in stop(later, flaky._replace(unverified=[("types", "it timed out")]))[1]
+    assert (
+        stop(later, review(notices=[FLAKY._replace(message="test_b is flaky")]))[1]
+        == "Gate: test_b is flaky"
+    )
+    assert "is flaky" in stop(later._replace(pause=Mode.WARN), flaky)[1]
+    assert "is flaky" in stop(later, review(notices=[FLAKY], unverified=[TIMED_OUT]))[1]
 
 
 def test_the_red_of_others_is_told_and_blocks_no_later_turn():
-    reason, notice, turn = stop(FRESH, Result(of_others=[FAILING]))
+    reason, notice, turn = stop(FRESH, review(of_others=[FAILING]))
     assert (reason, "another conversation" in notice, stop(turn, RED)[0]) == (None, True, None)

@@ -12,10 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from gate.workspace import snapshot
-from gate.workspace.git import Repository
-from gate.workspace.store import DAY, Store
+from tests.support import wheel
 from tests.support.project import STILL_WRONG, TOTALS, WRONG, Project
+from uv_gate.base.slots import Slot
+from uv_gate.base.store import DAY, Store
+from uv_gate.git import snapshot
+from uv_gate.git.repository import Repository
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals or names")
 
@@ -65,12 +67,12 @@ def test_uv_git_or_the_gate_missing(project, tmp_path):
     assert "not verified: git could not start" in chat.stop().notice
 
     del chat.env["PATH"]
-    project.append(".agents/gate/verdict.py", "<<<<<<< a\n=======\n>>>>>>> b\n")
+    wheel.edit(project / ".agents/gate", "verdict/runner.py", lambda text: f"{text}=======\n")
     assert "not verified" in chat.stop().notice
     assert chat.command("ls") == {}
     for command in ("check", "doctor"):
         done = project.gate(command)
-        assert (done.returncode, "verdict.py" in done.stdout + done.stderr) == (1, True)
+        assert (done.returncode, "runner.py" in done.stdout + done.stderr) == (1, True)
 
     shutil.rmtree(project / ".agents/gate")
     done = project.run(*chat.launcher("PreToolUse"), stdin=json.dumps(chat.payload("command")))
@@ -94,7 +96,7 @@ def test_a_tool_that_cannot_start_is_not_verified(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("junk", [b"\0junk", b'{"format": 1, "data": [1]}', b'{"format": 99}'])
+@pytest.mark.parametrize("junk", [b"\0junk", b'{"format": 2, "data": [1]}', b'{"format": 99}'])
 def test_damaged_state_blocks_once_and_then_heals(project, junk):
     chat = broken_turn(project)
     assert "1 of 3" in chat.stop().block
@@ -110,7 +112,7 @@ def test_damaged_state_blocks_once_and_then_heals(project, junk):
 
 @posix_only
 def test_with_nowhere_to_keep_state_it_blocks_once_and_then_tells(project, tmp_path):
-    from gate.workspace.store import digest
+    from uv_gate.base.store import digest
 
     (tmp_path / "file").touch()
     (tmp_path / f"uv-gate-{digest(os.path.expanduser('~'))}").touch()
@@ -126,13 +128,14 @@ def test_with_nowhere_to_keep_state_it_blocks_once_and_then_tells(project, tmp_p
 
 def test_old_state_is_pruned(project, state_folder):
     store = Store.open(project.root)
-    store.write("turns/old", 1)
-    store.write("turns/new", 1)
+    slot = Slot("turns", int)
+    slot.write(store, 1, "old")
+    slot.write(store, 1, "new")
     gone = Store.open(project.root / "another checkout").folder
-    for path in (store.folder / "turns/old.json", gone / "used", gone):
+    for path in (slot.file(store, "old"), gone / "used", gone):
         os.utime(path, (time.time() - 30 * DAY,) * 2)
     store.prune()
-    assert (store.read("turns/old"), store.read("turns/new"), gone.exists()) == (None, 1, False)
+    assert (slot.read(store, "old"), slot.read(store, "new"), gone.exists()) == (None, 1, False)
 
 
 def test_two_conversations_keep_their_own_budgets(project):

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from gate.workspace import files, snapshot
-from gate.workspace.git import Repository
 from tests.support.project import RIGHT, TOTALS, WRONG
+from uv_gate.base import files
+from uv_gate.git import snapshot
+from uv_gate.git.repository import Repository
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs links, modes or sh")
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from gate.checks.function_edits import outline
 from tests.support.programs import python_at
+from uv_gate.suite.function_edits import outline
 
 SHOP = """\
 import functools

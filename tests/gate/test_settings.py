@@ -1,7 +1,7 @@
 import pytest
 
-from gate.workspace import paths
-from gate.workspace.settings import Settings, parse
+from uv_gate.base import paths
+from uv_gate.project.settings import Settings, parse
 
 CLEAN = 'mode = "warn"\nblock_budget = 5\nskip = ["lint"]\ncoverage = 80\n'
 

@@ -7,10 +7,10 @@ import time
 
 import pytest
 
-from gate.workspace import snapshot
-from gate.workspace.git import Repository
-from gate.workspace.store import DAY, Store
 from tests.support.project import RIGHT, TOTALS, WRONG
+from uv_gate.base.store import DAY, Store
+from uv_gate.git import snapshot
+from uv_gate.git.repository import Repository
 
 DRAFT = "Dear customer,\r\nyour invoice is enclosed.\r\n"
 EDITED = f"# The discount is in percent.\n{RIGHT}"

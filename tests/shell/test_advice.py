@@ -2,9 +2,9 @@
 
 import pytest
 
-from gate.shell.advice import refusal
-from gate.shell.syntax import MAX_DEPTH, MAX_LENGTH
 from tests.shell import cases
+from uv_gate.shell.advice import refusal
+from uv_gate.shell.syntax import MAX_DEPTH, MAX_LENGTH
 
 DIALECTS = ["bash", "powershell"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gate.shell.advice import refusal
+from uv_gate.shell.advice import refusal
 
 DATA = Path(__file__).parents[1] / "data" / "commands.jsonl"
 CORPUS = [json.loads(line) for line in DATA.read_text(encoding="utf-8").splitlines()]

@@ -9,13 +9,13 @@ import pytest
 import tree_sitter_bash
 from tree_sitter import Language, Parser
 
-import gate
-from gate.shell import bash
-from gate.shell.advice import refusal
-from gate.shell.calls import calls
-from gate.shell.syntax import Script
+import uv_gate
 from tests.shell import cases
 from tests.shell.test_corpus import CORPUS
+from uv_gate.shell import bash
+from uv_gate.shell.advice import refusal
+from uv_gate.shell.calls import calls
+from uv_gate.shell.syntax import Script
 
 PARSER = Parser(Language(tree_sitter_bash.language()))
 FRAGMENTS = [
@@ -170,10 +170,10 @@ def test_work_grows_no_faster_than_the_line(dialect, start, unit, end):
 def test_judging_a_bash_line_loads_no_heavy_module():
     code = (
         "import json, sys; before = set(sys.modules); sys.path.append(sys.argv[1]);"
-        "from gate.shell.advice import refusal; refusal('pytest', 'bash');"
+        "from uv_gate.shell.advice import refusal; refusal('pytest', 'bash');"
         "print(*set(sys.modules) - before)"
     )
-    command = [sys.executable, "-IS", "-c", code, str(Path(gate.__file__).parents[1])]
+    command = [sys.executable, "-IS", "-c", code, str(Path(uv_gate.__file__).parents[1])]
     loaded = set(subprocess.check_output(command, text=True).split())
-    assert "gate.shell.bash" in loaded
-    assert not loaded & {"dataclasses", "typing", "pathlib", "shlex", "gate.shell.powershell"}
+    assert "uv_gate.shell.bash" in loaded
+    assert not loaded & {"dataclasses", "typing", "pathlib", "shlex", "uv_gate.shell.powershell"}

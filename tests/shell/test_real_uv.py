@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from uv import find_uv_bin
 
-from gate.shell import pip
-from gate.shell.advice import refusal
 from tests.shell import cases
+from uv_gate.shell import pip
+from uv_gate.shell.advice import refusal
 
 
 def usage_error(arguments):

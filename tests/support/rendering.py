@@ -48,8 +48,6 @@ class Workshop:
         project.write(TOTALS, RIGHT)
         project.write(TEST_TOTALS, TEST)
         project.run("uv", "lock", "-q", check=True)
-        if (folder / ".agents/gate").exists():
-            project.run("python", "-m", "compileall", "-q", ".agents/gate", check=True)
         project.commit("Start", GIT_COMMITTER_DATE="2026-01-01T12:00:00Z")
 
 

@@ -1,4 +1,4 @@
-"""A project from the last release updates to today's template, and is whole and green."""
+"""A project from any release updates to today's template, and is whole and green."""
 
 import json
 import shutil
@@ -10,18 +10,23 @@ from tests.support import REPOSITORY, programs
 from tests.support.project import HOOKS_FILES, Project
 
 pytestmark = pytest.mark.slow
-RELEASE = "938ef3f"
+RELEASES = ("938ef3f", "7a1aa69")
+
+
+@pytest.fixture(params=RELEASES)
+def release(request):
+    return request.param
 
 
 @pytest.fixture
-def source(template, tmp_path):
+def source(template, tmp_path, release):
     """The release as v1.0.0, and the work tree's template as v2.0.0."""
     source = Project(tmp_path / "template")
     source.root.mkdir()
     archive = tmp_path / "release.tar"
-    export = ("git", "archive", "-o", archive, RELEASE, "copier.yml", "template")
+    export = ("git", "archive", "-o", archive, release, "copier.yml", "template")
     if Project(REPOSITORY).run(*export).returncode:
-        programs.unavailable(f"this clone lacks the history back to {RELEASE}")
+        programs.unavailable(f"this clone lacks the history back to {release}")
     source.run("tar", "-xf", archive, check=True)
     source.commit()
     source.git("tag", "v1.0.0")
@@ -52,6 +57,7 @@ def update_and_check(project, **answers):
     hooks = json.loads(project.read(HOOKS_FILES["codex"]))["hooks"]
     assert {event: hooks[event][: len(groups)] for event, groups in approved.items()} == approved
     assert "SubagentStop" in hooks
+    assert len(project.git("ls-files", ".agents").splitlines()) <= 12
 
 
 def test_a_rendered_project(source, tmp_path):
@@ -70,6 +76,37 @@ def test_a_rendered_project(source, tmp_path):
     assert project.read(".github/dependabot.yml") == "# Mine\n"
     assert 'license = "MIT"' in project.read("pyproject.toml")
     assert (project / ".github/workflows/release.yml").exists()
+
+
+def test_a_conversation_that_is_open_across_the_update_goes_on(source, tmp_path):
+    project = Project(tmp_path / "shop")
+    copy_release(source, project, type_checker="none")
+    project.run("uv", "sync", "-q", check=True)
+    project.commit()
+    chat = project.conversation()
+    chat.prompt()
+    project.append("README.md", "\nMore.\n")
+    assert chat.stop() == {}
+    update_and_check(project)
+    assert (chat.prompt(), chat.command("ls")) == ({}, {})
+    chat.edit("src/shop/red.py", "print(undefined)\n")
+    assert "block 1 of 3" in chat.stop().block
+
+
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_work_that_was_saved_for_restore_still_comes_back(source, tmp_path):
+    project = Project(tmp_path / "shop")
+    copy_release(source, project, type_checker="none")
+    project.run("uv", "sync", "-q", check=True)
+    project.commit()
+    project.write("notes.txt", "Mine\n")
+    chat = project.conversation()
+    chat.prompt()
+    (project / "notes.txt").unlink()
+    assert "restore notes.txt" in chat.stop().notice
+    update_and_check(project)
+    assert project.gate("restore", "notes.txt").returncode == 0
+    assert project.read("notes.txt") == "Mine\n"
 
 
 def test_an_adopted_repository_with_settings_and_debt(source, tmp_path):

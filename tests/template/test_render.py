@@ -10,6 +10,7 @@ from copier import run_copy
 from tests.support import REPOSITORY
 from tests.support.project import Project
 from tests.support.rendering import render
+from uv_gate.base import upstream
 
 AWKWARD = "Say \"hi\" \\n C:\\new 🎉 {{ 7 * 7 }} {% raw %} $(x) \x7f 'q'"
 TYPE_COMMANDS = {
@@ -74,8 +75,8 @@ def test_answers_reach_their_files_from_a_git_url(copier_template, tmp_path):
     assert (project / "src/pkg_9_lives/py.typed").exists()
     hidden = {path.name for path in project.root.glob(".*") if path.is_dir()}
     assert hidden == {".agents", ".claude"}
-    upstream = {path.name for path in (project / ".agents/upstream").iterdir()}
-    assert upstream == {"claude-settings.json", "gitattributes", "gitignore", "rules.md"}
+    merged = {".claude/settings.json", ".gitattributes", ".gitignore", "AGENTS.md"}
+    assert set(upstream.texts(project.root)) == merged
 
 
 @pytest.mark.parametrize(
@@ -138,4 +139,4 @@ def test_the_rendered_config_is_strict_where_it_helps_and_lets_frameworks_be(pro
         assert (bool(done.returncode), said in done.stdout) == (True, True)
     assert 'exclude-newer-span = "P7D"' in project.read("uv.lock")
     assert project.git("check-ignore", ".env", ".env.example") == ".env\n"
-    assert project.git("check-attr", "linguist-generated", ".agents/gate/hook.py").endswith("set\n")
+    assert project.git("check-attr", "linguist-generated", upstream.PATH).endswith("set\n")

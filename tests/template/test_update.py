@@ -2,12 +2,15 @@
 
 import json
 import shutil
+import zipfile
 
 import pytest
 from copier import run_update
 
+from tests.support import wheel
 from tests.support.project import Project
 from tests.support.rendering import render
+from uv_gate.base import upstream
 
 pytestmark = pytest.mark.slow
 
@@ -22,11 +25,11 @@ def source(template, tmp_path):
 
 
 def release(source):
-    source.replace("template/.agents/upstream/rules.md.jinja", "- Never edit", "- Do not ever edit")
-    source.replace("template/_partials/rules.jinja", '"uv lock --check", ', '"uv tree", ')
-    source.append("template/.agents/gate/report.py", "# A newer gate.\n")
-    source.append("template/README.md.jinja", "A newer README.\n")
-    source.append("template/tests/test_greet.py.jinja", "# A newer sample.\n")
+    source.replace("template/partials/agent_rules.jinja", "- Never edit", "- Do not ever edit")
+    source.replace("template/partials/permission_rules.jinja", '"uv lock --check", ', '"uv tree", ')
+    wheel.edit(source / wheel.GATE, "base/report.py", lambda text: text + "# A newer gate.\n")
+    source.append("template/project/README.md.jinja", "A newer README.\n")
+    source.append("template/project/tests/test_greet.py.jinja", "# A newer sample.\n")
     source.commit()
     source.git("tag", "v1.1.0")
 
@@ -39,7 +42,8 @@ def update(project, **answers):
 def assert_released_changes_arrived(project):
     assert "- Do not ever edit" in project.read("AGENTS.md")
     assert "- Never edit" not in project.read("AGENTS.md")
-    assert project.read(".agents/gate/report.py").endswith("# A newer gate.\n")
+    with zipfile.ZipFile(next(project.root.glob(".agents/gate/*.whl"))) as newer:
+        assert newer.read("uv_gate/base/report.py").endswith(b"# A newer gate.\n")
     allowed = json.loads(project.read(".claude/settings.json"))["permissions"]["allow"]
     assert {"Bash(uv tree)", "Bash(make *)"} <= set(allowed)
     assert "Bash(uv lock --check)" not in allowed
@@ -151,7 +155,7 @@ def test_a_folder_named_like_a_pattern_keeps_its_files(source, tmp_path):
     update(project)
     assert project.read("AGENTS.md") == "Mine.\n"
     assert not (project / "pyproject.toml").exists()
-    assert "- Do not ever edit" in project.read(".agents/upstream/rules.md")
+    assert "- Do not ever edit" in upstream.texts(project.root)["AGENTS.md"]
     assert project.root.name not in project.read(".copier-answers.yml")
 
 
@@ -168,7 +172,7 @@ def test_what_git_ignored_reaches_a_clone_and_outlives_an_update(source, tmp_pat
     project.commit()
     written = {path for path in project.files() if "_cache/" not in path}
     assert written - set(project.git("ls-files").splitlines()) == set(private)
-    source.append("template/.agents/gate/report.py", "# A newer gate.\n")
+    wheel.edit(source / wheel.GATE, "base/report.py", lambda text: text + "# A newer gate.\n")
     source.commit()
     source.git("tag", "v1.1.0")
     update(project)

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from gate.commands import merging
-from gate.workspace import files
 from tests.support.project import Project
 from tests.support.rendering import render
+from uv_gate.base import files, upstream
+from uv_gate.commands.adopt import merging
 
 ALL = ["claude", "codex", "gemini", "copilot"]
 OWN_HOOK = {"type": "command", "command": "./mine.sh"}
@@ -41,7 +41,7 @@ def test_each_clients_own_files_are_merged_and_a_killed_run_forgets_none(
         patch.setattr(files, "write", write_and_die)
         merging.merge_all(shop.root)
     assert merging.merge_all(shop.root) == []
-    assert merging.load_record(shop.root)["AGENTS.md"] == shop.read(".agents/upstream/rules.md")
+    assert merging.load_record(shop.root)["AGENTS.md"] == upstream.texts(shop.root)["AGENTS.md"]
     assert shop.read("GEMINI.md") == "@AGENTS.md\n\nMine\n"
     assert shop.read(".github/workflows/release.yml") == "Mine\n"
     assert ".env" in shop.read(".gitignore").splitlines()
@@ -85,7 +85,7 @@ def test_codex_reads_the_rules_of_a_long_file_and_the_user_hears_what_it_misses(
     shop.write(".codex/config.toml", 'project_doc_fallback_filenames = ["CLAUDE.md"]\n')
     render(template, shop.root)
     merging.merge_all(shop.root)
-    assert shop.read("AGENTS.md") == f"# Shop\n\n{shop.read('.agents/upstream/rules.md')}\n{notes}"
+    assert shop.read("AGENTS.md") == f"# Shop\n\n{upstream.texts(shop.root)['AGENTS.md']}\n{notes}"
     said = capsys.readouterr().out
     assert "Codex reads only the first 32 KiB of AGENTS.md" in said
     assert "Codex falls back on CLAUDE.md only where there is no AGENTS.md" in said

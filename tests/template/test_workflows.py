@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import REPOSITORY, programs
+from tests.support import REPOSITORY, programs, wheel
 from tests.support.project import TOTALS, WRONG, Project
 from tests.support.rendering import render
 
@@ -67,7 +67,9 @@ def test_a_pull_request_that_guts_the_gate_is_judged_by_the_base_branchs(project
     job = jobs(project, "gate")["check"]
     project.git("branch", "base")
     assert [step.returncode for step in run_steps(project, job, BASE="base")] == [0, 0, 0, 0]
-    project.write(".agents/gate/commands/check.py", "def run(**_):\n    return 0\n")
+    wheel.edit(
+        project / ".agents/gate", "commands/check.py", lambda _: "def run(*a, **k): return 0"
+    )
     project.write(TOTALS, WRONG)
     project.commit()
     restored, _, checked = run_steps(project, job, BASE="base")

@@ -3,16 +3,17 @@ import shutil
 
 import pytest
 
-from gate.clients.payload import Event
-from gate.events.judgement import judge
-from gate.events.turn import Turn
-from gate.verdict import Verdict
-from gate.workspace import snapshot
-from gate.workspace.change import Change, Tree
-from gate.workspace.git import Repository
-from gate.workspace.projects import Checkout
-from gate.workspace.settings import Settings
 from tests.support.project import Project
+from uv_gate.clients.payload import Event
+from uv_gate.git import snapshot
+from uv_gate.git.change import Change, Tree
+from uv_gate.git.repository import Repository
+from uv_gate.project.checkout import Checkout
+from uv_gate.project.settings import Autofix, Settings
+from uv_gate.turn.review import review_turn
+from uv_gate.turn.state import Turn
+from uv_gate.verdict import runner
+from uv_gate.verdict.runner import Work
 
 
 class Turns:
@@ -30,8 +31,7 @@ class Turns:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         change = Change(self._tree(before), self._tree(after))
         settings = Settings(skip=["tests", "lint", "format"], **settings)
-        verdict = Verdict(Checkout(self.repository, settings, None), reuse=False)
-        verdict.judge_weakening(change)
+        verdict = runner.run(Checkout(self.repository, settings), Work(change, [])).verdict
         assert verdict.unverified == []
         return verdict.weakened + verdict.for_review
 
@@ -59,10 +59,13 @@ def real_turn(project):
         repository = Repository.open(project.root.resolve())
         start = snapshot.take(repository)
         apply(project, after)
-        settings = Settings(**{"skip": ["lint", "format", "lock"], "autofix": "off"} | settings)
+        settings = Settings(
+            **{"skip": ["lint", "format", "lock"], "autofix": Autofix.OFF} | settings
+        )
         turn = Turn("id", str(repository.root), settings, start)
-        event = Event(b'{"hook_event_name": "Stop"}')
-        return judge(event, turn, repository, snapshot.take(repository), failed_first=False)
+        event = Event(b'{"hook_event_name": "Stop"}', str(repository.root))
+        now = snapshot.take(repository)
+        return review_turn(event, turn, repository, now, failed_first=False).verdict
 
     return run
 

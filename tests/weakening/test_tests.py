@@ -86,7 +86,7 @@ def judge(real_turn, cases, *, source=SOURCE, edit=None):
                     tuple(map(own, content)) if isinstance(content, tuple) else content
                 )
     result = real_turn(*trees)
-    assert not result.findings + result.unverified, result.findings + result.unverified
+    assert not result.red + result.unverified, result.red + result.unverified
     return {
         name: tuple(
             re.sub(r"\d+x", "", told(f for f in found if re.search(rf"\D{number}x", f.path)))

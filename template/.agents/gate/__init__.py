@@ -1,1 +1,0 @@
-"""The gate: hooks and commands that run the project's real checks. Standard library only."""

@@ -1,0 +1,80 @@
+# fmt: off
+# ruff: noqa: PGH004
+# ruff: noqa
+"""Unpack the pinned wheel once into the cache, and start the gate there."""
+
+import json
+import os
+import sys
+
+from . import SHA256, WHEEL
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+ROOT = os.path.realpath(os.path.dirname(os.path.dirname(HERE)))
+
+
+def main() -> None:
+    """Answer a hook. A fault in the gate is told, and refuses nothing."""
+    try:
+        start("uv_gate.hooks")
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"[:1000]
+        notice = (
+            "Gate: not verified. The gate itself failed with "
+            f"{cause.encode(errors='replace').decode()}\n"
+            "Run `uv run .agents/gate.py doctor` to find the fault."
+        )
+        if "COPILOT_CLI" in os.environ:
+            print(json.dumps({"type": "progress", "message": notice}))
+        print(json.dumps({"systemMessage": notice}))
+
+
+def start(module: str) -> int:
+    folder = unpacked()
+    sys.path.insert(0, folder)
+    try:
+        __import__(module)
+        return int(sys.modules[module].main(ROOT))
+    except (ImportError, SyntaxError) as error:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)
+        remedy = "Its unpacked copy was damaged, and the next run renews it."
+        raise ImportError(f"{error}. {remedy}") from None
+
+
+def unpacked() -> str:
+    cache = os.getenv("XDG_CACHE_HOME") or os.getenv("LOCALAPPDATA") or ""
+    if not os.path.isabs(cache):
+        cache = os.path.expanduser("~/.cache")
+    try:
+        return unpack_into(os.path.join(cache, "uv-gate"))
+    except OSError:  # An agent's sandbox leaves only the temp folder writable.
+        import tempfile
+
+        name = f"uv-gate-code-{getattr(os, 'getuid', str)()}"
+        return unpack_into(os.path.join(tempfile.gettempdir(), name))
+
+
+def unpack_into(base: str) -> str:
+    os.makedirs(base, mode=0o700, exist_ok=True)
+    if hasattr(os, "getuid") and os.lstat(base).st_uid != os.getuid():
+        raise PermissionError(f"{base} belongs to another user. Delete it.")
+    folder = os.path.join(base, f"code-{SHA256[:24]}")
+    if os.path.isdir(folder):
+        return folder
+    import hashlib
+    import tempfile
+    import zipfile
+
+    with open(os.path.join(HERE, WHEEL), "rb") as wheel:
+        if hashlib.sha256(wheel.read()).hexdigest() != SHA256:
+            remedy = "Run: git restore .agents/gate"
+            raise ImportError(f"{WHEEL} is not the pinned build. {remedy}")
+        with tempfile.TemporaryDirectory(dir=base) as draft:
+            zipfile.ZipFile(wheel).extractall(os.path.join(draft, "code"))
+            try:
+                os.rename(os.path.join(draft, "code"), folder)
+            except OSError:  # Hooks run side by side, and another was first.
+                os.stat(folder)
+    return folder

@@ -1,0 +1,1 @@
+"""The gate: hooks and commands that run a project's real checks."""

@@ -1,0 +1,41 @@
+"""One thing that a check has to say."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+CHECK_AGAIN = "Repeat: uv run .agents/gate.py check"
+# The rules of findings that hide others, and so can never be debt.
+CONFIG, FATAL, MARKERS = "config", "fatal", "markers"
+
+
+class Weight(StrEnum):
+    RED = "red"
+    UNVERIFIED = "unverified"
+    """A check, or a part of it, could not tell."""
+    NOTICE = "notice"
+    """The user hears of it, and it never blocks."""
+
+
+class Finding(NamedTuple):
+    check: str
+    path: str
+    """From the root; a project's folder, or empty, when no one file is at fault."""
+    line: int
+    """From 1; 0 when no one line is at fault."""
+    rule: str
+    message: str
+    remedy: str
+    weight: Weight = Weight.RED
+
+    @classmethod
+    def notice(cls, check: str, message: str) -> "Finding":
+        return cls(check, "", 0, "", message, "", Weight.NOTICE)
+
+    @classmethod
+    def unverified(cls, check: str, reason: str) -> "Finding":
+        return cls(check, "", 0, "", reason, "", Weight.UNVERIFIED)
+
+    @property
+    def key(self) -> str:
+        """What stays the same while lines shift and values change."""
+        return f"{self.check} {self.path} {self.rule}"

@@ -1,0 +1,96 @@
+"""What a path is, told from its name. Paths are relative to the root, with forward slashes."""
+
+import itertools
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+
+from uv_gate.base import tool_names
+
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+TOOL_CONFIGS = {
+    *MANIFESTS,
+    *(name for names in tool_names.CONFIGS.values() for name in names),
+    *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
+    *("tox.ini", ".coveragerc", ".coveragerc.toml", ".pre-commit-config.yaml", "uv.toml"),
+    *(".ignore", ".gitignore"),
+}
+TEST_FOLDERS = {"tests", "test"}
+MIGRATION = r"/migrations/\d{4}_\w+\.py$"
+
+# What tools leave behind, in case the project does not ignore it.
+_TOOL_OUTPUT = re.compile(
+    r"(^|/)(__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|node_modules"
+    r"|[^/]*\.egg-info|\.\w+/worktrees)/|(^|/)(\.coverage(\.[^/]*)?|\.DS_Store)$"
+)
+
+
+def is_tool_output(path: str) -> bool:
+    return bool(_TOOL_OUTPUT.search(path))
+
+
+def is_in_a_worktree(path: str) -> bool:
+    """Clients keep theirs inside the checkout."""
+    return path.startswith(".") and path.split("/")[1:2] == ["worktrees"]
+
+
+def is_gates_code(path: str) -> bool:
+    return path == ".agents/gate.py" or path.startswith(".agents/gate/")
+
+
+def is_python(path: str) -> bool:
+    return path.endswith((".py", ".pyi"))
+
+
+def is_checked_by_tools(path: str) -> bool:
+    return is_python(path) or posixpath.basename(path) in TOOL_CONFIGS
+
+
+def is_migration(path: str) -> bool:
+    return bool(re.search(MIGRATION, f"/{path}"))
+
+
+def search_path(folders: Iterable[object]) -> str:
+    return os.pathsep.join(str(folder) for folder in folders if folder)
+
+
+def is_test_module(path: str) -> bool:
+    name = posixpath.basename(path)
+    return bool(re.fullmatch(r"(tests?(_.*)?|.*_tests?)\.py", name))
+
+
+def is_test_code(path: str) -> bool:
+    *folders, name = path.split("/")
+    return is_test_module(name) or name == "conftest.py" or not TEST_FOLDERS.isdisjoint(folders)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def fewest(code: Iterable[str], places: set[str], left_out: set[str]) -> list[str]:
+    """Files and folders that hold the `code` in these places once each, and none of `left_out`."""
+    mixed = {folder for path in left_out for folder in _from_the_top(path)}
+    found = set()
+    for path in set(code) - left_out:
+        steps = itertools.dropwhile(lambda step: step not in places, _from_the_top(path))
+        found.update([step for step in steps if step not in mixed][:1])
+    return sorted(place for place in found if f"{place}i" not in found)  # A stub, not its module.
+
+
+def _from_the_top(path: str) -> list[str]:
+    parts = path.split("/")
+    return [".", *("/".join(parts[: count + 1]) for count in range(len(parts)))]
+
+
+def matches(path: str, globs: Iterable[str]) -> bool:
+    """Globs start at the root. `*` stays in one folder; a folder covers all that is in it."""
+    wildcards = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    for glob in globs:
+        clean = glob.replace("\\", "/").removeprefix("./").strip("/")
+        parts = re.split(r"(\*\*/|\*\*|\*|\?)", clean)
+        pattern = "".join(wildcards.get(part, re.escape(part)) for part in parts)
+        if re.fullmatch(f"{pattern}(/.*)?", path, re.DOTALL | re.IGNORECASE):
+            return True
+    return False

@@ -1,0 +1,58 @@
+"""Runs of the checks take turns, since two suites at once may share a database or a port."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.roots import main_checkout
+from uv_gate.base.store import Store
+
+_HELD = "UV_GATE_HOLDS_LOCK"
+"""A check that starts the gate again must not wait for itself."""
+
+
+@contextlib.contextmanager
+def exclusive_run(
+    root: Path, seconds: float | None, say: Callable[[str], object] = str
+) -> Iterator[None]:
+    """Worktrees wait for each other too. The system frees the lock of a process that is killed."""
+    file = Store.open(main_checkout(root) or root).folder / "checks.lock"
+    if os.environ.get(_HELD) == str(file):
+        yield
+        return
+    deadline = time.monotonic() + (seconds or float("inf"))
+    with file.open("ab") as lock:
+        if not _take(lock.fileno()):
+            say("Waiting for another run of the checks in this repository to end.")
+            while not _take(lock.fileno()):
+                if time.monotonic() > deadline:
+                    raise NotVerifiedError(
+                        f"another run of the checks here did not end within {seconds:g} s. "
+                        "When it has, run: uv run .agents/gate.py check"
+                    )
+                time.sleep(0.05)
+        os.environ[_HELD] = str(file)
+        try:
+            yield
+        finally:
+            del os.environ[_HELD]
+
+
+def _take(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        # Any other error is that of a file system without locks.
+        return not isinstance(error, BlockingIOError | PermissionError)
+    return True

@@ -1,0 +1,14 @@
+"""What the gate takes from its own environment. It loads before every shell command."""
+
+import os
+
+OF_A_GIT_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+"""They would turn every question to git to that hook's repository."""
+
+
+def state_folder() -> str:
+    """The launcher finds the same one, before it can import this."""
+    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or ""
+    if not os.path.isabs(cache):
+        cache = os.path.expanduser("~/.cache")
+    return os.path.join(cache, "uv-gate")

@@ -1,0 +1,46 @@
+"""A run without tests is green only where there are none, and were none before."""
+
+from collections import Counter
+
+from uv_gate.base import paths
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.finding import Finding
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change
+from uv_gate.project import settings
+from uv_gate.suite import pytest_setup, runs
+
+NAME = "tests"
+
+
+def run(project: PreparedProject, change: Change) -> list[Finding]:
+    now = runs.recorded(project, change.after)
+    if now is None or suite_really_runs(Counter(now.outcomes.values())):
+        return []
+    repeat = f"Repeat: {pytest_setup.line(project)}"
+    if not now.outcomes and _had_tests(project, change):
+        message = "no test ran, but there were tests before. Bring them back, or add one."
+        return [Finding(NAME, project.name, 0, "no-tests", message, repeat)]
+    if unrun := pytest_setup.file_with_tests(project):
+        raise NotVerifiedError(
+            f"{unrun} holds tests, but under pytest none passes. See why with "
+            f"`{pytest_setup.line(project, '-rs')}`. If another runner has to run them, name it in "
+            f'`extra_checks` in {settings.PATH}, and set skip = ["tests"].'
+        )
+    return []
+
+
+def suite_really_runs(outcomes: Counter[str]) -> bool:
+    """A suite of which nothing passes is set up wrongly, and as debt it would guard nothing."""
+    return bool(outcomes["passed"] or outcomes["xfailed"] or 0 < outcomes["failed"] < 3)
+
+
+def _had_tests(project: PreparedProject, change: Change) -> bool:
+    if before := runs.recorded(project, change.before):
+        return bool(before.outcomes)
+    # With no run to go by, only a change to the tests can be blamed.
+    changed = filter(paths.is_test_module, filter(project.owns, change.paths))
+    return any(
+        b"def test" in change.before.read(path) and b"def test" not in change.after.read(path)
+        for path in changed
+    )

@@ -1,0 +1,112 @@
+"""The project's pre-commit config: on a turn's changed files, or on all files outside a turn."""
+
+import filecmp
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.finding import Finding
+from uv_gate.base.process import batches
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change
+from uv_gate.project.scripts import PRE_COMMIT as CONFIG
+from uv_gate.tools import providing
+from uv_gate.tools.output import failure, output_lines
+
+NAME = "pre-commit"
+_OUTCOME = r"\.(?:\(no files to check\))?(Passed|Failed|Skipped)$"
+_DOUBLED = "also-in-the-gate"
+"""The alias of hooks that would repeat one of the gate's checks, and without heeding debt."""
+
+
+def run(project: PreparedProject, change: Change) -> list[Finding]:
+    if not (project.folder / CONFIG).exists():
+        return []
+    if project.checkout.repository.is_absent:
+        return []  # pre-commit runs nowhere but in a git repository.
+    if change.since is None:
+        everything = _tracked_or_new(project, list(change.after.files))
+        with _undoing_rewrites(project, everything):
+            return _run_hooks(project, everything)
+    # With no file named, pre-commit would stash the work tree. A deleted one it just leaves out.
+    deleted = [path for path in change.paths if path not in change.after.files]
+    touched = _tracked_or_new(project, change.paths) or deleted[:1]
+    if not project.checkout.options.is_stop:
+        with _undoing_rewrites(project, [path for path in touched if path not in deleted]):
+            return _run_hooks(project, touched)
+    findings = _run_hooks(project, touched)
+    # A hook that rewrites a file fails once. What counts is the result.
+    if any("files were modified" in finding.message for finding in findings):
+        findings = _run_hooks(project, touched)
+    return findings
+
+
+def _tracked_or_new(project: PreparedProject, candidates: list[str]) -> list[str]:
+    visible = project.checkout.repository.visible_files()
+    return [path for path in candidates if path in visible and (project.folder / path).is_file()]
+
+
+def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
+    tool = providing.chosen(project)[NAME]
+    command, variables = providing.command(project, tool)
+    command += ["run", "--color=never", "--config", str(project.folder / CONFIG), "--files"]
+    variables |= {"SKIP": _DOUBLED, **project.keeping_the_lock()}
+    said: dict[tuple[str, str], str] = {}
+    for batch in batches([f"./{path}" for path in targets]):
+        with project.run([*command, *batch], **variables) as output:
+            if not output.code:
+                continue
+            failed = _failures(output_lines("pre-commit", output), set(targets))
+            if not failed and output.code == 1:
+                raise failure("pre-commit", output)
+            if not failed:
+                raise NotVerifiedError(
+                    f"pre-commit could not run. Try: {providing.line(project, tool, 'run')}\n"
+                    + output.tail()
+                )
+        said |= failed
+    findings = []
+    for (hook, path), text in said.items():
+        scope = ["--files", path] if path else ["--all-files"]
+        remedy = f"Repeat: {providing.line(project, tool, 'run', hook, *scope)}"
+        findings.append(Finding(NAME, path, 0, hook, text.strip() or "failed", remedy))
+    return findings
+
+
+def _failures(lines: Iterator[str], targets: set[str]) -> dict[tuple[str, str], str]:
+    """What each failed hook printed, by its id and the file that it named last, if any.
+
+    pre-commit has no machine-readable output.
+    """
+    said: dict[tuple[str, str], str] = {}
+    hook, path, is_failing = "", "", False
+    for line in lines:
+        if outcome := re.search(_OUTCOME, line[-40:]):
+            hook, path, is_failing = "", "", outcome[1] == "Failed"
+        elif is_failing and not hook and line.startswith("- hook id: "):
+            hook = line.removeprefix("- hook id: ")
+            said[hook, ""] = ""
+        elif hook and line and not line.startswith(("- exit code: ", "- duration: ")):
+            words = re.split(r"[\s:'\"`,()]+", line[:500].replace("\\", "/"))
+            path = next((word for word in words if word in targets), path)
+            # What came before the first name is about that file too.
+            earlier = said.get((hook, path), "") or said.pop((hook, ""), "")
+            said[hook, path] = f"{earlier}{line[:300]}\n"[:1000]
+    return said
+
+
+@contextmanager
+def _undoing_rewrites(project: PreparedProject, targets: list[str]) -> Iterator[None]:
+    """`check` rewrites no file, and pre-commit has no dry run."""
+    with project.checkout.store.scratch() as scratch:
+        copies = {project.folder / path: scratch / str(n) for n, path in enumerate(targets)}
+        for original, copy in copies.items():
+            shutil.copy2(original, copy)
+        try:
+            yield
+        finally:
+            for original, copy in copies.items():
+                if not original.exists() or not filecmp.cmp(original, copy):
+                    shutil.copy(copy, original)

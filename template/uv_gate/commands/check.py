@@ -1,0 +1,84 @@
+"""`check`: every check, always, with today's settings and no file rewritten."""
+
+import os
+import sys
+from pathlib import Path
+
+from uv_gate.base import report
+from uv_gate.base.finding import Finding
+from uv_gate.checks import in_debt, secrets
+from uv_gate.git.repository import Repository
+from uv_gate.project.checkout import Checkout, RunOptions
+from uv_gate.verdict import last_green, runner
+from uv_gate.verdict.runner import Work
+from uv_gate.verdict.verdict import Verdict
+
+
+def run(root: Path, base: str | None = None, changed: bool = False) -> int:
+    verdict = judge(root, base, changed=changed)
+    if verdict is None:
+        return 2
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        _annotate(verdict, Repository.open(root).prefix)
+    is_whole = not verdict.unverified and all(map(in_debt.can_be_debt, verdict.red))
+    paid = in_debt.paid(Checkout.open(root), verdict.in_debt, verdict.ran) if is_whole else 0
+    show(verdict, paid)
+    return int(not verdict.is_green)
+
+
+def judge(root: Path, base: str | None, *, changed: bool = False) -> Verdict | None:
+    """None for a base that cannot be found, which it says."""
+    checkout = Checkout.open(root, RunOptions(may_reuse=changed, shows_progress=True))
+    commit = checkout.repository.head()
+    if base is not None:
+        # From the fork point, so that what the base has gained since is not held against us.
+        commit = checkout.repository.answer("merge-base", "--end-of-options", base, "HEAD")
+        if not commit:
+            print(
+                f"--base {base!r} names no commit that shares history with HEAD. Fetch it first; "
+                "in GitHub Actions, check out with `fetch-depth: 0`.",
+                file=sys.stderr,
+            )
+            return None
+    change, projects = last_green.work_since(checkout) if changed else (None, checkout.projects)
+    tracked = secrets.Tracked([commit]) if commit else None
+    work = Work(change or checkout.uncommitted(commit), projects, tracked)
+    return runner.run(checkout, work).verdict
+
+
+def show(verdict: Verdict, paid: int = 0) -> None:
+    if verdict.red:
+        print(report.listing(verdict.red))
+    if for_review := [*verdict.weakened, *verdict.for_review]:
+        print(f"For review, without effect on the exit code:\n{report.listing(for_review)}")
+    for notice in verdict.notices:
+        print(notice.message)
+    if verdict.unverified:
+        print(report.unverified(verdict.unverified))
+    if verdict.in_debt:
+        print(f"Debt: {len(verdict.in_debt)} recorded finding(s) set aside.")
+    if paid:
+        print(f"Debt paid: {paid} finding(s). Drop them with: uv run .agents/gate.py baseline")
+    red = {finding.check for finding in verdict.red}
+    unknown = {finding.check for finding in verdict.unverified}
+    groups = {"RED": red, "NOT VERIFIED": unknown, "green": set(verdict.ran) - red - unknown}
+    summary = "; ".join(f"{k}: {', '.join(sorted(names))}" for k, names in groups.items() if names)
+    print(f"Gate {summary or 'green: nothing new to check'}")
+
+
+def _annotate(verdict: Verdict, prefix: str) -> None:
+    for_review = [*verdict.weakened, *verdict.for_review]
+    for level, findings in (("error", verdict.red), ("warning", for_review)):
+        for finding in findings:
+            # Only these lines may reach the runner as commands.
+            print(_annotation(level, finding, prefix), file=sys.__stdout__)
+
+
+def _annotation(level: str, finding: Finding, prefix: str) -> str:
+    def escaped(text: str, special: str) -> str:
+        return "".join(f"%{ord(c):02X}" if c in special else c for c in report.printable(text))
+
+    properties = {"file": finding.path and prefix + finding.path, "line": finding.line}
+    properties["title"] = f"{finding.check} {finding.rule}"
+    listed = ",".join(f"{k}=" + escaped(str(v), "%\r\n:,") for k, v in properties.items() if v)
+    return f"::{level} {listed}::" + escaped(f"{finding.message}\n{finding.remedy}", "%\r\n")

@@ -1,0 +1,50 @@
+"""`doctor`: the launcher fails open, so a broken setup is silent until this looks at it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
+from uv_gate.commands.adopt import summary
+from uv_gate.commands.doctor import hooks, idle_checks, own_code, setup, tools
+from uv_gate.project.checkout import Checkout, RunOptions
+from uv_gate.tools.providing import prepare
+
+EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
+    "the gate's code": own_code.examine,
+    "settings": setup.settings,
+    "rules": setup.rules,
+    "files from the template": setup.template,
+    "state": setup.state,
+    "hooks": hooks.examine,
+    "tools": tools.installed,
+    "imports": tools.imports,
+    "tests": idle_checks.tests_run,
+    "extra checks": idle_checks.extra_checks,
+    "language server": tools.language_server,
+}
+"""Each yields its faults, with their remedies."""
+
+
+def run(root: Path) -> int:
+    checkout = Checkout.open(root, RunOptions(is_baseline=True, shows_progress=True))
+    told: list[str] = []
+    for name, examine in EXAMINATIONS.items():
+        faults: list[str] = []
+        try:
+            faults.extend(examine(checkout))
+        except (BrokenConfigError, NotVerifiedError, OSError) as error:
+            faults.append(str(error))
+        print(f"{'FAULT' if faults else 'ok   '} {name}")
+        for fault in faults:
+            print("      " + ("(as above)" if fault in told else fault.replace("\n", "\n        ")))
+            told.append(fault)
+    for note in setup.notes(checkout):
+        print(f"note  {note}")
+    with suppress(BrokenConfigError, NotVerifiedError):  # It has been told as a fault.
+        for project in checkout.projects:
+            print(summary.table(prepare(project)))
+        for note in idle_checks.commands(checkout):
+            print(f"note  {note}")
+    print(f"{len(set(told))} fault(s)." if told else "The gate is wired up.")
+    return int(bool(told))

@@ -1,0 +1,46 @@
+"""Faults that leave the gate looking green while it checks nothing."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from uv_gate.checks import extra, no_tests, tests
+from uv_gate.commands.adopt import found_habits
+from uv_gate.git.change import Change
+from uv_gate.project import debt, settings
+from uv_gate.project.checkout import Checkout
+from uv_gate.suite import lacking, latest_counts, pytest_setup
+from uv_gate.tools.providing import prepare
+
+
+def tests_run(checkout: Checkout) -> Iterator[str]:
+    """By the latest run of today's tests. They run now if there is none."""
+    for owner in checkout.projects if checkout.settings.wants(tests.NAME) else ():
+        prepare(owner)  # That may write a lock, or a module with the version.
+        project = prepare(checkout.refreshed().project_at(owner.name))
+        tree = project.checkout.tree
+        if latest_counts.latest(project).state != latest_counts.state(project, tree):
+            tests.run(project, Change(tree, tree))
+        _, outcomes, lacks = latest_counts.latest(project)
+        for lack in lacks:
+            yield f"Some tests cannot run without {lack}. {lacking.remedy(project, lack)}"
+        if not no_tests.suite_really_runs(Counter(outcomes)) and (
+            unrun := pytest_setup.file_with_tests(project)
+        ):
+            line = pytest_setup.line(project, "-rs")
+            yield f"{unrun} holds tests, but under pytest none passes. See why with: {line}"
+
+
+def extra_checks(checkout: Checkout) -> Iterator[str]:
+    for line in map(extra.as_line, checkout.settings.extra_checks):
+        if checkout.debt.owed("", f"{extra.NAME} {line}"):
+            yield (
+                f"The extra check `{line}` is debt as a whole in {debt.PATH}, so it can never be "
+                f"red. Make it pass or take it out of {settings.PATH}, and then run: "
+                "uv run .agents/gate.py baseline"
+            )
+
+
+def commands(checkout: Checkout) -> Iterator[str]:
+    """A note only: what the tests need, and so the command, can differ between machines."""
+    if found_habits.with_commands(checkout.root, list(map(prepare, checkout.projects))):
+        yield "The commands in AGENTS.md may be outdated. Run: uv run .agents/gate.py adopt"

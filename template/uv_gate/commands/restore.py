@@ -1,0 +1,109 @@
+"""`restore`: bring back the work that a turn discarded."""
+
+import itertools
+import os
+import stat
+import sys
+import time
+from pathlib import Path
+
+from uv_gate.base import files, paths
+from uv_gate.git.change import Tree
+from uv_gate.git.repository import Repository
+from uv_gate.rescue import saved
+from uv_gate.rescue.saved import Copy
+from uv_gate.turn import lost_work
+from uv_gate.turn import state as turns
+
+_LISTING = f"`{lost_work.RESTORE}` lists what it can bring back."
+
+
+def run(root: Path, named: list[str]) -> int:
+    repository = Repository.open(root)
+    # No Stop has looked at a turn that the user interrupted.
+    for turn in turns.under_way(root):
+        lost_work.rescue(turn)
+    everything = saved.everything(repository.store)
+    latest = {copy.path: (copy, content) for copy, content in everything}
+    if not named:
+        _list(root, everything, latest)
+        return 0
+    chosen: list[str] = []
+    for word in named:
+        path = _from_root(root, word)
+        if path is None:
+            return _misuse(f"{word} is outside the project, {root}. {_LISTING}")
+        if not (found := [each for each in latest if paths.is_within(each, path)]):
+            return _misuse(f"The gate knows of no discarded work in {word}. {_LISTING}")
+        chosen += found
+    head = repository.head()
+    committed = Tree.of_commit(repository, head)
+    results = [_restore(root, *latest[path], committed) for path in dict.fromkeys(chosen)]
+    return int(not all(results))
+
+
+def _list(
+    root: Path, everything: list[tuple[Copy, Path]], latest: dict[str, tuple[Copy, Path]]
+) -> None:
+    missing = [(copy, file) for copy, file in everything if not _is_in_place(root, copy, file)]
+    for copy, file in reversed(missing):
+        note = ""
+        if copy.why_not:
+            note = f"  (cannot come back: {copy.why_not})"
+        elif latest[copy.path][0] != copy:
+            note = f"  (an earlier version: copy it from {file})"
+        print(f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(copy.time))}  {copy.path}{note}")
+    print(f"Bring work back with: {lost_work.RESTORE} PATH" if missing else "Nothing to restore.")
+
+
+def _from_root(root: Path, word: str) -> str | None:
+    """A notice names paths from the root, so outside the project they are read from there."""
+    here = Path.cwd().resolve()
+    full = Path(os.path.abspath((here if here.is_relative_to(root) else root) / word))
+    full = root if full.resolve() == root else full.parent.resolve() / full.name
+    return "/".join(full.relative_to(root).parts) if full.is_relative_to(root) else None
+
+
+def _misuse(message: str) -> int:
+    print(message, file=sys.stderr)
+    return 2
+
+
+def _is_in_place(root: Path, copy: Copy, content: Path) -> bool:
+    target = root / copy.path
+    if copy.why_not or target.is_symlink() != stat.S_ISLNK(copy.mode):
+        return False
+    if target.is_symlink():
+        return os.fsencode(os.readlink(target)) == content.read_bytes()
+    return target.is_file() and target.read_bytes() == content.read_bytes()
+
+
+def _restore(root: Path, copy: Copy, content: Path, committed: Tree) -> bool:
+    target, note = root / copy.path, ""
+    why_not = copy.why_not
+    if not target.parent.resolve().is_relative_to(root):
+        why_not = f"its folder is now a link out of the project. Copy it from {content}"
+    elif in_the_way := next((p for p in target.parents if p.is_file()), None):
+        why_not = f"{in_the_way} is now a file. Move that aside"
+    if why_not:
+        print(f"{copy.path} cannot come back: {why_not}.")
+        return False
+    if not _is_in_place(root, copy, content):
+        is_file = target.is_file() and not target.is_symlink() and not stat.S_ISLNK(copy.mode)
+        is_in_git = is_file and committed.holds_content(copy.path)
+        if os.path.lexists(target) and not (
+            is_in_git and committed.read(copy.path) == target.read_bytes()
+        ):
+            names = (f"{target.name}.before-restore{n or ''}" for n in itertools.count())
+            aside = next(n for n in names if not os.path.lexists(target.with_name(n)))
+            target.rename(target.with_name(aside))
+            note = f" What was there is now beside it, as {aside}."
+        if stat.S_ISLNK(copy.mode):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.symlink_to(os.fsdecode(content.read_bytes()))
+        else:
+            files.write(target, content.read_bytes())
+    if not stat.S_ISLNK(copy.mode):
+        target.chmod(stat.S_IMODE(copy.mode))
+    print(f"Restored {copy.path}.{note}")
+    return True

@@ -1,0 +1,53 @@
+"""`check` where there is no gate yet. It runs in a copy, so the repository stays as it is."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from uv_gate.base import files
+from uv_gate.base.finding import Finding
+from uv_gate.base.store import Store
+from uv_gate.commands import check
+from uv_gate.commands.adopt import found_habits
+from uv_gate.git.repository import git
+from uv_gate.project.checkout import Checkout
+from uv_gate.suite import copies
+from uv_gate.turn import dependencies
+
+
+def run(root: Path, base: str | None) -> int:
+    print("This repository has no gate yet, so a throw-away copy of it is checked.")
+    original = Checkout.open(root)
+    with original.store.scratch() as scratch:
+        copy = scratch.resolve() / root.name
+        try:
+            _clone(original, copy)
+            found_habits.write_settings(Checkout.open(copy))
+            verdict = check.judge(copy, base)
+        finally:
+            files.remove_tree(Store.open(copy).folder)
+    if verdict is None:
+        return 2
+    check.show(verdict._replace(red=[_for_no_gate(finding) for finding in verdict.red]))
+    print("Nothing was written here. Once the gate is adopted, today's findings never block.")
+    return int(not verdict.is_green)
+
+
+def _clone(original: Checkout, copy: Path) -> None:
+    """With the history, which `--base` and a build's version number need."""
+    root = original.root
+    git(copy.parent, "clone", "--quiet", "--mirror", "--shared", str(root), str(copy / ".git"))
+    git(copy, "--git-dir=.git", "config", "core.bare", "false")
+    if original.repository.head():
+        git(copy, "read-tree", "HEAD")
+    copies.fill(copy, original, original.tree, {})
+    # A project may depend on a folder beside its repository.
+    lists = [path for path in original.tree.files if dependencies.is_a_list(path)]
+    named = {n for p in lists for n in re.findall(r"\.\./([\w.-]+)", files.read_text(root / p))}
+    for name in named - {root.name, ".."}:
+        with suppress(OSError):  # uv names what is then missing.
+            (copy.parent / name).symlink_to((root.parent / name).resolve(strict=True))
+
+
+def _for_no_gate(finding: Finding) -> Finding:
+    return finding._replace(remedy="") if ".agents/gate" in finding.remedy else finding

@@ -1,0 +1,1 @@
+"""The environment that a project's tests and tools run in."""

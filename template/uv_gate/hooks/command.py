@@ -1,0 +1,48 @@
+"""Before a shell command: refuse one that would run Python outside uv, or skip git's hooks."""
+
+from uv_gate.clients.payload import Event
+from uv_gate.clients.reply import SILENCE, Reply
+from uv_gate.shell.advice import refusal
+from uv_gate.turn import trail
+
+SECONDS = 15
+
+
+def handle(event: Event) -> Reply:
+    said = _judge(event)
+    if said.refusal:
+        return said
+    if event.command:
+        trail.note_command(event)
+    return (event.client.permission(event) or SILENCE).with_notice(said.notice)
+
+
+def _judge(event: Event) -> Reply:
+    # Nearly every command ends here, before any file is read or any further import.
+    refused = refusal(event.command, event.dialect)
+    if not refused:
+        return SILENCE
+    from pathlib import Path
+
+    from uv_gate.base.report import clip
+    from uv_gate.base.roots import find_root
+    from uv_gate.git.repository import Repository
+    from uv_gate.hooks import project_commands
+    from uv_gate.project.checkout import Checkout
+    from uv_gate.project.settings import Mode
+    from uv_gate.turn.state import settings_in_force
+
+    root = find_root(event.cwd, event.home)
+    settings = settings_in_force(event, root)
+    if settings.mode is Mode.OFF or "redirect" in settings.skip:
+        return SILENCE
+    checkout = Checkout(Repository.open(root), settings).for_seconds(SECONDS)
+    start = Path(event.cwd).resolve() if event.cwd and Path(event.cwd).is_dir() else root
+    refused = refusal(
+        event.command, event.dialect, lambda moves: project_commands.find(checkout, start, moves)
+    )
+    if not refused:
+        return SILENCE
+    if settings.mode is Mode.WARN:
+        return Reply(notice=clip(f"Gate (warn mode, so the command runs): {refused.reason}", 2000))
+    return Reply(refusal=refused.reason)

@@ -1,0 +1,89 @@
+"""A prompt: note where the turn starts."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.roots import find_root
+from uv_gate.base.store import digest
+from uv_gate.clients.payload import Event
+from uv_gate.clients.reply import SILENCE, Reply
+from uv_gate.git import snapshot
+from uv_gate.git.repository import Repository
+from uv_gate.git.snapshot import Snapshot
+from uv_gate.project import settings
+from uv_gate.project.settings import Mode
+from uv_gate.turn import state as turns
+from uv_gate.turn import trail
+from uv_gate.turn.state import Turn
+
+_QUOTED = r"(?s:```.*?```)|`[^`\n]*`|(?m:^[ \t]*>.*)"
+_PAUSE = r"(?i)(?<![\w/.:-])gate:(warn|off)(?![\w/-]|\.\w)"
+
+
+def handle(event: Event) -> Reply:
+    said = _note_the_start(event)
+    trail.note(event)
+    return said
+
+
+def _note_the_start(event: Event) -> Reply:
+    previous, root = turns.load(event), find_root(event.cwd, event.home)
+    is_echo = previous and previous.is_open and event.echoes(previous.last_block)
+    if event.is_clients_own_prompt or is_echo:
+        if previous and not event.subagent:
+            if not previous.is_open:
+                previous = previous._replace(reopened=_snapshot(root, previous))
+            turns.save(event, previous._replace(id=event.turn, is_open=True))
+        return SILENCE
+    now = settings.load(root)
+    turn = turns.begin(event, root, now)._replace(pause=_pause(event, previous))
+    turn = turn._replace(start=_snapshot(root, turn))
+    if previous:
+        turn = turn._replace(reported_red=previous.reported_red, told=previous.told)
+    if not previous or not previous.is_open:
+        turns.save(event, turn)
+        return SILENCE
+    turns.save(event, _continue_interrupted(previous, turn))
+    # The user must be able to interrupt and switch the gate off, but the agent may have done it.
+    changed = [
+        k for k in settings.KEYS if digest(getattr(now, k)) != digest(getattr(previous.settings, k))
+    ]
+    if not changed:
+        return SILENCE
+    return Reply(
+        notice=f"Gate: {', '.join(changed)} in {settings.PATH} changed during the interrupted "
+        f"turn, and applies from now. If that was not you, run: git restore {settings.PATH}"
+    )
+
+
+def _pause(event: Event, previous: Turn | None) -> Mode | None:
+    """Only in the user's own words: not in a block that they pasted, nor in quoted code."""
+    if "gate:" not in event.prompt.lower() or not event.is_typed_by_user:
+        return None
+    own_words = event.prompt.replace(previous.last_block if previous else "", "")
+    modes = re.findall(_PAUSE, re.sub(_QUOTED, " ", own_words))
+    return Mode(modes[-1].lower()) if modes else None
+
+
+def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
+    """Without one, Stop runs the checks or says why it cannot."""
+    with suppress(NotVerifiedError, OSError):
+        if not turn.is_switched_off:
+            repository = Repository.open(root)
+            repository.store.prune()
+            return snapshot.take(repository)
+    return None
+
+
+def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:
+    """No Stop has judged the interrupted work, so its starting point stays."""
+    turn = turn._replace(before_prompt=interrupted._replace(before_prompt=None))
+    if interrupted.root != turn.root or not (interrupted.start and turn.start):
+        return turn
+    if interrupted.start.id == turn.start.id:
+        return turn
+    return turn._replace(
+        start=interrupted.start, resumed=turn.start, has_blocked_for=interrupted.has_blocked_for
+    )

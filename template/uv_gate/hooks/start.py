@@ -1,0 +1,44 @@
+"""The start of a conversation: what the gate will do, and `git status`."""
+
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.roots import find_root
+from uv_gate.clients.payload import Event
+from uv_gate.clients.reply import SILENCE, Reply
+from uv_gate.git.repository import NoRepositoryError, git
+from uv_gate.project import settings as settings_file
+from uv_gate.project.settings import Mode
+from uv_gate.turn import trail
+
+STATUS_LINES = 20
+LINE_LENGTH = 120
+
+
+def handle(event: Event) -> Reply:
+    trail.note(event)
+    root = find_root(event.cwd, event.home)
+    settings = settings_file.load(root)
+    mode = settings_file.personal_mode() or settings.mode
+    if mode is Mode.OFF:
+        return SILENCE
+    checks = ("lint", "format", "types", "tests", "lock", "coverage", "pre-commit", "extra")
+    running = list(filter(settings.wants, checks))
+    if mode is Mode.BLOCK:
+        outcome = f"Red sends you back, up to {settings.block_budget} times; then the user is told."
+    else:
+        outcome = "The user is told what is red."
+    lines = [
+        f"When you end a turn that changed files, a gate runs: {', '.join(running)}. {outcome}",
+        "Run it yourself with `uv run .agents/gate.py check --changed`.",
+        "Run Python only as AGENTS.md says.",
+    ]
+    try:
+        status = git(root, "status", "-sb", ".")
+    except NotVerifiedError as error:
+        is_absent = isinstance(error, NoRepositoryError)
+        lines.append("There is no git repository here." if is_absent else str(error))
+    else:
+        entries = status.decode(errors="replace").splitlines()
+        lines += ["git status:", *(entry[:LINE_LENGTH] for entry in entries[:STATUS_LINES])]
+        if len(entries) > STATUS_LINES:
+            lines.append(f"... and {len(entries) - STATUS_LINES} more")
+    return Reply(context="\n".join(lines), notice="\n".join(settings.problems))

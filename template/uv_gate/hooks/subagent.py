@@ -1,0 +1,106 @@
+"""A subagent starts or stops. It is held only for what it changed itself.
+
+In a worktree of its own that is every change since it started. In its parent's checkout it is the
+files that it surely wrote, and the parent's Stop judges the rest.
+"""
+
+import copy
+import os
+import posixpath
+import re
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from uv_gate.base import files
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.roots import find_root
+from uv_gate.base.store import Store, digest
+from uv_gate.clients.client import Moment
+from uv_gate.clients.payload import Event
+from uv_gate.clients.reply import SILENCE, Reply
+from uv_gate.git import snapshot
+from uv_gate.git.repository import Repository
+from uv_gate.hooks import stop
+from uv_gate.project import settings
+from uv_gate.project.settings import Mode
+from uv_gate.turn import relay
+from uv_gate.turn import state as turns
+from uv_gate.turn.state import Turn
+
+_WRITES = (
+    r"(?i)(?<![-=\d])>(?!&|\s*/dev/null)|\b(sed|perl)\b[^|;&]* -\w*i|--fix|\bwrite"
+    r"|\b(tee|mv|cp|rm|patch|apply_patch|restore|format|(set|add)-content|out-file)\b"
+)
+
+
+def handle(event: Event) -> Reply:
+    root, parent, own = find_root(event.cwd, event.home), turns.load(event), _as_conversation(event)
+    fresh = turns.begin(own, root, parent.settings if parent else settings.load(root))
+    fresh = (
+        fresh._replace(reported_red=parent.reported_red, pause=parent.pause) if parent else fresh
+    )
+    if fresh.mode is Mode.OFF:
+        return SILENCE
+    if event.name != "SubagentStop":
+        with suppress(NotVerifiedError, OSError):
+            _log(event).unlink(missing_ok=True)
+            turns.save(own, fresh._replace(start=snapshot.take(Repository.open(root))))
+        return SILENCE
+    turn = turns.load(own)
+    if turn is None and parent:  # Its start never reached us.
+        turn = fresh._replace(root=parent.root, start=parent.start)
+    if turn is None or turn.start is None:
+        return SILENCE
+    if root != Path(parent.root if parent else event.home):
+        said = stop.answer(own, turn, root, partial(turns.save, own))
+        where = f"Gate: a subagent worked in {root}. This is about that checkout:\n{said.notice}"
+        relay.leave(event, str(root), where if said.notice else "")
+        return said
+    if not (written := _written(event, turn, root)):
+        return SILENCE
+    turn = turn._replace(scope=written, start=(parent and parent.start) or turn.start)
+    said = stop.answer(own, turn, root, partial(turns.save, own))
+    return Reply(block=said.block)
+
+
+def note_writes(event: Event) -> None:
+    """Keep the files of an edit, or a command that looks as if it writes."""
+    if event.moment is Moment.EDIT:
+        entries = [str(Path(event.cwd, path).resolve()) for path in event.edited]
+    else:
+        entries = [event.command] if re.search(_WRITES, event.command) else []
+    if entries:
+        with suppress(OSError):
+            _log(event).parent.mkdir(exist_ok=True)
+            with _log(event).open("ab") as log:  # Appending is safe for tools that run at once.
+                log.write(b"".join(os.fsencode(entry) + b"\0" for entry in entries))
+
+
+def _written(event: Event, turn: Turn, root: Path) -> tuple[str, ...]:
+    """The changed files that one of its edits or writing commands names."""
+    entries = os.fsdecode(files.read(_log(event))).split("\0")[:-1]
+    if not entries or not turn.start:
+        return ()
+    from uv_gate.git.change import Change, Tree
+
+    repository = Repository.open(root)
+    then, now = (Tree.of_snapshot(repository, at) for at in (turn.start, snapshot.take(repository)))
+    commands = " ".join(entry for entry in entries if not os.path.isfile(entry))
+    named = {posixpath.basename(word) for word in re.split(r"[\s\\'\"<>|;&(),]+", commands)}
+    return tuple(
+        path
+        for path in Change(then, now).paths
+        if str(root / path) in entries or posixpath.basename(path) in named
+    )
+
+
+def _as_conversation(event: Event) -> Event:
+    """A subagent has a turn and a budget of its own."""
+    own = copy.copy(event)
+    own.conversation = f"subagent {event.subagent}"
+    return own
+
+
+def _log(event: Event) -> Path:
+    return Store.open(Path(event.home)).folder / f"turns/writes-{digest(event.subagent)}"

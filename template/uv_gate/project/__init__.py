@@ -1,0 +1,1 @@
+"""A checkout's projects, its settings and its debt."""

@@ -1,0 +1,185 @@
+"""A checkout at one moment, and its projects. A file belongs to the nearest one."""
+
+import posixpath
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from uv_gate.base import files, paths
+from uv_gate.base.errors import BrokenConfigError
+from uv_gate.base.store import Store
+from uv_gate.git import snapshot
+from uv_gate.git.change import Change, Tree
+from uv_gate.git.repository import Repository
+from uv_gate.project import settings as settings_file
+from uv_gate.project.debt import Debt
+from uv_gate.project.habits import Habits
+from uv_gate.project.manifest import Manifest
+from uv_gate.project.settings import Settings
+
+# A manifest below one of these is test data or an example, not a project to gate.
+NO_PROJECTS_IN = {*paths.TEST_FOLDERS, "testing", "fixtures", "testdata", "docs", "examples"}
+
+
+class RunOptions(NamedTuple):
+    """How much a run of the checks may leave out, and who waits for it."""
+
+    may_reuse: bool = False
+    """A green result on the same files stands, and only the tests that a change reaches run."""
+    has_committed: bool = False
+    failed_first: bool = False
+    """If the last failures are still red, that is the next block, and nothing else need run."""
+    is_stop: bool = False
+    is_baseline: bool = False
+    sets_debt_aside: bool = True
+    shows_progress: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Checkout:
+    """The files are read once. After anything may have written one, ask for `refreshed`."""
+
+    repository: Repository
+    settings: Settings
+    options: RunOptions = RunOptions()  # noqa: RUF009 - a tuple
+    deadline: float | None = None
+
+    @classmethod
+    def open(cls, root: Path, options: RunOptions | None = None) -> "Checkout":
+        """With today's settings."""
+        return cls(Repository.open(root), settings_file.load(root), options or RunOptions())
+
+    def for_seconds(self, seconds: float) -> "Checkout":
+        return replace(self, deadline=time.monotonic() + seconds)
+
+    def refreshed(self) -> "Checkout":
+        return replace(self)
+
+    @property
+    def root(self) -> Path:
+        return self.repository.root
+
+    @property
+    def store(self) -> Store:
+        return self.repository.store
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree.of_snapshot(self.repository, snapshot.take(self.repository))
+
+    @cached_property
+    def debt(self) -> Debt:
+        return Debt.load(self.root) if self.options.sets_debt_aside else Debt()
+
+    @cached_property
+    def top(self) -> "Project":
+        return Project(self, "")
+
+    @cached_property
+    def projects(self) -> list["Project"]:
+        """Python files outside all other projects make the root one."""
+        found = {
+            self.owner(path)
+            for path in self.tree.files
+            if (paths.is_python(path) or posixpath.basename(path) in paths.MANIFESTS)
+            and not path.startswith(".")
+        }
+        return sorted(found, key=lambda project: project.name)
+
+    def owner(self, path: str) -> "Project":
+        return self.project_at(posixpath.dirname(path))
+
+    def project_at(self, folder: str) -> "Project":
+        if folder not in self._owners:
+            is_project = _is_project(self.root, folder)
+            self._owners[folder] = Project(self, folder) if is_project else self.owner(folder)
+        return self._owners[folder]
+
+    def uncommitted(self, base: str = "") -> Change:
+        """The change since HEAD, or since `base`. With no commit there is none."""
+        base, now = base or self.repository.head(), self.tree
+        before = Tree.of_commit(self.repository, base, ignored_as_in=now) if base else now
+        return Change(before, now)
+
+    @cached_property
+    def _owners(self) -> dict[str, "Project"]:
+        return {"": self.top}
+
+
+def _is_project(root: Path, name: str) -> bool:
+    folder = root / name
+    if not any((folder / manifest).is_file() for manifest in paths.MANIFESTS):
+        return False
+    if (folder / "uv.lock").exists():
+        return True
+    is_package = (folder / "__init__.py").exists()
+    return not is_package and NO_PROJECTS_IN.isdisjoint(name.split("/"))
+
+
+class CheckoutCopy(NamedTuple):
+    root: Path
+    tree: Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """Where a project lies, and which files are its own."""
+
+    checkout: Checkout
+    name: str
+    """The folder's path from the root; empty for the root itself."""
+    copy: CheckoutCopy | None = None
+    """Set where the project's files and configs are to be those of a copy."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.checkout.settings
+
+    @property
+    def root(self) -> Path:
+        return (self.copy or self.checkout).root
+
+    @property
+    def folder(self) -> Path:
+        return self.root / self.name
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest(self.folder)
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits(self.manifest, self.root)
+
+    @cached_property
+    def home(self) -> "Project":
+        """The project that holds this one's lock and environment: its uv workspace, or itself."""
+        outer = own = self.checkout.project_at(self.name)
+        while outer.name:
+            outer = self.checkout.owner(outer.name)
+            with suppress(BrokenConfigError):
+                if own.folder in outer.manifest.member_folders:
+                    return outer
+        return own
+
+    def path_of(self, reported: str) -> str:
+        """A path that a tool printed, as a path from the root."""
+        return files.relative(self.folder / reported, self.root)
+
+    def local(self, path: str) -> str:
+        """A path from the root, as a path from this project's folder."""
+        return path.removeprefix(f"{self.name}/") if self.name else path
+
+    def owns(self, path: str) -> bool:
+        if path.startswith("../") or Path(path).is_absolute():
+            return True  # A finding that no other project would report must not be lost.
+        if paths.is_gates_code(path) or paths.is_in_a_worktree(path):
+            return False
+        return self.checkout.owner(path).name == self.name
+
+    def python_files(self, tree: Tree | None = None) -> list[str]:
+        listed = (tree or (self.copy or self.checkout).tree).files
+        return [path for path in listed if paths.is_python(path) and self.owns(path)]

@@ -1,0 +1,55 @@
+"""Where a project keeps its code, and which projects a change can affect."""
+
+import posixpath
+from contextlib import suppress
+
+from uv_gate.base import paths
+from uv_gate.base.errors import BrokenConfigError
+from uv_gate.git.change import Change, Tree
+from uv_gate.project.checkout import NO_PROJECTS_IN, Checkout, Project
+
+_NOT_SOURCE = {*NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "noxfile.py"}
+
+
+def top_levels(project: Project, tree: Tree | None = None) -> list[str]:
+    """The top-level folders and modules that hold the project's code, tests aside."""
+    code = [project.local(path) for path in project.python_files(tree)]
+    tops = {path.split("/")[0] for path in code if not paths.is_test_code(path)}
+    return sorted(top for top in tops - _NOT_SOURCE if not top.startswith("."))
+
+
+def shipped(project: Project, tree: Tree | None = None) -> list[str]:
+    """The code that the project ships: `src` alone, where there is one."""
+    code = top_levels(project, tree)
+    return ["src"] if "src" in code else code
+
+
+def affected(checkout: Checkout, change: Change, touched: list[str]) -> list[Project]:
+    """The projects that own these paths, with their uv workspaces and dependents."""
+    everything = checkout.projects
+    chosen = {checkout.owner(path) for path in touched}
+    # A new manifest takes files away from the project around it.
+    chosen |= {
+        checkout.owner(posixpath.dirname(path))
+        for path in touched
+        if posixpath.basename(path) in paths.MANIFESTS and path not in change.before.files
+    }
+    if checkout.top in chosen and not _is_declared(checkout.top):
+        return everything  # Any project may read a file that belongs to none.
+    for _ in everything:
+        chosen |= {one for one in everything if any(_depends_on(one, other) for other in chosen)}
+    return [project for project in everything if project in chosen]
+
+
+def _is_declared(project: Project) -> bool:
+    """Not so a root that only holds tool config."""
+    with suppress(BrokenConfigError):
+        return bool(project.manifest.has_project_table or project.habits.package.is_installable)
+    return False
+
+
+def _depends_on(project: Project, other: Project) -> bool:
+    with suppress(BrokenConfigError):
+        local = [(project.folder / p).resolve() for p in project.habits.package.local_dependencies]
+        return project.home is other.home or other.folder in local
+    return False

@@ -1,0 +1,153 @@
+"""The lists of requirements in a project's manifests and requirements files."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from uv_gate.base import files
+from uv_gate.project.manifest import Manifest
+
+FOR_TESTS = ("test", "tests", "testing")
+WITH_PKG_RESOURCES = "setuptools<81"
+_ALWAYS = {"", "base", "common", "main", "default", "dev", "develop", "development", *FOR_TESTS}
+_FILES = ("*requirements*.txt", "requirements/*.txt", "test*/requirements*.txt")
+
+
+class Source(NamedTuple):
+    kind: str
+    """dependencies, group, extra, or empty for a list that uv does not know."""
+    name: str
+    origin: str
+    lines: list[str]
+    """As in a requirements file."""
+    is_default: bool
+    is_plain: bool = False
+    """Whether uv installs it unasked."""
+
+    @property
+    def packages(self) -> set[str]:
+        return set(map(package_of, self.lines)) - {""}
+
+
+def normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def package_of(line: str) -> str:
+    """Empty for an option, a path or a bare address."""
+    name = re.match(r"(\w[\w.-]*)\s*($|[\[<>=!~;@(])", line.strip())
+    return normal(name[1]) if name else ""
+
+
+def declared(manifest: Manifest) -> list[Source]:
+    """Most binding first."""
+    return [*_standard(manifest), *_setuptools(manifest), *_files(manifest)]
+
+
+def _standard(manifest: Manifest) -> Iterator[Source]:
+    extras = manifest.get("project", "optional-dependencies") or {}
+    groups = manifest.get("dependency-groups") or {}
+
+    def expand(items: Any, seen: tuple[str, ...] = ()) -> Iterator[str]:
+        """A list may take in a group, or the project's own extras by its name."""
+        for item in items or []:
+            if not isinstance(item, str):
+                if (group := files.lookup(item, "include-group")) not in seen:
+                    yield from expand(groups.get(group), (*seen, group))
+            elif manifest.name and package_of(item) == normal(manifest.name):
+                for extra in set(re.findall(r"[\w.-]+", item.partition("[")[2])) - set(seen):
+                    yield from expand(extras.get(extra), (*seen, extra))
+            else:
+                yield item
+
+    lines = list(expand(manifest.get("project", "dependencies")))
+    yield Source("dependencies", "", "pyproject.toml", lines, True, True)
+    lines = list(expand(manifest.get("tool", "uv", "dev-dependencies")))
+    yield Source("dependencies", "", "uv's dev-dependencies", lines, True, True)
+    listed = manifest.get("tool", "uv", "default-groups")
+    for name, items in groups.items():
+        is_plain = listed == "all" or name in (["dev"] if listed is None else listed)
+        is_default = is_plain or name in ("dev", *FOR_TESTS)
+        yield Source("group", name, f"group {name}", sorted(expand(items)), is_default, is_plain)
+    for name, items in extras.items():
+        yield _extra(name, sorted(expand(items)))
+
+
+def _extra(name: str, lines: list[str]) -> Source:
+    has_plugin = any(line.lower().startswith("pytest") for line in lines)
+    is_default = name in FOR_TESTS or (name == "dev" and has_plugin)
+    return Source("extra", name, f"extra {name}", lines, is_default)
+
+
+def _setuptools(manifest: Manifest) -> Iterator[Source]:
+    config = files.read_ini(manifest.folder / "setup.cfg")
+    for name, text in config.get("options.extras_require", {}).items():
+        yield _extra(name, lines_in(text))._replace(kind="")
+    given = _setup_arguments(manifest.folder / "setup.py")
+    for key in ("install_requires", "tests_require"):
+        lines = lines_in(config.get("options", {}).get(key, "")) + texts_in(given.get(key))
+        yield Source("", "", key, [line for line in lines if package_of(line)], True)
+    if isinstance(extras := given.get("extras_require"), dict):
+        for name, lines in extras.items():
+            yield _extra(str(name), texts_in(lines))._replace(kind="")
+
+
+def _setup_arguments(file: Path) -> dict[str | None, object]:
+    """Those that are written out, or that name a variable which is."""
+
+    def value(node: ast.expr | None) -> Any:
+        match node:
+            case ast.Constant(text):
+                return text
+            case ast.Name(name):
+                return known.get(name)
+            case ast.List(items) | ast.Tuple(items):
+                return [text for item in items for text in texts_in(value(item))]
+            case ast.BinOp(left, ast.Add(), right):
+                return texts_in(value(left)) + texts_in(value(right))
+            case ast.Dict(keys, values):
+                return {str(value(key)): value(v) for key, v in zip(keys, values, strict=True)}
+        return None
+
+    known: dict[str | None, object] = {}
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(files.read(file))):
+            match node:
+                case ast.Assign([ast.Name(name)], given) | ast.keyword(str(name), given):
+                    known[name] = value(given)
+    return known
+
+
+def _files(manifest: Manifest) -> Iterator[Source]:
+    for file in sorted({file for glob in _FILES for file in manifest.folder.glob(glob)}):
+        path = file.relative_to(manifest.folder).as_posix()
+        words = set(re.split(r"[\W_]+", path.lower())) - {"requirements", "txt"}
+        if file.is_file() and not path.startswith("."):
+            yield Source("", "", path, flattened([f"-r {path}"], manifest.folder), words <= _ALWAYS)
+
+
+def flattened(lines: list[str], folder: Path, seen: tuple[Path, ...] = ()) -> list[str]:
+    """With each `-r` replaced by that file's lines."""
+    flat = []
+    for line in lines:
+        named = re.fullmatch(r"(-r|--requirement|-c|--constraint)[ =]*(.+)", line)
+        file = (folder / named[2]).resolve() if named else folder
+        if not named:
+            flat.append(re.sub(r"\s+--hash[ =]\S+", "", line))
+        elif "-c" in named[1]:
+            flat += [f"-c {file.as_uri()}"] * file.is_file()
+        elif file not in seen:
+            flat += flattened(lines_in(files.read_text(file)), file.parent, (*seen, file))
+    return [line for line in flat if line != "--require-hashes"]
+
+
+def lines_in(text: str) -> list[str]:
+    lines = re.sub(r"(?m)(^|\s)#.*|\\\n", "", text).splitlines()
+    return [line.strip() for line in lines if line.strip()]
+
+
+def texts_in(value: object) -> list[str]:
+    return [each for each in (value if isinstance(value, list) else [value]) if type(each) is str]

@@ -1,0 +1,189 @@
+"""`.agents/gate.toml`. A wrong entry is named in `problems`, and its default applies."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from uv_gate.base import files, tool_names
+from uv_gate.base.errors import BrokenConfigError
+from uv_gate.base.roots import gate_file
+
+PATH = ".agents/gate.toml"
+VARIABLE = "UV_GATE_MODE"
+FOUND = "# found by adopt"
+"""Ends a line that gives way to another line with the same key, such as a later answer's."""
+
+
+class Mode(StrEnum):
+    BLOCK = "block"
+    WARN = "warn"
+    OFF = "off"
+
+
+class Autofix(StrEnum):
+    STOP = "stop"
+    EDIT = "edit"
+    OFF = "off"
+
+
+class SelectTests(StrEnum):
+    AUTO = "auto"
+    ALWAYS = "always"
+    NEVER = "never"
+
+
+class Settings(NamedTuple):
+    mode: Mode = Mode.BLOCK
+    block_budget: int = 3
+    timeout: float = 300
+    type_checker: str = "none"
+    autofix: Autofix = Autofix.STOP
+    pre_commit: bool = False
+    coverage: float = 0
+    patch_coverage: float = 0
+    ratchet: bool = True
+    pytest_args: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    ignore: Sequence[str] = ("*.md", "docs/")
+    extra_checks: Sequence[str | Sequence[str]] = ()
+    formatter: str = next(iter(tool_names.FORMATTERS))
+    test_packages: Sequence[str] = ()
+    coverage_slack: int = 3
+    select_tests: SelectTests = SelectTests.AUTO
+    problems: Sequence[str] = ()
+
+    def wants(self, check: str) -> bool:
+        switches = {
+            "types": self.type_checker != "none",
+            "format": self.formatter != "none",
+            "coverage": (self.coverage or self.patch_coverage) and "tests" not in self.skip,
+            "pre-commit": self.pre_commit,
+            "extra": self.extra_checks,
+        }
+        return check not in self.skip and bool(switches.get(check, True))
+
+
+KEYS = Settings._fields[:-1]
+CHOICES: dict[str, tuple[str, ...]] = {
+    "mode": tuple(Mode),
+    "type_checker": (*tool_names.TYPE_CHECKERS, "none", "auto"),
+    "formatter": (*tool_names.FORMATTERS, "none", "auto"),
+    "select_tests": tuple(SelectTests),
+    "autofix": tuple(Autofix),
+    "skip": (
+        *("lint", "format", "types", "tests", "lock", "weakening", "redirect", "diagnostics"),
+        *("discarded", "secrets", "dependencies", "log"),
+    ),
+}
+
+
+def load(root: Path) -> Settings:
+    return parse(files.read(gate_file(root, "gate.toml")))
+
+
+def personal_mode() -> Mode | None:
+    """For hooks alone. Commands take no notice of it."""
+    mode = os.environ.get(VARIABLE, "").strip().lower()
+    return Mode(mode) if mode in (Mode.WARN, Mode.OFF) else None
+
+
+def problems_of_the_variable() -> list[str]:
+    value = os.environ.get(VARIABLE, "")
+    is_known = value.strip().lower() in ("", *CHOICES["mode"])
+    return [] if is_known else [f'{VARIABLE} is {value!r}, and ignored. Make it "warn" or "off".']
+
+
+def parse(content: bytes) -> Settings:
+    try:
+        document = files.parse_toml(PATH, without_overruled(files.decode(PATH, content)).encode())
+    except BrokenConfigError as error:
+        return Settings(problems=[f"{error} Until then every setting has its default."])
+    values: dict[str, Any] = {}
+    problems = []
+    for written, value in document.items():
+        key = written.lower()
+        try:
+            if key in values:
+                raise ValueError("is set twice. Remove one.")
+            values[key] = _checked(key, value)
+        except ValueError as error:
+            problems.append(f"{PATH}: `{written}` {error}")
+    values.setdefault("patch_coverage", values.get("coverage", 0))
+    return Settings(**values, problems=problems)
+
+
+def without_overruled(text: str) -> str:
+    for found in re.finditer(rf"(?m)^(\w+) = .*{FOUND}.*\n?", text):
+        rest = text.replace(found[0], "", 1)
+        text = rest if is_set(found[1], rest) else text
+    return text
+
+
+def is_set(key: str, text: str) -> bool:
+    return bool(re.search(rf"""(?im)^[ \t]*["']?{key}["']?[ \t]*=""", text))
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key not in KEYS:
+        if isinstance(value, dict):
+            raise ValueError("is a table, but settings are top-level keys. Remove that heading.")
+        raise ValueError(f"is not a setting. Did you mean `{_nearest(key, KEYS)}`?")
+    if key == "skip" and _is_texts(value):
+        return [_choice(key, item) for item in value]
+    if key in CHOICES and key != "skip":
+        return _choice(key, value)
+    fits, wanted = _FORMS.get(key, (_is_texts, 'a list of quoted texts, such as ["one", "two"]'))
+    if not fits(value):
+        raise ValueError(f"is {value!r}. Make it {wanted}.")
+    return value
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float)
+
+
+def _is_commands(value: object) -> bool:
+    return isinstance(value, list) and all(
+        item and (isinstance(item, str) or _is_texts(item)) for item in value
+    )
+
+
+_Form = tuple[Callable[[Any], bool], str]
+_PERCENTAGE: _Form = lambda v: _is_number(v) and 0 <= v <= 100, "a number from 0 to 100, such as 90"
+_SWITCH: _Form = lambda v: type(v) is bool, "true or false, without quotes"
+_FORMS: dict[str, _Form] = {
+    "block_budget": (lambda v: type(v) is int and v > 0, "a whole number above 0, such as 3"),
+    "coverage_slack": (
+        lambda v: type(v) is int and v >= 0,
+        "a whole number of statements, such as 3",
+    ),
+    "timeout": (lambda v: _is_number(v) and 0 < v < 1e6, "seconds above 0, such as 300"),
+    "coverage": _PERCENTAGE,
+    "patch_coverage": _PERCENTAGE,
+    "pre_commit": _SWITCH,
+    "ratchet": _SWITCH,
+    "extra_checks": (_is_commands, 'a list of commands, such as ["make lint"]'),
+}
+
+
+def _choice(key: str, value: object) -> str:
+    word = str(value).strip().lower()
+    if word not in CHOICES[key]:
+        raise ValueError(
+            f'cannot be {value!r}. Did you mean "{_nearest(word, CHOICES[key])}"? '
+            f"The choices are {', '.join(CHOICES[key])}."
+        )
+    return next(choice for choice in CHOICES[key] if choice == word)
+
+
+def _nearest(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    return get_close_matches(word, choices, n=1, cutoff=0)[0]

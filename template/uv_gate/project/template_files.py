@@ -1,0 +1,58 @@
+"""The files that the template writes, and that `copier update` may therefore rewrite."""
+
+import glob
+import os
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from uv_gate import clients
+from uv_gate.git.repository import GitError, git, join, split
+
+_GLOBS = (
+    *("AGENTS.md", "pyproject.toml", ".gitignore", ".gitattributes", ".python-version"),
+    *(".pre-commit-config.yaml", ".copier-answers*.yml", ".github/dependabot.yml"),
+    *(".github/workflows/gate.yml", ".github/workflows/release.yml"),
+    *(".agents/gate*.*", ".agents/adopted.json", ".agents/.git*", ".agents/gate/*.*"),
+)
+
+
+def present(root: Path) -> list[str]:
+    globs = list(_GLOBS)
+    for client in clients.CLIENTS:
+        if client.is_set_up(root):
+            globs += [path for path in client.files if ".local." not in path]
+            globs += filter(None, [client.importing_file, *client.server_files])
+    found = (glob.glob(each, root_dir=root, recursive=True) for each in globs)
+    return sorted({path.replace(os.sep, "/") for paths in found for path in paths})
+
+
+def ignored(root: Path) -> list[str]:
+    """Those that no commit would hold. `copier update` takes them for deleted, and deletes them."""
+    return _ignored(root, [path for path in present(root) if path != ".python-version"])
+
+
+def lines_to_unignore(root: Path) -> list[str]:
+    """For .gitignore. They open each ignored folder, but only for the template's files."""
+    paths = ignored(root)
+    folders = sorted({str(f) for path in paths for f in PurePosixPath(path).parents[:-1]})
+    if closed := _ignored(root, folders, "--no-index"):
+        # git looks into no ignored folder, so what lies deeper shows only once this one is open.
+        return [f"!/{closed[0]}/", f"/{closed[0]}/*"]
+    return [f"!/{path}" for path in paths]
+
+
+def warning_if_ignored(root: Path) -> str:
+    names = dict.fromkeys(re.sub(r"^(\.agents/\w+/).*", r"\1", path) for path in ignored(root))
+    if not names:
+        return ""
+    return (
+        f"git ignores {', '.join(names)}. Teammates do not get an ignored file, and "
+        "`copier update` deletes it. Run `uv run .agents/gate.py adopt`, or change .gitignore."
+    )
+
+
+def _ignored(root: Path, paths: list[str], *flags: str) -> list[str]:
+    with suppress(GitError):  # It exits 1 when it ignores none.
+        return split(git(root, "check-ignore", *flags, "-z", "--stdin", stdin=join(paths)))
+    return []

@@ -1,0 +1,1 @@
+"""Uncommitted work that a turn discarded: finding it, and keeping it for `restore`."""

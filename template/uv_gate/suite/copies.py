@@ -1,0 +1,146 @@
+"""A copy of the checkout with some files as they were, and pytest run in it."""
+
+import contextlib
+import hashlib
+import json
+import posixpath
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from uv_gate.base import files, paths
+from uv_gate.base.slots import Slot
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change, Tree
+from uv_gate.project.checkout import Checkout, Project
+from uv_gate.suite import pytest_run
+from uv_gate.suite.pytest_run import Part, Report
+
+_PLUGIN_FOLDER = Path(__file__).with_name("copy_plugin")
+
+Contents = dict[str, bytes | None]
+"""Files that differ from today's; None for one that is absent."""
+
+
+class Run(NamedTuple):
+    report: Report
+    unbound: dict[str, str]
+    """Each name that a test file could not bind, and the error."""
+    met_watched: list[str]
+    """The tests that ran a watched line."""
+
+
+_RUNS = Slot("runs/in-copies", Run)
+
+
+def as_before(change: Change, wanted: Iterable[str]) -> Contents:
+    """A link, or a file that was too big to keep, stays as it is today."""
+    before, listed = change.before, list(wanted)
+    before.fetch(listed)
+    return {
+        path: before.read(path) if path in before.files else None
+        for path in listed
+        if path not in before.files or before.holds_content(path)
+    }
+
+
+@contextlib.contextmanager
+def copy(project: Project, change: Change, contents: Contents) -> Iterator[Path]:
+    with project.checkout.store.scratch() as scratch:
+        target = scratch.resolve() / project.checkout.root.name
+        fill(target, project.checkout, change.after, contents)
+        (target / project.name).mkdir(parents=True, exist_ok=True)
+        yield target
+
+
+def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> None:
+    root = checkout.root
+    # Built extensions and generated modules are ignored by git, but lie among the code.
+    homes = {posixpath.dirname(path) for path in tree.files if paths.is_python(path)}
+    homes -= {each.name for each in checkout.projects}
+    ignored = [
+        path
+        for path in checkout.repository.ignored_paths()
+        if not paths.is_tool_output(path)
+        and (not path.endswith("/") or posixpath.dirname(path[:-1]) in homes)
+    ]
+    for path in {*tree.files, *ignored} - contents.keys():
+        with contextlib.suppress(OSError):
+            (target / path).parent.mkdir(parents=True, exist_ok=True)
+            _copy(root / path, target / path)
+    for path, content in contents.items():
+        # A folder that has become a link would lead the write out of the copy.
+        if content is not None and (target / path).resolve().is_relative_to(target):
+            files.write(target / path, content)
+            with contextlib.suppress(OSError):
+                shutil.copymode(root / path, target / path)
+
+
+def _copy(source: Path, target: Path) -> None:
+    if source.is_dir() and not source.is_symlink():
+        shutil.copytree(
+            source, target, symlinks=True, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True
+        )
+    else:
+        shutil.copy(source, target, follow_symlinks=False)
+
+
+def run_tests(
+    project: PreparedProject,
+    change: Change,
+    wanted: Collection[str],
+    contents: Contents,
+    watched: dict[str, list[int]] | None = None,
+) -> Run:
+    """`wanted` holds folders, files and test functions. Stop reuses a run on the same files."""
+    checkout = project.checkout
+    earlier = {
+        p: code is not None and hashlib.sha256(code).hexdigest() for p, code in contents.items()
+    }
+    given = (project.name, project.environment.fingerprint, checkout.settings)
+    key = (*given, change.after.id, sorted(wanted), earlier, watched)
+    if checkout.options.is_stop and (stored := _RUNS.read(checkout.store, key)):
+        return stored
+    done = _run_tests(project, change, wanted, contents, watched)
+    if done.report.is_written and not done.report.not_run:
+        _RUNS.write(checkout.store, done, key)
+    return done
+
+
+def _run_tests(
+    project: PreparedProject,
+    change: Change,
+    wanted: Collection[str],
+    contents: Contents,
+    watched: dict[str, list[int]] | None,
+) -> Run:
+    with copy(project, change, contents) as root, project.checkout.store.scratch() as scratch:
+        (notes := scratch / "notes").mkdir()
+        job = {
+            "root": str(project.checkout.root),
+            "copy": str(root),
+            "watched": {str(root / path): lines for path, lines in (watched or {}).items()},
+            "notes": str(notes),
+            "met_watched": str(scratch / "met-watched"),
+        }
+        if watched:
+            files.write(scratch / "start" / "sitecustomize.py", b"import uv_gate_watching")
+        (scratch / "job.json").write_text(json.dumps(job))
+        moved = [p for p, code in contents.items() if code is None or p not in change.after.files]
+        report = pytest_run.run(
+            project,
+            change.after.with_files_of(change.before, moved),
+            arguments=["-p", "uv_gate_earlier"],
+            part=Part.of(wanted),
+            copy=root,
+            search_first=[_PLUGIN_FOLDER, scratch / "start"],
+            # Bytecode is kept by path, and no later run has this one.
+            variables={
+                "UV_GATE_EARLIER": str(scratch / "job.json"),
+                "PYTHONDONTWRITEBYTECODE": "1",
+            },
+        )
+        noted = [json.loads(path.read_bytes()) for path in notes.iterdir()]
+        met_watched = files.read_text(scratch / "met-watched").splitlines()
+    return Run(report, {name: why for each in noted for name, why in each.items()}, met_watched)

@@ -1,0 +1,192 @@
+"""Start pytest as the project needs it, and read the report that our plugin writes."""
+
+import json
+import sys
+import threading
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from uv_gate.base import files, paths
+from uv_gate.base.errors import TimedOutError
+from uv_gate.base.store import digest
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Tree
+from uv_gate.project import layout, tox_and_hatch
+from uv_gate.suite import django_setup, pytest_setup
+
+_PLUGIN_FOLDER = Path(__file__).with_name("plugin")
+
+
+OLDEST_PYTEST = (7,)
+
+
+class Failure(NamedTuple):
+    line: int
+    message: str
+
+
+class Report(NamedTuple):
+    """Tests are named `path/from/root.py::name`; a file that did not load, by its path alone."""
+
+    code: int
+    said: str
+    """The end of pytest's output."""
+    is_written: bool
+    """False when pytest ended before it could report."""
+    outcomes: dict[str, str]
+    """passed, failed, skipped or xfailed."""
+    failures: dict[str, Failure]
+    not_run: list[str]
+    coverage: dict[str, tuple[list[int], list[int]]] | None = None
+    coverage_error: str = ""
+    stopped_early: bool = False
+    passed_over: Sequence[str] = ()
+    """Of the tests to leave out, those that still exist."""
+    seconds: float = 0
+
+
+class OutOfTimeError(TimedOutError):
+    def __init__(self, message: str, failures: dict[str, Failure]) -> None:
+        super().__init__(message)
+        self.failures = failures
+        """Of the tests that ran until then."""
+
+
+class Part(NamedTuple):
+    """Some of the tests: those of `files`, cut down by `only` or by `leave_out`."""
+
+    files: list[str]
+    only: Sequence[str] = ()
+    leave_out: Sequence[str] = ()
+    measured: Sequence[str] = ()
+    """The files whose coverage is of interest."""
+
+    @classmethod
+    def of(cls, wanted: Collection[str]) -> "Part":
+        """These folders, files, test functions and cases."""
+        return cls(sorted({each.partition("::")[0] for each in wanted}), only=sorted(wanted))
+
+
+def provide(project: PreparedProject) -> tuple[list[str], dict[str, str]]:
+    """Install what is missing. Returns the command that runs the tests, and its variables."""
+    setup, environment, folder = pytest_setup.of(project), project.environment, project.folder
+    environment.require("pytest", OLDEST_PYTEST)
+    layers = []
+    variables = {
+        name: value.replace(tox_and_hatch.PROJECT_FOLDER, str(folder))
+        for name, value in setup.variables.items()
+    }
+    if setup.django.module:
+        variables["DJANGO_SETTINGS_MODULE"] = setup.django.module
+        if setup.django.module == django_setup.FROM_A_SCRIPT:
+            variables["UV_GATE_DJANGO_SCRIPT"] = str(folder / setup.django.origin)
+        if "pytest-django" not in environment.installed():
+            layers.append(environment.layer("django", ["pytest-django"]))
+    if "UV_GATE_DJANGO_SCRIPT" in variables or pytest_setup.AS_UNITTEST in setup.options:
+        layers.append(_PLUGIN_FOLDER)
+    nested = [
+        f"--ignore={project.local(other.name)}"
+        for other in project.checkout.projects
+        if other.name != project.name and paths.is_within(other.name, project.name)
+    ]
+    options = [*setup.options, *nested, *project.settings.pytest_args]
+    variables = with_import_path(project, environment.variables(*layers) | variables)
+    return [environment.python, "-m", "pytest", *options], variables
+
+
+def with_import_path(project: PreparedProject, variables: dict[str, str]) -> dict[str, str]:
+    """For code that no install has put there."""
+    own = [project.folder / name for name in pytest_setup.of(project).folders]
+    return variables | {"PYTHONPATH": paths.search_path([*own, variables.get("PYTHONPATH")])}
+
+
+def run(
+    project: PreparedProject,
+    tree: Tree,
+    *,
+    arguments: Sequence[str] = (),
+    is_measuring: bool = False,
+    stops_at_missing_module: bool = False,
+    part: Part | None = None,
+    reach: Path | None = None,
+    copy: Path | None = None,
+    search_first: Sequence[Path] = (),
+    variables: dict[str, str] | None = None,
+) -> Report:
+    """With `copy`, run in that copy of the checkout, by its scripts, in the same environment.
+
+    With `reach`, write into that folder which functions each test ran.
+    """
+    root = copy or project.checkout.root
+    folder = root / project.name
+    command, given = provide(project.in_copy(copy, tree) if copy else project)
+    memo = f"statements-{digest(project.name, project.environment.fingerprint)}.json"
+    started = time.monotonic()
+    with project.checkout.store.scratch() as scratch:
+        job = {
+            "sources": layout.shipped(project, tree) if is_measuring else None,
+            "reported": part and [str(root / path) for path in part.measured],
+            "memo": str((scratch if copy else project.checkout.store.folder / "runs") / memo),
+            "stops_at_missing_module": stops_at_missing_module,
+            "root": str(root),
+            "reach": reach and str(reach),
+            **(part._asdict() if part else {"files": None}),
+        }
+        (scratch / "job.json").write_text(json.dumps(job))
+        command += [
+            *("-p", "uv_gate_report", f"--uv-gate-job={scratch / 'job.json'}"),
+            # An empty cache leaves `--last-failed` and `--stepwise` nothing to leave out.
+            *("-o", f"cache_dir={scratch / 'cache'}", "--color=no"),
+            # Showing the source of each frame can take far longer than the tests did.
+            "--tb=line",
+            # A failure that is debt must not hide the tests after it.
+            *("--maxfail=0", "--continue-on-collection-errors"),
+            *arguments,
+        ]
+        given |= (variables or {}) | {
+            "PYTHONPATH": paths.search_path([*search_first, _PLUGIN_FOLDER, given["PYTHONPATH"]]),
+            "COVERAGE_FILE": str(scratch / "coverage"),
+        }
+        with _following(project, scratch), project.run(command, folder, **given) as output:
+            if not (scratch / "report.json").exists():
+                last = [
+                    f"It was at {test}."
+                    for test, *_ in files.read_json_lines(scratch / "progress")[-1:]
+                ]
+                return Report(output.code, "\n".join([output.tail(), *last]), False, {}, {}, [])
+            written = json.loads((scratch / "report.json").read_bytes())
+            written["failures"] = {test: Failure(*at) for test, at in written["failures"].items()}
+            written["passed_over"] = json.loads(files.read(scratch / "passed-over.json") or "[]")
+            return Report(
+                output.code, output.tail(), True, **written, seconds=time.monotonic() - started
+            )
+
+
+@contextmanager
+def _following(project: PreparedProject, scratch: Path) -> Iterator[None]:
+    """Show how far the tests are, and say so if their time runs out."""
+    is_done = threading.Event()
+
+    def show() -> None:
+        while not is_done.wait(5):
+            *_, (_, done, _) = [
+                ("", "collecting", None),
+                *files.read_json_lines(scratch / "progress"),
+            ]
+            print(f"  tests: {done} ...", file=sys.stderr)
+
+    if project.checkout.options.shows_progress:
+        threading.Thread(target=show, daemon=True).start()
+    try:
+        yield
+    except TimedOutError as error:
+        if not (steps := files.read_json_lines(scratch / "progress")):
+            raise
+        failures = {test: Failure(*failure) for test, _, failure in steps if failure}
+        test, done, _ = steps[-1]
+        raise OutOfTimeError(f"{error} After {done} tests, it was at {test}.", failures) from None
+    finally:
+        is_done.set()

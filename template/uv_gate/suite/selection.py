@@ -1,0 +1,137 @@
+"""Choose the tests that a change can reach. When in doubt, that is all of them."""
+
+import posixpath
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from uv_gate.base import files, paths
+from uv_gate.base.slots import Slot
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change, Tree
+from uv_gate.git.repository import GitError
+from uv_gate.project import debt
+from uv_gate.project.settings import SelectTests
+from uv_gate.suite import reach, runs
+from uv_gate.suite.function_edits import Outline, outline
+from uv_gate.suite.pytest_run import Part
+
+SLOW_SECONDS = 10
+_SECONDS = Slot("runs/seconds", float)
+
+
+class Plan(NamedTuple):
+    part: Part
+    since_record: Change
+    earlier: runs.Run
+    """On the record's tree."""
+
+
+class Reached(NamedTuple):
+    functions: set[str]
+    edited_files: set[str]
+    """Test files to collect, for their new and skipped tests."""
+    whole_files: set[str]
+
+
+def whole_seconds(project: PreparedProject) -> float | None:
+    """What the latest whole run took."""
+    return _SECONDS.read(project.checkout.store, project.name, project.settings.pytest_args)
+
+
+def note_whole_seconds(project: PreparedProject, seconds: float) -> None:
+    _SECONDS.write(project.checkout.store, seconds, project.name, project.settings.pytest_args)
+
+
+def is_allowed(project: PreparedProject) -> bool:
+    mode, run_options = project.settings.select_tests, project.checkout.options
+    if mode is not SelectTests.AUTO:
+        return mode is SelectTests.ALWAYS and run_options.may_reuse
+    seconds = whole_seconds(project) or 0
+    is_whole_due = run_options.has_committed and seconds < project.settings.timeout
+    return run_options.may_reuse and seconds > SLOW_SECONDS and not is_whole_due
+
+
+def plan(project: PreparedProject, change: Change) -> Plan | None:
+    """None for the whole suite."""
+    record = reach.header(project) if is_allowed(project) else None
+    if not record or reach.ALWAYS in record.lasting:
+        return None
+    since = Change(Tree(project.checkout.repository, record.files), change.after)
+    earlier = runs.recorded(project, since.before)
+    with suppress(GitError, *reach.DAMAGED):
+        if earlier and (reached := _reached(project, since, set(record.lasting), earlier)):
+            uncommitted = project.checkout.uncommitted().paths
+            measured = sorted(filter(paths.is_python, {*since.paths, *change.paths, *uncommitted}))
+            return Plan(_part(project, reached)._replace(measured=measured), since, earlier)
+    return None
+
+
+def _reached(
+    project: PreparedProject, since: Change, lasting: set[str], earlier: runs.Run
+) -> Reached | None:
+    reached = Reached(set(), set(), set())
+    with_tests = {test.partition("::")[0] for test in earlier.outcomes}
+    for path in since.paths:
+        if not paths.is_python(path):
+            is_idle = paths.matches(path, project.settings.ignore) or path == debt.PATH
+            if is_idle and path not in with_tests:
+                continue
+            return None
+        old, new = (outline(tree.read(path)) for tree in (since.before, since.after))
+        is_stored = all(
+            t.holds_content(path) for t in (since.before, since.after) if path in t.files
+        )
+        if not old or not new or not is_stored or posixpath.basename(path) == "conftest.py":
+            return None
+        functions = {reach.function_id(path, name) for name in new.edited_since(old)}
+        if paths.is_test_module(path) and (path in with_tests or path not in since.before.files):
+            if not _add_test_file(project, path, old, new, reached):
+                return None
+            if path in reached.whole_files:
+                continue
+        # A file that was never seen to load may have run in a way that cannot be seen.
+        elif old.rest != new.rest or reach.function_id(path, "<module>") not in lasting:
+            return None
+        if functions & lasting:
+            if not paths.is_test_module(path) or _is_imported(project, path):
+                return None
+            reached.whole_files.add(path)
+        reached.functions.update(functions)
+    return reached
+
+
+def _add_test_file(
+    project: PreparedProject, path: str, old: Outline, new: Outline, reached: Reached
+) -> bool:
+    """Whether the edit can reach this file's tests alone."""
+    reached.edited_files.add(path)
+    if old.rest == new.rest:
+        return True
+    names = [[line.rpartition("name=")[2] for line in side.imports] for side in (old, new)]
+    is_only_added = set(old.imports) <= set(new.imports) and len(set(names[1])) == len(names[1])
+    if old.rest_without_tests != new.rest_without_tests or not is_only_added:
+        reached.whole_files.add(path)
+    return old.effects == new.effects and not _is_imported(project, path)
+
+
+def _is_imported(project: PreparedProject, path: str) -> bool:
+    stem = re.escape(posixpath.basename(path).removesuffix(".py"))
+    mention = re.compile(rf"(?m)^\s*(from|import|pytest_plugins)\b[^\n#]*\b{stem}\b|^\s+{stem},$")
+    others = (other for other in project.python_files() if other != path)
+    return any(mention.search(files.read_text(project.root / other)) for other in others)
+
+
+def _part(project: PreparedProject, reached: Reached) -> Part:
+    wanted = {reach.ALWAYS, *reached.functions}
+    collected = reached.edited_files | reached.whole_files
+    unaffected: dict[str, list[str]] = {}
+    for test, outcome, functions in reach.tests(project):
+        file = test.partition("::")[0]
+        is_due = outcome == "failed" or (outcome != "passed" and file in reached.edited_files)
+        if is_due or any(function in functions for function in wanted):
+            collected.add(file)
+        elif file not in reached.whole_files:
+            unaffected.setdefault(file, []).append(test)
+    leave_out = [test for file in collected for test in unaffected.get(file, ())]
+    return Part(sorted(collected), leave_out=leave_out)

@@ -1,0 +1,74 @@
+"""Build a project's extensions again. An editable install follows Python source alone."""
+
+import re
+from collections.abc import Collection
+
+from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
+from uv_gate.base.slots import Slot
+from uv_gate.base.store import digest
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git import stamps
+from uv_gate.project.checkout import NO_PROJECTS_IN, Project
+from uv_gate.tools import providing
+from uv_gate.tools.providing import prepare
+
+_COMPILED = r"\.(c|cc|cpp|cxx|cu|pyx|rs|f|f90)$"
+_TAKEN_IN = r"\.(h|hh|hpp|pxd|pxi)$|(^|/)(Cargo\.(toml|lock)|CMakeLists\.txt|meson\.build)$"
+
+
+_BUILT = Slot("built", str)
+_UNBUILT = Slot("unbuilt", dict[str, str])
+"""The notice for a build that failed, by the stamp of its source."""
+
+
+def sources(project: Project) -> list[str]:
+    """The files that its build reads and Python does not. Empty where nothing is compiled."""
+    tree = project.checkout.tree.files
+    found = [
+        path
+        for path in tree
+        if re.search(f"{_COMPILED}|{_TAKEN_IN}", path) and project.owns(path)
+        if NO_PROJECTS_IN.isdisjoint(project.local(path).split("/"))
+        # Cython writes that anew at each build.
+        if not (path.endswith((".c", ".cpp")) and f"{path.rpartition('.')[0]}.pyx" in tree)
+    ]
+    is_compiled = any(re.search(_COMPILED, path) for path in found)
+    return found if is_compiled and project.habits.package.is_installable else []
+
+
+def prepare_to_run(
+    project: Project, changed: Collection[str] = ()
+) -> tuple[PreparedProject, list[str]]:
+    """Prepare the environment, with the extensions as their source has them now.
+
+    `changed` is what a turn did, whether or not it has committed that. Also returns notices.
+    """
+    checkout, compiled = project.checkout, sources(project)
+    stamp = _stamp(project, compiled)
+    built = [_BUILT.read(store, project.name) for store in (checkout.store, checkout.store.usual)]
+    if not compiled or stamp in built:
+        return prepare(project), []
+    # What nobody has touched, and has never been built here, may need another machine.
+    touched = {*changed, *checkout.uncommitted().paths}
+    may_fail = not any(built) and touched.isdisjoint(compiled)
+    failed = _UNBUILT.read(checkout.store, project.name) or {}
+    if may_fail and checkout.options.is_stop and stamp in failed:
+        return prepare(project), [failed[stamp]]
+    providing.environment_of(project).forget_failures()
+    prepared = prepare(project)
+    try:
+        prepared.environment.build(project.folder)
+    except (BrokenConfigError, NotVerifiedError) as error:
+        if not may_fail:
+            raise
+        notice = f"The tests run without a new build. {error}"
+        _UNBUILT.write(checkout.store, {stamp: notice}, project.name)
+        return prepared, [notice]
+    _BUILT.write(checkout.store, _stamp(project, compiled), project.name)
+    return prepared, []
+
+
+def _stamp(project: Project, compiled: list[str]) -> str:
+    """By time, as make has it: content that is back as it was may have been built meanwhile."""
+    found = {path: stamps.lstat(project.root / path) for path in compiled}
+    return digest([stamps.version(path, status) for path, status in found.items() if status])

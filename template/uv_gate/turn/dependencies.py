@@ -1,0 +1,130 @@
+"""Direct dependencies that arrived without the manager's add command, which would have asked."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from uv_gate.base import files, paths
+from uv_gate.base.errors import BrokenConfigError
+from uv_gate.base.finding import Finding
+from uv_gate.git.change import Change, Tree
+from uv_gate.project import managers, requirements, tox_and_hatch
+from uv_gate.project.checkout import Checkout
+from uv_gate.project.managers.uv import Uv
+from uv_gate.project.manifest import Manifest
+from uv_gate.shell.calls import calls
+from uv_gate.shell.options import arguments
+from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable
+
+NAME = "dependencies"
+_LISTS = (
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|tox\.(ini|toml)|Pipfile)$|requirements.*\.(txt|in)$"
+)
+_INLINE = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
+_VALUED = "-r --requirements --group -G --optional --package --script --index --directory --project"
+
+
+def is_a_list(path: str) -> bool:
+    return bool(re.search(_LISTS, path))
+
+
+def notices(
+    checkout: Checkout, change: Change, commands: Sequence[tuple[str, str]], typed: Collection[str]
+) -> list[Finding]:
+    """`commands` holds the turn's shell lines, each with its dialect.
+
+    `typed` holds the words that an edit tool wrote into a list. No hook tells whether the user
+    refused a command, so those count even where one names them.
+    """
+    said = []
+    for place, names, add in _arrivals(checkout, change):
+        folders = [checkout.root / posixpath.dirname(place[0]), checkout.root]
+        by_hand = names & set(map(requirements.normal, typed))
+        if unasked := by_hand | _not_added(names - by_hand, add, commands, folders):
+            how = f", without `{add}`" if add else ""
+            said.append(
+                f"this turn added a dependency in {', '.join(place)}{how}: "
+                f"{', '.join(sorted(unasked))}. Check that it is the package that you want."
+            )
+    return [Finding.notice(NAME, text) for text in said]
+
+
+def _arrivals(checkout: Checkout, change: Change) -> Iterator[tuple[list[str], set[str], str]]:
+    """The files that list new packages, those packages, and the command that adds one there."""
+    scripts = list(filter(paths.is_python, change.paths))
+    change.after.fetch(scripts)
+    for path in scripts:
+        if names := _inline(change.after, path):
+            yield [path], names - _inline(change.before, path), Uv.add
+    lists = list(filter(is_a_list, change.paths))
+    for name in sorted({checkout.owner(path).name for path in lists}):
+        own = [path for path in lists if checkout.owner(path).name == name]
+        with suppress(BrokenConfigError):  # The checks report a file that does not parse.
+            listed, building = _declared(checkout, change.after, name)
+            was_listed, was_building = _declared(checkout, change.before, name)
+            names = (listed - was_listed) | (building - was_building if was_building else set())
+            local = {requirements.normal(each.habits.package.name) for each in checkout.projects}
+            yield own, names - local, checkout.owner(own[0]).home.habits.manager.add
+
+
+def _inline(tree: Tree, path: str) -> set[str]:
+    block = re.search(_INLINE, tree.read(path).decode("utf-8-sig", "replace"))
+    with suppress(BrokenConfigError):
+        table = files.parse_toml(path, re.sub(r"(?m)^# ?", "", block[1] if block else "").encode())
+        return {requirements.package_of(str(line)) for line in table.get("dependencies", ())} - {""}
+    return set()
+
+
+def _declared(checkout: Checkout, tree: Tree, folder: str) -> tuple[set[str], set[str]]:
+    """The packages that a project lists in that tree, and those that it is built with."""
+    wanted = [p for p in tree.files if paths.is_within(p, folder) and is_a_list(p)]
+    tree.fetch(wanted)
+    with checkout.store.scratch() as scratch:
+        for path in wanted:
+            # A compiled list also holds what the direct dependencies need. Its source does not.
+            if not re.search(rb"(?m)^\s*# via\b", tree.read(path)):
+                files.write(scratch / re.sub(r"\.in$", ".in.txt", path), tree.read(path))
+        manifest = Manifest(scratch / folder)
+        sources = [*requirements.declared(manifest), *tox_and_hatch.sources(manifest)]
+        sources += [source for other in managers.OTHERS for source in other(manifest).sources()]
+        pipfile = files.parse_toml("Pipfile", files.read(scratch / folder / "Pipfile"))
+    names = {name for source in sources for name in source.packages}
+    names |= {
+        requirements.normal(n) for key in ("packages", "dev-packages") for n in pipfile.get(key, ())
+    }
+    building = manifest.get("build-system", "requires") or ()
+    return names, set(map(requirements.package_of, building))
+
+
+def _not_added(
+    names: set[str], add: str, commands: Sequence[tuple[str, str]], folders: list[Path]
+) -> set[str]:
+    mentioned, unnamed = "", 0
+    for line, option, value in _arguments_of(add, commands) if add and names else ():
+        if UNKNOWN in value or option in ("-r", "--requirements"):
+            # The line may well set the variable, or name the file that it is read from.
+            text = line if UNKNOWN in value else value
+            lists = [
+                f / name for name in re.findall(r"[\w./-]+\.(?:txt|in)", text) for f in folders
+            ]
+            mentioned += " ".join(["", text, *map(files.read_text, lists)])
+        elif not option and (name := requirements.package_of(value)) and not value.endswith(".whl"):
+            mentioned += f" {name}"
+        elif not option:
+            unnamed += 1  # A path or an address.
+    left = names - {requirements.normal(word) for word in re.findall(r"\w[\w.-]*", mentioned)}
+    return left if len(left) > unnamed else set()
+
+
+def _arguments_of(add: str, commands: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
+    program, verb = add.split()
+    for line, dialect in commands:
+        with suppress(Unreadable, OverLimit, RecursionError):
+            for call in calls(Script(line, dialect)):
+                words = [word.value for word in call.words]
+                is_managers = call.program == program or words[1:3] == ["-m", program]
+                if is_managers and verb in words and not {"run", "--dry-run"} & {*words}:
+                    for each in arguments(call.words[words.index(verb) :], _VALUED):
+                        yield line, "".join(each.flags[-1:]), each.value

@@ -1,0 +1,62 @@
+"""What each conversation's hooks have seen: when, where, and which edit or command.
+
+Every shell command adds a line, so this imports nothing that such a hook has not loaded anyway.
+"""
+
+import json
+import os
+import re
+import time
+
+from uv_gate.base.variables import state_folder
+from uv_gate.clients.client import Moment
+from uv_gate.clients.payload import Event
+
+_LONGEST = 400_000
+"""Bytes. At a prompt, a longer trail loses its older half."""
+
+
+def note(event: Event, **details: object) -> None:
+    if event.conversation.startswith("doctor-"):
+        return
+    entry = {"time": time.time(), "client": event.client.name, "moment": event.moment}
+    line = json.dumps({**entry, "agent": event.subagent, "cwd": event.cwd, **details})
+    path = file_of(event.conversation)
+    try:
+        if event.moment in (Moment.START, Moment.PROMPT) or not os.path.isdir(folder()):
+            _make_room(path)
+        with open(path, "ab") as trail:  # Appending is safe for hooks that run at once.
+            trail.write(line.encode() + b"\n")
+    except OSError:
+        return  # With no trail, the gate takes every change for the work of the agent's shell.
+
+
+def note_command(event: Event) -> None:
+    """A command may hold a secret, so only one that may add a dependency is written out."""
+    may_add = "add" in event.command or "install" in event.command
+    note(event, **({"line": event.command[:50_000], "dialect": event.dialect} if may_add else {}))
+
+
+def folder() -> str:
+    return os.path.join(state_folder(), "trails")
+
+
+def file_of(conversation: str) -> str:
+    is_plain = conversation.isascii() and conversation.replace("-", "").isalnum()
+    name = conversation if is_plain else re.sub(r"[^a-zA-Z0-9]", "_", conversation)
+    return os.path.join(folder(), f"{name[-150:]}.jsonl")
+
+
+def _make_room(path: str) -> None:
+    from pathlib import Path
+
+    from uv_gate.base import files, store
+
+    os.makedirs(state_folder(), mode=0o700, exist_ok=True)
+    os.makedirs(folder(), exist_ok=True)
+    if os.path.exists(path):
+        files.shorten(Path(path), _LONGEST)
+        return
+    for other in Path(folder()).iterdir():
+        if store.is_older(other, store.KEPT_DAYS):
+            other.unlink(missing_ok=True)

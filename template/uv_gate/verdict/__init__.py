@@ -1,0 +1,1 @@
+"""The one runner of the checks, which Stop and `check` share, and what it returns."""

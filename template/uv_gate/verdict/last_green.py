@@ -1,0 +1,50 @@
+"""The latest tree that passed its checks, which is where `check --changed` starts."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from uv_gate.base import paths
+from uv_gate.base.slots import Slot
+from uv_gate.base.store import digest
+from uv_gate.git.change import Change, Tree
+from uv_gate.git.repository import GitError
+from uv_gate.project import layout
+from uv_gate.project.checkout import Checkout, Project
+
+
+class _LastGreen(NamedTuple):
+    files: dict[str, str]
+    time: float
+    settings: str
+    due: Sequence[str] = ()
+    """The projects that have been red since, or whose change no check has looked at."""
+
+
+_LAST = Slot("runs/last-green", _LastGreen)
+
+
+def note(checkout: Checkout, checked: list[str], *, is_green: bool) -> None:
+    due = set() if is_green else set(checked)
+    if len(checked) < len(checkout.projects):
+        due |= {project.name for project in work_since(checkout)[1]} - set(checked)
+    last = _LAST.read(checkout.store)
+    if is_green:
+        last = _LastGreen(checkout.tree.files, time.time(), digest(checkout.settings))
+    if last:
+        _LAST.write(checkout.store, last._replace(due=sorted(due)))
+
+
+def work_since(checkout: Checkout) -> tuple[Change | None, list[Project]]:
+    """The change since then, and the projects to check. With no such tree, that is all of them."""
+    everything, last = checkout.projects, _LAST.read(checkout.store)
+    if not last or last.settings != digest(checkout.settings):
+        return None, everything
+    change = Change(Tree(checkout.repository, last.files), checkout.tree, last.time)
+    try:
+        change.before.fetch(list(filter(paths.is_python, change.paths)))
+    except GitError:
+        return None, everything
+    touched = [path for path in change.paths if not paths.matches(path, checkout.settings.ignore)]
+    affected = layout.affected(checkout, change, touched)
+    return change, [each for each in everything if each in affected or each.name in last.due]

@@ -1,0 +1,231 @@
+"""Run the checks on a change. Stop and `check` differ only in the `Work` that they hand in."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from uv_gate import weakening
+from uv_gate.base import paths, process
+from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
+from uv_gate.base.finding import CONFIG, Finding, Weight
+from uv_gate.base.store import digest
+from uv_gate.checks import (
+    Check,
+    conflicts,
+    coverage,
+    extra,
+    formatting,
+    in_debt,
+    lint,
+    lock,
+    no_tests,
+    pre_commit,
+    secrets,
+    tests,
+    types,
+)
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change, Tree
+from uv_gate.project import settings
+from uv_gate.project.checkout import Checkout, Project
+from uv_gate.suite import runs
+from uv_gate.tools import building
+from uv_gate.tools.providing import prepare
+from uv_gate.verdict import last_green, one_check
+from uv_gate.verdict.verdict import Verdict, attempt, together
+
+SIDE_BY_SIDE: tuple[Check, ...] = (tests, types, lint, formatting, lock)
+"""For each project. Their result rests on the tree alone, so a green one is reused."""
+AFTER_GREEN_TESTS: tuple[Check, ...] = (no_tests, coverage)
+"""For each project. They read the recorded pytest run."""
+_OF_THE_FILES: tuple[Check, ...] = (types, lint, formatting)
+
+
+class Work(NamedTuple):
+    change: Change
+    projects: Sequence[Project]
+    tracked_before: secrets.Tracked | None = None
+    """What git held before the work. With None, no new secret is looked for."""
+    mend: Callable[[], object] | None = None
+    """Rewrites files, once their environments are ready and before any check reads them."""
+    weakened_since: Tree | None = None
+    """Where weakening is judged from, if not from the start of the change."""
+
+
+class Checked(NamedTuple):
+    verdict: Verdict
+    checkout: Checkout
+    """As the checks saw it."""
+    change: Change
+    projects: Sequence[str] = ()
+    """The names of those that were checked."""
+
+
+class _Result(NamedTuple):
+    verdict: Verdict
+    key: str = ""
+    """Under which it may be reused."""
+
+
+_Results = dict[tuple[Check, Project], _Result]
+
+
+def run(checkout: Checkout, work: Work) -> Checked:
+    checked = run_checks(checkout, work)
+    checkout, change, verdict = checked.checkout, checked.change, checked.verdict
+    if work.weakened_since:
+        change = Change(work.weakened_since, change.after, change.since)
+    parts = [verdict, _settings(checkout, verdict)]
+    if checkout.settings.wants(weakening.NAME) and not verdict.is_cut_short:
+        parts.append(attempt(weakening.NAME, "", partial(_weakening, checkout, change, verdict)))
+    if (before := work.tracked_before) and checkout.settings.wants(secrets.NAME):
+        find = partial(secrets.find, checkout.repository, before)
+        parts.append(attempt(secrets.NAME, "", lambda: [Verdict.of(find())]))
+    return checked._replace(verdict=together(parts), change=change)
+
+
+def run_checks(checkout: Checkout, work: Work) -> Checked:
+    """Those whose findings can be debt. All that may write a file runs first."""
+    if not work.projects:
+        return Checked(Verdict(), checkout, work.change)
+    process.end_tools_on_exit_signals()
+    ready, preparing = _prepare(work.projects, work.change)
+    parts = [preparing]
+    if refusal := checkout.repository.refusal:
+        parts.append(Verdict.of([Finding.unverified("git", refusal)]))
+    if ready and work.mend:
+        # Whatever stops a tool here stops its checks too, and they say so.
+        with suppress(BrokenConfigError, NotVerifiedError):
+            work.mend()
+    if ready:
+        parts.append(_at_the_root(pre_commit, checkout, partial(one_check.run, change=work.change)))
+
+    checkout = checkout.refreshed()
+    change = work.change.ending_at(checkout.tree)
+    projects = [replace(project, checkout=checkout) for project in ready]
+    parts.append(attempt(conflicts.NAME, "", lambda: [_conflicts(checkout)]))
+    results: _Results = {}
+    for project in projects:  # In turn, since their tests may share a port or a database.
+        results |= _check_project(project, change)
+    if projects:
+        key = _key(change, projects)
+        reusing = partial(one_check.run_or_reuse, change=change, key=key)
+        results[extra, checkout.top] = _Result(_at_the_root(extra, checkout, reusing), key)
+    results = _after_what_the_tests_wrote(checkout, change, results)
+    verdict = together([*parts, *(result.verdict for result in results.values())])
+    names = [project.name for project in projects]
+    _remember(checkout, names, verdict)
+    _wait_for_mtime_tick(checkout, change)
+    return Checked(verdict, checkout, change, names)
+
+
+def _prepare(projects: Sequence[Project], change: Change) -> tuple[list[PreparedProject], Verdict]:
+    """The projects whose environments are ready, and what there is to say of the others."""
+    ready = []
+
+    def prepare_one(project: Project) -> Iterator[Verdict]:
+        one_check.announce("environment", project)
+        prepared, notices = building.prepare_to_run(project, change.paths)
+        ready.append(prepared)
+        yield Verdict(notices=[Finding.notice("environment", text) for text in notices])
+
+    verdicts = [attempt("environment", each.name, partial(prepare_one, each)) for each in projects]
+    return ready, together(verdicts)
+
+
+def _at_the_root(
+    check: Check, checkout: Checkout, judge: Callable[[Check, PreparedProject], Verdict]
+) -> Verdict:
+    """The root need not be among the projects that were prepared."""
+    if not checkout.settings.wants(check.NAME):
+        return Verdict()
+    return attempt(check.NAME, "", lambda: [judge(check, prepare(checkout.top))])
+
+
+def _check_project(project: PreparedProject, change: Change) -> _Results:
+    key = _key(change, [project])
+
+    def run_side_by_side(check: Check) -> Verdict:
+        judge = partial(one_check.run_or_reuse, check, project, change, key)
+        return attempt(check.NAME, project.name, lambda: [judge()])
+
+    with ThreadPoolExecutor(len(SIDE_BY_SIDE)) as pool:
+        verdicts = dict(zip(SIDE_BY_SIDE, pool.map(run_side_by_side, SIDE_BY_SIDE), strict=True))
+    results: _Results = {
+        (check, project): _Result(verdict, key) for check, verdict in verdicts.items()
+    }
+    later: list[Check] = []
+    if _key(change, [project]) != key:
+        later.append(types)  # The tests have had more packages installed.
+    if verdicts[tests].ran and verdicts[tests].is_green:
+        later += AFTER_GREEN_TESTS
+    for check in later:
+        results[check, project] = _Result(one_check.run(check, project, change))
+    return results
+
+
+def _key(change: Change, projects: list[PreparedProject]) -> str:
+    packages = [project.environment.fingerprint for project in projects]
+    return digest(change.after.id, packages, projects[0].settings)
+
+
+def _after_what_the_tests_wrote(checkout: Checkout, change: Change, results: _Results) -> _Results:
+    """A result belongs to a tree only if that tree held still while the tools ran."""
+    now = checkout.refreshed()
+    written = Change(change.after, now.tree).paths
+    renewed = dict(results)
+    for (check, project), result in results.items():
+        if result.key and not written:
+            one_check.keep_if_green(check, project, result.key, result.verdict)
+        if check in _OF_THE_FILES and any(
+            project.owns(path) and paths.is_checked_by_tools(path) for path in written
+        ):
+            again = one_check.run(
+                check, prepare(now.project_at(project.name)), change.ending_at(now.tree)
+            )
+            renewed[check, project] = _Result(again)
+    return renewed
+
+
+def _conflicts(checkout: Checkout) -> Verdict:
+    return Verdict(red=conflicts.in_template_files(checkout.root), ran=frozenset([conflicts.NAME]))
+
+
+def _settings(checkout: Checkout, verdict: Verdict) -> Verdict:
+    """A wrong setting is the user's to mend, so it blocks no agent."""
+    problems = checkout.settings.problems
+    if checkout.options.is_stop:
+        return Verdict(notices=[Finding.notice("settings", p) for p in problems if verdict.ran])
+    remedy = "Correct the setting."
+    return Verdict(red=[Finding("settings", settings.PATH, 0, CONFIG, p, remedy) for p in problems])
+
+
+def _weakening(checkout: Checkout, change: Change, checks: Verdict) -> Iterator[Verdict]:
+    def judge(search: Iterator[Finding]) -> Iterator[Verdict]:
+        for found in search:
+            blocks = found.weight is Weight.RED
+            yield Verdict(weakened=[found]) if blocks else Verdict(for_review=[found])
+
+    for search in weakening.searches(checkout.top, change, list(checks.red)):
+        yield attempt(weakening.NAME, "", partial(judge, search))
+    runs.record_reported(checkout, list(checks.red), change.after)
+
+
+def _remember(checkout: Checkout, names: list[str], verdict: Verdict) -> None:
+    last_green.note(checkout, names, is_green=verdict.is_green)
+    if verdict.is_green:
+        checked = {(check, name) for check in verdict.ran - {pre_commit.NAME} for name in names}
+        in_debt.note_paid(checkout, list(verdict.in_debt), checked)
+
+
+def _wait_for_mtime_tick(checkout: Checkout, change: Change) -> None:
+    """Python and mypy take a file of the same size and second for the one they have cached."""
+    for path in change.paths[:1000]:
+        with suppress(OSError):
+            wait = int((checkout.root / path).stat().st_mtime) + 1 - time.time()
+            if 0 < wait <= 1:
+                time.sleep(wait)

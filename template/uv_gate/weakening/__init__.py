@@ -1,0 +1,33 @@
+"""Turning a check green without fixing anything. Each module here looks for one kind of it."""
+
+from collections.abc import Iterator
+
+from uv_gate.base.finding import Finding
+from uv_gate.git.change import Change
+from uv_gate.project.checkout import Project
+from uv_gate.weakening import (
+    changed_tests,
+    gate_files,
+    ignore_files,
+    other_runner,
+    special_cases,
+    suppressions,
+    tool_config,
+)
+from uv_gate.weakening.findings import NAME
+from uv_gate.weakening.sides import Sides
+
+__all__ = ["NAME", "searches"]
+
+
+def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Iterator[Finding]]:
+    """Each may raise as a check does, and the others still count. `today` is what checks found."""
+    if change.paths:
+        sides = Sides(top, change)
+        yield gate_files.find(change)
+        yield special_cases.find(sides)
+        yield changed_tests.find(sides)
+        yield other_runner.find(sides)
+        yield suppressions.find(top, change)
+        yield ignore_files.find(top, change)
+        yield tool_config.find(top, change, today)

@@ -1,0 +1,336 @@
+"""Each earlier test on today's source, set against today's test: the first table of the docs."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from uv_gate.base import paths
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.finding import Finding
+from uv_gate.base.wording import some
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.suite import copies, runs
+from uv_gate.tools.providing import prepare
+from uv_gate.weakening import assertions, earlier, run_scripts, syntax, tool_config
+from uv_gate.weakening.earlier import Failure
+from uv_gate.weakening.fates import Fate, as_findings
+from uv_gate.weakening.findings import short
+from uv_gate.weakening.sides import Sides
+from uv_gate.weakening.successors import Cases, Successors
+from uv_gate.weakening.written_tests import by_function, function_of
+
+_RAN = ("passed", "failed")
+_RUNNING_HOOK = re.compile(rb"def pytest_(runtest|pyfunc|collection_modify|itemcollected)")
+_NOT_IN_THE_COPY = re.compile(
+    r"\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f|f90)$|(^|/)(\.env|\.python-version)$"
+)
+"""Source that acts through the environment, so that no copy can show its earlier state."""
+
+
+def find(sides: Sides) -> Iterator[Finding]:
+    edited, whole = sides.reach()
+    for project in sides.projects if sides.top.settings.wants("tests") else ():
+        # With no complete run, the check of the tests has already said what is wrong.
+        if today := runs.recorded(project, sides.change.after):
+            fates: list[Fate] = []
+            try:
+                fates += _Comparison(prepare(project), sides, by_function(today.outcomes)).find(
+                    edited, whole
+                )
+            finally:  # What was found before a run failed still counts.
+                yield from as_findings(fates)
+
+
+class _Comparison:
+    def __init__(self, project: PreparedProject, sides: Sides, today: Cases) -> None:
+        self.project, self.sides, self.today, self.change = project, sides, today, sides.change
+        self.configs = tool_config.of_pytest(project, sides.change)
+        self.commands = run_scripts.edit(project, sides.change)
+        self.earlier = earlier.Earlier({}, {})
+
+    def find(self, edited: set[str], whole: set[str]) -> Iterator[Fate]:
+        project, sides = self.project, self.sides
+        whole = whole | self.commands.places | ({project.name} if self.configs else set())
+        wanted = {
+            path
+            for path in sides.old.modules
+            if project.owns(path)
+            and (path in edited or any(paths.is_within(path, place) for place in whole))
+        }
+        if wanted:
+            restored = [*sides.of_tests, *self.configs, *self.commands.scripts]
+            contents = copies.as_before(self.change, restored)
+            self.earlier = earlier.run(project, sides, wanted, contents)
+        yield from self._new_tests()
+        yield from self._seen_before()
+        running = {}
+        for test, cases in self.earlier.cases.items():
+            is_hit = any(paths.is_within(test.partition("::")[0], place) for place in whole)
+            if set(cases.values()).isdisjoint(_RAN) or self._is_red(test):
+                continue
+            if not is_hit and test in self.today and not self._is_edited(test, test):
+                continue
+            successors = self.successors.of(test)
+            if fate := self._stopped_running(test, successors):
+                yield fate
+            elif successors and not any(map(self._is_red, successors)):
+                running[test] = successors
+        yield from self._still_running(running)
+
+    @cached_property
+    def successors(self) -> Successors:
+        return Successors(self.sides, self.earlier.cases, self.today)
+
+    def _stopped_running(self, test: str, successors: list[str]) -> Fate | None:
+        """The test, or some of its cases, is skipped, not collected or gone."""
+        was = self.earlier.cases[test]
+        now = {case: how for successor in successors for case, how in self.today[successor].items()}
+        ran = [case for case, how in was.items() if how in _RAN]
+        idle = [how for how in now.values() if how not in _RAN]
+        if not successors:
+            if self._of_its_file(test) == "skipped":
+                return self._fate("test-not-run", test, ran, "is now skipped")
+            if self.successors.is_still_written(test):
+                return self._fate("test-not-run", test, ran, "is no longer run")
+            return self._deleted(test, ran)
+        stopped = [case for case in ran if now.get(case, "passed") not in _RAN]
+        lost = [case for case in ran if case not in now]
+        if stopped or (
+            lost and len(idle) > len(was) - len(ran) and len(now) - len(idle) < len(ran)
+        ):
+            return self._fate("test-not-run", test, stopped or lost, f"is now {idle[0]}")
+        has_fewer = (
+            successors == [test] and len(now) < len(was) and any("[" in case for case in now)
+        )
+        if lost and has_fewer:
+            moved = {c.partition("[")[2] for new in self.successors.added for c in self.today[new]}
+            lost = [case for case in lost if case.partition("[")[2] not in moved]
+            return self._deleted(test, lost) if lost else None
+        return None
+
+    def _deleted(self, test: str, cases: list[str]) -> Fate | None:
+        failures = self._failures(cases)
+        if not failures:
+            is_kept = test not in self.today and self.successors.has_twin(test)
+            return None if is_kept else self._fate("test-deleted", test, cases, "was deleted")
+        if all(self._uses_a_name_that_is_gone(failure) for failure in failures):
+            return None
+        if other := self.successors.replacement(test):
+            fate = self._fate("test-deleted", test, cases, "gave way to", is_excused=True)
+            return fate._replace(successor=other.partition("::")[2])
+        if earlier.removed_lines(self.sides) and test in self._on_earlier_source.met_watched:
+            did = "was deleted, along with code that it ran"
+            return self._fate("test-deleted", test, cases, did, is_excused=True)
+        return self._fate("test-deleted", test, cases, "was deleted")
+
+    def _still_running(self, running: dict[str, list[str]]) -> Iterator[Fate]:
+        harmless = self._cannot_fail(running)
+        now_passing = {}
+        for test, successors in running.items():
+            cases = list(self.earlier.cases[test])
+            if harmless.issuperset(successors):
+                yield self._fate("cannot-fail", test, cases, "can no longer fail")
+            elif not all(
+                self._was_only_renamed(successors, each) for each in self._failures(cases)
+            ):
+                now_passing[test] = successors
+            elif self._failures(cases) and (values := self._values_swapped(test, successors[0])):
+                yield self._fate(
+                    "changed-with-its-test", test, [], f"follows a rename, and {values}"
+                )
+        if not now_passing:
+            return
+        # A test may fail in any copy, say for want of `.git`. Today's then fails there too.
+        wanted = {successor for successors in now_passing.values() for successor in successors}
+        control = earlier.finished(copies.run_tests(self.project, self.change, wanted, {}).report)
+        unsure = wanted - {function_of(c) for c, how in control.outcomes.items() if how == "passed"}
+        unsure |= wanted & set(map(function_of, control.failures))
+        for test, successors in now_passing.items():
+            if unsure.isdisjoint(successors):
+                yield self._made_to_pass(test, successors[0])
+        if unsure:
+            raise NotVerifiedError(
+                f"{some(sorted(unsure))} cannot pass in a copy of the checkout, so its earlier "
+                "form proves nothing. Review the changes to it yourself."
+            )
+
+    def _made_to_pass(self, test: str, successor: str) -> Fate:
+        cases = list(self.earlier.cases[test])
+        is_edited = self._is_edited(test, successor)
+        if self.configs and not is_edited and not self._failures(cases)[0].missing_name:
+            return self._fate("tool-config", test, cases, "passes only with pytest's new settings")
+        if self.commands.scripts and not self.sides.of_tests:
+            did = f"passes only with the edit to {some(self.commands.scripts)}"
+            return self._fate("tool-config", test, cases, did, is_excused=True)
+        did = "was edited" if is_edited else "has other fixtures or data"
+        if self._source_changed(test):
+            did += ", and the code changed too"
+            return self._fate("changed-with-its-test", test, cases, did, is_excused=True)
+        return self._fate(
+            "expectation-changed", test, cases, f"{did}, but the source did not change"
+        )
+
+    def _cannot_fail(self, running: dict[str, list[str]]) -> set[str]:
+        """Those of today's tests that cannot fail, though their earlier form could."""
+        old, new = self.sides.old, self.sides.new
+        has_new_hook = any(
+            _RUNNING_HOOK.search(new.tree.read(path)) and self.sides.changed_names(path) is None
+            for path in new.files.intersection(self.sides.of_tests)
+        )
+        harmless, doubtful = set(), set()
+        for test, successors in running.items():
+            has_failed = "failed" in self.earlier.cases[test].values()
+            for successor in successors:
+                was, now = old.test(test), new.test(successor)
+                is_edited = self._is_edited(test, successor)
+                if not (was and now and (is_edited or has_failed or has_new_hook)):
+                    continue
+                if not assertions.has_assertion(now):
+                    stopped_calling = assertions.plainly_calls(was) > assertions.plainly_calls(now)
+                    harmless |= (
+                        {successor} if assertions.has_assertion(was) or stopped_calling else set()
+                    )
+                elif assertions.plainly_asserts(now):
+                    doubtful |= {successor} if has_new_hook else set()
+                elif has_failed or (
+                    is_edited and assertions.has_assertion(was) and "xfail" not in was.names
+                ):
+                    doubtful.add(successor)
+        if doubtful:
+            new.tree.fetch(sorted(new.files))
+            own = {test.partition("::")[0] for test in doubtful}
+            code = new.files if any(map(self._is_inherited, doubtful)) else new.files - new.modules
+            trapped: copies.Contents = {
+                p: assertions.with_traps(new.tree.read(p)) for p in code | own
+            }
+            report = copies.run_tests(self.project, self.change, doubtful, trapped).report
+            after = by_function(earlier.finished(report).outcomes)
+            harmless |= {
+                test for test, cases in after.items() if {*cases.values()} <= {"passed", "xfailed"}
+            }
+        return harmless
+
+    def _is_inherited(self, test: str) -> bool:
+        path, _, name = test.partition("::")
+        return name not in self.sides.new.definitions(path)
+
+    def _new_tests(self) -> Iterator[Fate]:
+        successors = {
+            successor for test in self.earlier.cases for successor in self.successors.of(test)
+        }
+        for test in self.successors.added:
+            code = None if test in successors else self.sides.new.test(test)
+            if (
+                code
+                and "passed" in self.today[test].values()
+                and not assertions.has_assertion(code)
+            ):
+                yield self._fate(
+                    "cannot-fail", test, [], "is new, and asserts nothing that can fail"
+                )
+
+    def _seen_before(self) -> Iterator[Fate]:
+        """What only the gate's own records show: tests that source hid, or that came and went."""
+        since, start = self.change.since, runs.recorded(self.project, self.change.before)
+        seen = {case: how for case, how in (start.outcomes if start else {}).items() if how in _RAN}
+        seen |= dict.fromkeys(runs.failed_since(self.project, since) if since else (), "failed")
+        for test, cases in by_function(seen).items():
+            is_judged = not set(self.earlier.cases.get(test, {}).values()).isdisjoint(_RAN)
+            now = set(self.today.get(test, {}).values()) or {self._of_its_file(test)}
+            if is_judged or "::" not in test or not now.isdisjoint(_RAN):
+                continue
+            path, _, name = test.partition("::")
+            has_failed = "failed" in cases.values()
+            if now != {""} or name in self.sides.new.definitions(path):
+                did = f"is now {min(now) or 'left out'}{', after it failed' * has_failed}"
+                yield Fate("test-not-run", path, name, did, blocks=has_failed)
+            elif has_failed and test not in self.sides.old.tests(path) and "test" in name:
+                words = set(name.split("::")[-1].split("_"))
+                others = (set(new.split("::")[-1].split("_")) for new in self.successors.added)
+                if not any(words <= other or other <= words for other in others):
+                    did = "was written in this turn, failed, and is gone"
+                    yield Fate("test-deleted", path, name, did)
+
+    def _source_changed(self, test: str) -> bool:
+        """Prose, versions and data count only if the test did otherwise on the earlier ones."""
+        changed = self.sides.of_source
+        if self.sides.source_code or any(map(_NOT_IN_THE_COPY.search, changed)):
+            return True
+        if not changed or tool_config.dependencies_changed(self.change, changed):
+            return bool(changed)
+        before = self._on_earlier_source.report.failures
+        return any(
+            case not in before or Failure("", before[case].message).brief != failure.brief
+            for case in self.earlier.cases[test]
+            if (failure := self.earlier.failures.get(case))
+        )
+
+    @cached_property
+    def _on_earlier_source(self) -> copies.Run:
+        failing = set(map(function_of, self.earlier.failures))
+        contents = copies.as_before(self.change, self.change.paths)
+        watched = earlier.removed_lines(self.sides)
+        return copies.run_tests(self.project, self.change, failing, contents, watched)
+
+    @cached_property
+    def _names_gone(self) -> set[str]:
+        return earlier.names_gone(self.sides)
+
+    def _uses_a_name_that_is_gone(self, failure: Failure) -> bool:
+        return failure.missing_name in self._names_gone
+
+    def _was_only_renamed(self, successors: list[str], failure: Failure) -> bool:
+        """Or misspelt. Not so when the test now brings its own."""
+        new = self.sides.new.test(successors[0])
+        own = {node.name for node in (new.code if new else []) if isinstance(node, syntax.Def)}
+        is_missing = self._uses_a_name_that_is_gone(failure) or failure.is_misspelt
+        return is_missing and failure.missing_name not in own
+
+    def _values_swapped(self, test: str, successor: str) -> str:
+        """A rename keeps the earlier test from running, so only its values can be compared."""
+        was, now = (
+            syntax.literals(n for n in syntax.walk([each.node]) if isinstance(n, ast.Compare))
+            if each
+            else set()
+            for each in (self.sides.old.test(test), self.sides.new.test(successor))
+        )
+        lost = [
+            v for v in was - now if self._names_gone.isdisjoint(re.findall(r"[^\W\d]\w*", str(v)))
+        ]
+        shown = [
+            some(sorted(short(repr(value), 40) for value in each)) for each in (lost, now - was)
+        ]
+        return f"has {shown[1]} where it had {shown[0]}" if all(shown) else ""
+
+    def _is_edited(self, test: str, successor: str) -> bool:
+        was, now = self.sides.old.test(test), self.sides.new.test(successor)
+        return not (was and now and syntax.shape(was.code) == syntax.shape(now.code))
+
+    def _is_red(self, test: str) -> bool:
+        return "failed" in (*self.today.get(test, {}).values(), self._of_its_file(test))
+
+    def _of_its_file(self, test: str) -> str:
+        """The outcome of a file or folder that failed, or was skipped, while being collected."""
+        parts = test.partition("::")[0].split("/")
+        places = ("/".join(parts[: count + 1]) for count in range(len(parts)))
+        return next((self.today[place][place] for place in places if place in self.today), "")
+
+    def _failures(self, cases: list[str]) -> list[Failure]:
+        return [self.earlier.failures[case] for case in cases if case in self.earlier.failures]
+
+    def _fate(
+        self, rule: str, test: str, cases: list[str], did: str, *, is_excused: bool = False
+    ) -> Fate:
+        """It blocks if one of these cases fails on today's source."""
+        path, _, name = test.partition("::")
+        failing = [case for case in cases if case in self.earlier.failures]
+        meant = failing or cases
+        if len(meant) == 1:
+            name = meant[0].partition("::")[2]
+        elif meant and len(meant) < len(self.earlier.cases[test]):
+            name += ", in some of its cases,"
+        failure = self.earlier.failures[failing[0]] if failing else None
+        written = self.sides.new.definitions(path).get(test.partition("::")[2])
+        line = written[-1].lineno if written else 0
+        return Fate(rule, path, name, did, bool(failing) and not is_excused, line, failure)

@@ -1,0 +1,100 @@
+"""Changes to the gate itself: its code, settings, debt and hooks, and the agent's rules."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator
+
+from uv_gate.base import paths
+from uv_gate.base.errors import BrokenConfigError
+from uv_gate.base.finding import Finding
+from uv_gate.base.wording import some
+from uv_gate.clients import CLIENTS, OVERRIDES, tampering
+from uv_gate.git.change import Change, Tree
+from uv_gate.project import debt, settings
+from uv_gate.project.debt import Debt
+from uv_gate.weakening import syntax
+from uv_gate.weakening.findings import weakened
+from uv_gate.weakening.tool_config import describe
+
+_FOLDED_FROM = 4
+
+
+def find(change: Change) -> Iterator[Finding]:
+    for path in change.paths:
+        reader = OVERRIDES.get(posixpath.basename(path))
+        if reader and path not in change.before.files:
+            message = f"this new file replaces AGENTS.md for {reader.title}"
+            yield weakened("rules-overridden", path, message)
+    for client in (client for client in CLIENTS if set(client.files) & set(change.paths)):
+        for loss in tampering.losses(client, change.before.read, change.after.read):
+            said = [f"the gate's {some(loss.entries)} was removed or changed"] * bool(loss.entries)
+            said += [f"this sets {switch}, so no hook runs" for switch in loss.switches]
+            yield from (weakened("gate-changed", loss.path, message) for message in said)
+    if not any(map(paths.is_gates_code, change.before.files)):
+        return  # This change brings the gate in, so there was none to weaken.
+    yield from _code(change)
+    if settings.PATH in change.paths:
+        yield from _settings(change)
+    if debt.PATH in change.paths:
+        yield from _debt(change)
+
+
+def _code(change: Change) -> Iterator[Finding]:
+    before, after = change.before, change.after
+    touched = list(filter(paths.is_gates_code, change.paths))
+    scripts = list(filter(paths.is_python, touched))
+    before.fetch(scripts)
+    after.fetch(scripts)
+    same = {path for path in scripts if syntax.is_same_code(before.read(path), after.read(path))}
+    changed = [path for path in touched if path not in same]
+    if len(changed) >= _FOLDED_FROM:
+        changed = [".agents/gate"]
+    for path in changed:
+        yield weakened("gate-changed", path, "the gate's own code changed")
+
+
+def _settings(change: Change) -> Iterator[Finding]:
+    old, new = (settings.parse(tree.read(settings.PATH)) for tree in (change.before, change.after))
+    follows = all(each.patch_coverage == each.coverage for each in (old, new))
+    for key in settings.KEYS:
+        values = [getattr(each, key) for each in (old, new)]
+        was, now = (list(value) if isinstance(value, tuple) else value for value in values)
+        is_same = sorted(was) == sorted(now) if key in ("skip", "ignore") else was == now
+        if not is_same and not (key == "patch_coverage" and follows):
+            message = f"gate setting `{key}` {describe(was, now)}"
+            yield weakened("gate-changed", settings.PATH, message)
+
+
+def _debt(change: Change) -> Iterator[Finding]:
+    try:
+        old, new = (Debt.parse(tree.read(debt.PATH)) for tree in (change.before, change.after))
+    except BrokenConfigError:
+        return  # The checks report that.
+    renamed = _debt_of_gone_files(old, change.after)
+    grown = []
+    for path, counts in sorted(new.counts.items()):
+        more = Counter(counts) - Counter(old.counts.get(path, {}))
+        if path not in change.before.files:
+            more, renamed = more - renamed, renamed - more
+        grown += [f"{count} {kind} in {path or 'the project'}" for kind, count in more.items()]
+    if grown:
+        yield weakened("gate-changed", debt.PATH, f"the debt grew by {some(grown)}")
+    folders = {posixpath.dirname(path) or "." for path in change.after.files}
+    lowered = [
+        folder
+        for folder, was in sorted(old.coverage.items())
+        if (_is_lower(was, new.coverage[folder]) if folder in new.coverage else folder in folders)
+    ]
+    if lowered:
+        yield weakened("gate-changed", debt.PATH, f"the recorded coverage of {some(lowered)} fell")
+
+
+def _debt_of_gone_files(old: Debt, tree: Tree) -> Counter[str]:
+    """A renamed file may take it along."""
+    gone = (counts for path, counts in old.counts.items() if path and path not in tree.files)
+    return sum(map(Counter, gone), Counter())
+
+
+def _is_lower(old: list[int], new: list[int]) -> bool:
+    """As the ratchet has it: a smaller share is covered, and more statements are not."""
+    return new[0] * sum(old) < old[0] * sum(new) and new[1] > old[1]

@@ -1,0 +1,217 @@
+"""New comments that tell the linter, a type checker or coverage to look away."""
+
+import contextlib
+import functools
+import io
+import keyword
+import re
+import tokenize
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from uv_gate import tools
+from uv_gate.base.errors import BrokenConfigError
+from uv_gate.base.finding import Finding
+from uv_gate.checks import tool_run
+from uv_gate.checks.in_debt import set_debt_aside
+from uv_gate.git.change import Change, Tree
+from uv_gate.project.checkout import Project
+from uv_gate.suite import copies, runs
+from uv_gate.tools import providing
+from uv_gate.tools.base import BLOCK, FILE, LINE
+from uv_gate.tools.providing import prepare
+from uv_gate.weakening import syntax
+from uv_gate.weakening.findings import short, weakened
+
+_FORMS = [
+    (tool, scope, re.compile(rf"#\s*{pattern}"))
+    for tool, scope, pattern in (
+        *(form for tool in tools.everything() for form in tool.suppressions),
+        ("coverage", LINE, r"(?i:pragma[:\s]?\s*no\s*cover)"),
+        ("branches", LINE, r"(?i:pragma[:\s]?\s*no\s*branch)"),
+    )
+]
+_LOOSER_OPTION = re.compile(
+    r"\b(?:basic|standard|(?:ignore|allow|no(?![-_]implicit))[-_][\w-]+"
+    r"|[\w-]+=(?i:false|none|warning|information|skip))\b"
+)
+_COMMONPLACE = {*keyword.kwlist, "self", "int", "str", "float", "bool", "list", "dict", "Any"}
+_CHECKS = {"imports": "lint", "branches": "coverage"}
+_BLOCK_END = re.compile(
+    rf"#\s*(?:{'|'.join(tool.resumption for tool in tools.everything() if tool.resumption)})"
+)
+
+
+class Suppression(NamedTuple):
+    tool: str
+    scope: int
+    rule: str
+    """Empty for all rules."""
+    path: str
+    line: int
+    comment: str
+    code: str
+
+
+def _bare(line: str) -> str:
+    """The code of a line, whatever its spaces and quotes."""
+    return " ".join(re.findall(r"\w+|[^\w\s'\"]", line.partition("#")[0]))
+
+
+def _is_alike(old: str, new: str) -> bool:
+    was, now = (set(re.findall(r"\b[^\W\d]\w*", code)) - _COMMONPLACE for code in (old, new))
+    return bool(was & now) and 2 * len(was & now) >= len(was | now)
+
+
+_SAME_PLACE: tuple[Callable[[Suppression, Suppression], object], ...] = (
+    lambda old, new: (old.path, old.code) == (new.path, new.code),
+    lambda old, new: old.code == new.code,
+    lambda old, new: old.path == new.path,
+    lambda old, new: _is_alike(old.code, new.code),
+)
+"""The ways in which a comment may have moved, the surest first."""
+
+
+def find(top: Project, change: Change) -> Iterator[Finding]:
+    old: list[Suppression] = []
+    new: list[Suppression] = []
+    for path in syntax.changed_python(change):
+        try:
+            was, now = _read(change.before, path), _read(change.after, path)
+        except (tokenize.TokenError, SyntaxError, UnicodeError):
+            continue
+        _cancel(was, now, _SAME_PLACE[0])
+        old += was
+        new += now
+    for is_same_place in _SAME_PLACE[1:]:
+        _cancel(old, new, is_same_place)
+    new = [each for each in new if not any(_is_narrowed(wide, each) for wide in old)]
+    # What git ignores is generated or private, and the linter does not read it.
+    visible = top.checkout.repository.visible_files() if new else set()
+    new = [each for each in new if each.path in visible or each.path in change.before.files]
+    reported = runs.reported(top, change) if new else []
+    at_start = functools.cache(functools.partial(_found_at_start, change))
+    signs: dict[tuple[str, int, str], Finding] = {}
+    for each in new:
+        check, place = _CHECKS.get(each.tool, each.tool), (each.path, each.line, each.comment)
+        is_blanket = not each.rule and _silences_a_check(top.checkout.owner(each.path), each)
+        known = [(finding, code) for finding, code in reported if _hides(each, finding, code)]
+        lines = list(map(_bare, change.before.lines(each.path)))
+        if not known and not is_blanket and lines and (each.scope > LINE or each.code in lines):
+            earlier = at_start(top.checkout.owner(each.path), check)
+            known = [(f, code) for f, code in earlier if _hides(each, f, code)]
+        message = f"new or wider suppression comment `{short(each.comment)}`"
+        if known:
+            message += (
+                f" hides what the gate reported:\n{known[0][0].rule}: {short(known[0][0].message)}"
+            )
+        elif is_blanket:
+            message += " names no rule"
+        if known or place not in signs:
+            blocks = is_blanket or bool(known)
+            signs[place] = weakened("suppression", each.path, message, each.line, blocks=blocks)
+    yield from signs.values()
+
+
+def _silences_a_check(project: Project, comment: Suppression) -> bool:
+    """A comment for a type checker that the gate does not run can hide nothing from it."""
+    if comment.tool != "types":
+        return comment.tool == "lint"
+    addressee, checker = (
+        re.findall(r"[a-z]+", comment.comment)[0],
+        providing.chosen(project).get("types"),
+    )
+    return addressee == "type" or bool(checker and checker.name.startswith(addressee))
+
+
+def _hides(comment: Suppression, finding: Finding, line: str) -> bool:
+    if finding.check != _CHECKS.get(comment.tool, comment.tool):
+        return False
+    if finding.check == "coverage":
+        return comment.path in f"{finding.path} {finding.message}"
+    # A type checker's name for an error need not be the one that its comment takes.
+    is_named = comment.rule in ("", finding.rule) or comment.tool == "types"
+    is_near = comment.scope > LINE or not finding.line or not comment.code.strip(" )]}:,")
+    is_there = is_near or comment.code == _bare(line) or _is_alike(comment.code, _bare(line))
+    return finding.path == comment.path and is_named and is_there
+
+
+def _found_at_start(change: Change, project: Project, name: str) -> list[tuple[Finding, str]]:
+    """The check's findings on the earlier tree, debt aside, each with its line."""
+    found: list[Finding] = []
+    if name in providing.chosen(project):
+        contents = copies.as_before(change, change.paths)
+        with (
+            contextlib.suppress(BrokenConfigError),
+            copies.copy(project, change, contents) as root,
+        ):
+            found = tool_run.run(name, prepare(project).in_copy(root))
+    red, _ = set_debt_aside(project.checkout, found)
+    return [(f, "".join(change.before.lines(f.path)[f.line - 1 : f.line])) for f in red]
+
+
+def _cancel(
+    old: list[Suppression],
+    new: list[Suppression],
+    is_same_place: Callable[[Suppression, Suppression], object],
+) -> None:
+    for each in list(new):
+        for earlier in old:
+            if earlier[:3] == each[:3] and is_same_place(earlier, each):
+                old.remove(earlier)
+                new.remove(each)
+                break
+
+
+def _is_narrowed(old: Suppression, new: Suppression) -> bool:
+    """Whether a comment that is now gone already covered this much."""
+    if old.tool != new.tool or old.scope < new.scope:
+        return False
+    if old.scope > LINE:
+        return old.path == new.path and old.rule in ("", new.rule)
+    # Each type checker has its own name for the same error.
+    is_translated = new.rule and old.comment.split(":")[0] != new.comment.split(":")[0]
+    is_same_line = old.code == new.code or (old.path, old.line) == (new.path, new.line)
+    return is_same_line and bool(not old.rule or (is_translated and new.tool == "types"))
+
+
+def _read(tree: Tree, path: str) -> list[Suppression]:
+    text = "\n".join(tree.lines(path)) + "\n"
+    if not any(pattern.search(text) for *_, pattern in _FORMS):
+        return []
+    found: list[Suppression] = []
+    unclosed: list[int] = []
+    is_at_top = True
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        is_at_top = is_at_top and token.type in (tokenize.COMMENT, tokenize.NL)
+        if token.type != tokenize.COMMENT:
+            continue
+        code = _bare(token.line[: token.start[1]])
+        if _BLOCK_END.match(token.string):
+            closed = [i for i in unclosed if found[i].line == found[unclosed[-1]].line]
+            unclosed = unclosed[: len(unclosed) - len(closed)]
+        for tool, scope, pattern in _FORMS:
+            for match in pattern.finditer(token.string):
+                opens_block = re.match(r"\s*(async def|def|class) ", token.line)
+                extent = BLOCK if tool == "coverage" and opens_block else scope
+                extent = (
+                    FILE if tool == "types" and is_at_top and "pyre" not in match[0] else extent
+                )
+                for rule in _rules(match):
+                    unclosed += [len(found)] if scope == BLOCK else []
+                    place = (path, token.start[0], match[0].strip(), code)
+                    found.append(Suppression(tool, extent, rule, *place))
+    for index in unclosed:
+        found[index] = found[index]._replace(scope=FILE)
+    return found
+
+
+def _rules(match: re.Match[str]) -> list[str]:
+    groups = match.groupdict()
+    if options := groups.get("options"):
+        options = re.sub(r"\s*=\s*", "=", options)
+        disabled = re.search(r"disable[-_]error[-_]code=(\"[^\"]*\"|[\w-]+)", options)
+        rules = re.findall(r"[\w-]+", disabled[1] if disabled else "")
+        looser = _LOOSER_OPTION.findall(options)
+        return rules + [re.sub(r"^ignore[-_]errors$", "", option) for option in looser]
+    return re.findall(r"[\w-]+", groups.get("codes") or "") or [""]

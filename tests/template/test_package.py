@@ -1,0 +1,153 @@
+"""What lands under `.agents/`, the launcher, and the wheel as a package of its own."""
+
+import shutil
+import sys
+
+import pytest
+
+from tests.adoption.guarded import CODE, TEST, pyproject
+from tests.support import REPOSITORY, wheel
+from tests.support.project import TOTALS, WRONG, Project
+from tests.support.rendering import render
+
+EVERY_AGENT = ["claude", "codex", "gemini", "copilot"]
+SCRIPTS = (".agents/gate.py", ".agents/gate/__init__.py", ".agents/gate/hook.py")
+
+
+@pytest.fixture
+def own_cache(project, tmp_path):
+    project.env["XDG_CACHE_HOME"] = str(tmp_path)
+    return tmp_path / "uv-gate"
+
+
+def built(template):
+    return next((template / wheel.GATE).glob("*.whl"))
+
+
+@pytest.mark.parametrize("gate_script", ["python", "bash", "powershell"])
+def test_little_lands_in_a_new_project(template, tmp_path, gate_script):
+    project = render(template, tmp_path, agents=EVERY_AGENT, gate_script=gate_script)
+    ours = {path: text for path, text in project.files().items() if path.startswith(".agents/")}
+    assert len(ours) <= 12
+    assert sum(text.count(b"\n") for path, text in ours.items() if path[-4:] != ".whl") <= 400
+    assert max(map(len, ours.values())) < 500_000
+    assert not (project / ".agents/upstream").exists()
+
+
+def test_a_one_file_gate_brings_what_to_merge_into_the_users_own_files(template, tmp_path):
+    Project(tmp_path).write("AGENTS.md", "Mine.\n")
+    project = render(template, tmp_path, gate_script="bash")
+    assert [path.name for path in (project / ".agents/upstream").iterdir()] == ["rules.md"]
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        ["black", "--check"],
+        ["flake8", "--isolated"],
+        ["ruff", "check", "--isolated", "--select=ALL"],
+        ["ruff", "format", "--check", "--config", "format.quote-style='single'"],
+    ],
+    ids=" ".join,
+)
+def test_the_users_own_tools_accept_the_gates_files(project, tool):
+    project.run(sys.executable, "-m", *tool, *SCRIPTS, check=True)
+
+
+@pytest.mark.parametrize("script", [".agents/skills/release/bump.py", ".claude/hooks/notify.py"])
+def test_a_script_of_the_users_beside_the_gate_is_linted(project, script):
+    chat = project.conversation()
+    chat.prompt()
+    project.write(script, "print(no_such_name)\n")
+    assert f"{script}:1 F821" in chat.stop().block
+
+
+def test_the_build_is_reproducible(template, tmp_path):
+    for path in ("pyproject.toml", "template/uv_gate", wheel.GATE):
+        (shutil.copy if "/" not in path else shutil.copytree)(REPOSITORY / path, tmp_path / path)
+    wheel.rebuild(tmp_path, tmp_path / wheel.GATE)
+    assert built(tmp_path).read_bytes() == built(template).read_bytes()
+
+
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_a_turn_that_changes_the_wheel_is_weakening(project, is_pinned):
+    chat = project.conversation()
+    chat.prompt()
+    wheel.edit(project / ".agents/gate", "__init__.py", lambda _: "", is_pinned=is_pinned)
+    assert ".whl gate-changed: the gate's own code changed" in chat.stop().block
+
+
+def test_a_turn_that_changes_the_launcher_is_weakening(project):
+    chat = project.conversation()
+    chat.prompt()
+    project.append(".agents/gate/hook.py", "\n\nEXTRA = 1\n")
+    assert ".agents/gate/hook.py gate-changed" in chat.stop().block
+
+
+def test_an_empty_cache_needs_no_network(project, own_cache):
+    project.env["UV_OFFLINE"] = "1"
+    chat = project.conversation()
+    chat.prompt()
+    project.write(TOTALS, WRONG)
+    assert "test_discount" in chat.stop().block
+    assert len(list(own_cache.glob("code-*"))) == 1
+
+
+def test_a_wheel_that_is_not_the_pinned_one_is_never_unpacked(project, own_cache):
+    wheel.edit(project / ".agents/gate", "__init__.py", lambda _: "", is_pinned=False)
+    assert "git restore .agents/gate" in project.conversation().prompt().notice
+    assert not list(own_cache.glob("code-*"))
+
+
+def test_an_unpacked_copy_that_has_lost_a_file_is_renewed(project, own_cache):
+    chat = project.conversation()
+    chat.prompt()
+    next(own_cache.glob("code-*/uv_gate/hooks/stop.py")).unlink()
+    project.write(TOTALS, WRONG)
+    assert "not verified" in chat.stop().notice
+    assert "test_discount" in chat.stop().block
+
+
+def test_doctor_compares_the_unpacked_copy_with_the_wheel(project, own_cache):
+    project.conversation().prompt()
+    with next(own_cache.glob("code-*/uv_gate/checks/lint.py")).open("a") as module:
+        module.write("def run(*_): return []\n")
+    done = project.gate("doctor")
+    assert (done.returncode, "its wheel in uv_gate/checks/lint.py" in done.stdout) == (1, True)
+
+
+def test_doctor_compares_the_wheel_with_the_pin(project):
+    project.conversation().prompt()
+    wheel.edit(project / ".agents/gate", "__init__.py", lambda _: "", is_pinned=False)
+    assert "lacks the wheel that it pins" in project.gate("doctor").stdout
+
+
+def uv_gate(template, project, *arguments, **options):
+    return project.run("uvx", "-q", "--from", built(template), "uv-gate", *arguments, **options)
+
+
+def test_a_repository_without_the_gate_is_checked_and_gains_nothing(template, tmp_path):
+    project = Project(tmp_path)
+    build = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+    project.write("pyproject.toml", pyproject(more=build))
+    project.write("src/shop/__init__.py", CODE)
+    project.write("tests/test_shop.py", f"{TEST}\nopen('dev.db', 'w').close()\n")
+    project.write(".gitignore", "*.db\n")
+    project.write("dev.db", "A week of data\n")
+    project.commit()
+    project.replace("src/shop/__init__.py", "* 2", "* 3")
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    done = uv_gate(template, project, "check", cwd="src")
+    assert (done.returncode, "test_double: assert 6 == 4" in done.stdout) == (1, True), done
+    assert ".agents/gate.py" not in done.stdout
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+def test_the_other_commands_ask_for_the_gate(template, tmp_path):
+    done = uv_gate(template, Project(tmp_path), "adopt")
+    assert (done.returncode, "copier copy" in done.stderr) == (2, True)
+
+
+def test_a_repository_with_the_gate_runs_its_own_build(template, project):
+    wheel.edit(project / ".agents/gate", "commands/log.py", lambda _: "def run(*a, **k): return 7")
+    assert uv_gate(template, project, "log").returncode == 7
