@@ -8,6 +8,7 @@ from uv_gate import tools
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Settings
+from uv_gate.tools.providing import prepare
 
 HOOK = "repos:\n- repo: https://example.com/mypy\n  rev: v1.11.2\n  hooks:\n  - id: mypy\n"
 CODE_FILES = ("shop/a.py", "shop/old/b.py", "tests/test_a.py", "tests/cases/c.py", "sample/d.py")
@@ -33,7 +34,7 @@ EVERYTHING = ["sample", "shop", "tests"]
 )
 def test_what_mypy_is_given(repository, files, targets):
     project = repository(dict.fromkeys(CODE_FILES, "") | files)
-    top = Checkout(Repository.open(project.root), Settings()).top
+    top = prepare(Checkout(Repository.open(project.root), Settings()).top)
     assert tools.named("mypy").targets(top) == targets
 
 

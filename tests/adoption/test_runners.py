@@ -20,6 +20,7 @@ from uv_gate.project.checkout import Checkout
 from uv_gate.project.manifest import Manifest
 from uv_gate.project.settings import Settings
 from uv_gate.suite import pytest_setup
+from uv_gate.tools.providing import prepare
 
 MODELS = f"from django.db import models\n\n\nclass Item(models.Model):\n    size = models.IntegerField()\n\n\n{CODE}"  # noqa: E501
 DJANGO_TEST = """\
@@ -263,7 +264,7 @@ def test_the_folders_that_the_repositorys_commands_test(repository, commands, op
     tests = ("tests/unit/test_a.py", "extra/test_b.py", "bench/test_c.py")
     config = "[testenv]\ncommands =\n" + "".join(f"  {line}\n" for line in commands)
     project = repository(dict.fromkeys(tests, "") | {"tox.ini": config, "shop/a.py": ""})
-    top = Checkout(Repository.open(project.root), Settings()).top
+    top = prepare(Checkout(Repository.open(project.root), Settings()).top)
     assert pytest_setup.of(top).options == options
 
 

@@ -9,10 +9,10 @@ import random
 import shutil
 import statistics
 import time
-from pathlib import Path
 
 from tests.benchmark.packages import workbench
 from tests.benchmark.subject import add_data_files, generate
+from uv_gate.base.store import Store
 
 EMPTY_HOOK = 'uv run --no-project --no-config python -I -c "import json,sys;json.load(sys.stdin)"'
 COMMAND = "cd src && uv run pytest -q tests 2>&1 | tail -20 && git commit -m 'Use pip no more'"
@@ -95,7 +95,7 @@ def big_table(project):
 
 def photos(project):
     def first_prompt():
-        shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "uv-gate"))
+        shutil.rmtree(Store.open(project.root.resolve()).folder)
         return quiet(project.conversation().prompt)
 
     without = min(first_prompt() for _ in range(5))

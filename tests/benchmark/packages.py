@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, wheel
 from tests.support.programs import CACHE
 from tests.support.project import Project
 
@@ -22,6 +22,7 @@ def workbench():
         scratch = Path(temp)
         shutil.copytree(REPOSITORY / "template", scratch / "source/template")
         shutil.copy(REPOSITORY / "copier.yml", scratch / "source")
+        wheel.rebuild(REPOSITORY, scratch / "source" / wheel.GATE)
         (scratch / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
         os.environ.setdefault("UV_CACHE_DIR", os.popen("uv cache dir").read().strip())
         os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")

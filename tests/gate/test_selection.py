@@ -244,7 +244,7 @@ def test_what_runs_and_when(invoicing, tmp_path, state_folder):
 def test_auto_selects_in_a_slow_suite_but_not_after_a_commit(project, tmp_path, state_folder):
     shop = Shop(project, tmp_path / "ran", select_tests="auto")
     (seconds,) = state_folder.glob("*/runs/seconds/*")
-    slow = '{"format": 1, "data": 11.0}'
+    slow = '{"format": 2, "data": 11.0}'
     seconds.write_text(slow)
     assert shop.turn(SOURCE, "def plain():\n", "def plain():\n    int()\n") == {}
     assert shop.ran() == {"test_plain", "test_child"}

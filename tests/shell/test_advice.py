@@ -125,7 +125,7 @@ def test_a_line_past_the_length_limit_passes(dialect):
 
 
 def test_a_line_with_too_many_words_passes(monkeypatch):
-    monkeypatch.setattr("gate.shell.syntax.MAX_WORDS", 100)
+    monkeypatch.setattr("uv_gate.shell.syntax.MAX_WORDS", 100)
     assert refusal("pytest" + " a" * 99, "bash")
     assert refusal("pytest" + " a" * 100, "bash") is None
 
