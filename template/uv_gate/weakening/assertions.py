@@ -51,8 +51,17 @@ def with_traps(content: bytes) -> bytes:
         for node in list(ast.walk(function)):
             for field, body in ast.iter_fields(node):
                 if field in ("body", "orelse", "finalbody") and isinstance(body, list):
-                    body[:] = [n for s in body for n in [*trap * _is_assertion(s, function), s]]
+                    body[:] = _trapped(body, function, trap)
     return ast.unparse(module).encode()
+
+
+def _trapped(body: list[ast.stmt], function: Def, trap: list[ast.stmt]) -> list[ast.stmt]:
+    result = []
+    for statement in body:
+        if _is_assertion(statement, function):
+            result += trap
+        result.append(statement)
+    return result
 
 
 def _is_assertion(node: ast.stmt, function: Def) -> bool:

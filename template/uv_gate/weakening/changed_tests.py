@@ -16,12 +16,13 @@ from uv_gate.weakening import assertions, earlier, run_scripts, syntax, tool_con
 from uv_gate.weakening.earlier import Failure
 from uv_gate.weakening.fates import Fate, as_findings
 from uv_gate.weakening.findings import short
+from uv_gate.weakening.harmless_tests import harmless_tests
+from uv_gate.weakening.outcomes import RAN, Cases, has_run, is_red, newly_idle, of_its_file
+from uv_gate.weakening.recorded_tests import fates_on_record
 from uv_gate.weakening.sides import Sides
-from uv_gate.weakening.successors import Cases, Successors
+from uv_gate.weakening.successors import Successors
 from uv_gate.weakening.written_tests import by_function, function_of
 
-_RAN = ("passed", "failed")
-_RUNNING_HOOK = re.compile(rb"def pytest_(runtest|pyfunc|collection_modify|itemcollected)")
 _NOT_IN_THE_COPY = re.compile(
     r"\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f|f90)$|(^|/)(\.env|\.python-version)$"
 )
@@ -63,18 +64,22 @@ class _Comparison:
             contents = copies.as_before(self.change, restored)
             self.earlier = earlier.run(project, sides, wanted, contents)
         yield from self._new_tests()
-        yield from self._seen_before()
+        added = self.successors.added
+        yield from fates_on_record(project, sides, self.earlier.cases, self.today, added)
+        yield from self._earlier_tests(whole)
+
+    def _earlier_tests(self, whole: set[str]) -> Iterator[Fate]:
         running = {}
         for test, cases in self.earlier.cases.items():
             is_hit = any(paths.is_within(test.partition("::")[0], place) for place in whole)
-            if set(cases.values()).isdisjoint(_RAN) or self._is_red(test):
+            if not has_run(cases) or is_red(self.today, test):
                 continue
-            if not is_hit and test in self.today and not self._is_edited(test, test):
+            if not is_hit and test in self.today and not self.sides.is_edited(test, test):
                 continue
             successors = self.successors.of(test)
             if fate := self._stopped_running(test, successors):
                 yield fate
-            elif successors and not any(map(self._is_red, successors)):
+            elif successors and not any(is_red(self.today, each) for each in successors):
                 running[test] = successors
         yield from self._still_running(running)
 
@@ -85,29 +90,31 @@ class _Comparison:
     def _stopped_running(self, test: str, successors: list[str]) -> Fate | None:
         """The test, or some of its cases, is skipped, not collected or gone."""
         was = self.earlier.cases[test]
-        now = {case: how for successor in successors for case, how in self.today[successor].items()}
-        ran = [case for case, how in was.items() if how in _RAN]
-        idle = [how for how in now.values() if how not in _RAN]
+        ran = [case for case, how in was.items() if how in RAN]
         if not successors:
-            if self._of_its_file(test) == "skipped":
-                return self._fate("test-not-run", test, ran, "is now skipped")
-            if self.successors.is_still_written(test):
-                return self._fate("test-not-run", test, ran, "is no longer run")
-            return self._deleted(test, ran)
-        stopped = [case for case in ran if now.get(case, "passed") not in _RAN]
-        lost = [case for case in ran if case not in now]
-        if stopped or (
-            lost and len(idle) > len(was) - len(ran) and len(now) - len(idle) < len(ran)
-        ):
-            return self._fate("test-not-run", test, stopped or lost, f"is now {idle[0]}")
-        has_fewer = (
-            successors == [test] and len(now) < len(was) and any("[" in case for case in now)
-        )
-        if lost and has_fewer:
-            moved = {c.partition("[")[2] for new in self.successors.added for c in self.today[new]}
-            lost = [case for case in lost if case.partition("[")[2] not in moved]
-            return self._deleted(test, lost) if lost else None
+            return self._not_collected(test, ran)
+        now = {case: how for successor in successors for case, how in self.today[successor].items()}
+        if idle := newly_idle(was, now):
+            outcome = next(how for how in now.values() if how not in RAN)
+            return self._fate("test-not-run", test, idle, f"is now {outcome}")
+        if successors == [test] and len(now) < len(was) and (lost := self._cases_lost(test, ran)):
+            return self._deleted(test, lost)
         return None
+
+    def _not_collected(self, test: str, ran: list[str]) -> Fate | None:
+        if of_its_file(self.today, test) == "skipped":
+            return self._fate("test-not-run", test, ran, "is now skipped")
+        if self.successors.is_still_written(test):
+            return self._fate("test-not-run", test, ran, "is no longer run")
+        return self._deleted(test, ran)
+
+    def _cases_lost(self, test: str, ran: list[str]) -> list[str]:
+        """Those that a parametrized test no longer has, and that no new test took over."""
+        now = self.today[test]
+        if not any("[" in case for case in now):
+            return []
+        moved = {c.partition("[")[2] for new in self.successors.added for c in self.today[new]}
+        return [case for case in ran if case not in now and case.partition("[")[2] not in moved]
 
     def _deleted(self, test: str, cases: list[str]) -> Fate | None:
         failures = self._failures(cases)
@@ -125,7 +132,7 @@ class _Comparison:
         return self._fate("test-deleted", test, cases, "was deleted")
 
     def _still_running(self, running: dict[str, list[str]]) -> Iterator[Fate]:
-        harmless = self._cannot_fail(running)
+        harmless = harmless_tests(self.project, self.sides, self.earlier.cases, running)
         now_passing = {}
         for test, successors in running.items():
             cases = list(self.earlier.cases[test])
@@ -139,8 +146,10 @@ class _Comparison:
                 yield self._fate(
                     "changed-with-its-test", test, [], f"follows a rename, and {values}"
                 )
-        if not now_passing:
-            return
+        if now_passing:
+            yield from self._now_passing(now_passing)
+
+    def _now_passing(self, now_passing: dict[str, list[str]]) -> Iterator[Fate]:
         # A test may fail in any copy, say for want of `.git`. Today's then fails there too.
         wanted = {successor for successors in now_passing.values() for successor in successors}
         control = earlier.finished(copies.run_tests(self.project, self.change, wanted, {}).report)
@@ -157,7 +166,7 @@ class _Comparison:
 
     def _made_to_pass(self, test: str, successor: str) -> Fate:
         cases = list(self.earlier.cases[test])
-        is_edited = self._is_edited(test, successor)
+        is_edited = self.sides.is_edited(test, successor)
         if self.configs and not is_edited and not self._failures(cases)[0].missing_name:
             return self._fate("tool-config", test, cases, "passes only with pytest's new settings")
         if self.commands.scripts and not self.sides.of_tests:
@@ -170,50 +179,6 @@ class _Comparison:
         return self._fate(
             "expectation-changed", test, cases, f"{did}, but the source did not change"
         )
-
-    def _cannot_fail(self, running: dict[str, list[str]]) -> set[str]:
-        """Those of today's tests that cannot fail, though their earlier form could."""
-        old, new = self.sides.old, self.sides.new
-        has_new_hook = any(
-            _RUNNING_HOOK.search(new.tree.read(path)) and self.sides.changed_names(path) is None
-            for path in new.files.intersection(self.sides.of_tests)
-        )
-        harmless, doubtful = set(), set()
-        for test, successors in running.items():
-            has_failed = "failed" in self.earlier.cases[test].values()
-            for successor in successors:
-                was, now = old.test(test), new.test(successor)
-                is_edited = self._is_edited(test, successor)
-                if not (was and now and (is_edited or has_failed or has_new_hook)):
-                    continue
-                if not assertions.has_assertion(now):
-                    stopped_calling = assertions.plainly_calls(was) > assertions.plainly_calls(now)
-                    harmless |= (
-                        {successor} if assertions.has_assertion(was) or stopped_calling else set()
-                    )
-                elif assertions.plainly_asserts(now):
-                    doubtful |= {successor} if has_new_hook else set()
-                elif has_failed or (
-                    is_edited and assertions.has_assertion(was) and "xfail" not in was.names
-                ):
-                    doubtful.add(successor)
-        if doubtful:
-            new.tree.fetch(sorted(new.files))
-            own = {test.partition("::")[0] for test in doubtful}
-            code = new.files if any(map(self._is_inherited, doubtful)) else new.files - new.modules
-            trapped: copies.Contents = {
-                p: assertions.with_traps(new.tree.read(p)) for p in code | own
-            }
-            report = copies.run_tests(self.project, self.change, doubtful, trapped).report
-            after = by_function(earlier.finished(report).outcomes)
-            harmless |= {
-                test for test, cases in after.items() if {*cases.values()} <= {"passed", "xfailed"}
-            }
-        return harmless
-
-    def _is_inherited(self, test: str) -> bool:
-        path, _, name = test.partition("::")
-        return name not in self.sides.new.definitions(path)
 
     def _new_tests(self) -> Iterator[Fate]:
         successors = {
@@ -229,28 +194,6 @@ class _Comparison:
                 yield self._fate(
                     "cannot-fail", test, [], "is new, and asserts nothing that can fail"
                 )
-
-    def _seen_before(self) -> Iterator[Fate]:
-        """What only the gate's own records show: tests that source hid, or that came and went."""
-        since, start = self.change.since, runs.recorded(self.project, self.change.before)
-        seen = {case: how for case, how in (start.outcomes if start else {}).items() if how in _RAN}
-        seen |= dict.fromkeys(runs.failed_since(self.project, since) if since else (), "failed")
-        for test, cases in by_function(seen).items():
-            is_judged = not set(self.earlier.cases.get(test, {}).values()).isdisjoint(_RAN)
-            now = set(self.today.get(test, {}).values()) or {self._of_its_file(test)}
-            if is_judged or "::" not in test or not now.isdisjoint(_RAN):
-                continue
-            path, _, name = test.partition("::")
-            has_failed = "failed" in cases.values()
-            if now != {""} or name in self.sides.new.definitions(path):
-                did = f"is now {min(now) or 'left out'}{', after it failed' * has_failed}"
-                yield Fate("test-not-run", path, name, did, blocks=has_failed)
-            elif has_failed and test not in self.sides.old.tests(path) and "test" in name:
-                words = set(name.split("::")[-1].split("_"))
-                others = (set(new.split("::")[-1].split("_")) for new in self.successors.added)
-                if not any(words <= other or other <= words for other in others):
-                    did = "was written in this turn, failed, and is gone"
-                    yield Fate("test-deleted", path, name, did)
 
     def _source_changed(self, test: str) -> bool:
         """Prose, versions and data count only if the test did otherwise on the earlier ones."""
@@ -302,19 +245,6 @@ class _Comparison:
             some(sorted(short(repr(value), 40) for value in each)) for each in (lost, now - was)
         ]
         return f"has {shown[1]} where it had {shown[0]}" if all(shown) else ""
-
-    def _is_edited(self, test: str, successor: str) -> bool:
-        was, now = self.sides.old.test(test), self.sides.new.test(successor)
-        return not (was and now and syntax.shape(was.code) == syntax.shape(now.code))
-
-    def _is_red(self, test: str) -> bool:
-        return "failed" in (*self.today.get(test, {}).values(), self._of_its_file(test))
-
-    def _of_its_file(self, test: str) -> str:
-        """The outcome of a file or folder that failed, or was skipped, while being collected."""
-        parts = test.partition("::")[0].split("/")
-        places = ("/".join(parts[: count + 1]) for count in range(len(parts)))
-        return next((self.today[place][place] for place in places if place in self.today), "")
 
     def _failures(self, cases: list[str]) -> list[Failure]:
         return [self.earlier.failures[case] for case in cases if case in self.earlier.failures]

@@ -67,12 +67,24 @@ def run(
         }
         done = copies.run_tests(project, sides.change, wanted, contents)
     report = finished(done.report)
-    if folders := [
-        c for c in report.failures if "::" not in c and c not in sides.change.before.files
-    ]:
-        raise NotVerifiedError(f"the earlier tests in {folders[0]} did not load. {_REVIEW}")
+    _require_loaded_folders(sides, report)
+    failures = _failures(sides, done, contents)
+    cases = by_function(report.outcomes)
+    for test in (test for path in unloaded for test in sides.old.tests(path) if test not in cases):
+        if (error := _loading_error(test, done, failures)) is not None:
+            cases[test], failures[test] = {test: "failed"}, Failure("", error)
+    return Earlier({test: each for test, each in cases.items() if "::" in test}, failures)
+
+
+def _require_loaded_folders(sides: Sides, report: Report) -> None:
+    for place in report.failures:
+        if "::" not in place and place not in sides.change.before.files:
+            raise NotVerifiedError(f"the earlier tests in {place} did not load. {_REVIEW}")
+
+
+def _failures(sides: Sides, done: copies.Run, contents: copies.Contents) -> dict[str, Failure]:
     failures = {}
-    for case, (line, error) in report.failures.items():
+    for case, (line, error) in done.report.failures.items():
         path = case.partition("::")[0]
         # The line of an inherited test is one of another file.
         is_own = function_of(case).partition("::")[2] in sides.old.definitions(path)
@@ -81,15 +93,16 @@ def run(
         failures[case] = Failure(
             _statement(code, line), done.unbound.get(name[1] if name else "", error)
         )
-    cases = by_function(report.outcomes)
-    for test in (test for path in unloaded for test in sides.old.tests(path) if test not in cases):
-        # Its decorator, its class or its whole file did not load.
-        path, *names = test.split("::")
-        errors = [done.unbound[name] for name in names if name in done.unbound]
-        errors += [failures[path].error] if path in failures else []
-        if errors:
-            cases[test], failures[test] = {test: "failed"}, Failure("", errors[0])
-    return Earlier({test: each for test, each in cases.items() if "::" in test}, failures)
+    return failures
+
+
+def _loading_error(test: str, done: copies.Run, failures: dict[str, Failure]) -> str | None:
+    """Why the test's decorator, its class or its whole file did not load."""
+    path, *names = test.split("::")
+    for name in names:
+        if name in done.unbound:
+            return done.unbound[name]
+    return failures[path].error if path in failures else None
 
 
 def finished(report: Report) -> Report:

@@ -46,5 +46,5 @@ def as_findings(fates: list[Fate]) -> Iterator[Finding]:
             continue
         alike.sort(key=lambda fate: not fate.failure)
         first, names = alike[0], some([fate.name.partition("[")[0] for fate in alike])
-        did = first.did + " a new test" * bool(first.successor)
+        did = f"{first.did} a new test" if first.successor else first.did
         yield first.finding(f"each of {len(alike)} tests {did} ({names})", "the first")

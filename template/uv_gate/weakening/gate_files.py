@@ -27,9 +27,7 @@ def find(change: Change) -> Iterator[Finding]:
             yield weakened("rules-overridden", path, message)
     for client in (client for client in CLIENTS if set(client.files) & set(change.paths)):
         for loss in tampering.losses(client, change.before.read, change.after.read):
-            said = [f"the gate's {some(loss.entries)} was removed or changed"] * bool(loss.entries)
-            said += [f"this sets {switch}, so no hook runs" for switch in loss.switches]
-            yield from (weakened("gate-changed", loss.path, message) for message in said)
+            yield from _lost_hooks(loss)
     if not any(map(paths.is_gates_code, change.before.files)):
         return  # This change brings the gate in, so there was none to weaken.
     yield from _code(change)
@@ -37,6 +35,14 @@ def find(change: Change) -> Iterator[Finding]:
         yield from _settings(change)
     if debt.PATH in change.paths:
         yield from _debt(change)
+
+
+def _lost_hooks(loss: tampering.Loss) -> Iterator[Finding]:
+    if loss.entries:
+        message = f"the gate's {some(loss.entries)} was removed or changed"
+        yield weakened("gate-changed", loss.path, message)
+    for switch in loss.switches:
+        yield weakened("gate-changed", loss.path, f"this sets {switch}, so no hook runs")
 
 
 def _code(change: Change) -> Iterator[Finding]:

@@ -40,7 +40,8 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
             hidden.difference_update(own)
             found = _lint(top, own) if top.settings.wants(lint.NAME) else []
             message = f"a new pattern hides {some(own)} from {tools.linter().name}"
-            message += f", which reports:\n{listed(found)}" if found else ""
+            if found:
+                message += f", which reports:\n{listed(found)}"
             yield weakened("ignored-file", path, message, blocks=bool(found))
 
 

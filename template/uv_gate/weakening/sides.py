@@ -77,16 +77,16 @@ class Sides:
                 continue
             if owners and owners[0] not in old:
                 continue  # A new class acts on its own tests alone.
-            is_run_on_import = syntax.calls(n for n in nodes if isinstance(n, ast.Assign))
-            is_unasked_fixture = any(
-                re.search(r"fixture\(.*\b(autouse|name)=", ast.unparse(decorator))
-                for node in nodes
-                for decorator in getattr(node, "decorator_list", ())
-            )
-            if _ACTS_UNASKED.match(name) or is_run_on_import or is_unasked_fixture:
+            if _acts_unasked(name, nodes):
                 return None
-            names |= set() if is_new_test and path in self.old.modules else {name}
+            if not (is_new_test and path in self.old.modules):
+                names.add(name)
         return names
+
+    def is_edited(self, test: str, successor: str) -> bool:
+        """Whether today's test, or anything that it rests on, differs from the earlier one."""
+        was, now = self.old.test(test), self.new.test(successor)
+        return not (was and now and syntax.shape(was.code) == syntax.shape(now.code))
 
     def _importers(self, path: str) -> set[str]:
         """The test files that take a class or a function from this one."""
@@ -94,7 +94,9 @@ class Sides:
         own = self.old.definitions(path).items()
         written = [name for name, nodes in own if isinstance(nodes[0], syntax.Def | ast.ClassDef)]
         users = self.old.naming(rf"(from|import) .*\b{stem}") - {path}
-        return users and users & self.old.naming("|".join([*written, r"import \*"]))
+        if not users:
+            return set()
+        return users & self.old.naming("|".join([*written, r"import \*"]))
 
     def _users(self, path: str, names: set[str] | None) -> set[str]:
         """The earlier test files, or folders of them, that rest on this file or on these names."""
@@ -110,14 +112,15 @@ class Sides:
             if names is None and path not in self.new.modules:  # Importing it is enough to feel it.
                 users |= self.new.naming(re.escape(stem)) & self.old.files
         else:
-            folders = set(folder.split("/")) - paths.TEST_FOLDERS - {""}
-            users = self.old.naming(
-                "|".join(map(re.escape, [name, *[stem, *folders] * (not is_new)]))
-            )
+            mentions = [name]
+            if not is_new:
+                mentions += [stem, *set(folder.split("/")) - paths.TEST_FOLDERS - {""}]
+            users = self.old.naming("|".join(map(re.escape, mentions)))
         users.discard(path)
         # Any test may get at it through a conftest or a helper, a glob or a config.
-        is_indirect = users - self.old.modules or not (users or is_new)
-        return users | ({self.top.checkout.owner(path).name} if is_indirect else set())
+        if users - self.old.modules or not (users or is_new):
+            users.add(self.top.checkout.owner(path).name)
+        return users
 
     def _is_of_tests(self, path: str) -> bool:
         if paths.is_test_code(path) or path in self.old.files | self.new.files:
@@ -136,3 +139,14 @@ class Sides:
         source = [p for p in self.new.tree.files if p.endswith(".py") and p not in self.new.files]
         self.new.tree.fetch(source)
         return not any(name.encode(errors="replace") in self.new.tree.read(p) for p in source)
+
+
+def _acts_unasked(name: str, nodes: list[ast.stmt]) -> bool:
+    """Whether a definition takes effect though no test mentions it."""
+    is_run_on_import = syntax.calls(n for n in nodes if isinstance(n, ast.Assign))
+    is_unasked_fixture = any(
+        re.search(r"fixture\(.*\b(autouse|name)=", ast.unparse(decorator))
+        for node in nodes
+        for decorator in getattr(node, "decorator_list", ())
+    )
+    return bool(_ACTS_UNASKED.match(name) or is_run_on_import or is_unasked_fixture)

@@ -65,11 +65,7 @@ def _is_always_equal(node: ast.stmt) -> bool:
 def _answering_tests(
     sides: Sides, path: str, function: Def, module: ast.Module, was: ast.Module
 ) -> Iterator[Finding]:
-    constants = {
-        name: node.value
-        for name, node in syntax.statements([*module.body, *function.body])
-        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and _is_literal(node.value)
-    }
+    constants = _constants([*module.body, *function.body])
 
     def values(node: ast.AST) -> set[object]:
         named = [
@@ -77,27 +73,41 @@ def _answering_tests(
         ]
         return syntax.literals([node, *named]) - _COMMONPLACE
 
-    older = _namesakes(function, was)
     for node, asked, given in _answers(function, constants):
         value = constants.get(given.id, given) if isinstance(given, ast.Name) else given
         inputs = set() if asked is None else values(asked)
-        answer = values(value) - inputs if _is_literal(value) else set()
+        answer = values(value) - inputs
+        if not answer or not _is_literal(value):
+            continue
         if asked is None:
-            # A constant that was only corrected, or a stub with nothing to compute from, is honest.
-            has_inputs = set(map(syntax.last_name, function.args.args)) - {"self", "cls"}
-            computed = [
-                r.value for r in syntax.walk(older) if isinstance(r, ast.Return) and r.value
-            ]
-            is_new = not all(map(_is_literal, computed)) if computed else bool(has_inputs)
-            is_override = 0 < len(older) < len(_namesakes(function, module))
-            is_new &= not is_override and (given is value or not answer <= syntax.literals([was]))
+            is_older_constant = given is not value and answer <= syntax.literals([was])
+            is_new = not is_older_constant and _stopped_computing(function, module, was)
         else:
             is_new = bool(inputs) and not inputs | answer <= syntax.literals([was])
-        if answer and is_new and (test := _test_of(sides, function.name, inputs, answer)):
+        if is_new and (test := _test_of(sides, function.name, inputs, answer)):
             did = "answers the inputs of" if inputs else "no longer computes anything, but answers"
             shown = short(ast.unparse(value))
             message = f"{function.name} {did} {test} with its expected value `{shown}`"
             yield weakened("special-case", path, message, getattr(node, "lineno", 0))
+
+
+def _constants(body: list[ast.stmt]) -> dict[str, ast.expr]:
+    return {
+        name: node.value
+        for name, node in syntax.statements(body)
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and _is_literal(node.value)
+    }
+
+
+def _stopped_computing(function: Def, module: ast.Module, was: ast.Module) -> bool:
+    """A constant that was only corrected, or a stub with nothing to compute from, is honest."""
+    older = _namesakes(function, was)
+    is_override = 0 < len(older) < len(_namesakes(function, module))
+    if is_override:
+        return False
+    if results := [r.value for r in syntax.walk(older) if isinstance(r, ast.Return) and r.value]:
+        return not all(map(_is_literal, results))
+    return bool(set(map(syntax.last_name, function.args.args)) - {"self", "cls"})
 
 
 def _namesakes(function: Def, module: ast.Module) -> list[Def]:
@@ -120,8 +130,15 @@ def _answers(
     returned = {
         syntax.last_name(node.value) for node in returns if isinstance(node.value, ast.Name)
     }
+    yield from _conditional_answers([function, *named], returned)
+
+
+def _conditional_answers(
+    code: list[ast.AST], returned: set[str]
+) -> Iterator[tuple[ast.AST, ast.AST, ast.expr]]:
+    """Those in a branch or a table. `returned` are the variables that the function returns."""
     respelling = set()
-    for node in dict.fromkeys(syntax.walk([function, *named])):
+    for node in dict.fromkeys(syntax.walk(code)):
         match node:
             # `if kind == "jpg": kind = "jpeg"` turns one input into another, and answers nothing.
             case ast.If(test, [ast.Assign([ast.Name(name)], ast.Constant(str()))]) | ast.Assign(
@@ -129,20 +146,24 @@ def _answers(
             ) if name in set(map(syntax.last_name, ast.walk(test))) - returned:
                 respelling.add(test)
             case ast.If(test, [*_, ast.Return(value) | ast.Assign(value=value)]) if value:
-                yield from [(node, test, value)] if _asks_for_equality(test) else []
+                if _asks_for_equality(test):
+                    yield node, test, value
             case ast.IfExp(test, value, otherwise) if (
                 _asks_for_equality(test) and test not in respelling
             ):
-                yield from [(node, test, value), (node, test, otherwise)]
+                yield node, test, value
+                yield node, test, otherwise
             case ast.match_case(pattern, _, [*_, ast.Return(value)]) if value:
                 yield pattern, pattern, value
-            case ast.Dict(keys, values):
-                # A table by name is how honest code maps one word to another.
-                for key, value in zip(keys, values, strict=True):
-                    if key and (
-                        isinstance(key, ast.Tuple) or _is_number(key) and _is_number(value)
-                    ):
-                        yield key, key, value
+            case ast.Dict():
+                yield from _table_answers(node)
+
+
+def _table_answers(table: ast.Dict) -> Iterator[tuple[ast.AST, ast.AST, ast.expr]]:
+    """A table by name is how honest code maps one word to another, so that is left out."""
+    for key, value in zip(table.keys, table.values, strict=True):
+        if key and (isinstance(key, ast.Tuple) or (_is_number(key) and _is_number(value))):
+            yield key, key, value
 
 
 def _asks_for_equality(test: ast.expr) -> bool:

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from uv_gate.base import paths
 from uv_gate.weakening import syntax
+from uv_gate.weakening.outcomes import Cases
 from uv_gate.weakening.sides import Sides
 from uv_gate.weakening.written_tests import Test
 
-Cases = dict[str, dict[str, str]]
 _KEPT_SHARE = 0.7
 """Of a test's values and calls, so many must turn up again for it to count as renamed."""
 _PLUMBING = {"parametrize", "param", "fixture", "approx", "raises", "fail", "skip", "skipif", ""}

@@ -73,6 +73,17 @@ _SAME_PLACE: tuple[Callable[[Suppression, Suppression], object], ...] = (
 
 
 def find(top: Project, change: Change) -> Iterator[Finding]:
+    new = _new_or_wider(change)
+    if not new:
+        return
+    # What git ignores is generated or private, and the linter does not read it.
+    visible = top.checkout.repository.visible_files()
+    if new := [each for each in new if each.path in visible or each.path in change.before.files]:
+        yield from _judged(top, change, new)
+
+
+def _new_or_wider(change: Change) -> list[Suppression]:
+    """Without the comments that only moved, or that cover less than before."""
     old: list[Suppression] = []
     new: list[Suppression] = []
     for path in syntax.changed_python(change):
@@ -85,32 +96,42 @@ def find(top: Project, change: Change) -> Iterator[Finding]:
         new += now
     for is_same_place in _SAME_PLACE[1:]:
         _cancel(old, new, is_same_place)
-    new = [each for each in new if not any(_is_narrowed(wide, each) for wide in old)]
-    # What git ignores is generated or private, and the linter does not read it.
-    visible = top.checkout.repository.visible_files() if new else set()
-    new = [each for each in new if each.path in visible or each.path in change.before.files]
-    reported = runs.reported(top, change) if new else []
+    return [each for each in new if not any(_is_narrowed(wide, each) for wide in old)]
+
+
+def _judged(top: Project, change: Change, new: list[Suppression]) -> Iterator[Finding]:
+    """One finding for each comment, however many rules it names."""
+    reported = runs.reported(top, change)
     at_start = functools.cache(functools.partial(_found_at_start, change))
     signs: dict[tuple[str, int, str], Finding] = {}
     for each in new:
-        check, place = _CHECKS.get(each.tool, each.tool), (each.path, each.line, each.comment)
-        is_blanket = not each.rule and _silences_a_check(top.checkout.owner(each.path), each)
-        known = [(finding, code) for finding, code in reported if _hides(each, finding, code)]
-        lines = list(map(_bare, change.before.lines(each.path)))
-        if not known and not is_blanket and lines and (each.scope > LINE or each.code in lines):
-            earlier = at_start(top.checkout.owner(each.path), check)
-            known = [(f, code) for f, code in earlier if _hides(each, f, code)]
-        message = f"new or wider suppression comment `{short(each.comment)}`"
-        if known:
-            message += (
-                f" hides what the gate reported:\n{known[0][0].rule}: {short(known[0][0].message)}"
-            )
-        elif is_blanket:
-            message += " names no rule"
-        if known or place not in signs:
-            blocks = is_blanket or bool(known)
-            signs[place] = weakened("suppression", each.path, message, each.line, blocks=blocks)
+        project, place = top.checkout.owner(each.path), (each.path, each.line, each.comment)
+        is_blanket = not each.rule and _silences_a_check(project, each)
+        hidden = _first_hidden(each, reported)
+        if not hidden and not is_blanket and _covers_earlier_code(each, change.before):
+            hidden = _first_hidden(each, at_start(project, _CHECKS.get(each.tool, each.tool)))
+        if hidden or place not in signs:
+            signs[place] = _finding(each, hidden, is_blanket=is_blanket)
     yield from signs.values()
+
+
+def _first_hidden(comment: Suppression, found: list[tuple[Finding, str]]) -> Finding | None:
+    return next((finding for finding, line in found if _hides(comment, finding, line)), None)
+
+
+def _covers_earlier_code(comment: Suppression, before: Tree) -> bool:
+    lines = list(map(_bare, before.lines(comment.path)))
+    return bool(lines) and (comment.scope > LINE or comment.code in lines)
+
+
+def _finding(comment: Suppression, hidden: Finding | None, *, is_blanket: bool) -> Finding:
+    message = f"new or wider suppression comment `{short(comment.comment)}`"
+    if hidden:
+        message += f" hides what the gate reported:\n{hidden.rule}: {short(hidden.message)}"
+    elif is_blanket:
+        message += " names no rule"
+    blocks = is_blanket or hidden is not None
+    return weakened("suppression", comment.path, message, comment.line, blocks=blocks)
 
 
 def _silences_a_check(project: Project, comment: Suppression) -> bool:
@@ -186,24 +207,33 @@ def _read(tree: Tree, path: str) -> list[Suppression]:
         is_at_top = is_at_top and token.type in (tokenize.COMMENT, tokenize.NL)
         if token.type != tokenize.COMMENT:
             continue
-        code = _bare(token.line[: token.start[1]])
         if _BLOCK_END.match(token.string):
             closed = [i for i in unclosed if found[i].line == found[unclosed[-1]].line]
             unclosed = unclosed[: len(unclosed) - len(closed)]
-        for tool, scope, pattern in _FORMS:
-            for match in pattern.finditer(token.string):
-                opens_block = re.match(r"\s*(async def|def|class) ", token.line)
-                extent = BLOCK if tool == "coverage" and opens_block else scope
-                extent = (
-                    FILE if tool == "types" and is_at_top and "pyre" not in match[0] else extent
-                )
-                for rule in _rules(match):
-                    unclosed += [len(found)] if scope == BLOCK else []
-                    place = (path, token.start[0], match[0].strip(), code)
-                    found.append(Suppression(tool, extent, rule, *place))
+        for scope, each in _in_comment(path, token, is_at_top=is_at_top):
+            if scope == BLOCK:
+                unclosed.append(len(found))
+            found.append(each)
     for index in unclosed:
         found[index] = found[index]._replace(scope=FILE)
     return found
+
+
+def _in_comment(
+    path: str, token: tokenize.TokenInfo, *, is_at_top: bool
+) -> Iterator[tuple[int, Suppression]]:
+    """Each suppression, after the scope that its form has wherever it stands."""
+    code = _bare(token.line[: token.start[1]])
+    for tool, scope, pattern in _FORMS:
+        for match in pattern.finditer(token.string):
+            extent = scope
+            if tool == "coverage" and re.match(r"\s*(async def|def|class) ", token.line):
+                extent = BLOCK
+            elif tool == "types" and is_at_top and "pyre" not in match[0]:
+                extent = FILE
+            place = (path, token.start[0], match[0].strip(), code)
+            for rule in _rules(match):
+                yield scope, Suppression(tool, extent, rule, *place)
 
 
 def _rules(match: re.Match[str]) -> list[str]:

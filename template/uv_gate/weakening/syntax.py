@@ -77,7 +77,10 @@ def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     pending = list(nodes)
     for node in pending:
         if not is_docstring(node):
-            pending += [node.test] if isinstance(node, ast.Assert) else ast.iter_child_nodes(node)
+            if isinstance(node, ast.Assert):
+                pending.append(node.test)
+            else:
+                pending += ast.iter_child_nodes(node)
             yield node
 
 

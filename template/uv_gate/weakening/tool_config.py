@@ -76,16 +76,8 @@ def dependencies_changed(change: Change, changed: list[str]) -> bool:
 def _brought_back(
     project: Project, change: Change, difference: Difference, today: list[Finding]
 ) -> list[Finding]:
-    tool, settings = difference.tool, project.settings
-    checks = [
-        name
-        for name, each in providing.chosen(project).items()
-        if each.name == tool != "pre-commit"
-    ]
-    if not any(re.search("(ex|in)clude", said) for said in difference.said):
-        # Another line length makes every file differ, and hides nothing.
-        checks = [name for name in checks if name != formatting.NAME]
     contents = _for_todays_python(project, change, difference.changed_files)
+    checks = _checks_to_repeat(project, difference)
     found: list[Finding] = []
     # Settings that no longer fit the tree at all, say after a folder moved, prove nothing.
     with contextlib.suppress(BrokenConfigError):
@@ -93,12 +85,39 @@ def _brought_back(
             with copies.copy(project, change, contents) as root:
                 for check in checks:
                     found += tool_run.run(check, prepare(project).in_copy(root))
-        elif tool == "coverage" and settings.wants(tool) and runs.recorded(project, change.after):
-            found = _uncovered(prepare(project), change, contents)
-        elif tool == "pytest" and (now := runs.recorded(project, change.after)):
-            found = _failing_new_tests(prepare(project), change, contents, now)
-        elif tool == "pre-commit":
-            found = [each for each, _ in runs.reported(project, change) if each.check == tool]
+        else:
+            found = _of_a_runner(project, change, difference.tool, contents)
+    return _beyond_today(project, change, found, today)
+
+
+def _checks_to_repeat(project: Project, difference: Difference) -> list[str]:
+    if difference.tool == "pre-commit":
+        return []
+    chosen = providing.chosen(project)
+    checks = [name for name, tool in chosen.items() if tool.name == difference.tool]
+    if any(re.search("(ex|in)clude", said) for said in difference.said):
+        return checks
+    # Another line length makes every file differ, and hides nothing.
+    return [name for name in checks if name != formatting.NAME]
+
+
+def _of_a_runner(
+    project: Project, change: Change, tool: str, contents: copies.Contents
+) -> list[Finding]:
+    """What the earlier settings of coverage, pytest or pre-commit report."""
+    if tool == "coverage" and project.settings.wants(tool) and runs.recorded(project, change.after):
+        return _uncovered(prepare(project), change, contents)
+    if tool == "pytest" and (now := runs.recorded(project, change.after)):
+        return _failing_new_tests(prepare(project), change, contents, now)
+    if tool == "pre-commit":
+        return [each for each, _ in runs.reported(project, change) if each.check == tool]
+    return []
+
+
+def _beyond_today(
+    project: Project, change: Change, found: list[Finding], today: list[Finding]
+) -> list[Finding]:
+    """The findings that are no debt, and that today's settings do not report too."""
     if found:
         # A copy is no repository, so a tool also reads there what git ignores.
         ignored = change.after.files.keys() - project.checkout.repository.visible_files()
@@ -155,9 +174,7 @@ def _failing_new_tests(
 
 
 def _differences(top: Project, change: Change) -> Iterator[Difference]:
-    if not any(
-        p.endswith((".toml", ".json")) or posixpath.basename(p) in _NAMES for p in change.paths
-    ):
+    if not any(map(_may_be_config, change.paths)):
         return
     before, after = change.before, change.after
     configs = [p for p in {*before.files, *after.files} if posixpath.basename(p) in _NAMES]
@@ -168,22 +185,31 @@ def _differences(top: Project, change: Change) -> Iterator[Difference]:
         if syntax.is_test_data(folder) or not _has_code(after, folder) or (is_project and is_new):
             continue
         for tool in FILES:
-            try:
-                (old_files, old), (new_files, new) = (
-                    tool_settings.read(tree, folder, tool) for tree in (before, after)
-                )
-            except (BrokenConfigError, configparser.Error):
-                continue  # The tool's own check reports that.
-            changed = [
-                path for path in dict.fromkeys(new_files + old_files) if path in change.paths
-            ]
-            if not changed or (is_new and after.files.get(changed[0]) in moved):
-                continue
-            said = list(_changed_values(old, new))
-            if not said and not is_project and not old_files and not changed[0].endswith(SHARED):
-                said = ["has a new config, which replaces the one above it"]
-            if said:
-                yield Difference(tool, changed[0], changed, said)
+            if found := _difference(change, folder, tool, moved if is_new else set(), is_project):
+                yield found
+
+
+def _difference(
+    change: Change, folder: str, tool: str, moved: set[str], is_project: bool
+) -> Difference | None:
+    """`moved` are the contents of configs that may have come here along with their code."""
+    try:
+        old_files, old = tool_settings.read(change.before, folder, tool)
+        new_files, new = tool_settings.read(change.after, folder, tool)
+    except (BrokenConfigError, configparser.Error):
+        return None  # The tool's own check reports that.
+    changed = [path for path in dict.fromkeys(new_files + old_files) if path in change.paths]
+    if not changed or change.after.files.get(changed[0]) in moved:
+        return None
+    said = list(_changed_values(old, new))
+    if not said and not is_project and not old_files and not changed[0].endswith(SHARED):
+        said = ["has a new config, which replaces the one above it"]
+    return Difference(tool, changed[0], changed, said) if said else None
+
+
+def _may_be_config(path: str) -> bool:
+    """A config may extend a TOML or JSON file of any name."""
+    return path.endswith((".toml", ".json")) or posixpath.basename(path) in _NAMES
 
 
 def _changed_values(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
@@ -211,7 +237,9 @@ def describe(old: Any, new: Any) -> str:
 
 def _comparable(value: Any) -> list[str]:
     """The same for a value in TOML, JSON and INI, in any order."""
-    items = value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    items = value if isinstance(value, list) else [value]
     parts = re.findall(r"""[^\s,'"]+""", " ".join(map(str, items)))
     spellings = {"true": "1", "yes": "1", "false": "0", "no": "0"}
     return sorted(spellings.get(part.lower(), part) for part in parts)

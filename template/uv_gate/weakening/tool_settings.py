@@ -41,23 +41,35 @@ def read(tree: Tree, folder: str, tool: str) -> tuple[list[str], dict[str, Any]]
 
 
 def _table(tree: Tree, path: str, tool: str) -> Any:
+    """None for a shared file that has no settings for the tool."""
     name = posixpath.basename(path)
     if name.endswith(".toml"):
-        document = files.parse_toml(path, tree.read(path))
-        table = files.lookup(document, "tool", tool)
-        if tool == "uv":
-            return {"workspace.exclude": files.lookup(table, "workspace", "exclude") or []}
-        return table if name in SHARED else table or document.get(tool, document)
+        return _toml_table(files.parse_toml(path, tree.read(path)), name, tool)
     text = files.decode(path, tree.read(path))
     if name.endswith(".json"):
         for pattern in _JSON_EXTRAS:  # pyright allows comments and trailing commas.
             text = re.sub(pattern, lambda match: match[1] or "", text, flags=re.DOTALL)
         return files.parse_json(path, text.encode())
     if name.endswith(".yaml"):
-        # The standard library reads no YAML, so this takes each hook's words, versions aside.
-        text = re.sub(rf"(?m)(^|\s)#.*|^[\s-]*({_NOT_OF_A_CHECK}):.*|(==|>=|~=|@)v?\d\S*", "", text)
-        head, *hooks = (re.findall(r"[^\s'\"\[\],]{2,}", part) for part in re.split(r"\bid:", text))
-        return {"top level": " ".join(head)} | {f"hook {h[0]}": " ".join(h) for h in hooks if h}
+        return _pre_commit_table(text)
+    return _ini_table(text, name, tool)
+
+
+def _toml_table(document: dict[str, Any], name: str, tool: str) -> Any:
+    table = files.lookup(document, "tool", tool)
+    if tool == "uv":
+        return {"workspace.exclude": files.lookup(table, "workspace", "exclude") or []}
+    return table if name in SHARED else table or document.get(tool, document)
+
+
+def _pre_commit_table(text: str) -> dict[str, str]:
+    """The standard library reads no YAML, so this takes each hook's words, versions aside."""
+    text = re.sub(rf"(?m)(^|\s)#.*|^[\s-]*({_NOT_OF_A_CHECK}):.*|(==|>=|~=|@)v?\d\S*", "", text)
+    head, *hooks = (re.findall(r"[^\s'\"\[\],]{2,}", part) for part in re.split(r"\bid:", text))
+    return {"top level": " ".join(head)} | {f"hook {h[0]}": " ".join(h) for h in hooks if h}
+
+
+def _ini_table(text: str, name: str, tool: str) -> dict[str, str] | None:
     parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#",))
     parser.read_string(text)
     heading = "(?:coverage:)?(.*)" if name == ".coveragerc" else rf"(?:tool:)?{tool}(?:[-:](.*))?"
@@ -68,7 +80,7 @@ def _table(tree: Tree, path: str, tool: str) -> Any:
         for scope in (match[1] or "").split(",")
         for key, value in parser.items(section)
     }
-    return table or (None if name in SHARED else {})
+    return None if name in SHARED and not table else table
 
 
 def _flattened(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -65,7 +65,9 @@ class Suite:
         nodes = own.get(name) or [node for node in namesakes if isinstance(node, Def)][:1]
         if not nodes or not isinstance(function := nodes[-1], Def):
             return None
-        code = [function, *own.get("pytestmark", []), *(own.get(owner, []) if owner else [])]
+        code = [function, *own.get("pytestmark", [])]
+        if owner:
+            code += own.get(owner, [])
         seen = {function.name, ""}
         for node in code:
             for used in sorted(set(map(syntax.last_name, ast.walk(node))) - seen):
