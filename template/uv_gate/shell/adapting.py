@@ -24,13 +24,14 @@ class Commands(Protocol):
 def adapt(call: Call, fix: Fix, commands: Commands) -> Fix | None:
     if (script := python.script_of(call)) and commands.declares_its_dependencies(script.value):
         return python.run_script(call, script)
-    start = next((edit for edit in fix.edits or () if edit.text.startswith("uv")), None)
+    start = _uv_start(fix)
+    uv_command = start.text if start else ""
     launcher = commands.launcher([call.program, *(word.value for word in call.words[1:])])
     add, remove, sentence = commands.instead_of_pip()
     cause = fix.cause.replace("`uv run`", f"`{launcher}`")
     if start and start.text.startswith("uv run "):
         return Fix(cause, _respelled(fix, start, launcher + start.text.removeprefix("uv run")))
-    if add == "uv add" or (start and start.text == "uv run"):
+    if add == "uv add" or uv_command == "uv run":
         return fix
     if fix.cause in (pip.SETUP, pip.NO_TWIN):
         return None
@@ -39,13 +40,23 @@ def adapt(call: Call, fix: Fix, commands: Commands) -> Fix | None:
     if not fix.cause.startswith((pip.INSTALL, pip.SYNC, pip.UNINSTALL)):
         return Fix(cause, fix.edits)
     cause = f"pip would install past the project's own lists. {sentence}"
-    command = {"uv add": add, "uv remove": remove}.get(start.text if start else "")
+    command = {"uv add": add, "uv remove": remove}.get(uv_command)
+    return Fix(cause, _in_place_of_pip(call, command) if command else None)
+
+
+def _uv_start(fix: Fix) -> Edit | None:
+    """The edit that brings in uv's command."""
+    return next((edit for edit in fix.edits or () if edit.text.startswith("uv")), None)
+
+
+def _in_place_of_pip(call: Call, command: str) -> list[Edit] | None:
+    """None unless the call is a plain list of packages, which any manager takes."""
     verb = next((i for i, word in enumerate(call.words) if word.value.endswith("install")), 0)
     given = list(arguments(call.words[verb:], pip.VALUED))
-    if command and given and not call.caller and all(each.flags in ([], ["-y"]) for each in given):
-        options = [word for each in given if each.flags for word in each.words]
-        return Fix(cause, replace([*call.words[: verb + 1], *options], command))
-    return Fix(cause, None)
+    if not given or call.caller or any(each.flags not in ([], ["-y"]) for each in given):
+        return None
+    options = [word for each in given if each.flags for word in each.words]
+    return replace([*call.words[: verb + 1], *options], command)
 
 
 def _respelled(fix: Fix, start: Edit, text: str) -> list[Edit]:

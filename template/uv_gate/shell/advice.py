@@ -85,14 +85,18 @@ def drop_needless(found: list[Call], fixes: dict[Call, Fix]) -> list[Edit]:
     """Remove activation and set-up, but keep one `uv sync` if nothing else would start uv."""
     needless = [call for call in found if call in fixes and not fixes[call].edits]
     setup = next((call for call in needless if fixes[call].cause == pip.SETUP), None)
-    starts_uv = any(call.program == "uv" and call not in fixes for call in found) or any(
-        fix.edits and fix.cause != git.CAUSE for fix in fixes.values()
-    )
     edits: list[Edit] = []
-    if setup and not starts_uv:
+    if setup and not starts_uv(found, fixes):
         needless.remove(setup)
         edits = replace(setup.command.words, "uv sync")
     gone = set(needless)
     if any(fixes[call].cause == python.ACTIVATION for call in needless):
         gone.update(call for call in found if call.program == "deactivate")
     return edits + remove([call.command for call in found if call in gone])
+
+
+def starts_uv(found: list[Call], fixes: dict[Call, Fix]) -> bool:
+    """Whether the line runs uv, as it stands or once it is mended."""
+    if any(call.program == "uv" and call not in fixes for call in found):
+        return True
+    return any(fix.edits and fix.cause != git.CAUSE for fix in fixes.values())

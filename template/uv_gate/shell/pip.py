@@ -149,33 +149,51 @@ def change(head: list[Word], action: str, words: list[Word], verb: Word) -> Fix:
 
 
 def install(head: list[Word], given: list[Argument]) -> Fix:
-    sources = ("-e", "--editable", "-r", "--requirement", "--requirements")
-    wanted = [a for a in given if not a.flags or a.flags[-1] in sources]
-    project = [
-        a for a in wanted if re.fullmatch(r"\.[/\\]?(\[[\w ,.-]*\])?|pyproject\.toml", a.value)
-    ]
-    # `pip install -U pip setuptools wheel` only prepares an environment.
-    installers = ("pip", "setuptools", "wheel") if any(a.value == "pip" for a in wanted) else ()
-    unwanted = {*project, *(a for a in wanted if a.value in installers)}
+    wanted = requested(given)
+    project = [a for a in wanted if is_the_project(a)]
+    tools = installers(wanted)
+    unwanted = {*project, *tools}
     packages = [a for a in wanted if a not in unwanted]
-    head = head + [word for a in wanted if a in unwanted for word in a.words]
+    head = head + [word for a in project + tools for word in a.words]
     given = [a for a in given if a not in unwanted]
     if not packages and (project or has(given, "--group")):
-        extras = [
-            name for a in project for name in re.findall(r"[\w.-]+", a.value.partition("[")[2])
-        ]
-        command = " --extra ".join(["uv sync", *extras])
-        return Fix(SYNC, replace(head, command) + translate(given, OPTIONS["sync"]))
-    if installers and not packages:
+        return Fix(SYNC, as_sync(head, given, project))
+    if tools and not packages:
         return Fix(SETUP, [])
+    return Fix(f"{INSTALL} {SYNC}" if project else INSTALL, as_add(head, given, packages))
+
+
+def requested(given: list[Argument]) -> list[Argument]:
+    """The arguments that name something to install."""
+    sources = ("-e", "--editable", "-r", "--requirement", "--requirements")
+    return [a for a in given if not a.flags or a.flags[-1] in sources]
+
+
+def is_the_project(argument: Argument) -> bool:
+    return bool(re.fullmatch(r"\.[/\\]?(\[[\w ,.-]*\])?|pyproject\.toml", argument.value))
+
+
+def installers(wanted: list[Argument]) -> list[Argument]:
+    """`pip install -U pip setuptools wheel` only prepares an environment."""
+    if not any(a.value == "pip" for a in wanted):
+        return []
+    return [a for a in wanted if a.value in ("pip", "setuptools", "wheel")]
+
+
+def as_sync(head: list[Word], given: list[Argument], project: list[Argument]) -> list[Edit]:
+    extras = [name for a in project for name in re.findall(r"[\w.-]+", a.value.partition("[")[2])]
+    command = " --extra ".join(["uv sync", *extras])
+    return replace(head, command) + translate(given, OPTIONS["sync"])
+
+
+def as_add(head: list[Word], given: list[Argument], packages: list[Argument]) -> list[Edit]:
     upgrades = [flag for a in given for flag in a.flags if flag in ("-U", "--upgrade")]
     upgrade = upgrade_option(packages) if len(upgrades) == 1 else "--upgrade"
     spellings = {**OPTIONS["add"], **dict.fromkeys(upgrades, upgrade)}
     # uv's `--editable` is given once, applies to every package, and takes only local folders.
     editable = [a for a in packages if has([a], "-e", "--editable") and "://" not in a.value]
     command = "uv add --editable" if editable and editable == packages else "uv add"
-    cause = f"{INSTALL} {SYNC}" if project else INSTALL
-    return Fix(cause, replace(head, command) + translate(given, spellings))
+    return replace(head, command) + translate(given, spellings)
 
 
 def upgrade_option(packages: list[Argument]) -> str:

@@ -76,34 +76,45 @@ def inner_commands(program: str, words: list[Word]) -> list[list[Word]]:
 
 def inner_script(program: str, words: list[Word], stdin: Word | None) -> Script | None:
     """The text that a program hands to a shell, as in `sh -c 'pytest'`."""
-    source, dialect = None, "bash"
-    if program in SHELLS:
-        source = shell_source(words, stdin)
-    elif program in ("eval", "watch"):
-        _, rest = leading_options(words, "-n --interval")
-        source = joined(rest) if rest else None
-    elif program in ("su", "script", "runuser"):
-        # What follows `--` goes on to the shell, which has a `-c` of its own.
-        source = option_value([word for word in words if word.value != "--"], "-c --command")
-    elif program == "git":
-        rest = leading_options(words, GIT_VALUED)[1]
-        is_rebase = bool(rest) and rest[0].value == "rebase"
-        source = option_value(rest, "-x --exec") if is_rebase else None
-    elif program == "hyperfine" and len(words) > 1:
-        source = words[-1]
-    elif program == "trap" and len(words) > 2:
-        source = words[-2] if words[1].value == "--" else words[1]
-    elif program == "env" and len(words) == 3 and words[1].value == "-S":
-        source = words[2]
-    elif program == "flock" and len(rest := inner_commands(program, words)[0]) == 2:
-        source = rest[1] if rest[0].value in ("-c", "--command") else None
-    elif program in ("pwsh", "powershell"):
+    if program in ("pwsh", "powershell"):
         source, dialect = powershell_source(program, words, stdin), "powershell"
     elif program in ("invoke-expression", "iex"):
         source, dialect = words[-1] if len(words) > 1 else stdin, "powershell"
     elif program == "cmd" and len(rest := cmd_arguments(words)) == 1:
         source, dialect = rest[0], "cmd"
+    elif program in SHELLS:
+        source, dialect = shell_source(words, stdin), "bash"
+    else:
+        source, dialect = operand_source(program, words) or option_source(program, words), "bash"
     return source.as_script(dialect) if source else None
+
+
+def operand_source(program: str, words: list[Word]) -> Word | None:
+    """Shell text that is given as an operand, as in `eval 'pytest'`."""
+    if program in ("eval", "watch"):
+        _, rest = leading_options(words, "-n --interval")
+        return joined(rest) if rest else None
+    if program == "hyperfine" and len(words) > 1:
+        return words[-1]
+    if program == "trap" and len(words) > 2:
+        return words[-2] if words[1].value == "--" else words[1]
+    return None
+
+
+def option_source(program: str, words: list[Word]) -> Word | None:
+    """Shell text that is given as an option's value, as in `su -c 'pytest'`."""
+    if program in ("su", "script", "runuser"):
+        # What follows `--` goes on to the shell, which has a `-c` of its own.
+        return option_value([word for word in words if word.value != "--"], "-c --command")
+    if program == "git":
+        rest = leading_options(words, GIT_VALUED)[1]
+        is_rebase = bool(rest) and rest[0].value == "rebase"
+        return option_value(rest, "-x --exec") if is_rebase else None
+    if program == "env" and len(words) == 3 and words[1].value == "-S":
+        return words[2]
+    if program == "flock" and len(rest := inner_commands(program, words)[0]) == 2:
+        return rest[1] if rest[0].value in ("-c", "--command") else None
+    return None
 
 
 def after(words: list[Word], subcommands: list[str], valued: str) -> list[Word]:
