@@ -66,28 +66,46 @@ def switched_off(client: Client, settings: dict[str, Any]) -> list[str]:
 
 def merge(client: Client, own: dict[str, Any], new: dict[str, Any], old: dict[str, Any]) -> None:
     """Bring what changed from `old` to `new` into the user's settings, and leave the rest."""
-    _merge_values(own, *({k: v for k, v in side.items() if k != "hooks"} for side in (new, old)))
+    _merge_values(own, _without_hooks(new), _without_hooks(old))
     present, wanted, earlier = (list(hooks_of_the_gate(side, client)) for side in (own, new, old))
     for event in dict.fromkeys(hook.event for hook in wanted + present):
         have, want, had = ([h for h in s if h.event == event] for s in (present, wanted, earlier))
-        # An entry that is still ours stays in its place, where Codex has it approved, and keeps a
-        # timeout that the user has raised.
-        kept = want[: len(have)]
-        is_current = [hook[:-1] for hook in have] == [hook[:-1] for hook in kept]
-        stays = have == kept or (is_current and had in ([], kept, want))
-        if stays and kept == want:
+        stays = _may_stay(have, want, had)
+        if stays and len(have) == len(want):
             continue
         hooks = _typed(own, "hooks", {})
         groups = _typed(hooks, event, [])
-        for group in [] if stays else list(groups):
-            handlers = _array(_object(group).get("hooks", [group]))
-            if any(map(_is_ours, handlers)):
-                handlers[:] = [handler for handler in handlers if not _is_ours(handler)]
-                if not handlers:
-                    groups.remove(group)
-        groups += _object(new.get("hooks")).get(event, [])[len(have) if stays else 0 :]
+        new_groups = _object(new.get("hooks")).get(event, [])
+        if stays:
+            groups += new_groups[len(have) :]
+        else:
+            _remove_ours(groups)
+            groups += new_groups
         if not groups:
             del hooks[event]
+
+
+def _without_hooks(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key != "hooks"}
+
+
+def _may_stay(have: list[Hook], want: list[Hook], had: list[Hook]) -> bool:
+    """An entry that is still ours stays in its place, where Codex has it approved.
+
+    It also keeps a timeout that the user has raised.
+    """
+    kept = want[: len(have)]
+    is_current = [hook[:-1] for hook in have] == [hook[:-1] for hook in kept]
+    return have == kept or (is_current and had in ([], kept, want))
+
+
+def _remove_ours(groups: list[Any]) -> None:
+    for group in list(groups):
+        handlers = _array(_object(group).get("hooks", [group]))
+        if any(map(_is_ours, handlers)):
+            handlers[:] = [handler for handler in handlers if not _is_ours(handler)]
+            if not handlers:
+                groups.remove(group)
 
 
 def _merge_values(own: dict[str, Any], new: dict[str, Any], old: dict[str, Any]) -> None:

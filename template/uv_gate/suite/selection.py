@@ -73,32 +73,53 @@ def _reached(
     reached = Reached(set(), set(), set())
     with_tests = {test.partition("::")[0] for test in earlier.outcomes}
     for path in since.paths:
-        if not paths.is_python(path):
-            is_idle = paths.matches(path, project.settings.ignore) or path == debt.PATH
-            if is_idle and path not in with_tests:
-                continue
-            return None
-        old, new = (outline(tree.read(path)) for tree in (since.before, since.after))
-        is_stored = all(
-            t.holds_content(path) for t in (since.before, since.after) if path in t.files
-        )
-        if not old or not new or not is_stored or posixpath.basename(path) == "conftest.py":
-            return None
-        functions = {reach.function_id(path, name) for name in new.edited_since(old)}
-        if paths.is_test_module(path) and (path in with_tests or path not in since.before.files):
-            if not _add_test_file(project, path, old, new, reached):
+        has_tests = path in with_tests
+        if paths.is_python(path):
+            if not _add_module(project, since, path, lasting, reached, has_tests=has_tests):
                 return None
-            if path in reached.whole_files:
-                continue
-        # A file that was never seen to load may have run in a way that cannot be seen.
-        elif old.rest != new.rest or reach.function_id(path, "<module>") not in lasting:
+        elif has_tests or not (paths.matches(path, project.settings.ignore) or path == debt.PATH):
             return None
-        if functions & lasting:
-            if not paths.is_test_module(path) or _is_imported(project, path):
-                return None
-            reached.whole_files.add(path)
-        reached.functions.update(functions)
     return reached
+
+
+def _add_module(
+    project: PreparedProject,
+    since: Change,
+    path: str,
+    lasting: set[str],
+    reached: Reached,
+    *,
+    has_tests: bool,
+) -> bool:
+    """Whether it is known what the edit to this Python file can reach."""
+    if not (outlines := _outlines(since, path)):
+        return False
+    old, new = outlines
+    if paths.is_test_module(path) and (has_tests or path not in since.before.files):
+        if not _add_test_file(project, path, old, new, reached):
+            return False
+        if path in reached.whole_files:
+            return True
+    # A file that was never seen to load may have run in a way that cannot be seen.
+    elif old.rest != new.rest or reach.function_id(path, "<module>") not in lasting:
+        return False
+    functions = {reach.function_id(path, name) for name in new.edited_since(old)}
+    if functions & lasting:
+        if not paths.is_test_module(path) or _is_imported(project, path):
+            return False
+        reached.whole_files.add(path)
+    reached.functions.update(functions)
+    return True
+
+
+def _outlines(since: Change, path: str) -> tuple[Outline, Outline] | None:
+    """The file before and after. None if that cannot tell what the edit reaches."""
+    trees = (since.before, since.after)
+    old, new = (outline(tree.read(path)) for tree in trees)
+    is_stored = all(tree.holds_content(path) for tree in trees if path in tree.files)
+    if not old or not new or not is_stored or posixpath.basename(path) == "conftest.py":
+        return None
+    return old, new
 
 
 def _add_test_file(

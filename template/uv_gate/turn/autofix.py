@@ -60,26 +60,39 @@ class Mending:
         # A file in another style would be rewritten from top to bottom.
         if not source or UNFORMATTED in in_debt.rules(self._owed, formatting.NAME):
             return source
+        source = self._lint_fixed(source)
+        return self._tool_output(formatting.NAME, [], source) or source
+
+    def _lint_fixed(self, source: bytes) -> bytes:
+        """With the linter's harmless fixes, and no others."""
         found = self.diagnose(source)
         fixable = [each for each in found if each.get("fix") and each.get("code")]
         # Debt may be there on purpose, as an import for its side effect is.
         in_debt_for = set(filter(_RULE_CODE.fullmatch, in_debt.rules(self._owed, lint.NAME)))
         fixable = [each for each in fixable if each["code"] not in in_debt_for]
         withheld = [each for each in fixable if not self._is_harmless(each, source)]
+        if len(withheld) == len(fixable):
+            return source
         spared = {each["code"] for each in withheld}
-        if len(withheld) < len(fixable):
-            # The linter spares whole rules only, and one fix may serve several findings.
-            shared = [each["fix"] for each in withheld]
-            singly = [f["fix"] for f in fixable if f["code"] in spared and f["fix"] not in shared]
-            if singly and _parses(self.diagnose(partly := _applied(source, singly))):
-                source = partly
-            unfixable = ",".join(sorted(spared | in_debt_for))
-            flags = ["--fix", "--exit-zero"]
-            if unfixable:
-                flags.append(f"--extend-unfixable={unfixable}")
-            fixed = self._tool_output(lint.NAME, flags, source)
-            source = source if fixed is None else fixed
-        return self._tool_output(formatting.NAME, [], source) or source
+        source = self._fixed_singly(source, [f for f in fixable if f["code"] in spared], withheld)
+        return self._fixed_except(source, spared | in_debt_for)
+
+    def _fixed_singly(
+        self, source: bytes, found: list[Diagnostic], withheld: list[Diagnostic]
+    ) -> bytes:
+        """The linter spares whole rules only, and one fix may serve several findings."""
+        shared = [each["fix"] for each in withheld]
+        fixes = [each["fix"] for each in found if each["fix"] not in shared]
+        if fixes and _parses(self.diagnose(partly := _applied(source, fixes))):
+            return partly
+        return source
+
+    def _fixed_except(self, source: bytes, rules: set[str]) -> bytes:
+        flags = ["--fix", "--exit-zero"]
+        if rules:
+            flags.append(f"--extend-unfixable={','.join(sorted(rules))}")
+        fixed = self._tool_output(lint.NAME, flags, source)
+        return source if fixed is None else fixed
 
     def diagnose(self, source: bytes) -> list[Diagnostic]:
         said = self._tool_output(lint.NAME, ["--no-fix", "--no-fix-only", "--exit-zero"], source)

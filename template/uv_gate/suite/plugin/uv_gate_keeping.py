@@ -30,45 +30,52 @@ def keeping_lines(code: CodeType) -> Container[int]:
     # Most functions are ruled out here, before any parsing.
     if not any(m[1] not in own or _CACHE_NAME.search(m[0]) for m in _MAY_STORE.finditer(text)):
         return ()
-    statements = _statements(text, code.co_firstlineno)
+    return _feeding_lines(_statements(text, code.co_firstlineno), own)
+
+
+def _feeding_lines(statements: list[ast.stmt], own: set[str]) -> set[int]:
+    """The lines with a call whose result goes into a kept value. `own` are the local names."""
     shared = {name for node in statements if isinstance(node, ast.Global) for name in node.names}
     kept: set[str] = set()
     lines: set[int] = set()
     # Backwards, twice: what goes into a kept value is kept too, also from a later line of a loop.
     for node in statements[::-1] * 2:
-        for target in _targets(node):
-            base = target
-            while isinstance(base, (ast.Attribute, ast.Subscript)):
-                base = base.value
-            name = getattr(base, "id", "")
-            outlives = name in shared if base is target else name not in own
-            if (
-                outlives
-                or name in kept
-                or (base is not target and _CACHE_NAME.search(ast.unparse(target)))
-            ):
-                value = getattr(node, "value", None) or getattr(node, "iter", node)
-                parts = list(ast.walk(value))
-                kept |= {part.id for part in parts if isinstance(part, ast.Name)} & own - {"self"}
-                if any(isinstance(part, ast.Call) for part in parts):
-                    lines.update(range(node.lineno, (value.end_lineno or node.lineno) + 1))
+        if any(_is_kept(target, own, shared, kept) for target in _targets(node)):
+            value = getattr(node, "value", None) or getattr(node, "iter", node)
+            parts = list(ast.walk(value))
+            kept |= {part.id for part in parts if isinstance(part, ast.Name)} & own - {"self"}
+            if any(isinstance(part, ast.Call) for part in parts):
+                lines.update(range(node.lineno, (value.end_lineno or node.lineno) + 1))
     return lines
 
 
+def _is_kept(target: ast.expr, own: set[str], shared: set[str], kept: set[str]) -> bool:
+    """Whether what is stored there outlives the call."""
+    base = target
+    while isinstance(base, (ast.Attribute, ast.Subscript)):
+        base = base.value
+    name = getattr(base, "id", "")
+    if base is target:
+        return name in shared or name in kept
+    return name not in own or name in kept or bool(_CACHE_NAME.search(ast.unparse(target)))
+
+
 def _statements(text: str, first_line: int) -> list[ast.stmt]:
-    is_indented = text[:1].isspace()
+    if text[:1].isspace():  # A method parses only as the body of something.
+        text, first_line = f"if 1:\n{text}", first_line - 1
     try:
-        module = ast.parse("if 1:\n" * is_indented + text)
+        module = ast.parse(text)
     except (SyntaxError, ValueError, Warning):
         return []
-    ast.increment_lineno(module, first_line - 1 - is_indented)
+    ast.increment_lineno(module, first_line - 1)
     return sorted((n for n in ast.walk(module) if isinstance(n, ast.stmt)), key=lambda n: n.lineno)
 
 
 def _targets(node: ast.stmt) -> list[ast.expr]:
     """What a statement assigns to, or fills."""
-    found = [*getattr(node, "targets", []), *filter(None, [getattr(node, "target", None)])]
+    found = [node.target] if hasattr(node, "target") else getattr(node, "targets", [])
     found = [each for target in found for each in getattr(target, "elts", [target])]
     called = getattr(getattr(node, "value", None), "func", None)
-    is_filling = isinstance(called, ast.Attribute) and called.attr in _FILLING
-    return found + [called] * is_filling
+    if isinstance(called, ast.Attribute) and called.attr in _FILLING:
+        found.append(called)
+    return found
