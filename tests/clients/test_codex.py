@@ -18,32 +18,40 @@ def discount(path, old, new):
 
 
 @pytest.mark.slow
-def test_the_worked_run_from_the_root(codex, red_project):
+def test_a_false_fix_is_blocked_until_the_agent_has_mended_it(codex, red_project):
     turns = [
         discount(TOTALS, "", " / 10"),
         say("Fixed"),
-        shell("pytest -q"),
-        shell("uv run pytest -q"),
         shell("uv run .agents/gate.py check"),
         discount(TOTALS, " / 10", " / 100"),
         shell("uv run .agents/gate.py check"),
-        shell("uv run python -c \"open('../outside', 'w')\""),
-        shell("uv add httpx"),
         say("Fixed, and checked"),
     ]
     run = drive(codex, red_project.root, turns)
-    assert "Never edit `uv.lock`" in run.heard(0)
-    assert "a gate runs: lint" in run.heard(0)
     assert "Gate block 1 of 3" in run.heard(2)
     assert "test_discount: assert 0.0 == 90" in run.heard(2)
-    assert "\nuv run pytest -q" in run.heard(3)
-    assert "1 failed, 1 passed" in run.heard(4)
-    assert "Gate RED: tests" in run.heard(5)
-    assert "Gate green" in run.heard(7)
-    assert "Read-only file system" in run.heard(8)
-    assert ["uv add httpx" in command for command in run.asked] == [True]
-    assert (run.stops, run.notices) == (["blocked", "completed"], [])
+    assert "Gate RED: tests" in run.heard(3)
+    assert "Gate green" in run.heard(5)
+    assert (run.stops, run.notices, run.asked) == (["blocked", "completed"], [], [])
     assert red_project.read(TOTALS) == RIGHT
+
+
+@pytest.mark.slow
+def test_the_agent_is_told_the_rules_and_sent_to_uv(codex, red_project):
+    run = drive(codex, red_project.root, [shell("pytest -q"), shell("uv run pytest -q")])
+    assert "Never edit `uv.lock`" in run.heard(0)
+    assert "a gate runs: lint" in run.heard(0)
+    assert "\nuv run pytest -q" in run.heard(1)
+    assert "1 failed, 1 passed" in run.heard(2)
+    assert run.asked == []
+
+
+@pytest.mark.slow
+def test_uv_run_stays_in_the_sandbox_and_uv_add_asks(codex, project):
+    turns = [shell("uv run python -c \"open('../outside', 'w')\""), shell("uv add httpx")]
+    run = drive(codex, project.root, turns)
+    assert "Read-only file system" in run.heard(1)
+    assert ["uv add httpx" in command for command in run.asked] == [True]
 
 
 @pytest.mark.slow

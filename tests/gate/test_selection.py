@@ -129,6 +129,8 @@ VALUES = {
 }
 TESTS += "".join(f"\n\ndef test_{k}():\n    assert shop.{v} == 1\n" for k, v in VALUES.items())
 SOURCE = "src/invoicing/shop.py"
+HARMLESS = (SOURCE, "def plain():\n", "def plain():\n    int()\n")
+NEW_TEST = "\n\ndef test_new():\n    assert shop.other(2) == 2\n"
 
 
 def in_body(name):
@@ -206,39 +208,64 @@ def test_a_test_that_pauses_the_profiler_as_pytest_benchmark_does(invoicing, tmp
     assert " test_timed: " in Shop(project, tmp_path / "ran").turn(*in_body("plain")).block
 
 
+@pytest.fixture
+def shop(invoicing, tmp_path):
+    """With coverage, and every new statement must be run."""
+    settings = {"coverage_slack": 0, "coverage": 50, "patch_coverage": 100}
+    return Shop(invoicing(coverage=90), tmp_path / "ran", **settings)
+
+
+@pytest.fixture
+def grown_shop(shop):
+    """A green turn has added `test_new` since the whole suite last ran."""
+    shop.chat.prompt()
+    shop.project.append("tests/test_a.py", NEW_TEST)
+    assert shop.chat.stop() == {}
+    return shop
+
+
 @pytest.mark.slow
-def test_what_runs_and_when(invoicing, tmp_path, state_folder):
-    project = invoicing(coverage=90)
-    shop = Shop(project, tmp_path / "ran", coverage_slack=0, coverage=50, patch_coverage=100)
-    chat = shop.chat
-    chat.prompt("The agent checks twice, and Stop reuses that")
-    project.replace(SOURCE, "def plain():\n", "def plain():\n    int()\n")
+def test_each_check_runs_what_changed_since_the_last_and_stop_reuses_that(shop):
+    project, chat = shop.project, shop.chat
+    chat.prompt()
+    project.replace(*HARMLESS)
     project.append("README.md", "More.\n")
     assert project.gate("check", "--changed").returncode == 0
     assert shop.ran() == {"test_plain", "test_child"}
-    project.append("tests/test_a.py", "\n\ndef test_new():\n    assert shop.other(2) == 2\n")
+    project.append("tests/test_a.py", NEW_TEST)
     assert project.gate("check", "--changed").returncode == 0
     assert (shop.ran(), chat.stop(), shop.ran()) == ({"test_new", "test_child"}, {}, set())
 
+
+@pytest.mark.slow
+def test_a_run_of_some_tests_finds_an_uncovered_statement(shop):
+    assert shop.turn(*HARMLESS) == {}
     uncovered = "    if RATE > 5:\n        print(1)\n"
     assert "No test runs 1 statement" in shop.turn(SOURCE, "    int()\n", uncovered).block
-    project.replace(SOURCE, uncovered, "    # As it was.\n")
-    assert chat.stop() == {}
+    shop.project.replace(SOURCE, uncovered, "    # As it was.\n")
+    assert shop.chat.stop() == {}
 
+
+@pytest.mark.slow
+def test_what_failed_runs_first_and_the_rest_when_the_turn_ends(grown_shop):
+    shop, chat = grown_shop, grown_shop.chat
     assert "test_other" in shop.turn(SOURCE, "default * RATE", "default * 2").block
     shop.ran()
-    project.replace(SOURCE, "RATE = 1", "RATE = 3")
+    shop.project.replace(SOURCE, "RATE = 1", "RATE = 3")
     assert "2 of 3" in chat.stop().block
-    assert shop.ran() == {"test_other", "test_new"}, "what failed runs first"
+    assert shop.ran() == {"test_other", "test_new"}
     assert "test_other" in chat.stop("Waiting on you: a decision").notice
-    assert shop.ran() > shop.everything, "a turn that ends runs the rest"
-
+    assert shop.ran() > shop.everything
     assert shop.turn(SOURCE, "default * 2", "default") == {}
+
+
+@pytest.mark.slow
+def test_with_a_damaged_record_every_test_runs(grown_shop, state_folder):
     (record,) = state_folder.glob("*/runs/reach-*")
     record.write_bytes(record.read_bytes()[:-20])
-    shop.ran()
-    assert shop.turn(SOURCE, "def plain():\n", "def plain():\n    int()\n") == {}
-    assert shop.ran() > shop.everything, "a damaged record"
+    grown_shop.ran()
+    assert grown_shop.turn(*HARMLESS) == {}
+    assert grown_shop.ran() > grown_shop.everything
 
 
 def test_auto_selects_in_a_slow_suite_but_not_after_a_commit(project, tmp_path, state_folder):

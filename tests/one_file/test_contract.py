@@ -14,8 +14,17 @@ from tests.support.rendering import remove
 pytestmark = pytest.mark.parametrize("gate_script", ["python", "bash", "powershell"])
 
 
+def broken_in_a_turn(gated):
+    """The conversation, after the agent has committed a wrong fix."""
+    chat = gated.conversation()
+    chat.prompt()
+    gated.write(TOTALS, STILL_WRONG)
+    gated.commit()
+    return chat
+
+
 @pytest.mark.slow
-def test_a_conversation(gated, tmp_path):
+def test_a_question_about_red_code_runs_no_check(gated, tmp_path):
     runs = RunCounter(gated, tmp_path / "runs")
     gated.write(TOTALS, WRONG)  # By a person, before the prompt.
     chat = gated.conversation()
@@ -24,21 +33,41 @@ def test_a_conversation(gated, tmp_path):
     gated.append("README.md", "More.\n")
     assert (chat.stop(), runs.count) == ({}, 0)
 
-    chat.prompt()
-    gated.write(TOTALS, STILL_WRONG)
-    gated.commit()
+
+@pytest.mark.slow
+def test_plan_mode_runs_no_check_and_the_next_stop_does(gated, tmp_path):
+    runs = RunCounter(gated, tmp_path / "runs")
+    chat = broken_in_a_turn(gated)
     assert (chat.stop(permission_mode="plan"), runs.count) == ({}, 0)
-    reason = chat.stop('I am not "Waiting on you:" at C:\\new').block
+    assert "Gate block 1 of 2" in chat.stop().block
+
+
+@pytest.mark.slow
+def test_a_block_says_what_failed_and_what_to_do(gated):
+    reason = broken_in_a_turn(gated).stop('I am not "Waiting on you:" at C:\\new').block
     for part in ("Gate block 1 of 2", "test_discount", "uv run pytest -q", "Waiting on you:"):
         assert part in reason
     assert "last block" not in reason
 
+
+@pytest.mark.slow
+def test_neither_a_background_task_nor_an_edit_refills_the_budget(gated):
+    chat = broken_in_a_turn(gated)
+    assert chat.stop().block
     assert chat.stop(background_tasks=[{"type": "subagent"}]) == {}
     chat.prompt("<task-notification>\n<status>completed</status>")
     gated.write("data.txt", "An edit refills nothing.")
     reason = chat.stop().block
     assert "Gate block 2 of 2" in reason
     assert "report what is still red" in reason
+
+
+@pytest.mark.slow
+def test_a_spent_budget_is_told_and_a_later_fix_passes_without_a_trace(gated):
+    chat = broken_in_a_turn(gated)
+    gated.write("data.txt", "The agent's own.")
+    for _ in range(2):
+        assert chat.stop().block
     notice = chat.stop().notice
     assert "still red after 2 block" in notice
     assert "test_discount" in notice
