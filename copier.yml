@@ -88,7 +88,9 @@ files_by_answer:
     claude: [CLAUDE.md, .claude/settings.json, .agents/upstream/claude-settings.json]
     claude pyright: [.claude/skills/pyright/.lsp.json,
       .claude/skills/pyright/.claude-plugin/plugin.json]
-    claude ty: [.claude/skills/ty/.lsp.json, .claude/skills/ty/.claude-plugin/plugin.json]
+    claude basedpyright: [.claude/skills/basedpyright/.lsp.json,
+      .claude/skills/basedpyright/.claude-plugin/plugin.json]
+    claude ty:  [.claude/skills/ty/.lsp.json, .claude/skills/ty/.claude-plugin/plugin.json]
     claude pyrefly: [.claude/skills/pyrefly/.lsp.json,
       .claude/skills/pyrefly/.claude-plugin/plugin.json]
     codex: [.codex/hooks.json, .codex/config.toml, .codex/rules/gate.rules,
@@ -250,7 +252,7 @@ python_version:
 type_checker:
   type: str
   help: The type checker. auto takes the one that your code already uses, if any
-  choices: [auto, pyright, mypy, ty, pyrefly, none]
+  choices: [auto, pyright, basedpyright, mypy, ty, pyrefly, none]
   default: "{{ 'auto' if existing_code else 'pyright' }}"
 
 gate_script:
@@ -367,14 +369,14 @@ type_command:
   type: str
   when: false
   default: >-
-    {{ {'pyright': 'pyright', 'mypy': 'mypy', 'ty': 'ty check', 'pyrefly': 'pyrefly check',
-    'none': ''}[checker] }}
+    {{ {'ty': 'ty check', 'pyrefly': 'pyrefly check', 'none': ''}.get(checker, checker) }}
 
 server_command:
   type: yaml
   when: false
   default: >-
     {{ {'pyright': ['pyright-langserver', '--stdio'], 'ty': ['ty', 'server'],
+    'basedpyright': ['basedpyright-langserver', '--stdio'],
     'pyrefly': ['pyrefly', 'lsp']}.get(checker, []) | to_json }}
 
 # What these answers leave out, with the folders that would stay empty.

@@ -83,7 +83,7 @@ def template(shared_folder):
 def invoicing(template, shared_folder, state_folder, tmp_path_factory):
     """Call it with answers for a green, committed project. Types and coverage default to off."""
     for folder in state_folder.glob("*"):
-        if not folder.name.startswith(("bytecode", "code-")):
+        if not folder.name.startswith(("bytecode", "code-", "libraries-")):
             for path in folder.iterdir():
                 if not path.name.startswith("mypy"):
                     remove(path)

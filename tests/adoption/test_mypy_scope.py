@@ -8,7 +8,7 @@ from uv_gate import tools
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Settings
-from uv_gate.tools.providing import prepare
+from uv_gate.envs.preparing import prepare
 
 HOOK = "repos:\n- repo: https://example.com/mypy\n  rev: v1.11.2\n  hooks:\n  - id: mypy\n"
 CODE_FILES = ("shop/a.py", "shop/old/b.py", "tests/test_a.py", "tests/cases/c.py", "sample/d.py")

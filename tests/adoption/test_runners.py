@@ -20,7 +20,7 @@ from uv_gate.project.checkout import Checkout
 from uv_gate.project.manifest import Manifest
 from uv_gate.project.settings import Settings
 from uv_gate.suite import pytest_setup
-from uv_gate.tools.providing import prepare
+from uv_gate.envs.preparing import prepare
 
 MODELS = f"from django.db import models\n\n\nclass Item(models.Model):\n    size = models.IntegerField()\n\n\n{CODE}"  # noqa: E501
 DJANGO_TEST = """\

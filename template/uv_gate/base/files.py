@@ -6,7 +6,7 @@ import json
 import os
 import time
 from codecs import BOM_UTF8
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -140,3 +140,13 @@ def relative(path: Path | str, start: Path | str) -> str:
         return Path(os.path.relpath(path, start)).as_posix()
     except ValueError:
         return Path(path).as_posix()
+
+
+def expanded(words: Iterable[str], folder: Path) -> list[str]:
+    """With each pattern replaced by the paths that it matches there, as a shell does."""
+    import glob
+
+    matches = (
+        (word, sorted(glob.glob(word, root_dir=folder)) if "*" in word else []) for word in words
+    )
+    return [path for word, found in matches for path in found or [word]]

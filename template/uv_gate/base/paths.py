@@ -13,7 +13,7 @@ TOOL_CONFIGS = {
     *MANIFESTS,
     *(name for names in tool_names.CONFIGS.values() for name in names),
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
-    *("tox.ini", ".coveragerc", ".coveragerc.toml", ".pre-commit-config.yaml", "uv.toml"),
+    *("tox.ini", ".coveragerc", ".coveragerc.toml", "uv.toml"),
     *(".ignore", ".gitignore"),
 }
 TEST_FOLDERS = {"tests", "test"}
@@ -21,7 +21,7 @@ MIGRATION = r"/migrations/\d{4}_\w+\.py$"
 
 # What tools leave behind, in case the project does not ignore it.
 _TOOL_OUTPUT = re.compile(
-    r"(^|/)(__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|node_modules"
+    r"(^|/)(__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|\.pixi|node_modules"
     r"|[^/]*\.egg-info|\.\w+/worktrees)/|(^|/)(\.coverage(\.[^/]*)?|\.DS_Store)$"
 )
 

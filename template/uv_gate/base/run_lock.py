@@ -24,6 +24,18 @@ def exclusive_run(
     if os.environ.get(_HELD) == str(file):
         yield
         return
+    with holding(file, seconds, say):
+        os.environ[_HELD] = str(file)
+        try:
+            yield
+        finally:
+            del os.environ[_HELD]
+
+
+@contextlib.contextmanager
+def holding(
+    file: Path, seconds: float | None, say: Callable[[str], object] = str
+) -> Iterator[None]:
     deadline = time.monotonic() + (seconds or float("inf"))
     with file.open("ab") as lock:
         if not _take(lock.fileno()):
@@ -35,11 +47,7 @@ def exclusive_run(
                         "When it has, run: uv run .agents/gate.py check"
                     )
                 time.sleep(0.05)
-        os.environ[_HELD] = str(file)
-        try:
-            yield
-        finally:
-            del os.environ[_HELD]
+        yield
 
 
 def _take(descriptor: int) -> bool:

@@ -4,8 +4,26 @@
 TYPE_CHECKERS: dict[str, tuple[str, ...]] = {
     "mypy": ("mypy.ini", ".mypy.ini"),
     "pyright": ("pyrightconfig.json",),
+    "basedpyright": (),
     "ty": ("ty.toml",),
     "pyrefly": ("pyrefly.toml", ".pyrefly.toml"),
 }
 FORMATTERS: dict[str, tuple[str, ...]] = {"ruff": (".ruff.toml", "ruff.toml"), "black": ()}
-CONFIGS = TYPE_CHECKERS | FORMATTERS
+HOOK_RUNNERS = {"pre-commit": (".pre-commit-config.yaml",), "prek": ("prek.toml",)}
+CONFIGS = TYPE_CHECKERS | FORMATTERS | HOOK_RUNNERS
+ON_PYPI = (
+    *(
+        "flake8",
+        "pylint",
+        "pyflakes",
+        "pycodestyle",
+        "pydocstyle",
+        "codespell",
+        "bandit",
+        "vulture",
+    ),
+    *("deptry", "interrogate", "yamllint", "typos", "djlint", "sqlfluff", "pip-audit", "isort"),
+    *FORMATTERS,
+    *TYPE_CHECKERS,
+)
+"""Checkers that `uvx` can run by their name."""

@@ -20,6 +20,7 @@ _TELLING = re.compile(r"fail|error|assert", re.IGNORECASE)
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
+    project.need_packages()
     return [found for command in project.settings.extra_checks for found in _run(project, command)]
 
 

@@ -1,29 +1,36 @@
-"""The project's pre-commit config: on a turn's changed files, or on all files outside a turn."""
+"""The hooks of pre-commit or prek: on a turn's changed files, or on all files outside a turn."""
 
 import filecmp
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.base.process import batches
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
-from uv_gate.project.scripts import PRE_COMMIT as CONFIG
+from uv_gate.project import settings
+from uv_gate.project.checkout import Project
 from uv_gate.tools import providing
+from uv_gate.tools.base import Call
 from uv_gate.tools.output import failure, output_lines
 
 NAME = "pre-commit"
 _OUTCOME = r"\.(?:\(no files to check\))?(Passed|Failed|Skipped)$"
+_CONFIGS = ("prek.toml", ".pre-commit-config.yaml")
 _DOUBLED = "also-in-the-gate"
 """The alias of hooks that would repeat one of the gate's checks, and without heeding debt."""
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
-    if not (project.folder / CONFIG).exists():
-        return []
+    if not _config(project):
+        raise NotVerifiedError(
+            f"there is no {' or '.join(_CONFIGS)}. Add one, or set pre_commit = false in "
+            f"{settings.PATH}."
+        )
     if project.checkout.repository.is_absent:
         return []  # pre-commit runs nowhere but in a git repository.
     if change.since is None:
@@ -43,6 +50,10 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     return findings
 
 
+def _config(project: Project) -> Path | None:
+    return next(filter(Path.exists, (project.folder / name for name in _CONFIGS)), None)
+
+
 def _tracked_or_new(project: PreparedProject, candidates: list[str]) -> list[str]:
     visible = project.checkout.repository.visible_files()
     return [path for path in candidates if path in visible and (project.folder / path).is_file()]
@@ -50,8 +61,8 @@ def _tracked_or_new(project: PreparedProject, candidates: list[str]) -> list[str
 
 def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
     tool = providing.chosen(project)[NAME]
-    command, variables = providing.command(project, tool)
-    command += ["run", "--color=never", "--config", str(project.folder / CONFIG), "--files"]
+    command, variables = providing.command(project, tool, Call())
+    command += ["run", "--color=never", "--config", str(_config(project)), "--files"]
     variables |= {"SKIP": _DOUBLED, **project.keeping_the_lock()}
     said: dict[tuple[str, str], str] = {}
     for batch in batches([f"./{path}" for path in targets]):
@@ -62,15 +73,13 @@ def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
             if not failed and output.code == 1:
                 raise failure("pre-commit", output)
             if not failed:
-                raise NotVerifiedError(
-                    f"pre-commit could not run. Try: {providing.line(project, tool, 'run')}\n"
-                    + output.tail()
-                )
+                (line,) = providing.lines(project, NAME, tool, "run")
+                raise NotVerifiedError(f"{tool.name} could not run. Try: {line}\n{output.tail()}")
         said |= failed
     findings = []
     for (hook, path), text in said.items():
         scope = ["--files", path] if path else ["--all-files"]
-        remedy = f"Repeat: {providing.line(project, tool, 'run', hook, *scope)}"
+        remedy = f"Repeat: {providing.lines(project, NAME, tool, 'run', hook, *scope)[0]}"
         findings.append(Finding(NAME, path, 0, hook, text.strip() or "failed", remedy))
     return findings
 

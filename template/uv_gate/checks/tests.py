@@ -15,7 +15,7 @@ from uv_gate.suite.pytest_run import Part, Report
 from uv_gate.suite.suite_run import SuiteRun
 
 NAME = "tests"
-FLAKY = "flaky"
+FLAKY, STOPPED_EARLY = "flaky", "stopped-early"
 _NO_TESTS = 5
 _MOST_FLAKY = 20
 
@@ -28,20 +28,22 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     store = project.checkout.store
     with store.scratch() as scratch:
         suite = SuiteRun(project, change.after, scratch)
-        plan = selection.plan(project, change)
+        chosen = selection.choose(project, change)
         try:
-            report = suite.run(plan)
+            report = suite.run(chosen)
         except pytest_run.OutOfTimeError as error:
             return _until_the_time_ran_out(project, change, error)
         flaky: list[str] = []
         if _may_be_chance(project, red := red_tests(project, change, report)):
             with suppress(NotVerifiedError):  # Out of time, red stays red.
-                report, flaky = _rerun_for_flakiness(suite, plan, report, red, change)
+                report, flaky = _rerun_for_flakiness(suite, chosen, report, red, change)
         findings = findings_of(project, report)
-        if report.is_written and not any(finding.rule == FATAL for finding in findings):
+        if report.is_written and not any(
+            finding.rule in (FATAL, STOPPED_EARLY) for finding in findings
+        ):
             suite.keep(report)
     FAILING.write(store, red_tests(project, change, report), project.name)
-    if not suite.plan:
+    if not suite.chosen:
         lacks = sorted(set(filter(None, (lacking.in_message(f.message) for f in findings))))
         latest_counts.record(project, change.after, report.outcomes, lacks)
     for test in flaky:
@@ -72,18 +74,22 @@ def _may_be_chance(project: PreparedProject, red: list[str]) -> bool:
 
 
 def _rerun_for_flakiness(
-    suite: SuiteRun, plan: selection.Plan | None, first: Report, red: list[str], change: Change
+    suite: SuiteRun,
+    chosen: selection.Selection | None,
+    first: Report,
+    red: list[str],
+    change: Change,
 ) -> tuple[Report, list[str]]:
     """A test is flaky if it passes alone, and again in the same run. Returns those too."""
     # In a selection, a test may miss what the tests before it in its file prepare.
-    part = Part(Part.of(red).files) if plan else Part.of(red)
+    part = Part(Part.of(red).files) if chosen else Part.of(red)
     alone = pytest_run.run(suite.project, change.after, part=part)
     if any(alone.outcomes.get(test) != "passed" for test in red):
         return first, []
-    second = suite.run(plan)
+    second = suite.run(chosen)
     if second.outcomes.keys() != first.outcomes.keys():
         return second, []
-    if plan and second.failures.keys() & set(red):
+    if chosen and second.failures.keys() & set(red):
         return suite.run(None), []
     failed_once = {*red, *red_tests(suite.project, change, second)}
     flaky = sorted(t for t in failed_once if "passed" in (first.outcomes[t], second.outcomes[t]))
@@ -115,10 +121,12 @@ def findings_of(project: PreparedProject, report: Report) -> list[Finding]:
         return [_about_the_run(project, message, report)]
     findings = []
     # One test alone never reaches the project's own `--cov-fail-under`.
-    alone = ["--no-cov"] if re.search(r"--cov\b", pytest_setup.of(project).config.value) else []
+    alone = ["--no-cov"] if report.has_own_coverage else []
     for test, failure in report.failures.items():
         remedy = f"Repeat: {pytest_setup.line(project, *alone, *_naming(project, test))}"
         findings.append(_about_a_test(test, *failure, remedy))
+    if report.stopped_early:
+        return [*findings, Finding(NAME, project.name, 0, STOPPED_EARLY, "", "", Weight.NOTICE)]
     if not_run := report.not_run:
         message = f"pytest ended before {len(not_run)} test(s) ran, first {not_run[0]}"
         return [*findings, _about_the_run(project, message, report)]

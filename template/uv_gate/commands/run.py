@@ -1,6 +1,7 @@
 """`run`: a command in the project's environment, as the gate would run it."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -8,13 +9,17 @@ import sys
 from pathlib import Path
 
 from uv_gate import tools
+from uv_gate.base import files
+from uv_gate.envs import building
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import pytest_run
-from uv_gate.tools import building, providing
+from uv_gate.suite import pytest_run, pytest_setup
+from uv_gate.tools import providing
 
 
 def run(root: Path, words: list[str]) -> int:
+    nth = re.fullmatch(r"--nth=([1-9]\d*)", words[0]) if words else None
+    words = words[1:] if nth else words
     if not words:
         print("usage: uv run .agents/gate.py run COMMAND ...", file=sys.stderr)
         return 2
@@ -23,7 +28,11 @@ def run(root: Path, words: list[str]) -> int:
     project, notices = building.prepare_to_run(Checkout.open(root).project_at(folder))
     for notice in notices:
         print(notice, file=sys.stderr, flush=True)
-    command, variables = _as_the_gate_would(project, words)
+    project.need_packages()
+    command, variables, folder_to_run_in = _as_the_gate_would(
+        project, words, int(nth[1]) if nth else 1
+    )
+    os.chdir(folder_to_run_in)
     # An interactive program handles Ctrl-C itself. A handler, unlike ignoring, is not inherited.
     signal.signal(signal.SIGINT, lambda *_: None)
     if len(words) == 1 and " " in words[0] and not os.path.exists(words[0]):
@@ -38,23 +47,32 @@ def run(root: Path, words: list[str]) -> int:
 
 
 def _as_the_gate_would(
-    project: PreparedProject, words: list[str]
-) -> tuple[list[str], dict[str, str]]:
+    project: PreparedProject, words: list[str], nth: int
+) -> tuple[list[str], dict[str, str], Path]:
+    """The command, its variables and its folder. `nth` picks among a tool's calls in the plan."""
+    here = Path.cwd()
     if words[:3] == ["python", "-m", "pytest"]:
         words = words[2:]
     if words[0] == "pytest":
-        command, variables = pytest_run.provide(project)
-        return [*command, *words[1:]], variables
+        (command, variables), setup = pytest_run.provide(project), pytest_setup.of(project)
+        options, named = pytest_setup.split(words[1:], here)
+        is_moved = setup.folder != project.folder or (setup.places and not named)
+        folder = setup.folder if is_moved else here
+        places = [files.relative(here / path, folder) for path in named] or setup.places
+        return [*command, *options, *places], variables, folder
+    checks = {tool: check for check, tool in providing.chosen(project).items()}
     for tool in tools.everything():
         if tuple(words[: 1 + len(tool.verb)]) == (tool.name, *tool.verb):
-            command, variables = providing.command(project, tool)
-            rest = words[1 + len(tool.verb) :]
-            names_files = any(os.path.exists(word) or word in ("-p", "-m", "-c") for word in rest)
-            return [*command, *rest, *([] if names_files else tool.targets(project))], variables
+            calls = providing.calls(project, checks.get(tool, ""), tool)
+            call, rest = calls[min(nth, len(calls)) - 1], words[1 + len(tool.verb) :]
+            command, variables = providing.command(project, tool, call)
+            if any(os.path.exists(word) or word in ("-p", "-m", "-c") for word in rest):
+                return [*command, *rest], variables, here
+            folder = project.folder / call.folder
+            return [*command, *rest, *files.expanded(call.targets, folder)], variables, folder
     # Such as a language server, or another subcommand.
-    owners = [
+    owners = (
         tool for tool in tools.everything() if tool.name in (words[0], words[0].split("-")[0])
-    ]
-    variables = providing.program(project, owners[0])[1] if owners else {}
-    variables = variables or project.environment.variables()
-    return words, pytest_run.with_import_path(project, variables)
+    )
+    layers = providing.program(project, owner)[1] if (owner := next(owners, None)) else []
+    return words, pytest_run.with_import_path(project, project.variables(*layers)), here

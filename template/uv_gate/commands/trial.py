@@ -5,14 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base import files
+from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.base.store import Store
-from uv_gate.commands import check
-from uv_gate.commands.adopt import found_habits
+from uv_gate.commands import adopt, check
+from uv_gate.commands.adopt import libraries
 from uv_gate.git.repository import git
 from uv_gate.project.checkout import Checkout
 from uv_gate.suite import copies
 from uv_gate.turn import dependencies
+from uv_gate.verdict.verdict import Verdict
 
 
 def run(root: Path, base: str | None) -> int:
@@ -22,8 +24,7 @@ def run(root: Path, base: str | None) -> int:
         copy = scratch.resolve() / root.name
         try:
             _clone(original, copy)
-            found_habits.write_settings(Checkout.open(copy))
-            verdict = check.judge(copy, base)
+            verdict = _plan_and_check(copy, base)
         finally:
             files.remove_tree(Store.open(copy).folder)
     if verdict is None:
@@ -31,6 +32,18 @@ def run(root: Path, base: str | None) -> int:
     check.show(verdict._replace(red=[_for_no_gate(finding) for finding in verdict.red]))
     print("Nothing was written here. Once the gate is adopted, today's findings never block.")
     return int(not verdict.is_green)
+
+
+def _plan_and_check(copy: Path, base: str | None) -> Verdict | None:
+    libraries.supply(Checkout.open(copy))
+    from uv_gate.commands.adopt import planning, trying
+
+    planned = planning.write(copy)
+    if planned.doubts:
+        raise NotVerifiedError(planned.doubts[0])
+    verdict = trying.until_it_holds(copy, planned.evidence).verdict
+    print(*adopt.tables(Checkout.open(copy)), sep="\n")
+    return verdict if base is None else check.judge(copy, base)
 
 
 def _clone(original: Checkout, copy: Path) -> None:

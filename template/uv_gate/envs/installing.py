@@ -1,130 +1,136 @@
-"""Have uv install packages: as many of them as can be had, at their locked versions."""
+"""Run uv or a project's own manager, and say why that failed."""
 
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from uv_gate.base import files, process
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.store import Store
-from uv_gate.project.requirements import normal, package_of
 
-_OUTSIDE_CAUSE = re.compile(
-    r"network|Failed to (fetch|download `)|error sending request|No interpreter found"
-    r"|Permission denied|Read-only file system|No space left|Git operation failed",
-    re.IGNORECASE,
+_LOGIN = re.compile(
+    r"(?i)\b40[13]\b(?![.\d])|unauthori[sz]ed|authori[sz]ation error|authentication (failed|cred)"
+    r"|could not read Username|Permission denied \(publickey"
 )
-_MOST_TRIES = 12
+_OUTSIDE_CAUSE = re.compile(
+    r"(?i)network|Failed to (fetch|download `|clone)|error sending request|No interpreter found"
+    r"|Permission denied|Read-only file system|No space left|Git operation failed"
+    r"|attempts to connect|Connection ?(error|refused)|Max retries"
+)
 
 
-class LeftOut(NamedTuple):
-    line: str
-    cause: str
-    is_projects_fault: bool
+class InstallError(NotVerifiedError):
+    """It is red only for the turn that changed what is to be installed."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        may_be_projects_fault: bool = False,
+        is_about_this_machine: bool = True,
+    ) -> None:
+        super().__init__(message)
+        self.may_be_projects_fault = may_be_projects_fault
+        self.is_about_this_machine = is_about_this_machine
+        """A login or a program is missing, and no other plan would help."""
 
 
+class Done(NamedTuple):
+    code: int
+    said: str
+    printed: str
+    """On standard output alone."""
+
+
+@dataclass(frozen=True)
 class Installer:
-    def __init__(self, folder: Path, store: Store, deadline: float | None) -> None:
-        self.folder, self.store, self._deadline = folder, store, deadline
-        self._built: set[str] = set()
-        """The addresses of the local projects that uv has built in this run."""
+    folder: Path
+    store: Store
+    deadline: float | None
+    index: Callable[[], Mapping[str, str]] = dict
+    """The variables that tell `uv pip` where this project's packages come from."""
 
-    def uv(self, *args: str) -> tuple[int, str]:
+    def run(self, *command: str, folder: Path | None = None, **variables: str) -> Done:
         env = process.clean_environment() | {"PYTHONPYCACHEPREFIX": str(self.store.bytecode)}
-        with process.run([process.uv(), *args], self.folder, env, self._deadline) as output:
-            # uv names the package first, and a compiler may then go on for megabytes.
+        with process.run(command, folder or self.folder, env | variables, self.deadline) as output:
+            # The package is named first, and a compiler may then go on for megabytes.
             output.stderr.seek(0)
-            said = output.stderr.read(100_000).decode(errors="replace")
-        self._built.update(re.findall(r"Built \S+ @ (file:\S+)", said))
-        return output.code, said
+            out, err = (s.read(1_000_000).decode(errors="replace") for s in output[1:])
+        return Done(output.code, f"{out}\n{err}".strip(), out)
 
-    def must(self, *args: str) -> str:
-        code, said = self.uv(*args)
-        if code:
-            raise uv_failure(said, "uv could not prepare the environment")
-        return said
+    def uv(self, *args: str, **variables: str) -> Done:
+        return self.run(process.uv(), *args, folder=None, **variables)
 
-    def install(self, python: str, lines: list[str], pins: list[str], own: str) -> list[LeftOut]:
-        """One package that will not install must not cost the project all of its checks."""
-        lines, pins = list(lines), list(pins)
-        left_out: list[LeftOut] = []
-        # From uv's cache, the project would come without what its build writes into the tree.
-        rebuild = [f"--reinstall-package={own}"] * bool(own and package_of(own))
-        with self.store.scratch() as scratch, _undoing_egg_info(self.folder):
-            for _ in range(_MOST_TRIES):
-                code, said = self.uv(*_request(scratch, python, lines, pins), *rebuild)
-                if not code:
-                    return left_out
-                said = _from_the_error(said)
-                if not (culprit := _culprit(said, lines, pins)):
-                    break
-                is_pin = culprit in pins
-                (pins if is_pin else lines).remove(culprit)
-                is_ours = not is_pin and not _OUTSIDE_CAUSE.search(said)
-                left_out.append(LeftOut(culprit, " ".join(said.split())[:300], is_ours))
-        raise uv_failure(said, "uv could not prepare the environment")
+    def pip_install(self, python: str, *args: str) -> str:
+        """Returns what uv said."""
+        request, index = ["pip", "install", "--python", python, *args], self.index()
+        done = self.uv(*request, **index)
+        # pip takes each package from any of its indexes, and uv from the first that knows the name.
+        # Not where a login was refused: the next index would then stand in for a private one.
+        if done.code and "UV_EXTRA_INDEX_URL" in index and "--index-strategy" in done.said:
+            done = done if _LOGIN.search(done.said) else self.uv(*request, _ANY_INDEX, **index)
+        return succeeded(done, "uv")
+
+    def manager(self, name: str, *args: str, folder: Path | None = None, **variables: str) -> Done:
+        """One that is on PyPI: the user's own from PATH, or else one that uv fetches."""
+        starts = [[found]] if (found := shutil.which(name)) else []
+        for start in [*starts, [process.uv(), "tool", "run", "--quiet", name]]:
+            done = self.run(*start, *args, folder=folder, **variables)
+            if not done.code or not self.run(*start, "--version").code:
+                return done
+        raise InstallError(
+            f"{name} is not on PATH, and uv could not fetch it. Install it, for example with "
+            f"`uv tool install {name}`.\n{_excerpt(done.said)}"
+        )
 
     def build(self, python: str, project: Path, *, is_installed_there: bool) -> None:
         """Most backends leave an editable project's extensions in its tree, wherever it goes."""
-        if project.as_uri() in self._built:
-            return
-        with self.store.scratch() as scratch, _undoing_egg_info(project):
+        with self.store.scratch() as scratch, undoing_litter(project):
             place = [] if is_installed_there else ["--target", str(scratch)]
             request = ["pip", "install", "--python", python, "--no-deps", "--reinstall", *place]
-            code, said = self.uv(*request, "-e", str(project))
-        if code:
-            errors = [line.strip() for line in said.splitlines() if re.search(r"(?i)error\b", line)]
-            raise uv_failure("\n".join(errors or [said]), "The project's extension does not build")
-
-    def layer(self, python: str, lines: list[str], pins: list[str], target: Path, own: str) -> None:
-        """Put into `target` what these lines need and the environment lacks."""
-        with self.store.scratch() as scratch:
-            plan = self.must(*_request(scratch, python, lines, pins), "--dry-run")
-            added = re.findall(r"(?m)^ \+ (.+?)(?: \(from .*)?$", plan)
-            # A released copy of the project itself would be tested in place of its source.
-            added = [line for line in added if package_of(line) != own and " @ file:" not in line]
-            options = [line for line in lines if line.startswith("--")]
-            (draft := scratch / "layer").mkdir()
-            if added:
-                request = _request(scratch, python, added + options, [])
-                self.must(*request, "--no-deps", "--target", str(draft))
-            files.remove_tree(target)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft.rename(target)
+            done = self.uv(*request, "-e", str(project), **self.index())
+        if done.code:
+            errors = [x.strip() for x in done.said.splitlines() if re.search(r"(?i)error\b", x)]
+            said = _excerpt("\n".join(errors or [done.said]))
+            error = NotVerifiedError if _OUTSIDE_CAUSE.search(said) else BrokenConfigError
+            raise error(f"The project's extension does not build. Fix what it names.\n{said}")
 
 
-def _request(scratch: Path, python: str, lines: list[str], pins: list[str]) -> list[str]:
-    (scratch / "wanted.txt").write_text("\n".join(lines), "utf-8")
-    (scratch / "pins.txt").write_text("\n".join(pins), "utf-8")
-    # As addresses, since uv splits the value of these options at spaces.
-    wanted, pinned = ((scratch / name).as_uri() for name in ("wanted.txt", "pins.txt"))
-    return ["pip", "install", "--python", python, "-r", wanted, "-c", pinned]
+_ANY_INDEX = "--index-strategy=unsafe-first-match"
 
 
-def _culprit(said: str, lines: list[str], pins: list[str]) -> str:
-    """What to do without: a pin before a package, and a late line before an early one."""
-    if _OUTSIDE_CAUSE.search(said):
-        addresses = [(line, re.search(r"https?://([^@#\s]+)", line)) for line in pins + lines]
-        found = (line for line, at in addresses if at and line[:2] != "--" and at[1] in said)
-        return next(found, "")
-    # uv names no folder whose build fails before it has told its package's name.
-    if re.search(r"Failed to build `[^`]*file://|^error: The build backend", said):
-        return next((line for line in reversed(lines) if line.startswith(("-e", "."))), "")
-    if absent := re.search(r"Distribution not found at: \S*/([^/\s]+)", said):
-        return next((line for line in lines if absent[1] in line and not package_of(line)), "")
-    quoted = re.findall(r"Failed to [\w ]+ `([\w.-]+)", said)
-    for name in quoted or re.findall(r"(?:require|of|Because|on) ([\w.-]+)", said):
-        for line in [*pins, *reversed(lines)]:
-            if package_of(line) == normal(name):
-                return line
-    return ""
+def succeeded(done: Done, program: str) -> str:
+    """What the program said. Raises InstallError if it failed."""
+    if not done.code:
+        return done.said
+    said = _excerpt(done.said)
+    if _LOGIN.search(done.said):
+        raise InstallError(
+            f"a package's source refused the login. Give {program} the credentials that you use "
+            f"for it, in the environment that the agent starts with.\n{said}"
+        )
+    raise InstallError(
+        f"{program} could not prepare the environment. Fix what it names, and run `check` again."
+        f"\n{said}",
+        may_be_projects_fault=not _OUTSIDE_CAUSE.search(said),
+        is_about_this_machine=False,
+    )
+
+
+def _excerpt(said: str) -> str:
+    said = re.sub(r"://[^/@\s]+@", "://***@", re.sub(r"\n\s*\n", "\n", said))
+    if start := re.search(r"error:|×|ERROR:", said):
+        return said[start.start() :][:1500]
+    return said[-1500:]
 
 
 @contextmanager
-def _undoing_egg_info(folder: Path) -> Iterator[None]:
-    """setuptools writes that into the work tree, though the install has no need of it there."""
+def undoing_litter(folder: Path) -> Iterator[None]:
+    """setuptools writes its egg-info into the work tree, though no install needs it there."""
 
     def found() -> set[Path]:
         return {*folder.glob("*.egg-info"), *folder.glob("*/*.egg-info")}
@@ -137,17 +143,3 @@ def _undoing_egg_info(folder: Path) -> Iterator[None]:
             files.remove_tree(info)
             for file, content in before.get(info, {}).items():
                 files.write(file, content)
-
-
-def _from_the_error(said: str) -> str:
-    start = re.search(r"error:|×", said)
-    return said[start.start() if start else 0 :]
-
-
-def uv_failure(said: str, summary: str) -> Exception:
-    """Red when the project's own files are at fault, else not verified."""
-    said = _from_the_error(said)[:1500]
-    is_ours = re.search(r"(Failed to|n't) (parse|build `.*file:)|No solution|\.toml|\.lock", said)
-    if is_ours and not _OUTSIDE_CAUSE.search(said):
-        return BrokenConfigError(f"{summary}. Fix the config or the file it names.\n{said}")
-    return NotVerifiedError(f"{summary}. Fix what it names, and run `check` again.\n{said}")

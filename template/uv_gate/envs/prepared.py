@@ -1,13 +1,15 @@
 """A project whose environment is ready. Whatever runs its code asks for one of these."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from uv_gate.base import process
+from uv_gate.base import paths, process
 from uv_gate.envs.environment import Environment
 from uv_gate.git.change import Tree
+from uv_gate.project import variables
 from uv_gate.project.checkout import CheckoutCopy, Project
 
 
@@ -19,12 +21,31 @@ class PreparedProject(Project):
         """In a copy of the checkout: the copy's configs, and the same environment."""
         return replace(self, copy=CheckoutCopy(root, tree or self.checkout.tree))
 
+    def need_packages(self) -> None:
+        """Call it before whatever imports the project's dependencies."""
+        if self.environment.failure:
+            raise self.environment.failure
+
+    def variables(
+        self, *layers: Path, of_a_command: Mapping[str, str] | None = None
+    ) -> dict[str, str]:
+        env, given = self.environment.variables(*layers), variables.of(self, of_a_command)
+        own = [self.folder / each for each in given.get("PYTHONPATH", "").split(os.pathsep) if each]
+        return (
+            env
+            | given
+            | {
+                "PYTHONPATH": paths.search_path([*own, env["PYTHONPATH"]]),
+                "PYTHONPYCACHEPREFIX": str(self.checkout.store.bytecode),
+            }
+        )
+
     def run(
-        self, command: str | Sequence[str], folder: Path | None = None, /, **variables: str
+        self, command: str | Sequence[str], folder: Path | None = None, /, **more: str
     ) -> AbstractContextManager[process.Output]:
-        env = self.environment.variables() | variables
+        env = self.variables() | more
         return process.run(command, folder or self.folder, env, self.checkout.deadline)
 
     def keeping_the_lock(self) -> dict[str, str]:
         """Variables for a command of the project's own, whose `uv run` could rewrite the lock."""
-        return {"UV_FROZEN": "1"} if self.home.habits.manager.has_lock else {}
+        return {"UV_FROZEN": "1"} if (self.home.folder / "uv.lock").exists() else {}

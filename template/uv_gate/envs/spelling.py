@@ -3,6 +3,7 @@
 import posixpath
 import shlex
 
+from uv_gate.project import requirements
 from uv_gate.project.checkout import Project
 
 
@@ -13,11 +14,13 @@ def from_the_root(project: Project, *words: str) -> str:
 
 def launcher(project: Project, *, is_plain: bool = True) -> list[str]:
     """What goes before a command in this folder: `uv run` where that does as the gate does."""
-    if is_plain and project.home.habits.manager.installs_itself:
+    has_variables = project.plan.env or project.plan.env_files or project.settings.env
+    if is_plain and project.home.plan.manager == "uv" and not has_variables:
         return ["uv", "run"]
     return ["uv", "run", posixpath.relpath(".agents/gate.py", project.name or "."), "run"]
 
 
 def has_by_default(project: Project, package: str) -> bool:
     """Whether a plain `uv run` installs it."""
-    return any(package in each.packages for each in project.home.habits.sources if each.is_plain)
+    sources = requirements.in_workspace(project.home.manifest)
+    return any(package in each.packages for each in sources if each.is_plain)

@@ -22,7 +22,7 @@ _STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "-
 _STATUS += ["--untracked-files=all", "--ignore-submodules=none"]
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 # Seen even where git ignores them or their folder, since they steer the gate or the agent.
-_STEERING = (".agents/gate*", ".agents/gate/*.*", *clients.FILES)
+_STEERING = (".agents/gate*", ".agents/plan.toml", ".agents/gate/*.*", *clients.FILES)
 
 
 class Snapshot(NamedTuple):

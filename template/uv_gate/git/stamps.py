@@ -13,7 +13,7 @@ MOST_COPIED = 16 << 20
 """Bytes of new data files that one snapshot may copy."""
 BEHIND_LINK = " ->"
 """After a link's path, it names what the link leads to."""
-_THE_GATES = ("gate.toml", "gate-debt.json")
+_THE_GATES = ("gate.toml", "gate-debt.json", "plan.toml")
 _MOST_LINKED_DATA, _MOST_LINKED_ENTRIES = 2_000, 20_000
 
 

@@ -14,13 +14,13 @@ from uv_gate.checks import lint, tool_run, types
 from uv_gate.checks.in_debt import set_debt_aside
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
+from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Tree
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Autofix, Mode
 from uv_gate.suite import runs
 from uv_gate.tools import providing
-from uv_gate.tools.providing import prepare
 from uv_gate.turn import authors, autofix, unused_imports
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import settings_in_force

@@ -6,32 +6,31 @@ from pathlib import Path
 
 from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
+from uv_gate.envs import managers, spelling
+from uv_gate.envs.preparing import prepare
 from uv_gate.project.checkout import Checkout, Project
 from uv_gate.suite import pytest_setup
 from uv_gate.tools import providing
-from uv_gate.tools.providing import prepare
 
 
 class ProjectCommands:
     def __init__(self, project: Project, folder: Path) -> None:
-        self._project, self._manager = project, project.home.habits.manager
+        self._project, self._manager = project, managers.of(project)
         self._folder = folder
         script = files.relative(project.root / ".agents/gate.py", folder)
         self._through_the_gate = f"uv run {script} run"
 
     def launcher(self, words: list[str]) -> str:
         project, line = self._project, " ".join(words)
-        tool = next(
-            (t for t in providing.chosen(project).values() if line.startswith(t.line)), None
-        )
-        if not self._manager.installs_itself:
-            return self._through_the_gate
-        if tool or "pytest" in words[:3]:
-            with suppress(BrokenConfigError, NotVerifiedError):
-                ready = prepare(project)
-                if not (providing.is_plain(ready, tool) if tool else pytest_setup.is_plain(ready)):
-                    return self._through_the_gate
-        return "uv run"
+        chosen = providing.chosen(project).items()
+        check, tool = next(((c, t) for c, t in chosen if line.startswith(t.line)), ("", None))
+        is_plain = spelling.launcher(project) == ["uv", "run"]
+        with suppress(BrokenConfigError, NotVerifiedError):
+            if is_plain and tool:
+                is_plain = providing.is_plain(prepare(project), check, tool)
+            elif is_plain and "pytest" in words[:3]:
+                is_plain = pytest_setup.is_plain(prepare(project))
+        return "uv run" if is_plain else self._through_the_gate
 
     def declares_its_dependencies(self, script: str) -> bool:
         with suppress(OSError, ValueError):
@@ -43,7 +42,7 @@ class ProjectCommands:
         if manager.add:
             sentence = f"Add a dependency with `{manager.add}`, and the gate installs it."
         else:
-            sentence = f"To add a dependency, {self._project.habits.how_to_add_by_hand()}."
+            sentence = f"To add a dependency, {manager.how_to_add_by_hand(self._project)}."
         return manager.add, manager.remove, sentence
 
 
@@ -56,6 +55,9 @@ def find(checkout: Checkout, start: Path, moves: list[str]) -> ProjectCommands |
         return None
     project = checkout.owner((folder.relative_to(checkout.root) / "_").as_posix())
     with suppress(BrokenConfigError):
-        if project.manifest.has_project_table or project.home.habits.manager.add:
+        # With no plan, the gate could not run the command that it would advise.
+        if not project.obstacle and (
+            project.manifest.has_project_table or managers.of(project).add
+        ):
             return ProjectCommands(project, folder)
     return None

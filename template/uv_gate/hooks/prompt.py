@@ -22,6 +22,12 @@ _QUOTED = r"(?s:```.*?```)|`[^`\n]*`|(?m:^[ \t]*>.*)"
 _PAUSE = r"(?i)(?<![\w/.:-])gate:(warn|off)(?![\w/-]|\.\w)"
 
 
+_CHANGED = (
+    "Gate: {what} in {path} changed during the interrupted turn, and applies from now. "
+    "If that was not you, run: git restore {path}"
+)
+
+
 def handle(event: Event) -> Reply:
     said = _note_the_start(event)
     trail.note(event)
@@ -50,12 +56,11 @@ def _note_the_start(event: Event) -> Reply:
     changed = [
         k for k in settings.KEYS if digest(getattr(now, k)) != digest(getattr(previous.settings, k))
     ]
+    if now.plan != previous.settings.plan:
+        return Reply(notice=_CHANGED.format(what="a line", path=".agents/plan.toml"))
     if not changed:
         return SILENCE
-    return Reply(
-        notice=f"Gate: {', '.join(changed)} in {settings.PATH} changed during the interrupted "
-        f"turn, and applies from now. If that was not you, run: git restore {settings.PATH}"
-    )
+    return Reply(notice=_CHANGED.format(what=", ".join(changed), path=settings.PATH))
 
 
 def _pause(event: Event, previous: Turn | None) -> Mode | None:

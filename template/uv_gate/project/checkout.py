@@ -1,6 +1,7 @@
 """A checkout at one moment, and its projects. A file belongs to the nearest one."""
 
 import posixpath
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,18 +11,23 @@ from typing import NamedTuple
 
 from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
+from uv_gate.base.roots import gate_file
 from uv_gate.base.store import Store
 from uv_gate.git import snapshot
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
+from uv_gate.project import plan as plan_file
 from uv_gate.project import settings as settings_file
 from uv_gate.project.debt import Debt
-from uv_gate.project.habits import Habits
 from uv_gate.project.manifest import Manifest
+from uv_gate.project.plan import Plan, ProjectPlan
 from uv_gate.project.settings import Settings
 
 # A manifest below one of these is test data or an example, not a project to gate.
 NO_PROJECTS_IN = {*paths.TEST_FOLDERS, "testing", "fixtures", "testdata", "docs", "examples"}
+
+
+_OTHER_LOCKS = ("poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock")
 
 
 class RunOptions(NamedTuple):
@@ -36,6 +42,10 @@ class RunOptions(NamedTuple):
     is_baseline: bool = False
     sets_debt_aside: bool = True
     shows_progress: bool = False
+    is_planning: bool = False
+    """`adopt` may install more for a test that lacks something, so such a run can end early."""
+    goes_on: bool = False
+    """It has done so, and the tests that had passed need not run again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +85,17 @@ class Checkout:
         return Debt.load(self.root) if self.options.sets_debt_aside else Debt()
 
     @cached_property
+    def plan(self) -> Plan:
+        return Plan() if self.settings.plan is None else plan_file.parse(self.settings.plan)
+
+    @cached_property
+    def was_adopted(self) -> bool:
+        """Whether the code was here before the gate, so that it has ways of its own."""
+        holder = gate_file(self.root, "").parent
+        answers = (files.read_text(file) for file in holder.glob(".copier-answers*.y*ml"))
+        return any(re.search(r"(?m)^existing_code: true", text) for text in answers)
+
+    @cached_property
     def top(self) -> "Project":
         return Project(self, "")
 
@@ -94,7 +115,7 @@ class Checkout:
 
     def project_at(self, folder: str) -> "Project":
         if folder not in self._owners:
-            is_project = _is_project(self.root, folder)
+            is_project = folder in self.plan.projects or _is_project(self.root, folder)
             self._owners[folder] = Project(self, folder) if is_project else self.owner(folder)
         return self._owners[folder]
 
@@ -151,8 +172,29 @@ class Project:
         return Manifest(self.folder)
 
     @cached_property
-    def habits(self) -> Habits:
-        return Habits(self.manifest, self.root)
+    def plan(self) -> ProjectPlan:
+        """Its entry in the plan, or else a rendered project's, unless there is an `obstacle`."""
+        if planned := self.checkout.plan.projects.get(self.name):
+            return planned
+        if not self.home.name or (self.home.folder / "uv.lock").exists():
+            return ProjectPlan(self.name)
+        return ProjectPlan(self.name, "pip", requirements=["requirements.txt"])
+
+    @property
+    def obstacle(self) -> str:
+        """Why nobody knows how this project is to be run. Empty if that is known."""
+        plan = self.checkout.plan
+        if plan.problem or self.name in plan.projects:
+            return plan.problem
+        if self.settings.plan is None and self.checkout.was_adopted:
+            return f"this repository has no {plan_file.PATH} yet. {plan_file.ADOPT}"
+        is_foreign = any((self.folder / lock).exists() for lock in _OTHER_LOCKS)
+        is_member = self.home.name != self.name and not self.home.obstacle
+        if self.name and not is_member and (self.checkout.was_adopted or is_foreign):
+            return f"{plan_file.PATH} has no entry for {self.name}. {plan_file.ADOPT}"
+        if not self.name and self.checkout.was_adopted:
+            return f"{plan_file.PATH} has no entry for the root folder. {plan_file.ADOPT}"
+        return ""
 
     @cached_property
     def home(self) -> "Project":

@@ -1,7 +1,7 @@
 """`.agents/gate-debt.json`: the findings that a repository had when it took on the gate."""
 
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,6 +88,11 @@ class Debt(NamedTuple):
         files.write_json(
             root / PATH, document | ({"lacking": self.lacking} if self.lacking else {})
         )
+
+    def entries(self) -> Iterator[tuple[str, str, str]]:
+        """As `of` takes them."""
+        for path, counts in self.counts.items():
+            yield from ((path, kind, mark) for kind in counts for mark in self.owed(path, kind))
 
     def owed(self, path: str, kind: str) -> list[str]:
         """A mark for each recorded finding; empty ones where only their count is known."""

@@ -1,11 +1,13 @@
 """Where a project keeps its code, and which projects a change can affect."""
 
 import posixpath
+import re
 from contextlib import suppress
 
 from uv_gate.base import paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.git.change import Change, Tree
+from uv_gate.project import requirements
 from uv_gate.project.checkout import NO_PROJECTS_IN, Checkout, Project
 
 _NOT_SOURCE = {*NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "noxfile.py"}
@@ -44,12 +46,16 @@ def affected(checkout: Checkout, change: Change, touched: list[str]) -> list[Pro
 def _is_declared(project: Project) -> bool:
     """Not so a root that only holds tool config."""
     with suppress(BrokenConfigError):
-        return bool(project.manifest.has_project_table or project.habits.package.is_installable)
+        return bool(project.manifest.has_project_table or project.manifest.is_installable)
     return False
 
 
 def _depends_on(project: Project, other: Project) -> bool:
-    with suppress(BrokenConfigError):
-        local = [(project.folder / p).resolve() for p in project.habits.package.local_dependencies]
-        return project.home is other.home or other.folder in local
-    return False
+    """Every manager writes a local package as its path. A word that only looks so checks more."""
+    if project.home is other.home:
+        return True
+    lists = [*paths.MANIFESTS, "Pipfile", "pixi.toml", *project.plan.requirements]
+    lines = [line for name in lists for line in requirements.in_file(project.folder / name)]
+    place = re.escape(posixpath.relpath(other.name or ".", project.name or "."))
+    named = re.compile(rf"""(^|["'\s=:}}])(\./|/)?{place}/?($|["'\s\[#])""")
+    return any(map(named.search, [*lines, *project.plan.packages]))

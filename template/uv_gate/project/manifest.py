@@ -19,8 +19,17 @@ class Manifest:
 
     @property
     def name(self) -> str:
-        """As `[project]` has it. `Habits.package` also knows the older places."""
-        return str(self.get("project", "name") or "")
+        in_setup_cfg = files.lookup(files.read_ini(self.folder / "setup.cfg"), "metadata", "name")
+        named = self.get("project", "name") or self.get("tool", "poetry", "name") or in_setup_cfg
+        return str(named or "")
+
+    @property
+    def is_installable(self) -> bool:
+        """As uv has it: `[project]` alone is an application, and only its dependencies install."""
+        for keys in (("uv", "package"), ("poetry", "package-mode"), ("pdm", "distribution")):
+            if (said := self.get("tool", *keys)) is not None:
+                return bool(said)
+        return self.get("build-system") is not None or (self.folder / "setup.py").exists()
 
     @property
     def has_project_table(self) -> bool:
@@ -40,14 +49,3 @@ class Manifest:
 
     def members(self) -> list["Manifest"]:
         return [Manifest(folder) for folder in sorted(self.member_folders) if folder.is_dir()]
-
-    def redirected_lines(self) -> list[str]:
-        """`tool.uv.sources`, as lines of a requirements file."""
-        lines = []
-        for name, source in (self.get("tool", "uv", "sources") or {}).items():
-            if path := files.lookup(source, "path"):
-                lines.append("-e " * (self.folder / path).is_dir() + f"./{path}")
-            elif address := files.lookup(source, "git"):
-                ref = source.get("rev") or source.get("tag") or source.get("branch")
-                lines.append(f"{name} @ git+{address}" + (f"@{ref}" if ref else ""))
-        return lines

@@ -4,25 +4,35 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from uv_gate.base import files
 from uv_gate.project.manifest import Manifest
+from uv_gate.project.plan import FOR_TESTS
 
-FOR_TESTS = ("test", "tests", "testing")
 WITH_PKG_RESOURCES = "setuptools<81"
 _ALWAYS = {"", "base", "common", "main", "default", "dev", "develop", "development", *FOR_TESTS}
 _FILES = ("*requirements*.txt", "requirements/*.txt", "test*/requirements*.txt")
 
 
+class Kind(StrEnum):
+    """Each but the first is the key of the plan that names such lists."""
+
+    DEPENDENCIES = "dependencies"
+    GROUP = "groups"
+    EXTRA = "extras"
+    FILE = "requirements"
+    PACKAGES = "packages"
+
+
 class Source(NamedTuple):
-    kind: str
-    """dependencies, group, extra, or empty for a list that uv does not know."""
+    kind: Kind
     name: str
     origin: str
     lines: list[str]
-    """As in a requirements file."""
+    """As in a requirements file. Of a manager's own tables, only the names."""
     is_default: bool
     is_plain: bool = False
     """Whether uv installs it unasked."""
@@ -44,7 +54,13 @@ def package_of(line: str) -> str:
 
 def declared(manifest: Manifest) -> list[Source]:
     """Most binding first."""
-    return [*_standard(manifest), *_setuptools(manifest), *_files(manifest)]
+    own_tables = [*_poetry(manifest), *_pdm(manifest), *_pipfile(manifest)]
+    return [*_standard(manifest), *own_tables, *_setuptools(manifest), *_files(manifest)]
+
+
+def in_workspace(manifest: Manifest) -> list[Source]:
+    """With those of its uv workspace's members."""
+    return [source for each in (manifest, *manifest.members()) for source in declared(each)]
 
 
 def _standard(manifest: Manifest) -> Iterator[Source]:
@@ -64,35 +80,66 @@ def _standard(manifest: Manifest) -> Iterator[Source]:
                 yield item
 
     lines = list(expand(manifest.get("project", "dependencies")))
-    yield Source("dependencies", "", "pyproject.toml", lines, True, True)
+    yield Source(Kind.DEPENDENCIES, "", "pyproject.toml", lines, True, True)
     lines = list(expand(manifest.get("tool", "uv", "dev-dependencies")))
-    yield Source("dependencies", "", "uv's dev-dependencies", lines, True, True)
+    yield Source(Kind.DEPENDENCIES, "", "uv's dev-dependencies", lines, True, True)
     listed = manifest.get("tool", "uv", "default-groups")
     for name, items in groups.items():
         is_plain = listed == "all" or name in (["dev"] if listed is None else listed)
-        is_default = is_plain or name in ("dev", *FOR_TESTS)
-        yield Source("group", name, f"group {name}", sorted(expand(items)), is_default, is_plain)
+        yield _group(name, sorted(expand(items)), is_plain=is_plain)
     for name, items in extras.items():
         yield _extra(name, sorted(expand(items)))
+
+
+def _poetry(manifest: Manifest) -> Iterator[Source]:
+    table = manifest.get("tool", "poetry") or {}
+    main = table.get("dependencies", {})
+    always = [
+        name for name in main if name != "python" and not files.lookup(main[name], "optional")
+    ]
+    yield Source(Kind.DEPENDENCIES, "", "pyproject.toml", always, True)
+    for name, packages in table.get("extras", {}).items():
+        yield _extra(name, list(packages))
+    if "dev-dependencies" in table:
+        yield _group("dev", list(table["dev-dependencies"]))
+    for name, group in table.get("group", {}).items():
+        yield _group(name, list(group.get("dependencies", ())))
+
+
+def _pdm(manifest: Manifest) -> Iterator[Source]:
+    for name, lines in (manifest.get("tool", "pdm", "dev-dependencies") or {}).items():
+        yield _group(name, list(lines))
+
+
+def _pipfile(manifest: Manifest) -> Iterator[Source]:
+    pipfile = files.parse_toml("Pipfile", files.read(manifest.folder / "Pipfile"))
+    names = [name for key in ("packages", "dev-packages") for name in pipfile.get(key, ())]
+    yield Source(Kind.DEPENDENCIES, "", "Pipfile", names, True)
+
+
+def _group(name: str, lines: list[str], *, is_plain: bool = False) -> Source:
+    is_default = is_plain or name in ("dev", *FOR_TESTS)
+    return Source(Kind.GROUP, name, f"group {name}", lines, is_default, is_plain)
 
 
 def _extra(name: str, lines: list[str]) -> Source:
     has_plugin = any(line.lower().startswith("pytest") for line in lines)
     is_default = name in FOR_TESTS or (name == "dev" and has_plugin)
-    return Source("extra", name, f"extra {name}", lines, is_default)
+    return Source(Kind.EXTRA, name, f"extra {name}", lines, is_default)
 
 
 def _setuptools(manifest: Manifest) -> Iterator[Source]:
     config = files.read_ini(manifest.folder / "setup.cfg")
     for name, text in config.get("options.extras_require", {}).items():
-        yield _extra(name, lines_in(text))._replace(kind="")
+        yield _extra(name, lines_in(text))
     given = _setup_arguments(manifest.folder / "setup.py")
     for key in ("install_requires", "tests_require"):
         lines = lines_in(config.get("options", {}).get(key, "")) + texts_in(given.get(key))
-        yield Source("", "", key, [line for line in lines if package_of(line)], True)
+        kind = Kind.DEPENDENCIES if key == "install_requires" else Kind.PACKAGES
+        yield Source(kind, "", key, [line for line in lines if package_of(line)], True)
     if isinstance(extras := given.get("extras_require"), dict):
         for name, lines in extras.items():
-            yield _extra(str(name), texts_in(lines))._replace(kind="")
+            yield _extra(str(name), texts_in(lines))
 
 
 def _setup_arguments(file: Path) -> dict[str | None, object]:
@@ -126,22 +173,19 @@ def _files(manifest: Manifest) -> Iterator[Source]:
         path = file.relative_to(manifest.folder).as_posix()
         words = set(re.split(r"[\W_]+", path.lower())) - {"requirements", "txt"}
         if file.is_file() and not path.startswith("."):
-            yield Source("", "", path, flattened([f"-r {path}"], manifest.folder), words <= _ALWAYS)
+            yield Source(Kind.FILE, path, path, in_file(file), words <= _ALWAYS)
 
 
-def flattened(lines: list[str], folder: Path, seen: tuple[Path, ...] = ()) -> list[str]:
-    """With each `-r` replaced by that file's lines."""
-    flat = []
-    for line in lines:
-        named = re.fullmatch(r"(-r|--requirement|-c|--constraint)[ =]*(.+)", line)
-        file = (folder / named[2]).resolve() if named else folder
-        if not named:
-            flat.append(re.sub(r"\s+--hash[ =]\S+", "", line))
-        elif "-c" in named[1]:
-            flat += [f"-c {file.as_uri()}"] * file.is_file()
-        elif file not in seen:
-            flat += flattened(lines_in(files.read_text(file)), file.parent, (*seen, file))
-    return [line for line in flat if line != "--require-hashes"]
+def in_file(file: Path, seen: tuple[Path, ...] = ()) -> list[str]:
+    """Its lines, with each `-r` replaced by that file's, and each `-c` by its own, marked so."""
+    found = []
+    for line in lines_in(files.read_text(file)) if file.resolve() not in seen else ():
+        if named := re.fullmatch(r"(-r|--requirement|-c|--constraint)[ =]*(.+)", line):
+            inner = in_file(file.parent / named[2], (*seen, file.resolve()))
+            found += [f"-c {each}" for each in inner] if "-c" in named[1] else inner
+        else:
+            found.append(line)
+    return found
 
 
 def lines_in(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,11 +10,15 @@ from typing import Any, NamedTuple
 from uv_gate.base import files, tool_names
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.roots import gate_file
+from uv_gate.base.wording import nearest
 
 PATH = ".agents/gate.toml"
 VARIABLE = "UV_GATE_MODE"
 FOUND = "# found by adopt"
 """Ends a line that gives way to another line with the same key, such as a later answer's."""
+
+
+FOUND_LINE = rf"(?m)^(\w+) = .*{FOUND}.*\n?"
 
 
 class Mode(StrEnum):
@@ -53,7 +57,13 @@ class Settings(NamedTuple):
     test_packages: Sequence[str] = ()
     coverage_slack: int = 3
     select_tests: SelectTests = SelectTests.AUTO
+    env: Mapping[str, str] = {}
+    # The fields from here on are no keys of the file.
     problems: Sequence[str] = ()
+    found: Sequence[str] = ()
+    """The keys whose lines `adopt` wrote."""
+    plan: str | None = None
+    """The text of `plan.toml`, so that a turn is judged by the plan that it began with."""
 
     def wants(self, check: str) -> bool:
         switches = {
@@ -66,7 +76,7 @@ class Settings(NamedTuple):
         return check not in self.skip and bool(switches.get(check, True))
 
 
-KEYS = Settings._fields[:-1]
+KEYS = Settings._fields[: Settings._fields.index("problems")]
 CHOICES: dict[str, tuple[str, ...]] = {
     "mode": tuple(Mode),
     "type_checker": (*tool_names.TYPE_CHECKERS, "none", "auto"),
@@ -81,7 +91,9 @@ CHOICES: dict[str, tuple[str, ...]] = {
 
 
 def load(root: Path) -> Settings:
-    return parse(files.read(gate_file(root, "gate.toml")))
+    plan = gate_file(root, "plan.toml")
+    found = parse(files.read(gate_file(root, "gate.toml")))
+    return found._replace(plan=files.read_text(plan)) if plan.exists() else found
 
 
 def personal_mode() -> Mode | None:
@@ -98,7 +110,8 @@ def problems_of_the_variable() -> list[str]:
 
 def parse(content: bytes) -> Settings:
     try:
-        document = files.parse_toml(PATH, without_overruled(files.decode(PATH, content)).encode())
+        text = without_overruled(files.decode(PATH, content))
+        document = files.parse_toml(PATH, text.encode())
     except BrokenConfigError as error:
         return Settings(problems=[f"{error} Until then every setting has its default."])
     values: dict[str, Any] = {}
@@ -112,11 +125,11 @@ def parse(content: bytes) -> Settings:
         except ValueError as error:
             problems.append(f"{PATH}: `{written}` {error}")
     values.setdefault("patch_coverage", values.get("coverage", 0))
-    return Settings(**values, problems=problems)
+    return Settings(**values, problems=problems, found=re.findall(FOUND_LINE, text))
 
 
 def without_overruled(text: str) -> str:
-    for found in re.finditer(rf"(?m)^(\w+) = .*{FOUND}.*\n?", text):
+    for found in re.finditer(FOUND_LINE, text):
         rest = text.replace(found[0], "", 1)
         text = rest if is_set(found[1], rest) else text
     return text
@@ -130,7 +143,7 @@ def _checked(key: str, value: Any) -> Any:
     if key not in KEYS:
         if isinstance(value, dict):
             raise ValueError("is a table, but settings are top-level keys. Remove that heading.")
-        raise ValueError(f"is not a setting. Did you mean `{_nearest(key, KEYS)}`?")
+        raise ValueError(f"is not a setting. Did you mean `{nearest(key, KEYS)}`?")
     if key == "skip" and _is_texts(value):
         return [_choice(key, item) for item in value]
     if key in CHOICES and key != "skip":
@@ -138,7 +151,7 @@ def _checked(key: str, value: Any) -> Any:
     fits, wanted = _FORMS.get(key, (_is_texts, 'a list of quoted texts, such as ["one", "two"]'))
     if not fits(value):
         raise ValueError(f"is {value!r}. Make it {wanted}.")
-    return value
+    return {name: str(each) for name, each in value.items()} if key == "env" else value
 
 
 def _is_texts(value: object) -> bool:
@@ -147,6 +160,12 @@ def _is_texts(value: object) -> bool:
 
 def _is_number(value: object) -> bool:
     return type(value) in (int, float)
+
+
+def _is_variables(value: object) -> bool:
+    return isinstance(value, dict) and all(
+        re.fullmatch(r"[^=\0]+", name) and type(each) in (str, int) for name, each in value.items()
+    )
 
 
 def _is_commands(value: object) -> bool:
@@ -169,6 +188,7 @@ _FORMS: dict[str, _Form] = {
     "patch_coverage": _PERCENTAGE,
     "pre_commit": _SWITCH,
     "ratchet": _SWITCH,
+    "env": (_is_variables, 'a table of quoted texts, such as { SHOP_DB = "test.db" }'),
     "extra_checks": (_is_commands, 'a list of commands, such as ["make lint"]'),
 }
 
@@ -177,13 +197,7 @@ def _choice(key: str, value: object) -> str:
     word = str(value).strip().lower()
     if word not in CHOICES[key]:
         raise ValueError(
-            f'cannot be {value!r}. Did you mean "{_nearest(word, CHOICES[key])}"? '
+            f'cannot be {value!r}. Did you mean "{nearest(word, CHOICES[key])}"? '
             f"The choices are {', '.join(CHOICES[key])}."
         )
     return next(choice for choice in CHOICES[key] if choice == word)
-
-
-def _nearest(word: str, choices: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
-    return get_close_matches(word, choices, n=1, cutoff=0)[0]

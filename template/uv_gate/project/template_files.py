@@ -13,7 +13,13 @@ _GLOBS = (
     *("AGENTS.md", "pyproject.toml", ".gitignore", ".gitattributes", ".python-version"),
     *(".pre-commit-config.yaml", ".copier-answers*.yml", ".github/dependabot.yml"),
     *(".github/workflows/gate.yml", ".github/workflows/release.yml"),
-    *(".agents/gate*.*", ".agents/adopted.json", ".agents/.git*", ".agents/gate/*.*"),
+    *(
+        ".agents/gate*.*",
+        ".agents/adopted.json",
+        ".agents/plan.toml",
+        ".agents/.git*",
+        ".agents/gate/*.*",
+    ),
 )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uv_gate.base.finding import FATAL, Finding, Weight
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import settings
-from uv_gate.project.requirements import WITH_PKG_RESOURCES, Source, normal, package_of
+from uv_gate.project.requirements import WITH_PKG_RESOURCES, normal, package_of
 
 _SIGNS = {
     "module": r"No module named '([\w.]+)'",
@@ -19,9 +19,6 @@ _SIGNS = {
     r"|'(\w+)' not found in `markers`",
     "settings": r"(settings) are not configured|(Apps) aren't loaded yet",
 }
-_IN_OWN_WORDS = r"ImportError|ModuleNotFoundError|\binstall(ed)?\b"
-_EVERYDAY = {"all", "full", "dev", "doc", "docs", "build"}
-"""Names of extras that a message may hold by chance."""
 _MOST_LEFT_OUT = 3
 # Where a package's name cannot be guessed from what it provides.
 _PACKAGES = {
@@ -76,44 +73,6 @@ def in_message(message: str) -> Lack | None:
     return None
 
 
-def spare_sources(project: PreparedProject) -> list[Source]:
-    """The lists that the project declares, and that are not installed."""
-    return [s for s in project.home.habits.sources if s not in project.environment.sources]
-
-
-def origins_that_hold(project: PreparedProject, messages: list[str]) -> list[str]:
-    """For what these failures lack, the shortest spare lists with the packages that fit best."""
-    lacks = set(filter(None, map(in_message, messages)))
-    origins, present = _named_extras(project, messages), project.environment.installed()
-    for lack in lacks:
-        fits = [
-            (package != lack.package, len(source.lines), source.origin)
-            for source in spare_sources(project)
-            for package in source.packages - present.keys()
-            if lack.package in (package, normal(source.name)) or _may_provide(package, lack)
-        ]
-        origins |= {origin for _, _, origin in sorted(fits)[:1]}
-    return sorted(origins)
-
-
-def _named_extras(project: PreparedProject, messages: list[str]) -> set[str]:
-    """A library words it in its own way: "YAML support is not installed"."""
-    own = (text for text in messages if re.search(_IN_OWN_WORDS, text) and not in_message(text))
-    words = {normal(word) for text in own for word in re.findall(r"\w(?:[\w-]*\w)?", text)}
-    extras = [each for each in spare_sources(project) if each.origin.startswith("extra ")]
-    present = project.environment.installed()
-    by_name = {each.origin for each in extras if normal(each.name) in words - _EVERYDAY}
-    by_package = (each for each in extras if (each.packages - present.keys()) & words)
-    return by_name or {each.origin for each in sorted(by_package, key=lambda e: len(e.lines))[:1]}
-
-
-def _may_provide(package: str, lack: Lack) -> bool:
-    if lack.kind != "module":
-        return package.startswith("pytest-")
-    module, name = normal(lack.name.split(".")[0]).replace("-", ""), package.replace("-", "")
-    return min(len(module), len(name)) > 2 and (module in name or name in module)
-
-
 def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list[Finding]:
     """One finding for each thing that these tests lack."""
     by_lack: dict[Lack, list[Finding]] = {}
@@ -123,7 +82,7 @@ def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list
     findings = []
     for lack, alike in by_lack.items():
         test_files = sorted({each.path for each in alike if each.rule != FATAL})
-        more = f" and {len(test_files) - 1} more" * (len(test_files) > 1)
+        more = f" and {len(test_files) - 1} more" if len(test_files) > 1 else ""
         message = f"{test_files[0] if test_files else 'pytest'}{more} cannot run without {lack}."
         mend = remedy(project, lack, test_files if len(test_files) <= _MOST_LEFT_OUT else ())
         findings.append(alike[0]._replace(message=message, remedy=mend, weight=Weight.UNVERIFIED))
@@ -137,11 +96,7 @@ def remedy(project: PreparedProject, lack: Lack, test_files: Sequence[str] = ())
     homes = (re.match(rf"(.+)/{re.escape(top)}(\.py$|/)", path) for path in code)
     folders = (found[1] for found in homes if found)
     home = next((f for f in folders if not (project.folder / f / "__init__.py").exists()), "")
-    if (
-        lack.kind == "module"
-        and lack.package == normal(project.habits.package.name)
-        and "." in lack.name
-    ):
+    if lack.kind == "module" and lack.package == normal(project.manifest.name) and "." in lack.name:
         return f"{lack.name} belongs to this project. Restore it, or run the build that writes it."
     if lack.kind == "settings":
         lines = [_line("test_packages", *project.settings.test_packages, "pytest-django")]
@@ -151,9 +106,6 @@ def remedy(project: PreparedProject, lack: Lack, test_files: Sequence[str] = ())
     else:
         lines = [_line("test_packages", *project.settings.test_packages, lack.requirement)]
     text = f"To supply {lack}, put this into {settings.PATH}: {' and '.join(lines)}"
-    for line, cause, _ in project.environment.left_out:
-        if normal(top) in normal(line):
-            text = f"`{line}` could not be installed: {cause}\n  {text}"
     if ignoring := [f"--ignore={project.local(path)}" for path in test_files]:
         text += f"\n  Or leave those tests out with: {_line('pytest_args', *arguments, *ignoring)}"
     return text

@@ -9,6 +9,7 @@ from uv_gate.base.store import digest
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Tree
 from uv_gate.project import debt
+from uv_gate.project.checkout import Project
 from uv_gate.suite.lacking import Lack
 
 
@@ -34,5 +35,5 @@ def record(
     _COUNTS.write(project.checkout.store, counts, project.name)
 
 
-def latest(project: PreparedProject) -> Counts:
+def latest(project: Project) -> Counts:
     return _COUNTS.read(project.checkout.store, project.name) or Counts("", {}, [])

@@ -14,8 +14,9 @@ from uv_gate.base.errors import TimedOutError
 from uv_gate.base.store import digest
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Tree
-from uv_gate.project import layout, tox_and_hatch
-from uv_gate.suite import django_setup, pytest_setup
+from uv_gate.project import layout
+from uv_gate.project.variables import temp_folder
+from uv_gate.suite import pytest_setup
 
 _PLUGIN_FOLDER = Path(__file__).with_name("plugin")
 
@@ -45,6 +46,8 @@ class Report(NamedTuple):
     stopped_early: bool = False
     passed_over: Sequence[str] = ()
     """Of the tests to leave out, those that still exist."""
+    has_own_coverage: bool = False
+    """The project's options have pytest-cov measure it."""
     seconds: float = 0
 
 
@@ -71,36 +74,26 @@ class Part(NamedTuple):
 
 
 def provide(project: PreparedProject) -> tuple[list[str], dict[str, str]]:
-    """Install what is missing. Returns the command that runs the tests, and its variables."""
-    setup, environment, folder = pytest_setup.of(project), project.environment, project.folder
-    environment.require("pytest", OLDEST_PYTEST)
-    layers = []
-    variables = {
-        name: value.replace(tox_and_hatch.PROJECT_FOLDER, str(folder))
-        for name, value in setup.variables.items()
-    }
-    if setup.django.module:
-        variables["DJANGO_SETTINGS_MODULE"] = setup.django.module
-        if setup.django.module == django_setup.FROM_A_SCRIPT:
-            variables["UV_GATE_DJANGO_SCRIPT"] = str(folder / setup.django.origin)
-        if "pytest-django" not in environment.installed():
-            layers.append(environment.layer("django", ["pytest-django"]))
-    if "UV_GATE_DJANGO_SCRIPT" in variables or pytest_setup.AS_UNITTEST in setup.options:
-        layers.append(_PLUGIN_FOLDER)
+    """The command that runs the tests, up to the places, and its variables."""
+    project.need_packages()
+    project.environment.require("pytest", OLDEST_PYTEST)
+    files.remove_tree(temp_folder(project))
+    setup = pytest_setup.of(project)
     nested = [
-        f"--ignore={project.local(other.name)}"
+        f"--ignore={project.root / other.name}"
         for other in project.checkout.projects
         if other.name != project.name and paths.is_within(other.name, project.name)
     ]
-    options = [*setup.options, *nested, *project.settings.pytest_args]
-    variables = with_import_path(project, environment.variables(*layers) | variables)
-    return [environment.python, "-m", "pytest", *options], variables
+    command = [project.environment.python, "-m", "pytest", *setup.options, *nested]
+    return command, with_import_path(project, project.variables(of_a_command=setup.variables))
 
 
 def with_import_path(project: PreparedProject, variables: dict[str, str]) -> dict[str, str]:
-    """For code that no install has put there."""
-    own = [project.folder / name for name in pytest_setup.of(project).folders]
-    return variables | {"PYTHONPATH": paths.search_path([*own, variables.get("PYTHONPATH")])}
+    """For code that no install has put there, and for the gate's plugins that a plan may name."""
+    folders = [*pytest_setup.source_folder(project), variables.get("PYTHONPATH")]
+    if "uv_gate_" in f"{project.plan.test} {project.plan.env}":
+        folders.append(_PLUGIN_FOLDER)
+    return variables | {"PYTHONPATH": paths.search_path(folders)}
 
 
 def run(
@@ -116,13 +109,13 @@ def run(
     search_first: Sequence[Path] = (),
     variables: dict[str, str] | None = None,
 ) -> Report:
-    """With `copy`, run in that copy of the checkout, by its scripts, in the same environment.
+    """With `copy`, run in that copy of the checkout, in the same environment.
 
     With `reach`, write into that folder which functions each test ran.
     """
     root = copy or project.checkout.root
-    folder = root / project.name
-    command, given = provide(project.in_copy(copy, tree) if copy else project)
+    there = project.in_copy(copy, tree) if copy else project
+    (command, given), setup = provide(there), pytest_setup.of(there)
     memo = f"statements-{digest(project.name, project.environment.fingerprint)}.json"
     started = time.monotonic()
     with project.checkout.store.scratch() as scratch:
@@ -132,6 +125,7 @@ def run(
             "memo": str((scratch if copy else project.checkout.store.folder / "runs") / memo),
             "stops_at_missing_module": stops_at_missing_module,
             "root": str(root),
+            "project": str(there.folder),
             "reach": reach and str(reach),
             **(part._asdict() if part else {"files": None}),
         }
@@ -145,12 +139,13 @@ def run(
             # A failure that is debt must not hide the tests after it.
             *("--maxfail=0", "--continue-on-collection-errors"),
             *arguments,
+            *setup.places,
         ]
         given |= (variables or {}) | {
             "PYTHONPATH": paths.search_path([*search_first, _PLUGIN_FOLDER, given["PYTHONPATH"]]),
             "COVERAGE_FILE": str(scratch / "coverage"),
         }
-        with _following(project, scratch), project.run(command, folder, **given) as output:
+        with _following(project, scratch), project.run(command, setup.folder, **given) as output:
             if not (scratch / "report.json").exists():
                 last = [
                     f"It was at {test}."

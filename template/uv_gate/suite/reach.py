@@ -14,7 +14,6 @@ from typing import NamedTuple
 from uv_gate.base.store import digest
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Tree
-from uv_gate.suite import pytest_setup
 
 ALWAYS = "always--"
 DAMAGED = (OSError, EOFError, ValueError, TypeError, zlib.error)
@@ -79,7 +78,7 @@ def renew(
                     stream.write(f"{json.dumps(test)}\t{outcomes[test]}\t{functions}\n")
             for test, outcome in unseen.items():
                 # A file that was skipped as it loaded ran nothing but imports.
-                functions = ALWAYS * ("::" in test)
+                functions = ALWAYS if "::" in test else ""
                 stream.write(f"{json.dumps(test)}\t{outcome}\t{functions}\n")
             for test, outcome, functions in tests(project) if kept else ():
                 if kept and test in kept:
@@ -103,7 +102,6 @@ def _file(project: PreparedProject) -> Path:
 
 
 def _key(project: PreparedProject) -> str:
-    settings, setup = project.settings, pytest_setup.of(project)
-    options = [settings.pytest_args, settings.wants("coverage"), setup.options, setup.django]
-    options += [setup.variables] * bool(setup.variables)
+    settings, plan = project.settings, project.plan
+    options = [settings.pytest_args, settings.wants("coverage"), settings.env, plan.test, plan.env]
     return digest(project.environment.fingerprint, options)

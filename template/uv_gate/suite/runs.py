@@ -90,4 +90,4 @@ def reported(project: Project, change: Change) -> list[tuple[Finding, str]]:
 
 def _runs(project: Project) -> Slot[Run]:
     """Runs with other arguments select other tests, and so cannot be compared."""
-    return _RUNS.within(project.name, project.settings.pytest_args)
+    return _RUNS.within(project.name, project.settings.pytest_args, project.plan.test)

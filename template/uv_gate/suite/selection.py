@@ -20,7 +20,7 @@ SLOW_SECONDS = 10
 _SECONDS = Slot("runs/seconds", float)
 
 
-class Plan(NamedTuple):
+class Selection(NamedTuple):
     part: Part
     since_record: Change
     earlier: runs.Run
@@ -52,7 +52,7 @@ def is_allowed(project: PreparedProject) -> bool:
     return run_options.may_reuse and seconds > SLOW_SECONDS and not is_whole_due
 
 
-def plan(project: PreparedProject, change: Change) -> Plan | None:
+def choose(project: PreparedProject, change: Change) -> Selection | None:
     """None for the whole suite."""
     record = reach.header(project) if is_allowed(project) else None
     if not record or reach.ALWAYS in record.lasting:
@@ -63,7 +63,7 @@ def plan(project: PreparedProject, change: Change) -> Plan | None:
         if earlier and (reached := _reached(project, since, set(record.lasting), earlier)):
             uncommitted = project.checkout.uncommitted().paths
             measured = sorted(filter(paths.is_python, {*since.paths, *change.paths, *uncommitted}))
-            return Plan(_part(project, reached)._replace(measured=measured), since, earlier)
+            return Selection(_part(project, reached)._replace(measured=measured), since, earlier)
     return None
 
 

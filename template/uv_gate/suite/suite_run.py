@@ -5,13 +5,13 @@ import tempfile
 from pathlib import Path
 
 from uv_gate.base.errors import NotVerifiedError, TimedOutError
+from uv_gate.base.slots import Slot
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Tree
 from uv_gate.project.settings import SelectTests
-from uv_gate.suite import lacking, pytest_run, pytest_setup, reach, runs, selection
+from uv_gate.suite import pytest_run, reach, runs, selection
 from uv_gate.suite.pytest_run import Part, Report
-from uv_gate.suite.selection import Plan
-from uv_gate.tools.providing import prepare
+from uv_gate.suite.selection import Selection
 
 _USE_CHECK = (
     "If the suite is just long, run `uv run .agents/gate.py check --changed`. That has no time "
@@ -19,51 +19,48 @@ _USE_CHECK = (
 )
 
 
+_WHILE_PLANNING = Slot("runs/while-planning", Report)
+
+
 class SuiteRun:
     def __init__(self, project: PreparedProject, tree: Tree, scratch: Path) -> None:
         self.project, self._tree, self._scratch = project, tree, scratch
-        self.plan: Plan | None = None
+        self.chosen: Selection | None = None
         """Of the latest run."""
         self._written: Path | None = None
 
-    def run(self, plan: Plan | None) -> Report:
-        """A list of requirements that is not a default one is installed once a test needs it."""
-        project, may_stop_early = self.project, True
+    def run(self, chosen: Selection | None) -> Report:
+        project, options = self.project, self.project.checkout.options
         seconds = selection.whole_seconds(project) or 0
-        if not plan and project.checkout.deadline and seconds > 1.25 * project.settings.timeout:
+        if not chosen and project.checkout.deadline and seconds > 1.25 * project.settings.timeout:
             raise NotVerifiedError(
                 f"this change needs the whole suite, which takes {seconds:.0f} s, and that is more "
                 f"than `timeout` in .agents/gate.toml. {_USE_CHECK}"
             )
-        earlier: Report | None = None
-        while True:
-            may_stop_early = may_stop_early and bool(lacking.spare_sources(project))
-            report = self._run_once(plan, may_stop_early, earlier)
-            messages = [failure.message for failure in report.failures.values()] or [report.said]
-            installed = project.environment.sources
-            if report.code and (origins := lacking.origins_that_hold(project, messages)):
-                prepare(project, also=origins)
-                pytest_setup.of.cache_clear()
-            if project.environment.sources != installed:
-                is_whole = report.is_written and not (report.stopped_early or report.not_run)
-                # Adoption must not take two runs of the suite. A verdict needs one environment.
-                earlier = report if is_whole and project.checkout.options.is_baseline else None
-                plan = None
-            elif report.stopped_early:
-                may_stop_early = False
-            else:
-                return report
+        # Adoption must not take two runs of the suite because a late test needs one more package.
+        store = project.checkout.store
+        earlier = _WHILE_PLANNING.read(store, project.name) if options.goes_on else None
+        report = self._run_once(chosen, options.is_planning, earlier)
+        if (
+            options.is_planning
+            and report.is_written
+            and not (report.stopped_early or report.not_run)
+        ):
+            _WHILE_PLANNING.write(store, report, project.name)
+        else:
+            _WHILE_PLANNING.drop(store, project.name)
+        return report
 
     def keep(self, report: Report) -> None:
         """The latest run, which is complete."""
-        project, plan = self.project, self.plan
+        project, chosen = self.project, self.chosen
         run, kept = runs.Run(report.outcomes, report.coverage, report.coverage_error), None
-        if plan:
-            collected, earlier = set(plan.part.files), plan.earlier.outcomes
+        if chosen:
+            collected, earlier = set(chosen.part.files), chosen.earlier.outcomes
             kept = {test for test in earlier if test.partition("::")[0] not in collected}
             kept.update(report.passed_over)
             outcomes = {test: earlier[test] for test in earlier if test in kept} | report.outcomes
-            run = runs.Run(outcomes, _merged_coverage(plan, report), report.coverage_error, True)
+            run = runs.Run(outcomes, _merged_coverage(chosen, report), report.coverage_error, True)
         else:
             selection.note_whole_seconds(project, report.seconds)
         runs.record(project, self._tree, run)
@@ -71,7 +68,7 @@ class SuiteRun:
             reach.renew(project, self._tree, self._written, report.outcomes, kept)
 
     def _run_once(
-        self, plan: Plan | None, stops_at_missing_module: bool, earlier: Report | None
+        self, chosen: Selection | None, stops_at_missing_module: bool, earlier: Report | None
     ) -> Report:
         """The tests that passed in `earlier` do not run again."""
         is_recording = self._is_worth_recording() and not earlier
@@ -82,14 +79,14 @@ class SuiteRun:
                 self._tree,
                 is_measuring=self.project.settings.wants("coverage"),
                 stops_at_missing_module=stops_at_missing_module,
-                part=_rest_of(earlier) if earlier else plan and plan.part,
+                part=_rest_of(earlier) if earlier else chosen and chosen.part,
                 reach=written,
             )
         except TimedOutError as error:
-            if not plan:
+            if not chosen:
                 error.args = (f"{error} {_USE_CHECK}",)
             raise
-        self.plan, self._written = plan, written
+        self.chosen, self._written = chosen, written
         return _together(earlier, report) if earlier else report
 
     def _is_worth_recording(self) -> bool:
@@ -123,9 +120,11 @@ def _together(first: Report, rest: Report) -> Report:
     )
 
 
-def _merged_coverage(plan: Plan, report: Report) -> dict[str, tuple[list[int], list[int]]] | None:
+def _merged_coverage(
+    chosen: Selection, report: Report
+) -> dict[str, tuple[list[int], list[int]]] | None:
     """A line that a test ran before, and that is still there, still counts as covered."""
-    earlier, since = plan.earlier.coverage, plan.since_record
+    earlier, since = chosen.earlier.coverage, chosen.since_record
     if earlier is None or report.coverage is None:
         return None
     carried = {path: lines for path, lines in earlier.items() if path not in since.paths}

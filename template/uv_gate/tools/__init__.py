@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING
 
-from uv_gate.base.tool_names import FORMATTERS, TYPE_CHECKERS
+from uv_gate.base.tool_names import FORMATTERS, HOOK_RUNNERS, TYPE_CHECKERS
 
 if TYPE_CHECKING:
     from uv_gate.tools.base import Tool
@@ -22,4 +22,4 @@ def linter() -> "Tool":
 
 
 def everything() -> list["Tool"]:
-    return [linter(), *map(named, (*FORMATTERS, *TYPE_CHECKERS, "pre-commit"))]
+    return [linter(), *map(named, (*FORMATTERS, *TYPE_CHECKERS, *HOOK_RUNNERS))]

@@ -1,7 +1,9 @@
 """What the gate needs to know of a linter, a formatter or a type checker."""
 
+import itertools
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +11,8 @@ from uv_gate.base import files, paths, tool_names
 from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project.checkout import Project
+from uv_gate.project.command import Command, options_and_operands
+from uv_gate.project.plan import folder_name
 
 UNFORMATTED = "unformatted"
 MIGRATIONS = "**/migrations/[0-9][0-9][0-9][0-9]_*.py"
@@ -30,6 +34,18 @@ class Error(NamedTuple):
         return self.file.partition("site-packages")[2][1:]
 
 
+class Call(NamedTuple):
+    """One run of a tool."""
+
+    options: Sequence[str] = ()
+    targets: Sequence[str] = ()
+    folder: str = ""
+    """From the project's."""
+    variables: Mapping[str, str] = {}
+    is_planned: bool = False
+    """Otherwise the repository has no command for the tool, and the gate makes one up."""
+
+
 class Tool:
     name: str
     """Of its package and its program."""
@@ -40,11 +56,13 @@ class Tool:
     companions: tuple[str, ...] = ()
     """Packages to install with it."""
     hooks: tuple[str, ...] = ()
-    sibling_hooks: tuple[str, ...] = ()
-    """Those of another tool in the same package. They give its version, and no sign of its use."""
-    borrowed: str = ""
-    """A pattern for the options to take over from the repository's own command."""
-    borrowed_with_value: str = ""
+    """The ids of its published pre-commit hooks."""
+    valued = ""
+    """A pattern for its options that take a value."""
+    dropped = ""
+    """A pattern for those that fix, or shape its output or exit code. The gate sets its own."""
+    of_style = ""
+    """A pattern for those that hold for checking too, when a command that fixes has them."""
     dry_run: tuple[str, ...] = ()
     """What makes a formatter only look."""
     reporting: tuple[str, ...] = ()
@@ -67,44 +85,50 @@ class Tool:
         return tool_names.CONFIGS.get(self.name, ())
 
     def config_in(self, folder: Path) -> str:
-        own = next((name for name in self.configs if (folder / name).is_file()), "")
+        if own := next((name for name in self.configs if (folder / name).is_file()), ""):
+            return own
         heading = rf"(?m)^\s*\[+\s*tool\.{self.name}[.\]]"
-        return own or "pyproject.toml" * has_text(folder / "pyproject.toml", heading)
+        return "pyproject.toml" if has_text(folder / "pyproject.toml", heading) else ""
 
-    def options(self, project: PreparedProject) -> list[str]:
-        """What the gate adds to the bare command, so that it means what the repository means."""
-        kept: list[str] = []
-        words = iter(project.habits.arguments(self))
-        for word in words:
-            flag, is_joined, _ = word.partition("=")
-            if re.fullmatch(self.borrowed_with_value, flag):
-                option = [word] if is_joined else [word, next(words, "$")]
-                kept += [] if re.search(r"[${]", option[-1]) else option
-            elif re.fullmatch(self.borrowed, word):
-                kept.append(word)
-        return kept
+    def config(self, project: Project) -> str:
+        """The file that configures it, in the project's folder or above. Empty if there is none."""
+        above = [each for each in project.folder.parents if each.is_relative_to(project.root)]
+        return next(filter(None, map(self.config_in, (project.folder, *above))), "")
 
-    def concession(self, project: PreparedProject, fatal: Error) -> str:
+    def read(self, command: Command) -> Call:
+        words = list(command.arguments)
+        words = words[len(self.verb) :] if tuple(words[: len(self.verb)]) == self.verb else words
+        options, targets = options_and_operands(words, self.valued)
+        kept = [
+            each for each in options if not re.fullmatch(self.dropped, each[0].partition("=")[0])
+        ]
+        return Call(list(itertools.chain(*kept)), targets, command.folder, command.variables, True)
+
+    def completed(self, project: PreparedProject, call: Call) -> Call:
+        """With what the gate must add, so that the call means what it does for the repository."""
+        return call
+
+    def concession(self, project: PreparedProject, call: Call, fatal: Error) -> str:
         """Names another way to run it, which may get past this error. Empty if there is none."""
         return ""
-
-    def targets(self, project: PreparedProject) -> list[str]:
-        """What to check when no file is named."""
-        return []
 
     def covers(self, project: Project, path: str) -> bool:
         """Whether the repository would have the tool look at this file."""
         return self.is_hooked(project, path) and not paths.is_migration(path)
 
     def is_hooked(self, project: Project, path: str) -> bool:
-        hook = project.habits.hook(self)
-        return not hook or hook.covers(path) or hook.covers(project.local(path))
+        """By the patterns that the plan took from its pre-commit hook."""
+        only, never = project.plan.only.get(self.name, ""), project.plan.never.get(self.name, ())
+        names = (path, project.local(path))
+        is_left_out = any(re.search(pattern, name) for pattern in never for name in names)
+        return any(re.search(only, name) for name in names) and not is_left_out
 
-    def reaches(self, project: PreparedProject, path: str) -> bool:
-        """Whether a whole run would start from this file, so that naming it finds nothing more."""
-        return True
+    def reaches(self, project: Project, call: Call, path: str) -> bool:
+        """Whether the call would start from this file, so that naming it finds nothing more."""
+        places = [posixpath.join(project.name, call.folder, each) for each in call.targets or ["."]]
+        return paths.matches(path, [folder_name(place) or "**" for place in places])
 
-    def variables(self, project: PreparedProject, cache: Path) -> dict[str, str]:
+    def variables(self, project: PreparedProject, call: Call, cache: Path) -> dict[str, str]:
         return {}
 
     def reporting_variables(self) -> dict[str, str]:
@@ -112,6 +136,10 @@ class Tool:
 
     def errors(self, output: Output) -> Iterator[Error]:
         raise NotImplementedError
+
+
+def with_options(call: Call, *more: str) -> Call:
+    return call._replace(options=[*call.options, *more])
 
 
 def has_text(file: Path, pattern: str) -> bool:

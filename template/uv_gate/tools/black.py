@@ -7,33 +7,34 @@ from pathlib import Path
 from uv_gate.base import files, paths
 from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.tools.base import UNFORMATTED, Error, Tool
+from uv_gate.tools.base import UNFORMATTED, Call, Error, Tool, with_options
 from uv_gate.tools.output import output_lines
 
 
 class Black(Tool):
     name, newest = "black", "26.99"
     hooks = ("black", "black-jupyter")
-    borrowed = r"-[SCx]|--skip-[\w-]+|--preview|--unstable"
-    borrowed_with_value = r"-[lt]|--(config|line-length|target-version)"
+    valued = r"-[ltW]|--(config|line-length|\w+-version|workers|include|(\w+-)?exclude)"
+    dropped = r"-[qv]|--(check|diff|color|quiet|verbose)"
+    of_style = (
+        r"-[SCxlt]|--(skip-[\w-]+|preview|unstable|config|line-length|target-version|.*clude)"
+    )
     dry_run = ("--check",)
 
-    def options(self, project: PreparedProject) -> list[str]:
+    def completed(self, project: PreparedProject, call: Call) -> Call:
         """Only `--force-exclude` holds for a named file, and it replaces the config's own."""
-        options = super().options(project)
-        named = re.search(r"--config[= ](\S+)", " ".join(options))
+        named = re.search(r"--config[= ](\S+)", " ".join(call.options))
         name = named[1] if named else "pyproject.toml"
-        config = files.parse_toml(name, files.read(project.folder / name))
+        config = files.parse_toml(name, files.read(project.folder / call.folder / name))
         table = files.lookup(config, "tool", "black") or {}
         patterns = [text for key, text in table.items() if key.endswith("exclude") and text]
+        patterns += re.findall(r"exclude[=\0]([^\0]+)", "\0".join(call.options))
         patterns = [f"(?x:{text}\n)" if "\n" in text else text for text in patterns]
         patterns = [re.sub(r"^\(\?x:\s*\(\?x\)", "(?x:", text) for text in patterns]
-        return [*options, f"--force-exclude={'|'.join([*patterns, paths.MIGRATION])}"]
+        call = with_options(call, f"--force-exclude={'|'.join([*patterns, paths.MIGRATION])}")
+        return call._replace(targets=call.targets or ["."])
 
-    def targets(self, project: PreparedProject) -> list[str]:
-        return ["."]
-
-    def variables(self, project: PreparedProject, cache: Path) -> dict[str, str]:
+    def variables(self, project: PreparedProject, call: Call, cache: Path) -> dict[str, str]:
         return {"BLACK_CACHE_DIR": str(cache)}
 
     def errors(self, output: Output) -> Iterator[Error]:

@@ -1,97 +1,101 @@
-"""Which tools a project gets, and each one's program at the repository's version."""
+"""Which tools a project gets, how the plan calls each, and its program at the right version."""
 
 import shutil
-import weakref
+from pathlib import Path
 
 from uv_gate import tools
-from uv_gate.base import tool_names
 from uv_gate.base.store import digest
-from uv_gate.envs import spelling
-from uv_gate.envs.environment import Environment
-from uv_gate.envs.installing import Installer
+from uv_gate.envs import layers, managers, spelling
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.git.repository import Repository
+from uv_gate.project import variables
 from uv_gate.project.checkout import Project
+from uv_gate.project.plan import PROGRAMS
 from uv_gate.project.requirements import package_of
-from uv_gate.tools.base import Tool
-
-_ENVIRONMENTS: "weakref.WeakKeyDictionary[Repository, dict[str, Environment]]"
-_ENVIRONMENTS = weakref.WeakKeyDictionary()
-"""One run of the gate opens one repository, and prepares each environment once."""
+from uv_gate.tools.base import Call, Tool
 
 
 def chosen(project: Project) -> dict[str, Tool]:
-    """The tool of each check that is on. "auto" lets the projects of a monorepo differ."""
-    found = {"lint": tools.linter()}
-    for check, name, rivals in (
-        ("format", project.settings.formatter, tool_names.FORMATTERS),
-        ("types", project.settings.type_checker, tool_names.TYPE_CHECKERS),
-    ):
-        name = project.habits.choose(map(tools.named, rivals)).value if name == "auto" else name
+    """The tool of each check that is on. With "auto" that is the plan's, project by project."""
+    found, settings = {"lint": tools.linter()}, project.settings
+    for check, name in (("format", settings.formatter), ("types", settings.type_checker)):
+        if name == "auto":
+            name = next((command.program for command in project.plan.commands(check)), "none")
         if name != "none":
             found[check] = tools.named(name)
     if not project.name:
-        found["pre-commit"] = tools.named("pre-commit")
-    return {check: tool for check, tool in found.items() if project.settings.wants(check)}
+        has_preks_config = (project.folder / "prek.toml").exists()
+        found["pre-commit"] = tools.named("prek" if has_preks_config else project.plan.hooks)
+    return {check: tool for check, tool in found.items() if settings.wants(check)}
 
 
-def environment_of(project: Project) -> Environment:
-    """It may not be prepared yet."""
-    checkout, home = project.checkout, project.home
-    known = _ENVIRONMENTS.setdefault(checkout.repository, {})
-    if home.name not in known:
-        installer = Installer(home.folder, checkout.store, checkout.deadline)
-        known[home.name] = Environment(home.habits, installer)
-    return known[home.name]
+def calls(project: PreparedProject, check: str, tool: Tool) -> list[Call]:
+    """Each must pass. None narrows another."""
+    return [tool.completed(project, call) for call in _as_planned(project, check, tool)]
 
 
-def prepare(project: Project, also: list[str] | None = None) -> PreparedProject:
-    """Bring the environment up to date, with the lists that `also` names from now on."""
-    environment, settings = environment_of(project), project.settings
-    if also or not environment.fingerprint:
-        wanted = {"pytest": settings.wants("tests"), "coverage": settings.wants("coverage")}
-        for_tests = [package for package, is_wanted in wanted.items() if is_wanted]
-        names = [*for_tests, *(tool.name for tool in chosen(project).values())]
-        environment.prepare(names, [*for_tests, *settings.test_packages], also)
-    return PreparedProject(project.checkout, project.name, environment=environment)
-
-
-def program(project: PreparedProject, tool: Tool) -> tuple[str, dict[str, str]]:
-    """Install the tool if need be. Returns its program, and the variables that it needs."""
-    environment, habits = project.environment, project.home.habits
-    wanted, _ = habits.requirement(tool)
-    installed, hook = environment.installed(), habits.hook(tool)
-    packages = hook.packages if hook else []
-    extras = [line for line in packages if package_of(line) not in ("", *installed)]
+def program(project: PreparedProject, tool: Tool) -> tuple[str, list[Path]]:
+    """Install the tool if need be. Returns its program, and the layers that it needs."""
+    environment, listed = project.environment, project.plan.tools.get(tool.name, ())
+    installed = environment.installed()
+    wanted = next((line for line in listed if package_of(line) == tool.name), "")
+    extras = [line for line in listed if package_of(line) not in ("", tool.name, *installed)]
     if version := installed.get(tool.name):
         is_fit = wanted.partition("==")[2] in ("", version)
     else:
         is_fit = not wanted and bool(shutil.which(tool.name, path=environment.variables()["PATH"]))
-    layers = []
+    more = []
     if extras or not is_fit:
         needed = [] if is_fit else [wanted or f"{tool.name}<={tool.newest}"]
-        layers = [environment.layer(tool.name, [*needed, *tool.companions, *extras])]
-    environment.require(tool.name, tool.oldest, *layers)
-    variables = environment.variables(*layers)
-    return shutil.which(tool.name, path=variables["PATH"]) or tool.name, variables
+        installer, lines = (
+            managers.of(project).installer(project.home),
+            [*needed, *tool.companions, *extras],
+        )
+        more = [
+            layers.with_packages(installer, environment, tool.name, lines, project.manifest.name)
+        ]
+    environment.require(tool.name, tool.oldest, *more)
+    return shutil.which(tool.name, path=environment.variables(*more)["PATH"]) or tool.name, more
 
 
 def command(
-    project: PreparedProject, tool: Tool, cache: str = "cache"
+    project: PreparedProject, tool: Tool, call: Call, cache: str = "cache"
 ) -> tuple[list[str], dict[str, str]]:
-    """The tool's command up to the targets, and its variables."""
-    start, variables = program(project, tool)
-    folder = project.checkout.store.folder / f"{tool.name}-{cache}" / digest(project.name)
-    return [start, *tool.verb, *tool.options(project)], variables | tool.variables(project, folder)
+    """The call's command up to the targets, and its variables."""
+    start, more = program(project, tool)
+    folder = (
+        project.checkout.store.folder / f"{tool.name}-{cache}" / digest(project.name, call.options)
+    )
+    env = project.variables(*more, of_a_command=call.variables) | tool.variables(
+        project, call, folder
+    )
+    return [start, *tool.verb, *(variables.filled_in(project, o) for o in call.options)], env
 
 
-def line(project: PreparedProject, tool: Tool, *arguments: str) -> str:
-    """The command that runs this tool as the gate does."""
-    launcher = spelling.launcher(project, is_plain=is_plain(project, tool))
-    return spelling.from_the_root(project, *launcher, tool.name, *tool.verb, *arguments)
+def lines(project: PreparedProject, check: str, tool: Tool, *arguments: str) -> list[str]:
+    """For each of `calls`, the command that runs it as the gate does."""
+    found = []
+    for number, planned in enumerate(_as_planned(project, check, tool)):
+        call, start = tool.completed(project, planned), [tool.name, *tool.verb, *arguments]
+        is_bare = call == planned and not call.folder and not call.variables
+        is_plain = (
+            is_bare
+            and spelling.has_by_default(project, tool.name)
+            and tool.name not in project.plan.tools
+        )
+        launcher = spelling.launcher(project, is_plain=is_plain)
+        if launcher == ["uv", "run"]:
+            start += [*call.options, *call.targets]
+        elif number:
+            launcher.append(f"--nth={number + 1}")
+        found.append(spelling.from_the_root(project, *launcher, *start))
+    return found
 
 
-def is_plain(project: PreparedProject, tool: Tool) -> bool:
-    """Whether `uv run` and the tool's name do what the gate does."""
-    is_bare = not (tool.options(project) or tool.targets(project))
-    return is_bare and spelling.has_by_default(project, tool.name)
+def is_plain(project: PreparedProject, check: str, tool: Tool) -> bool:
+    """Whether `uv run` before the tool's own command does what the gate does."""
+    return lines(project, check, tool)[0].endswith(f"uv run {tool.line}")
+
+
+def _as_planned(project: Project, check: str, tool: Tool) -> list[Call]:
+    commands = project.plan.commands(check) if check in PROGRAMS else []
+    return [tool.read(each) for each in commands if each.program == tool.name] or [Call()]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.tools.base import FILE, LINE, RULES, Error, Tool
+from uv_gate.tools.base import FILE, LINE, RULES, Call, Error, Tool, with_options
 from uv_gate.tools.output import json_document
 
 
@@ -16,14 +16,19 @@ class Pyrefly(Tool):
         ("types", FILE, rf"(?:pyrefly:\s*ignore-errors|pyre-ignore-all-errors){RULES}"),
     )
     reporting = ("--output-format=json",)
+    valued = (
+        r"-[cj]|--(config|preset|output(-format)?|threads|[\w-]+-(path|version|platform|excludes))"
+    )
+    dropped = r"-[vo]|--(output(-format)?|verbose|watch|summar[\w-]+|suppress-errors|remove-[\w-]+)"
     has_language_server = True
 
-    def options(self, project: PreparedProject) -> list[str]:
+    def completed(self, project: PreparedProject, call: Call) -> Call:
         """Unconfigured, it passes `y: int = "a"`."""
-        options = [] if project.habits.config(self) else ["--preset=default"]
-        if not (project.environment.scripts / self.name).exists():
-            options.append(f"--python-interpreter-path={project.environment.python}")
-        return options
+        if not call.options and not self.config(project):
+            call = with_options(call, "--preset=default")
+        if (project.environment.scripts / self.name).exists():
+            return call
+        return with_options(call, f"--python-interpreter-path={project.environment.python}")
 
     def errors(self, output: Output) -> Iterator[Error]:
         for item in json_document(self.name, output)["errors"]:

@@ -14,9 +14,11 @@ from uv_gate.tools.base import (
     MIGRATIONS,
     RULES,
     UNFORMATTED,
+    Call,
     Error,
     Tool,
     has_text,
+    with_options,
 )
 from uv_gate.tools.output import output_lines
 
@@ -27,9 +29,17 @@ _CODES = r"(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?"
 
 class Ruff(Tool):
     name, oldest, newest = "ruff", (0, 1), "0.17.8"
-    borrowed = "--preview"
+    valued = (
+        r"-o|--(config|line-length|target-version|cache-dir|output-\w+|format|extension|range"
+        r"|(extend-)?(select|ignore|exclude|per-file-ignores|(un)?fixable))"
+    )
+    dropped = (
+        r"-[qvsoew]|--((no-|show-|unsafe-|no-unsafe-)?fix(es|-only)?|check|diff|exit-[\w-]+|quiet"
+        r"|verbose|silent|output-\w+|format|statistics|show-source|force-exclude|watch|cache-dir)"
+    )
+    of_style = r"--(config|line-length|target-version|preview|(extend-)?exclude|extend-select)"
 
-    def variables(self, project: PreparedProject, cache: Path) -> dict[str, str]:
+    def variables(self, project: PreparedProject, call: Call, cache: Path) -> dict[str, str]:
         return {"RUFF_CACHE_DIR": str(cache)}
 
     def reporting_variables(self) -> dict[str, str]:
@@ -49,7 +59,6 @@ class Ruff(Tool):
 class Linter(Ruff):
     verb = ("check",)
     hooks = ("ruff", "ruff-check")
-    borrowed_with_value = r"--(config|line-length|target-version|(extend-)?(select|ignore))"
     suppressions = (
         ("lint", LINE, rf"(?i:noqa)\b{_CODES}"),
         ("lint", LINE, rf"ruff\s*:\s*ignore{RULES}"),
@@ -64,20 +73,21 @@ class Linter(Ruff):
     # `fix = true` or `fix-only = true` in a config would make ruff rewrite files.
     reporting = ("--no-fix", "--no-fix-only", "--force-exclude")
 
-    def options(self, project: PreparedProject) -> list[str]:
-        options = super().options(project)
-        if not options and not project.habits.config(self):
-            options = list(_BUGS_ONLY)
+    def completed(self, project: PreparedProject, call: Call) -> Call:
+        if not call.is_planned and not self.config(project):
+            call = with_options(call, *_BUGS_ONLY)
             version = project.environment.python_version.replace(".", "")
-            if version and not project.habits.requirement(self).value:  # An old ruff may refuse it.
-                options.append(f"--target-version=py{version}")
-        return options + [f"--extend-exclude={MIGRATIONS}"] * _has_migrations(project)
+            # An older ruff may refuse it.
+            if version and self.name not in {*project.environment.installed(), *project.plan.tools}:
+                call = with_options(call, f"--target-version=py{version}")
+        if _has_migrations(project):
+            return with_options(call, f"--extend-exclude={MIGRATIONS}")
+        return call
 
 
 class Formatter(Ruff):
     verb = ("format",)
-    hooks, sibling_hooks = ("ruff-format",), Linter.hooks
-    borrowed_with_value = r"--(config|line-length|target-version)"
+    hooks = ("ruff-format",)
     # Black obeys these too.
     suppressions = (
         ("format", LINE, r"fmt:\s*skip\b"),
@@ -92,10 +102,10 @@ class Formatter(Ruff):
         heading = r"(?m)^\s*(\[(tool\.ruff\.)?format\]|format\.)"
         return name if name and has_text(folder / name, heading) else ""
 
-    def options(self, project: PreparedProject) -> list[str]:
+    def completed(self, project: PreparedProject, call: Call) -> Call:
         """`--exclude` would replace the config's own, and only a recent ruff can extend it here."""
-        is_needed = _has_migrations(project) and not project.habits.config(LINTER)
-        return super().options(project) + [f"--exclude=.*,{MIGRATIONS}"] * is_needed
+        is_needed = _has_migrations(project) and not LINTER.config(project)
+        return with_options(call, f"--exclude=.*,{MIGRATIONS}") if is_needed else call
 
 
 def _has_migrations(project: PreparedProject) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.tools.base import LINE, RULES, Error, Tool, has_text
+from uv_gate.tools.base import LINE, RULES, Call, Error, Tool, has_text, with_options
 from uv_gate.tools.output import json_document
 
 
@@ -13,14 +13,18 @@ class Ty(Tool):
     hooks = ("ty",)
     suppressions = (("types", LINE, rf"ty:\s*ignore(?![\w-]){RULES}"),)
     reporting = ("--output-format=gitlab", "--force-exclude")
+    valued = (
+        r"-c|--(project|python|python-\w+|typeshed|extra-search-path|error|warn|ignore|config"
+        r"|config-file|output-format|color|exclude)"
+    )
+    dropped = r"-[qvW]|--(output-format|color|quiet|verbose|watch|exit-zero|force-exclude|python)"
     has_language_server = True
 
-    def options(self, project: PreparedProject) -> list[str]:
+    def completed(self, project: PreparedProject, call: Call) -> Call:
         """It alone walks into hidden folders."""
-        config = project.folder / project.habits.config(self)
-        if project.name or has_text(config, r"\.agents"):
-            return []
-        return ["--exclude=.agents/gate", "--exclude=.agents/gate.py"]
+        if project.name or has_text(project.folder / self.config(project), r"\.agents"):
+            return call
+        return with_options(call, "--exclude=.agents/gate", "--exclude=.agents/gate.py")
 
     def errors(self, output: Output) -> Iterator[Error]:
         items = json_document(self.name, output)

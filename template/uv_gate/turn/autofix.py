@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 from uv_gate.base import files, paths, process
 from uv_gate.checks import formatting, in_debt, lint
+from uv_gate.envs.preparing import prepare
 from uv_gate.project.checkout import Checkout
 from uv_gate.tools import providing
 from uv_gate.tools.base import UNFORMATTED
-from uv_gate.tools.providing import prepare
 from uv_gate.turn import unused_imports
 
 REMOVING = (unused_imports.RULE, "F811", "F841")
@@ -131,16 +131,20 @@ class Mending:
         if not (tool and owner.owns(path) and tool.covers(owner, path)):
             return None
         project = prepare(owner)
-        command, variables = providing.command(project, tool)
+        calls = providing.calls(project, check, tool)
+        if not (call := next((each for each in calls if tool.reaches(project, each, path)), None)):
+            return None
+        command, env = providing.command(project, tool, call)
+        folder = project.folder / call.folder
         command += flags
         if "--force-exclude" in tool.reporting:
             command.append("--force-exclude")
-        command += [f"--stdin-filename={project.local(path)}", "-"]
-        env = project.environment.variables() | variables | tool.reporting_variables()
+        command += [f"--stdin-filename={files.relative(project.root / path, folder)}", "-"]
+        env |= tool.reporting_variables()
         # On a full disk ruff drops a last line that has no line end, and still exits with 0.
         ending = b"\r\n" if files.is_crlf(source) else b"\n"
         given = source if source.endswith(b"\n") else source + ending
-        with process.run(command, project.folder, env, project.checkout.deadline, given) as output:
+        with process.run(command, folder, env, project.checkout.deadline, given) as output:
             said = None if output.code else output.stdout.read()
         if said == given != source and check == formatting.NAME:
             # A formatter also hands back a file that it excludes, which must gain no line end.

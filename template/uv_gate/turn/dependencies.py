@@ -9,19 +9,18 @@ from pathlib import Path
 from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
+from uv_gate.envs import managers
+from uv_gate.envs.managers.uv import Uv
 from uv_gate.git.change import Change, Tree
-from uv_gate.project import managers, requirements, tox_and_hatch
+from uv_gate.project import requirements
 from uv_gate.project.checkout import Checkout
-from uv_gate.project.managers.uv import Uv
 from uv_gate.project.manifest import Manifest
 from uv_gate.shell.calls import calls
 from uv_gate.shell.options import arguments
 from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable
 
 NAME = "dependencies"
-_LISTS = (
-    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|tox\.(ini|toml)|Pipfile)$|requirements.*\.(txt|in)$"
-)
+_LISTS = r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile)$|requirements.*\.(txt|in)$"
 _INLINE = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
 _VALUED = "-r --requirements --group -G --optional --package --script --index --directory --project"
 
@@ -65,8 +64,8 @@ def _arrivals(checkout: Checkout, change: Change) -> Iterator[tuple[list[str], s
             listed, building = _declared(checkout, change.after, name)
             was_listed, was_building = _declared(checkout, change.before, name)
             names = (listed - was_listed) | (building - was_building if was_building else set())
-            local = {requirements.normal(each.habits.package.name) for each in checkout.projects}
-            yield own, names - local, checkout.owner(own[0]).home.habits.manager.add
+            local = {requirements.normal(each.manifest.name) for each in checkout.projects}
+            yield own, names - local, managers.of(checkout.owner(own[0])).add
 
 
 def _inline(tree: Tree, path: str) -> set[str]:
@@ -87,13 +86,10 @@ def _declared(checkout: Checkout, tree: Tree, folder: str) -> tuple[set[str], se
             if not re.search(rb"(?m)^\s*# via\b", tree.read(path)):
                 files.write(scratch / re.sub(r"\.in$", ".in.txt", path), tree.read(path))
         manifest = Manifest(scratch / folder)
-        sources = [*requirements.declared(manifest), *tox_and_hatch.sources(manifest)]
-        sources += [source for other in managers.OTHERS for source in other(manifest).sources()]
-        pipfile = files.parse_toml("Pipfile", files.read(scratch / folder / "Pipfile"))
-    names = {name for source in sources for name in source.packages}
-    names |= {
-        requirements.normal(n) for key in ("packages", "dev-packages") for n in pipfile.get(key, ())
-    }
+        names = {name for source in requirements.declared(manifest) for name in source.packages}
+    for table in (manifest.get("tool", "hatch", "envs") or {}).values():
+        for key in ("dependencies", "extra-dependencies"):
+            names.update(map(requirements.package_of, files.lookup(table, key) or ()))
     building = manifest.get("build-system", "requires") or ()
     return names, set(map(requirements.package_of, building))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from uv_gate.base import run_lock
@@ -13,8 +14,9 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import layout, settings
+from uv_gate.project import plan as plan_file
 from uv_gate.project.checkout import Checkout, RunOptions
-from uv_gate.project.settings import Autofix
+from uv_gate.project.settings import Autofix, Settings
 from uv_gate.rescue import discarded
 from uv_gate.turn import authors, autofix, dependencies, lost_work, own_work, shared_checkout
 from uv_gate.turn.authors import Authors
@@ -50,7 +52,7 @@ def review_turn(
     fixable = own_work.fixable(repository, turn, own.change, wrote) if turn.start else {}
     has_committed = bool(turn.start and turn.start.head != now.head)
     options = RunOptions(True, has_committed, failed_first, is_stop=True)
-    checkout = Checkout(repository, turn.settings, options)
+    checkout = Checkout(repository, _with_a_first_plan(turn.settings, repository.root), options)
     with ExitStack() as stack:
         projects = (
             layout.affected(checkout, own.change, own.due) if own.start else checkout.projects
@@ -75,6 +77,15 @@ def review_turn(
         rechecked={path for _, path in turn.reported_red if _was_checked(checked, path)},
         is_from_interrupted_turn=bool(resumed and not Change(resumed, own.change.after).paths),
     )
+
+
+def _with_a_first_plan(at_prompt: Settings, root: Path) -> Settings:
+    """A turn that ran `adopt` where no plan could be followed is judged by the new one."""
+    if at_prompt.plan is None or plan_file.parse(at_prompt.plan).problem:
+        today = settings.load(root)
+        if Checkout(Repository.open(root), at_prompt).top.obstacle:
+            return at_prompt._replace(plan=today.plan)
+    return at_prompt
 
 
 def _notices(name: str, find: Callable[[], list[Finding]]) -> Verdict:

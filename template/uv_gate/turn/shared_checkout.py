@@ -6,10 +6,10 @@ from uv_gate.base import paths
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.checks import lint, tests
+from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Checkout
 from uv_gate.suite import copies
-from uv_gate.tools.providing import prepare
 from uv_gate.turn import autofix, unused_imports
 from uv_gate.turn.authors import Authors
 

@@ -3,7 +3,7 @@
 import sys
 from typing import NamedTuple
 
-from uv_gate.base.finding import Finding
+from uv_gate.base.finding import FATAL, Finding, Weight
 from uv_gate.base.slots import Slot
 from uv_gate.checks import Check, in_debt, still_failing, tests
 from uv_gate.envs.prepared import PreparedProject
@@ -69,6 +69,9 @@ def _may_reuse(check: Check, project: PreparedProject, change: Change) -> bool:
 
 
 def _sorted(check: Check, project: Project, change: Change, found: list[Finding]) -> Verdict:
+    if check.NAME in project.checkout.debt.lacking:
+        # It could not get through when the debt was recorded, so that is not the agent's doing.
+        found = [f._replace(weight=Weight.UNVERIFIED) if f.rule == FATAL else f for f in found]
     verdict = Verdict.of(found)
     red, owed = in_debt.set_debt_aside(project.checkout, list(verdict.red), change)
     return verdict._replace(red=red, in_debt=owed, ran=frozenset([check.NAME]))

@@ -23,18 +23,19 @@ from uv_gate.checks import (
     lint,
     lock,
     no_tests,
+    plan_is_current,
     pre_commit,
     secrets,
     tests,
     types,
 )
+from uv_gate.envs import building, own_environment
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout, Project
 from uv_gate.suite import runs
-from uv_gate.tools import building
-from uv_gate.tools.providing import prepare
 from uv_gate.verdict import last_green, one_check
 from uv_gate.verdict.verdict import Verdict, attempt, together
 
@@ -42,6 +43,7 @@ SIDE_BY_SIDE: tuple[Check, ...] = (tests, types, lint, formatting, lock)
 """For each project. Their result rests on the tree alone, so a green one is reused."""
 AFTER_GREEN_TESTS: tuple[Check, ...] = (no_tests, coverage)
 """For each project. They read the recorded pytest run."""
+_WITHOUT_PACKAGES: tuple[Check, ...] = (lint, formatting, lock)
 _OF_THE_FILES: tuple[Check, ...] = (types, lint, formatting)
 
 
@@ -80,6 +82,9 @@ def run(checkout: Checkout, work: Work) -> Checked:
     if work.weakened_since:
         change = Change(work.weakened_since, change.after, change.since)
     parts = [verdict, _settings(checkout, verdict)]
+    if checked.projects:
+        stale = partial(plan_is_current.notices, checkout)
+        parts.append(attempt(plan_is_current.NAME, "", lambda: [Verdict.of(stale())]))
     if checkout.settings.wants(weakening.NAME) and not verdict.is_cut_short:
         parts.append(attempt(weakening.NAME, "", partial(_weakening, checkout, change, verdict)))
     if (before := work.tracked_before) and checkout.settings.wants(secrets.NAME):
@@ -132,6 +137,10 @@ def _prepare(projects: Sequence[Project], change: Change) -> tuple[list[Prepared
         prepared, notices = building.prepare_to_run(project, change.paths)
         ready.append(prepared)
         yield Verdict(notices=[Finding.notice("environment", text) for text in notices])
+        if failure := prepared.environment.failure:
+            is_touched = any(own_environment.is_made_from(project.home, p) for p in change.paths)
+            is_red = is_touched and failure.may_be_projects_fault
+            raise BrokenConfigError(str(failure)) if is_red else failure
 
     verdicts = [attempt("environment", each.name, partial(prepare_one, each)) for each in projects]
     return ready, together(verdicts)
@@ -148,22 +157,17 @@ def _at_the_root(
 
 def _check_project(project: PreparedProject, change: Change) -> _Results:
     key = _key(change, [project])
+    checks = _WITHOUT_PACKAGES if project.environment.failure else SIDE_BY_SIDE
 
     def run_side_by_side(check: Check) -> Verdict:
         judge = partial(one_check.run_or_reuse, check, project, change, key)
         return attempt(check.NAME, project.name, lambda: [judge()])
 
     with ThreadPoolExecutor(len(SIDE_BY_SIDE)) as pool:
-        verdicts = dict(zip(SIDE_BY_SIDE, pool.map(run_side_by_side, SIDE_BY_SIDE), strict=True))
-    results: _Results = {
-        (check, project): _Result(verdict, key) for check, verdict in verdicts.items()
-    }
-    later: list[Check] = []
-    if _key(change, [project]) != key:
-        later.append(types)  # The tests have had more packages installed.
-    if verdicts[tests].ran and verdicts[tests].is_green:
-        later += AFTER_GREEN_TESTS
-    for check in later:
+        verdicts = dict(zip(checks, pool.map(run_side_by_side, checks), strict=True))
+    results: _Results = {(check, project): _Result(found, key) for check, found in verdicts.items()}
+    tested = verdicts.get(tests, Verdict())
+    for check in AFTER_GREEN_TESTS if tested.ran and tested.is_green else ():
         results[check, project] = _Result(one_check.run(check, project, change))
     return results
 

@@ -10,9 +10,9 @@ from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.envs.preparing import prepare
 from uv_gate.suite import copies, runs
-from uv_gate.tools.providing import prepare
-from uv_gate.weakening import assertions, earlier, run_scripts, syntax, tool_config
+from uv_gate.weakening import assertions, earlier, syntax, tool_config
 from uv_gate.weakening.earlier import Failure
 from uv_gate.weakening.fates import Fate, as_findings
 from uv_gate.weakening.findings import short
@@ -47,12 +47,12 @@ class _Comparison:
     def __init__(self, project: PreparedProject, sides: Sides, today: Cases) -> None:
         self.project, self.sides, self.today, self.change = project, sides, today, sides.change
         self.configs = tool_config.of_pytest(project, sides.change)
-        self.commands = run_scripts.edit(project, sides.change)
         self.earlier = earlier.Earlier({}, {})
 
     def find(self, edited: set[str], whole: set[str]) -> Iterator[Fate]:
         project, sides = self.project, self.sides
-        whole = whole | self.commands.places | ({project.name} if self.configs else set())
+        if self.configs:
+            whole = whole | {project.name}
         wanted = {
             path
             for path in sides.old.modules
@@ -60,7 +60,7 @@ class _Comparison:
             and (path in edited or any(paths.is_within(path, place) for place in whole))
         }
         if wanted:
-            restored = [*sides.of_tests, *self.configs, *self.commands.scripts]
+            restored = [*sides.of_tests, *self.configs]
             contents = copies.as_before(self.change, restored)
             self.earlier = earlier.run(project, sides, wanted, contents)
         yield from self._new_tests()
@@ -169,9 +169,6 @@ class _Comparison:
         is_edited = self.sides.is_edited(test, successor)
         if self.configs and not is_edited and not self._failures(cases)[0].missing_name:
             return self._fate("tool-config", test, cases, "passes only with pytest's new settings")
-        if self.commands.scripts and not self.sides.of_tests:
-            did = f"passes only with the edit to {some(self.commands.scripts)}"
-            return self._fate("tool-config", test, cases, did, is_excused=True)
         did = "was edited" if is_edited else "has other fixtures or data"
         if self._source_changed(test):
             did += ", and the code changed too"

@@ -4,13 +4,13 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterator
 
-from uv_gate.base import paths
+from uv_gate.base import paths, records
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
 from uv_gate.clients import CLIENTS, OVERRIDES, tampering
 from uv_gate.git.change import Change, Tree
-from uv_gate.project import debt, settings
+from uv_gate.project import debt, plan, settings
 from uv_gate.project.debt import Debt
 from uv_gate.weakening import syntax
 from uv_gate.weakening.findings import weakened
@@ -33,6 +33,8 @@ def find(change: Change) -> Iterator[Finding]:
     yield from _code(change)
     if settings.PATH in change.paths:
         yield from _settings(change)
+    if plan.PATH in change.paths:
+        yield from _plan(change)
     if debt.PATH in change.paths:
         yield from _debt(change)
 
@@ -69,6 +71,21 @@ def _settings(change: Change) -> Iterator[Finding]:
         if not is_same and not (key == "patch_coverage" and follows):
             message = f"gate setting `{key}` {describe(was, now)}"
             yield weakened("gate-changed", settings.PATH, message)
+
+
+def _plan(change: Change) -> Iterator[Finding]:
+    texts = ["\n".join(tree.lines(plan.PATH)) for tree in (change.before, change.after)]
+    old, new = map(plan.parse, texts)
+    if new.problem or old.problem:
+        what = "now has a plan, or another one" if old.problem else "has lost its plan"
+        yield weakened("gate-changed", plan.PATH, f"the gate {what}", blocks=not old.problem)
+        return
+    for name in sorted(old.projects.keys() | new.projects.keys()):
+        sides = (each.projects.get(name, plan.ProjectPlan(name)) for each in (old, new))
+        was, now = (records.to_json(side) for side in sides)
+        if said := [f"`{k}` {describe(was[k], now[k])}" for k in was if was[k] != now[k]]:
+            message = f"in the plan for {name or 'the root'}, {some(said)}"
+            yield weakened("gate-changed", plan.PATH, message, blocks=name in old.projects)
 
 
 def _debt(change: Change) -> Iterator[Finding]:

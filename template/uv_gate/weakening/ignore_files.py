@@ -12,11 +12,11 @@ from uv_gate.base.process import batches
 from uv_gate.base.wording import some
 from uv_gate.checks import lint, tool_run
 from uv_gate.checks.in_debt import set_debt_aside
+from uv_gate.envs.preparing import prepare
 from uv_gate.git import repository as git
 from uv_gate.git.change import Change, Tree
 from uv_gate.project import layout
 from uv_gate.project.checkout import Project
-from uv_gate.tools.providing import prepare
 from uv_gate.weakening.findings import weakened
 from uv_gate.weakening.tool_config import listed
 

@@ -14,12 +14,12 @@ from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.checks import tool_run
 from uv_gate.checks.in_debt import set_debt_aside
+from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Project
 from uv_gate.suite import copies, runs
 from uv_gate.tools import providing
 from uv_gate.tools.base import BLOCK, FILE, LINE
-from uv_gate.tools.providing import prepare
 from uv_gate.weakening import syntax
 from uv_gate.weakening.findings import short, weakened
 
@@ -142,7 +142,7 @@ def _silences_a_check(project: Project, comment: Suppression) -> bool:
         re.findall(r"[a-z]+", comment.comment)[0],
         providing.chosen(project).get("types"),
     )
-    return addressee == "type" or bool(checker and checker.name.startswith(addressee))
+    return addressee == "type" or bool(checker and addressee in checker.name)
 
 
 def _hides(comment: Suppression, finding: Finding, line: str) -> bool:

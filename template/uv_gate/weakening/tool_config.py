@@ -9,18 +9,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from uv_gate.base import files, paths, report
+from uv_gate.base import files, paths, report, tool_names
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
 from uv_gate.checks import coverage, formatting, tool_run
 from uv_gate.checks.in_debt import set_debt_aside
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Project
 from uv_gate.suite import copies, pytest_run, runs
 from uv_gate.tools import providing
-from uv_gate.tools.providing import prepare
 from uv_gate.weakening import syntax, tool_settings
 from uv_gate.weakening.findings import short, weakened
 from uv_gate.weakening.tool_settings import FILES, SHARED
@@ -91,10 +91,10 @@ def _brought_back(
 
 
 def _checks_to_repeat(project: Project, difference: Difference) -> list[str]:
-    if difference.tool == "pre-commit":
+    if difference.tool in tool_names.HOOK_RUNNERS:
         return []
     chosen = providing.chosen(project)
-    checks = [name for name, tool in chosen.items() if tool.name == difference.tool]
+    checks = [name for name, tool in chosen.items() if tool.name.endswith(difference.tool)]
     if any(re.search("(ex|in)clude", said) for said in difference.said):
         return checks
     # Another line length makes every file differ, and hides nothing.
@@ -109,8 +109,8 @@ def _of_a_runner(
         return _uncovered(prepare(project), change, contents)
     if tool == "pytest" and (now := runs.recorded(project, change.after)):
         return _failing_new_tests(prepare(project), change, contents, now)
-    if tool == "pre-commit":
-        return [each for each, _ in runs.reported(project, change) if each.check == tool]
+    if tool in tool_names.HOOK_RUNNERS:
+        return [each for each, _ in runs.reported(project, change) if each.check == "pre-commit"]
     return []
 
 

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "f6584df3ba4f512013c9f9084126a3492a3a2b77552f2b2d49b4aa52e0d4a40a"
+SHA256 = "3db96574f1faf8479bd8d6fd8e788d5313c870bf5f5541ba47ab0ebee315197a"

@@ -1,15 +1,18 @@
-"""`adopt`: wire the gate into an existing repository. Safe to run again."""
+"""`adopt`: wire the gate into an existing repository. Safe to run again.
 
+All guessing happens in this folder. Most of its modules load only once `libraries` has run.
+"""
+
+from collections.abc import Iterator
 from pathlib import Path
 
 from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.commands import baseline
-from uv_gate.commands.adopt import found_habits, merging, summary
+from uv_gate.commands.adopt import agent_commands, libraries, merging
+from uv_gate.envs.preparing import prepare
 from uv_gate.project import debt, template_files
 from uv_gate.project.checkout import Checkout
-from uv_gate.tools import providing
-from uv_gate.tools.providing import prepare
 
 
 def run(root: Path) -> int:
@@ -19,17 +22,8 @@ def run(root: Path) -> int:
     is_recorded = False
     try:
         if not checkout.settings.problems:
-            found_habits.write_settings(checkout.refreshed())
-        checkout = Checkout.open(root)
-        for project in checkout.projects:
-            providing.environment_of(project).forget_failures()
-        is_complete = (root / debt.PATH).exists() and not checkout.debt.lacking
-        is_recorded = is_complete or baseline.record(root)
-        projects = list(map(prepare, Checkout.open(root).projects))
-        if rules := found_habits.with_commands(root, projects):
-            files.write(merging.real_file(root, "AGENTS.md"), rules)
-            print("AGENTS.md: wrote the commands that work in this repository")
-        print(*map(summary.table, projects), sep="\n")
+            is_recorded = _plan_and_record(checkout)
+            _describe(root)
     except (BrokenConfigError, NotVerifiedError) as error:
         problems.append(str(error))
     if warning := template_files.warning_if_ignored(root):
@@ -44,3 +38,46 @@ def run(root: Path) -> int:
     else:
         print("Adopted. Review with `git status`, run `uv run .agents/gate.py doctor`, and commit.")
     return 0
+
+
+def tables(checkout: Checkout) -> Iterator[str]:
+    origins = {}
+    if checkout.plan.projects:
+        libraries.supply(checkout)
+        from uv_gate.commands.adopt import plan_writing
+
+        origins = plan_writing.origins(checkout.settings.plan or "")
+    from uv_gate.commands.adopt import summary
+
+    for project in checkout.projects:
+        yield summary.table(prepare(project), origins)
+
+
+def _plan_and_record(checkout: Checkout) -> bool:
+    """Whether the debt is complete."""
+    libraries.supply(checkout)
+    from uv_gate.commands.adopt import planning, trying
+
+    root, planned = checkout.root, planning.write(checkout.root)
+    if planned.is_new:
+        print(".agents/plan.toml: wrote how this repository is installed and checked")
+    for doubt in planned.doubts:
+        print(f"Warning: {doubt}")
+    if planned.doubts and planned.is_new:
+        # A variable that keeps the tests away from real data may stand in what could not be read.
+        print("Nothing was run. Check `test` and `env` in .agents/plan.toml, or mend that file.")
+        return False
+    is_complete = (root / debt.PATH).exists() and not checkout.debt.lacking
+    if is_complete and not planned.is_new:
+        return True
+    print("Running every check once. The first run installs the tools, and can take minutes.")
+    checked = trying.until_it_holds(root, planned.evidence)
+    return baseline.compare(checked) if is_complete else baseline.record(checked)
+
+
+def _describe(root: Path) -> None:
+    checkout = Checkout.open(root)
+    if rules := agent_commands.with_commands(root, list(map(prepare, checkout.projects))):
+        files.write(merging.real_file(root, "AGENTS.md"), rules)
+        print("AGENTS.md: wrote the commands that work in this repository")
+    print(*tables(checkout), sep="\n")

@@ -1,63 +1,54 @@
-"""The table that `adopt` and `doctor` end with: each habit, its source, and how the tests did."""
+"""The table that `adopt` and `doctor` end with: what runs, why, and how it went."""
 
+import json
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 
-from uv_gate.checks import in_debt, tests
+from uv_gate.base.tool_names import ON_PYPI
+from uv_gate.base.wording import some
+from uv_gate.checks import extra, in_debt, tests
+from uv_gate.envs import layers, managers
+from uv_gate.envs.managers.base import planned
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import settings
+from uv_gate.project.checkout import Project
+from uv_gate.project.requirements import Kind
 from uv_gate.suite import latest_counts, pytest_setup
 from uv_gate.tools import concessions, providing
 
 
-def table(project: PreparedProject) -> str:
-    rows = list(_rows(project))
+def table(project: PreparedProject, origins: Mapping[tuple[str, str], str]) -> str:
+    """`origins` holds the plan's comments, by project and key."""
+    rows = list(_rows(project, lambda key: origins.get((project.name, key), "")))
     width = min(44, max(len(found) for _, found, _ in rows))
-    lines = [f"  {habit:10} {found:{width}}  {origin}".rstrip() for habit, found, origin in rows]
-    lines += [
-        f"  Not installed as written: {line}: {cause}"
-        for line, cause, _ in project.environment.left_out
-    ]
-    return "\n".join([f"Habits of {project.name or 'this repository'}:", *lines])
+    lines = [f"  {title:10} {found:{width}}  {origin}".rstrip() for title, found, origin in rows]
+    return "\n".join(
+        [f"The plan for {project.name or 'this repository'}:", *lines, *_not_run(project)]
+    )
 
 
-def _rows(project: PreparedProject) -> Iterator[tuple[str, str, str]]:
-    habits, environment, chosen = project.habits, project.environment, providing.chosen(project)
-    manager = project.home.habits.manager
+def _rows(project: PreparedProject, origin: Callable[[str], str]) -> Iterator[tuple[str, str, str]]:
+    plan, environment = project.plan, project.environment
     is_own = environment.prefix.parent.name == "environments"
     place = "in the gate's cache" if is_own else f"in {environment.prefix.name}"
-    yield (
-        "Manager",
-        f"{manager.name}, {place}",
-        manager.lock_file if manager.has_lock else "no lock",
-    )
-    origins = [source.origin for source in environment.sources]
-    if project.settings.test_packages:
-        origins.append("test_packages")
-    yield (
-        "Test needs",
-        f"{len(environment.installed())} packages installed",
-        ", ".join(dict.fromkeys(origins)),
-    )
-    yield "Tests", _tests(project), ", ".join(pytest_setup.of(project).origins)
-    for habit, check in (("Types", "types"), ("Format", "format"), ("Lint", "lint")):
-        if not (tool := chosen.get(check)):
-            yield habit, "none", "skipped" if check in project.settings.skip else ""
-            continue
-        wanted, source = project.home.habits.requirement(tool)
-        version = wanted.partition("==")[2] or environment.version_of(tool.name)
-        found = f"{tool.line} {version}".strip()
-        origin = ", ".join(dict.fromkeys(habits.signs_of(tool))) or settings.PATH
-        if check == "lint" and not habits.config(tool):
-            found, origin = f"{found}, bugs only", "no config"
-        more = [f"version from {source}"] if source else []
-        more += concessions.made(project, tool.name)
-        yield habit, found, "; ".join([origin, *more])
+    yield "Manager", f"{managers.of(project).title}, {place}", origin("manager")
+    installed = "failed" if environment.failure else f"{len(environment.installed())} packages"
+    yield "Installed", installed, ", ".join(_lists(project.home))
+    yield "Tests", plan.test, origin("test")
+    if plan.env or plan.env_files:
+        yield "", f"with {some([*plan.env, *plan.env_files], 6)}", origin("env")
+    yield "", _outcomes(project), ""
+    for check in ("types", "format", "lint"):
+        found, reason = _tool(project, check)
+        yield check.capitalize(), found, reason or origin(check) or settings.PATH
     goal, patch = project.settings.coverage, project.settings.patch_coverage
     if goal or patch:
-        threshold, origin = habits.coverage_threshold()
-        found = f"{goal:g}%" if goal else f"{patch:g}% of changed statements"
-        yield "Coverage", found, origin if float(threshold) == goal and origin else settings.PATH
+        yield (
+            "Coverage",
+            f"{goal:g}%" if goal else f"{patch:g}% of changed statements",
+            settings.PATH,
+        )
     else:
         yield (
             "Coverage",
@@ -66,12 +57,33 @@ def _rows(project: PreparedProject) -> Iterator[tuple[str, str, str]]:
         )
 
 
-def _tests(project: PreparedProject) -> str:
+def _lists(project: Project) -> Iterator[str]:
+    yield from (name for name in project.plan.requirements if (project.folder / name).exists())
+    yield from (f"group {name}" for name in planned(project, Kind.GROUP))
+    yield from (f"extra {name}" for name in planned(project, Kind.EXTRA))
+    if more := [*project.plan.packages, *project.settings.test_packages]:
+        yield some(more)
+
+
+def _tool(project: PreparedProject, check: str) -> tuple[str, str]:
+    """What runs, and why if the plan does not say."""
+    if not (tool := providing.chosen(project).get(check)):
+        return "none", "skipped" if check in project.settings.skip else "no sign of one"
+    layer = layers.folder(project.checkout.store, project.home.folder, tool.name)
+    version = project.environment.installed(layer).get(tool.name, "")
+    lines = [str(each) for each in project.plan.commands(check) if each.program == tool.name]
+    found = "; ".join(lines or [tool.line]) + (f" ({version})" if version else "")
+    if check == "lint" and not lines and not tool.config(project):
+        return f"{found}, bugs only", "no config"
+    return found, "; ".join(concessions.made(project, tool.name))
+
+
+def _outcomes(project: Project) -> str:
     state, outcomes, _ = latest_counts.latest(project)
     counts = Counter(outcomes)
     if not state or not project.settings.wants(tests.NAME):
         return "not run"
-    if not counts and not pytest_setup.of(project).test_files:
+    if not counts and not pytest_setup.test_files(project):
         return "none found, so no test guards this code"
     debts = [owed for path, owed in project.checkout.debt.counts.items() if project.owns(path)]
     owed = sum(len(set(in_debt.rules(each, tests.NAME)) - {"exit-status"}) for each in debts)
@@ -79,3 +91,20 @@ def _tests(project: PreparedProject) -> str:
     idle = "".join(f", {counts[how]} {how}" for how in ("xfailed", "skipped") if counts[how])
     red = f", {counts['failed'] - owed} red at the last run" if counts["failed"] > owed else ""
     return f"{ran} ran, {counts['passed']} passed, {owed} debt{red}{idle}"
+
+
+def _not_run(project: PreparedProject) -> Iterator[str]:
+    added = list(map(extra.as_line, project.settings.extra_checks))
+    lines = [_runnable(project, line) for line in project.plan.not_run]
+    if lines := [line for line in lines if line not in added]:
+        yield f"  You run these too, and the gate does not. To add one, put into {settings.PATH}:"
+        yield from (
+            f"    extra_checks = {json.dumps([*added, line], ensure_ascii=False)}" for line in lines
+        )
+
+
+def _runnable(project: PreparedProject, line: str) -> str:
+    """A checker that the project does not install comes from uv."""
+    found = re.match(r"(cd \S+ && )?(\S+)", line)
+    is_missing = found and found[2] in ON_PYPI and found[2] not in project.environment.installed()
+    return f"{line[: found.start(2)]}uvx {line[found.start(2) :]}" if found and is_missing else line

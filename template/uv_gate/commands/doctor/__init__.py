@@ -5,10 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
-from uv_gate.commands.adopt import summary
+from uv_gate.commands import adopt
 from uv_gate.commands.doctor import hooks, idle_checks, own_code, setup, tools
 from uv_gate.project.checkout import Checkout, RunOptions
-from uv_gate.tools.providing import prepare
 
 EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
     "the gate's code": own_code.examine,
@@ -42,8 +41,7 @@ def run(root: Path) -> int:
     for note in setup.notes(checkout):
         print(f"note  {note}")
     with suppress(BrokenConfigError, NotVerifiedError):  # It has been told as a fault.
-        for project in checkout.projects:
-            print(summary.table(prepare(project)))
+        print(*adopt.tables(checkout), sep="\n")
         for note in idle_checks.commands(checkout):
             print(f"note  {note}")
     print(f"{len(set(told))} fault(s)." if told else "The gate is wired up.")

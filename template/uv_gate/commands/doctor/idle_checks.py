@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from uv_gate.checks import extra, no_tests, tests
-from uv_gate.commands.adopt import found_habits
+from uv_gate.checks import extra, no_tests, plan_is_current, tests
+from uv_gate.commands.adopt import agent_commands
+from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change
 from uv_gate.project import debt, settings
 from uv_gate.project.checkout import Checkout
 from uv_gate.suite import lacking, latest_counts, pytest_setup
-from uv_gate.tools.providing import prepare
 
 
 def tests_run(checkout: Checkout) -> Iterator[str]:
@@ -42,5 +42,6 @@ def extra_checks(checkout: Checkout) -> Iterator[str]:
 
 def commands(checkout: Checkout) -> Iterator[str]:
     """A note only: what the tests need, and so the command, can differ between machines."""
-    if found_habits.with_commands(checkout.root, list(map(prepare, checkout.projects))):
+    yield from (notice.message for notice in plan_is_current.notices(checkout))
+    if agent_commands.with_commands(checkout.root, list(map(prepare, checkout.projects))):
         yield "The commands in AGENTS.md may be outdated. Run: uv run .agents/gate.py adopt"

@@ -9,20 +9,21 @@ from collections.abc import Iterator
 from uv_gate.base import files
 from uv_gate.clients import CLIENTS
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.envs.preparing import prepare
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout
 from uv_gate.suite import pytest_run
 from uv_gate.tools import providing
-from uv_gate.tools.providing import prepare
+from uv_gate.tools.base import Call
 
 _SERVER_SECONDS = 60
 
 
 def installed(checkout: Checkout) -> Iterator[str]:
     for project in map(prepare, checkout.projects):
+        project.need_packages()
         for tool in {tool.name: tool for tool in providing.chosen(project).values()}.values():
-            program, variables = providing.program(project, tool)
-            variables |= tool.variables(project, checkout.store.folder / "scratch")
+            (program, *_), variables = providing.command(project, tool, Call(), "doctor")
             with project.run([program, "--version"], **variables) as output:
                 if output.code:
                     yield f"{tool.name} does not start. {_remake(project)}\n{output.tail(400)}"
@@ -50,7 +51,7 @@ def _packages(project: PreparedProject) -> list[str]:
     """What lies in `src/`, or else the package that is named like the project."""
     name = str(project.manifest.get("project", "name") or "").lower().replace("-", "_")
     found = [*project.folder.glob("src/*/__init__.py"), project.folder / name / "__init__.py"]
-    if not project.habits.package.is_installable or not (name or found[:-1]):
+    if not project.manifest.is_installable or not (name or found[:-1]):
         return []
     return sorted({f.parent.name for f in found if f.exists() and f.parent.name.isidentifier()})
 

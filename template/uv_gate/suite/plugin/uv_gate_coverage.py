@@ -21,7 +21,7 @@ class Measurement:
     def __init__(self, folder: Path, job: dict[str, Any], options: Any) -> None:
         import coverage
 
-        self.folder, self.job, self.project = folder, job, Path.cwd()
+        self.folder, self.job, self.project = folder, job, Path(job["project"])
         own = getattr(options, "cov_source", None) or []
         self.is_ours = not own or getattr(options, "no_cov", False)
         self.coverage = coverage.Coverage(

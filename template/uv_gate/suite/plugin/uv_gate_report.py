@@ -207,6 +207,7 @@ class Recorder:
             "failures": {named(test): failure for test, failure in self.failures.items()},
             "not_run": sorted(map(named, self.selected - self.outcomes.keys())),
             "stopped_early": self.stopped_early,
+            "has_own_coverage": bool(getattr(self.session.config.option, "cov_source", None)),
         }
         if self.measurement and not self.stopped_early:
             with warnings.catch_warnings():

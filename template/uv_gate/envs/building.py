@@ -6,11 +6,12 @@ from collections.abc import Collection
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import digest
+from uv_gate.envs import managers
+from uv_gate.envs.managers.base import is_installed
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.envs.preparing import prepare
 from uv_gate.git import stamps
 from uv_gate.project.checkout import NO_PROJECTS_IN, Project
-from uv_gate.tools import providing
-from uv_gate.tools.providing import prepare
 
 _COMPILED = r"\.(c|cc|cpp|cxx|cu|pyx|rs|f|f90)$"
 _TAKEN_IN = r"\.(h|hh|hpp|pxd|pxi)$|(^|/)(Cargo\.(toml|lock)|CMakeLists\.txt|meson\.build)$"
@@ -33,7 +34,7 @@ def sources(project: Project) -> list[str]:
         if not (path.endswith((".c", ".cpp")) and f"{path.rpartition('.')[0]}.pyx" in tree)
     ]
     is_compiled = any(re.search(_COMPILED, path) for path in found)
-    return found if is_compiled and project.habits.package.is_installable else []
+    return found if is_compiled and is_installed(project) else []
 
 
 def prepare_to_run(
@@ -54,10 +55,13 @@ def prepare_to_run(
     failed = _UNBUILT.read(checkout.store, project.name) or {}
     if may_fail and checkout.options.is_stop and stamp in failed:
         return prepare(project), [failed[stamp]]
-    providing.environment_of(project).forget_failures()
     prepared = prepare(project)
+    environment, installer = prepared.environment, managers.of(project).installer(project.home)
+    if environment.failure:
+        return prepared, []
     try:
-        prepared.environment.build(project.folder)
+        is_there = not environment.is_users_own
+        installer.build(environment.python, project.folder, is_installed_there=is_there)
     except (BrokenConfigError, NotVerifiedError) as error:
         if not may_fail:
             raise

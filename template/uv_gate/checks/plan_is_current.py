@@ -1,0 +1,43 @@
+"""The plan is followed as it is written, so the user must hear when it may be out of date."""
+
+from collections.abc import Iterator
+
+from uv_gate.base.finding import Finding
+from uv_gate.base.wording import some
+from uv_gate.project import plan as plan_file
+from uv_gate.project import plan_sources, settings
+from uv_gate.project.checkout import Checkout
+
+NAME = "plan"
+_SETTINGS = {"types": "type_checker", "format": "formatter"}
+
+
+def notices(checkout: Checkout) -> list[Finding]:
+    return [Finding.notice(NAME, text) for text in (*_sources(checkout), *_overruled(checkout))]
+
+
+def _sources(checkout: Checkout) -> Iterator[str]:
+    tree, marks = checkout.tree, checkout.plan.sources
+    tree.fetch(list(marks))
+    stored = [
+        path for path in marks if tree.holds_content(path) or not (checkout.root / path).exists()
+    ]
+    if changed := [p for p in stored if plan_sources.mark(p, tree.read(p)) != marks[p]]:
+        yield (
+            f"the commands in {some(changed)} have changed since {plan_file.PATH} was written, and "
+            f"the gate still runs the earlier ones. {plan_file.ADOPT}"
+        )
+
+
+def _overruled(checkout: Checkout) -> Iterator[str]:
+    """A setting that `adopt` wrote still wins after the user has edited the plan."""
+    for key, setting in _SETTINGS.items():
+        value = getattr(checkout.settings, setting)
+        planned = {
+            c.program for each in checkout.plan.projects.values() for c in each.commands(key)
+        }
+        if setting in checkout.settings.found and value != "auto" and planned - {value}:
+            yield (
+                f"`{key}` in {plan_file.PATH} is not run, since `{setting}` in {settings.PATH} is "
+                f'"{value}". Make that "auto", or delete one of the two lines.'
+            )

@@ -1,0 +1,82 @@
+"""What the guesses at one project's plan start from, and what they give."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from uv_gate.base import files, paths
+from uv_gate.commands.adopt.reading.hook_configs import Hook
+from uv_gate.commands.adopt.reading.tasks import ROOT, Step
+from uv_gate.project.checkout import Project
+from uv_gate.project.plan import folder_name
+from uv_gate.project.variables import PROJECT
+
+
+class Guess(NamedTuple):
+    value: Any
+    origin: str
+    steps: Sequence[Step] = ()
+    """The commands that it covers."""
+
+
+Guesses = dict[str, Guess]
+"""By the plan's key."""
+
+
+class Evidence(NamedTuple):
+    project: Project
+    steps: list[Step]
+    """Of the whole checkout."""
+    hooks: list[Hook]
+
+    @property
+    def code(self) -> list[str]:
+        """The project's Python files, from its folder."""
+        return [p for p in map(self.project.local, self.project.python_files()) if p[0] != "."]
+
+    def is_here(self, step: Step) -> bool:
+        return self.project.checkout.project_at(step.folder).name == self.project.name
+
+    def from_here(self, path: str) -> str:
+        """A path from the root, as one from the project's folder."""
+        return folder_name(posixpath.relpath(path or ".", self.project.name or "."))
+
+    def in_the_plan(self, text: str) -> str:
+        """With each place spelled from the project's folder."""
+
+        def spelled(found: re.Match[str]) -> str:
+            return posixpath.join(PROJECT, self.from_here(found[1].lstrip("/"))).rstrip("/")
+
+        return re.sub(rf"{re.escape(ROOT)}((?:/[^\s:;]*)?)", spelled, text)
+
+    def targets(self, step: Step, operands: Sequence[str]) -> tuple[str, list[str]] | None:
+        """The step's folder from the project's, and those of its operands that concern the project.
+
+        None where the step is not about this project.
+        """
+        project, found = self.project, {}
+        for word in operands:
+            word = (
+                files.relative(project.root / word[len(ROOT) + 1 :], project.root / step.folder)
+                if word.startswith(ROOT)
+                else word
+            )
+            place = folder_name(posixpath.join(step.folder, word.partition("::")[0]))
+            if "$" not in word and ("*" in word or (project.root / place).exists()):
+                found[posixpath.normpath(word)] = place
+        own = [
+            w
+            for w, place in found.items()
+            if project.checkout.project_at(place).name == project.name
+        ]
+        if own or (not found and self.is_here(step)):
+            return self.from_here(step.folder), own
+        is_above = any(
+            paths.is_within(project.name, place) for place in found.values() or [step.folder]
+        )
+        return ("", []) if is_above else None
+
+
+def origins(steps: Iterable[Step]) -> str:
+    return "; ".join(list(dict.fromkeys(step.written_in.origin for step in steps))[:3])

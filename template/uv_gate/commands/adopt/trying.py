@@ -1,0 +1,115 @@
+"""Try a new plan: leave out what cannot be installed, and add what a test lacks."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from uv_gate.base import files, report
+from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
+from uv_gate.checks import tests
+from uv_gate.commands import baseline
+from uv_gate.commands.adopt import guess_install, plan_writing, spare_lists
+from uv_gate.commands.adopt.guesses import Evidence, Guess, Guesses
+from uv_gate.envs.installing import InstallError
+from uv_gate.envs.managers.base import is_installed, planned
+from uv_gate.envs.preparing import prepare
+from uv_gate.project.checkout import Checkout, Project
+from uv_gate.project.requirements import Kind, Source
+from uv_gate.verdict.runner import Checked
+
+_OPTIONAL = ("groups", "extras", "packages", "requirements")
+
+
+def until_it_holds(root: Path, evidence: Mapping[str, Evidence]) -> Checked:
+    """The last run of the checks, with no debt set aside."""
+    for project in Checkout.open(root).projects:
+        if project.home.name == project.name and (failure := _failure(root, project.name)):
+            _leave_out_what_fails(project, failure)
+    options, tried = baseline.OPTIONS._replace(is_planning=True), list[Source]()
+    while True:
+        checked = baseline.check_everything(Checkout.open(root, options))
+        if _add_what_tests_lack(checked, evidence, tried):
+            options = options._replace(goes_on=True)
+        elif any(notice.rule == tests.STOPPED_EARLY for notice in checked.verdict.notices):
+            options = options._replace(is_planning=False, goes_on=True)
+        else:
+            return checked
+
+
+def _failure(root: Path, name: str) -> InstallError | None:
+    with suppress(BrokenConfigError, NotVerifiedError):  # The checks report that.
+        return prepare(Checkout.open(root).project_at(name)).environment.failure
+    return None
+
+
+def _leave_out_what_fails(project: Project, failure: InstallError) -> None:
+    """Not the project's own dependencies, nor anything where only a login is missing."""
+    root, name, plan = project.root, project.name, project.plan
+    if failure.is_about_this_machine or plan.manager in ("conda", "pixi"):
+        return
+    wanted = {key: list(getattr(plan, key)) for key in _OPTIONAL}
+    optional = [(k, item) for k in wanted for item in wanted[k] if _is_optional(project, k, item)]
+    left_out = [*optional, *([("editable", "")] if is_installed(project) else [])]
+    original = files.read(root / ".agents/plan.toml")
+
+    def works_without(items: list[tuple[str, str]]) -> bool:
+        files.write(root / ".agents/plan.toml", original)
+        changes: Guesses = {}
+        for key in dict(items):
+            gone = [item for other, item in items if other == key]
+            kept = [item for item in wanted.get(key, ()) if item not in gone]
+            reason = f"{', '.join(gone) or 'the project'} could not be installed"
+            changes[key] = Guess(kept if key in wanted else False, reason)
+        plan_writing.amend(root, name, changes)
+        return not _failure(root, name)
+
+    if not left_out or not works_without(left_out):
+        files.write(root / ".agents/plan.toml", original)
+        return
+    for item in left_out[::-1]:
+        fewer = [other for other in left_out if other != item]
+        left_out = fewer if fewer and works_without(fewer) else left_out
+    works_without(left_out)
+    names = ", ".join(item or "the project itself" for _, item in left_out)
+    print(f"Left out of the plan, since it cannot be installed: {names}")
+    print(report.clip(str(failure).partition("\n")[2], 600))
+
+
+def _is_optional(project: Project, key: str, item: str) -> bool:
+    if key in ("groups", "extras"):
+        return item in planned(project, Kind(key))
+    return key == "packages" or (item != "requirements.txt" and (project.folder / item).exists())
+
+
+def _add_what_tests_lack(
+    checked: Checked, evidence: Mapping[str, Evidence], tried: list[Source]
+) -> bool:
+    """Whether anything was added. Each list is `tried` once."""
+    checkout, has_added = checked.checkout, False
+    failed = [finding for finding in checked.verdict.red if finding.check == tests.NAME]
+    for name in {
+        checkout.project_at(finding.path).home.name for finding in failed
+    } & evidence.keys():
+        home = prepare(checkout.project_at(name))
+        messages = [f.message for f in failed if checkout.project_at(f.path).home.name == name]
+        spare = [
+            source
+            for source in guess_install.available(evidence[name], home.plan.manager)
+            if source.kind is not Kind.DEPENDENCIES and source not in tried
+            if not set(guess_install.names(source)) <= set(getattr(home.plan, source.kind))
+        ]
+        for source in spare_lists.that_hold(spare, home.environment.installed(), messages):
+            tried.append(source)
+            has_added |= _add(checkout.root, name, source)
+    return has_added
+
+
+def _add(root: Path, name: str, source: Source) -> bool:
+    original = files.read(root / ".agents/plan.toml")
+    listed = getattr(Checkout.open(root).project_at(name).plan, source.kind)
+    more = Guess([*guess_install.names(source), *listed], f"a test needs {source.origin}")
+    plan_writing.amend(root, name, {source.kind.value: more})
+    if _failure(root, name):
+        files.write(root / ".agents/plan.toml", original)
+        return False
+    return True

@@ -1,0 +1,83 @@
+"""Packages that were installed from a folder. They are tested as that folder is now."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlparse
+
+from uv_gate.base import files, paths
+from uv_gate.base.store import digest
+from uv_gate.envs import layers
+from uv_gate.envs.environment import Environment
+from uv_gate.envs.installing import Installer, undoing_litter
+from uv_gate.git import stamps
+
+_MOST_ENTRIES = 20_000
+
+
+class Local(NamedTuple):
+    folder: Path
+    is_editable: bool
+
+
+def find(environment: Environment) -> list[Local]:
+    found = []
+    for site in environment.sites:
+        for file in sorted(site.glob("*.dist-info/direct_url.json")):
+            origin = files.parse_json(str(file), files.read(file))
+            if "dir_info" in origin and (folder := _folder(origin["url"])).is_dir():
+                found.append(Local(folder.resolve(), bool(origin["dir_info"].get("editable"))))
+    return found
+
+
+def brought_up_to_date(installer: Installer, environment: Environment, root: Path) -> Environment:
+    """A manager installs a copy by default, and keeps it until the package's manifest changes."""
+    others = [each for each in find(environment) if each.folder != installer.folder]
+    copied = [each.folder for each in others if not each.is_editable]
+    unseen = [each.folder for each in others if not each.folder.is_relative_to(root)]
+    if not copied and not unseen:
+        return environment
+
+    def fill(draft: Path) -> None:
+        for folder in copied:
+            had_build = (folder / "build").exists()
+            with undoing_litter(folder):
+                request = ["--no-deps", "--reinstall", "--target", str(draft), str(folder)]
+                installer.pip_install(environment.python, *request)
+            if not had_build:  # setuptools would pack what it once left there into every build.
+                files.remove_tree(folder / "build")
+
+    mark = digest([_stamps(folder) for folder in sorted({*copied, *unseen})])
+    fresh = (
+        [layers.made(installer, "local", digest(environment.packages, mark), fill)]
+        if copied
+        else []
+    )
+    return replace(environment, layers=(*fresh, *environment.layers), local_code=mark)
+
+
+def _folder(address: str) -> Path:
+    from urllib.request import url2pathname  # It is slow to import, and seldom needed.
+
+    return Path(url2pathname(urlparse(address).path))
+
+
+def _stamps(package: Path) -> list[str]:
+    found = []
+    for folder, folders, names in os.walk(package):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not (
+                name.startswith(".")
+                or name in ("build", "dist")
+                or paths.is_tool_output(f"{name}/")
+            )
+            if not os.path.exists(os.path.join(folder, name, "pyvenv.cfg"))
+        )
+        statuses = {name: stamps.lstat(Path(folder, name)) for name in sorted(names)}
+        found += [stamps.version(f"{folder}/{n}", each) for n, each in statuses.items() if each]
+        if len(found) > _MOST_ENTRIES:
+            return [os.urandom(8).hex()]  # Too big to follow, so it always counts as changed.
+    return found

@@ -1,0 +1,70 @@
+"""What the gate needs to know of a package manager."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from uv_gate.base import paths
+from uv_gate.envs import own_environment
+from uv_gate.envs.environment import Environment, python_in
+from uv_gate.envs.installing import Installer
+from uv_gate.project import requirements
+from uv_gate.project.checkout import Project
+from uv_gate.project.requirements import Kind, package_of
+
+
+class Manager:
+    title: str
+    lock_file = ""
+    add = ""
+    """The command that adds a dependency. Without one, a person edits a file."""
+    add_for_tests = ""
+    remove = ""
+    relock = ""
+
+    def environment(self, project: Project) -> Environment:
+        """With all that the plan lists. Raises InstallError where some of that cannot be had."""
+        return own_environment.provide(project, partial(self.fill, project))
+
+    def fill(self, project: Project, prefix: Path) -> bool:
+        """Install into a new virtual environment. Returns whether the lock is stale."""
+        raise NotImplementedError
+
+    def installer(self, project: Project) -> Installer:
+        return Installer(project.folder, project.checkout.store, project.checkout.deadline)
+
+    def lock(self, project: Project) -> str:
+        """The name of the project's lock. Empty where it has none."""
+        return self.lock_file if (project.folder / self.lock_file).is_file() else ""
+
+    def is_stale(self, project: Project, environment: Environment) -> bool:
+        return environment.is_lock_stale
+
+    def how_to_add_by_hand(self, project: Project) -> str:
+        names = [*project.plan.requirements, *paths.MANIFESTS]
+        file = next(
+            (name for name in names if (project.folder / name).exists()), "requirements.txt"
+        )
+        return f"list it in {file}, and the gate installs it"
+
+    def install_the_project(self, project: Project, prefix: Path) -> None:
+        """As editable, on top of its dependencies."""
+        if is_installed(project):
+            self.installer(project).pip_install(python_in(prefix), "--no-deps", *editable(project))
+
+
+def is_installed(project: Project) -> bool:
+    return project.plan.editable and project.manifest.is_installable
+
+
+def editable(project: Project, extras: Sequence[str] = ()) -> list[str]:
+    """From uv's cache, the project would come without what its build writes into the tree."""
+    name = package_of(project.manifest.name)
+    rebuild = [f"--reinstall-package={name}"] if name else []
+    return [*rebuild, "-e", f".[{','.join(extras)}]" if extras else "."]
+
+
+def planned(project: Project, kind: Kind) -> list[str]:
+    """The plan's groups or extras, as far as the project has them today."""
+    declared = {s.name for s in requirements.in_workspace(project.manifest) if s.kind is kind}
+    return [name for name in getattr(project.plan, kind) if name in declared]

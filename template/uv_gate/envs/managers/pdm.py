@@ -1,0 +1,44 @@
+"""PDM installs into the gate's environment, so sources, logins and hashes are its own."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+from uv_gate.envs.environment import python_in
+from uv_gate.envs.installing import succeeded
+from uv_gate.envs.managers.base import Manager, planned
+from uv_gate.project.checkout import Project
+from uv_gate.project.requirements import Kind
+
+
+class Pdm(Manager):
+    title = "PDM"
+    lock_file = "pdm.lock"
+    add, add_for_tests, remove, relock = "pdm add", "pdm add --dev", "pdm remove", "pdm lock"
+
+    def fill(self, project: Project, prefix: Path) -> bool:
+        pdm = partial(
+            self.installer(project).manager,
+            "pdm",
+            VIRTUAL_ENV=str(prefix),
+            PDM_PYTHON=python_in(prefix),
+            PDM_CHECK_UPDATE="false",
+            PDM_NON_INTERACTIVE="1",
+        )
+        groups = planned(project, Kind.GROUP)
+        lists = [f"--group={name}" for name in (*groups, *planned(project, Kind.EXTRA))]
+        lists.append("--dev" if groups else "--prod")
+        checked = pdm("lock", "--check") if self.lock(project) else None
+        is_stale = bool(checked and checked.code)
+        done = pdm("sync", "--no-self", *lists) if checked and not is_stale else None
+        if not done or "not in lockfile" in done.said:
+            # The lock that these lists need must not land in the repository.
+            with project.checkout.store.scratch() as scratch:
+                if checked:
+                    shutil.copy(project.folder / self.lock_file, scratch)
+                lists.append(f"--lockfile={scratch / self.lock_file}")
+                succeeded(pdm("lock", "--update-reuse", *lists), self.title)
+                done = pdm("sync", "--no-self", *lists)
+        succeeded(done, self.title)
+        self.install_the_project(project, prefix)
+        return is_stale

@@ -1,0 +1,77 @@
+"""pip's files, from pip's own indexes. And a `.venv` that the user fills by hand."""
+
+import os
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from uv_gate.base import files
+from uv_gate.envs import pip_config
+from uv_gate.envs.environment import Environment, python_in
+from uv_gate.envs.installing import Installer
+from uv_gate.envs.managers.base import Manager, editable, is_installed, planned
+from uv_gate.project import requirements
+from uv_gate.project.checkout import Project
+from uv_gate.project.requirements import Kind
+
+
+class Pip(Manager):
+    title = "pip"
+    lock_file = "pylock.toml"
+    relock = "pip lock ."
+
+    def installer(self, project: Project) -> Installer:
+        """Asking pip takes a moment, so that waits until something is to be installed."""
+        index = partial(pip_config.index_variables, project)
+        return replace(super().installer(project), index=cache(index))
+
+    def fill(self, project: Project, prefix: Path) -> bool:
+        installer, python, is_stale = self.installer(project), python_in(prefix), False
+        if self.lock(project):
+            installer.pip_install(python, "-r", self.lock_file)
+            if project.manifest.has_project_table:
+                would = installer.pip_install(python, "--dry-run", "-r", "pyproject.toml")
+                is_stale = "Would make no changes" not in would
+        with project.checkout.store.scratch() as scratch:
+            files.write(listed := scratch / "packages.txt", "\n".join(_lines(project)).encode())
+            # As an address, since uv splits the value of this option at spaces.
+            installer.pip_install(python, *_request(project), "-r", listed.as_uri())
+        return is_stale
+
+
+def _request(project: Project) -> list[str]:
+    request = [f"--group={name}" for name in planned(project, Kind.GROUP)]
+    for name in project.plan.requirements:
+        if (file := project.folder / name).is_file():
+            request += ["-r", file.as_uri()]
+    if is_installed(project):
+        # uv passes over an extra that does not exist, and setup.py may compute its extras.
+        return [*request, *editable(project, project.plan.extras)]
+    if project.manifest.has_project_table:
+        extras = [f"--extra={name}" for name in planned(project, Kind.EXTRA)]
+        return [*request, "-r", "pyproject.toml", *extras]
+    return request
+
+
+def _lines(project: Project) -> list[str]:
+    """A setup.py that is not built gives its requirements as it spells them."""
+    lines = list(project.plan.packages)
+    if not is_installed(project) and not project.manifest.has_project_table:
+        for source in requirements.declared(project.manifest):
+            is_chosen = source.kind is Kind.EXTRA and source.name in project.plan.extras
+            if is_chosen or source.origin == "install_requires":
+                lines += source.lines
+    return lines
+
+
+class UsersVenv(Pip):
+    """For a project that declares nothing, so that its `.venv` is all that is known."""
+
+    title = "your .venv"
+
+    def environment(self, project: Project) -> Environment:
+        users = Environment(project.folder / ".venv", is_users_own=True)
+        has_a_list = any((project.folder / name).exists() for name in project.plan.requirements)
+        if has_a_list or not os.path.exists(users.python):
+            return super().environment(project)
+        return users

@@ -1,0 +1,30 @@
+"""Pipenv installs into the gate's environment, so sources, logins and hashes are its own."""
+
+from functools import partial
+from pathlib import Path
+
+from uv_gate.envs.installing import succeeded
+from uv_gate.envs.managers.base import Manager
+from uv_gate.project.checkout import Project
+
+
+class Pipenv(Manager):
+    title = "Pipenv"
+    lock_file = "Pipfile.lock"
+    add, add_for_tests = "pipenv install", "pipenv install --dev"
+    remove, relock = "pipenv uninstall", "pipenv lock"
+
+    def fill(self, project: Project, prefix: Path) -> bool:
+        pipenv = partial(
+            self.installer(project).manager,
+            "pipenv",
+            VIRTUAL_ENV=str(prefix),
+            PIPENV_IGNORE_VIRTUALENVS="0",
+            PIPENV_ACTIVE="0",
+            PIPENV_VERBOSITY="-1",
+        )
+        has_lock = bool(self.lock(project))
+        install = ["sync"] if has_lock else ["install", "--skip-lock"]
+        succeeded(pipenv(*install, "--dev"), self.title)
+        self.install_the_project(project, prefix)
+        return has_lock and bool(pipenv("verify").code)

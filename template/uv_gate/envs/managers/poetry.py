@@ -1,0 +1,58 @@
+"""Poetry installs into the gate's environment, so sources, logins and hashes are its own."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from uv_gate.base import files
+from uv_gate.envs.installing import succeeded
+from uv_gate.envs.managers.base import Manager, planned
+from uv_gate.project.checkout import Project
+from uv_gate.project.requirements import Kind
+
+_OUT_OF_DATE = "changed significantly"
+
+
+class Poetry(Manager):
+    title = "Poetry"
+    lock_file = "poetry.lock"
+    add, add_for_tests = "poetry add", "poetry add --group dev"
+    remove, relock = "poetry remove", "poetry lock"
+
+    def fill(self, project: Project, prefix: Path) -> bool:
+        groups = ",".join(["main", *planned(project, Kind.GROUP)])
+        extras = [f"--extras={name}" for name in planned(project, Kind.EXTRA)]
+        install = ["install", "--no-root", f"--only={groups}", *extras]
+        with project.checkout.store.scratch() as scratch:
+            poetry = partial(
+                self.installer(project).manager,
+                "poetry",
+                "--no-interaction",
+                "--no-ansi",
+                VIRTUAL_ENV=str(prefix),
+                # There it would find the environment of `poetry env use`, and prefer that.
+                POETRY_VIRTUALENVS_PATH=str(scratch),
+            )
+            done = poetry(*install) if self.lock(project) else None
+            is_stale = bool(done and done.code and _OUT_OF_DATE in done.said)
+            if not done or is_stale:
+                # It installs from a current lock alone, which must not land in the repository.
+                _copy_the_declarations(project, scratch)
+                if is_stale:
+                    succeeded(poetry("lock", folder=scratch), self.title)
+                done = poetry(*install, folder=scratch)
+        succeeded(done, self.title)
+        self.install_the_project(project, prefix)
+        return is_stale
+
+
+def _copy_the_declarations(project: Project, target: Path) -> None:
+    """With each path to a local package leading where it did."""
+
+    def from_the_target(found: re.Match[str]) -> str:
+        return found[1] + (project.folder / found[2]).resolve().as_posix()
+
+    for name in ("pyproject.toml", "poetry.toml", "poetry.lock"):
+        if text := files.read_text(project.folder / name):
+            moved = re.sub(r"""(\bpath\s*=\s*["'])([^"']+)""", from_the_target, text)
+            files.write(target / name, moved.encode())

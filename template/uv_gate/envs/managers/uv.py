@@ -1,0 +1,69 @@
+"""uv. The project's `.venv` serves while the lock only adds to it."""
+
+import os
+import re
+from pathlib import Path
+
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.envs.environment import Environment, python_in
+from uv_gate.envs.installing import succeeded
+from uv_gate.envs.managers.base import Manager, planned
+from uv_gate.project.checkout import Project
+from uv_gate.project.requirements import Kind
+
+# A local package is brought up to date in any case.
+_WOULD_REMOVE = re.compile(r"(?m)^Would replace|^ - (?!.*\(from file:.*(?<!\.whl)\)$)")
+
+
+class Uv(Manager):
+    title = "uv"
+    lock_file = "uv.lock"
+    add, add_for_tests, remove, relock = "uv add", "uv add --dev", "uv remove", "uv lock"
+
+    def environment(self, project: Project) -> Environment:
+        """Anything else in `.venv` is the user's choice, or is no longer declared."""
+        installer = self.installer(project)
+        if not self.lock(project):
+            succeeded(installer.uv("lock"), "uv")  # A rendered project's first run.
+        sync = [*self._sync(project), *self._lists(project)]
+        tried = installer.uv(*sync, "--dry-run")
+        if tried.code or _WOULD_REMOVE.search(tried.said):
+            return super().environment(project)
+        if "Would make no changes" not in tried.said:
+            succeeded(installer.uv(*sync, "--inexact"), "uv")
+        return Environment(project.folder / (os.getenv("UV_PROJECT_ENVIRONMENT") or ".venv"))
+
+    def fill(self, project: Project, prefix: Path) -> bool:
+        installer, place = self.installer(project), {"UV_PROJECT_ENVIRONMENT": str(prefix)}
+        done = installer.uv(*self._sync(project), *self._lists(project), **place)
+        if done.code and "needs to be updated" in installer.uv("lock", "--check").said:
+            # A stale lock may lack a group. The lock check says so, once there is an environment.
+            succeeded(installer.uv(*self._sync(project), **place), "uv")
+            installer.pip_install(python_in(prefix), "-r", "pyproject.toml", *self._lists(project))
+        else:
+            succeeded(done, "uv")
+        return False
+
+    def is_stale(self, project: Project, environment: Environment) -> bool:
+        # Offline is quick and enough for a current lock, unless uv must build to learn a version.
+        for offline in (["--offline"], []):
+            done = self.installer(project).uv("lock", "--check", *offline)
+            if not done.code or _says_stale(done.said):
+                return bool(done.code)
+        raise NotVerifiedError(
+            f"uv could not check the lock. Fix what it names.\n{done.said[:1500]}"
+        )
+
+    def _sync(self, project: Project) -> list[str]:
+        return ["sync", "--frozen", *(["--all-packages"] if project.manifest.is_workspace else [])]
+
+    def _lists(self, project: Project) -> list[str]:
+        groups = [f"--group={name}" for name in planned(project, Kind.GROUP)]
+        return groups + [f"--extra={name}" for name in planned(project, Kind.EXTRA)]
+
+
+def _says_stale(said: str) -> bool:
+    """uv resolves, and so asks the network, only once it has found the lock out of date."""
+    has_resolved = "No solution" in said or "to fetch" in said
+    is_online = "network was disabled" not in said and "Failed to build" not in said
+    return "needs to be updated" in said or (has_resolved and is_online)

@@ -1,0 +1,64 @@
+"""Where pip would take a project's packages from. uv installs them, and reads no pip config."""
+
+import ast
+import os
+import re
+import shutil
+import sys
+
+from uv_gate.envs.environment import python_in
+from uv_gate.envs.installing import Installer, InstallError
+from uv_gate.project import plan as plan_file
+from uv_gate.project import requirements, variables
+from uv_gate.project.checkout import Project
+
+_FOR_UV = {
+    "index-url": "UV_INDEX_URL",
+    "extra-index-url": "UV_EXTRA_INDEX_URL",
+    "find-links": "UV_FIND_LINKS",
+    "trusted-host": "UV_INSECURE_HOST",
+    "cert": "SSL_CERT_FILE",
+    "client-cert": "SSL_CLIENT_CERT",
+    "keyring-provider": "UV_KEYRING_PROVIDER",
+}
+
+
+def index_variables(project: Project) -> dict[str, str]:
+    """As in pip, a requirements file wins over the command line, and that over the config."""
+    options = _configured(project)
+    for option in project.plan.pip_options:
+        if unset := [n for n in re.findall(r"\$\{(\w+)\}", option) if not os.environ.get(n)]:
+            raise InstallError(
+                f"`pip_options` in {plan_file.PATH} needs the variable {unset[0]}. Set it where the "
+                "agent starts, or write the address into the plan."
+            )
+        name, _, value = variables.filled_in(project, option).lstrip("-").partition("=")
+        options[name] = value if name == "index-url" else f"{options.get(name, '')} {value}"
+    listed = (project.folder / name for name in project.plan.requirements)
+    if any(re.match(r"-i|--index-url", x) for file in listed for x in requirements.in_file(file)):
+        options.pop("index-url", None)
+    if options.get("no-index", "").lower() in ("1", "true", "yes", "on"):
+        options["index-url"] = (project.checkout.store.folder / "scratch").as_uri()  # It has none.
+        options.pop("extra-index-url", None)
+    return {
+        _FOR_UV[name]: ("," if name == "find-links" else " ").join(value.split())
+        for name, value in options.items()
+        if name in _FOR_UV and value.strip()
+    }
+
+
+def _configured(project: Project) -> dict[str, str]:
+    """pip is asked, since it knows its files. Where there is no pip, only its variables count."""
+    found = {
+        name[4:].lower().replace("_", "-"): value
+        for name, value in os.environ.items()
+        if name.startswith("PIP_")
+    }
+    installer = Installer(project.folder, project.checkout.store, project.checkout.deadline)
+    pythons = [python_in(project.folder / ".venv"), "python3", "python", sys.executable]
+    for python in filter(None, map(shutil.which, pythons)):
+        # With -I, no pip.py of the project's is taken for it.
+        if not (done := installer.run(python, "-I", "-m", "pip", "config", "list")).code:
+            listed = re.findall(r"(?m)^(global|install)\.([\w-]+)=(.*)", done.printed)
+            return {name: ast.literal_eval(value) for _, name, value in sorted(listed)} | found
+    return found

@@ -1,0 +1,55 @@
+"""Get a project's environment ready, once in each run of the gate."""
+
+import weakref
+from dataclasses import replace
+
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.envs import layers, local_packages, managers, own_environment
+from uv_gate.envs.environment import Environment
+from uv_gate.envs.installing import InstallError
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.repository import Repository
+from uv_gate.project.checkout import Project
+from uv_gate.project.requirements import normal, package_of
+
+_READY: "weakref.WeakKeyDictionary[Repository, dict[str, Environment]]"
+_READY = weakref.WeakKeyDictionary()
+"""One run of the gate opens one repository."""
+
+
+def prepare(project: Project) -> PreparedProject:
+    if project.obstacle:
+        raise NotVerifiedError(project.obstacle)
+    ready, home = _READY.setdefault(project.checkout.repository, {}), project.home
+    if home.name not in ready:
+        try:
+            ready[home.name] = _environment(home)
+        except InstallError as failure:
+            ready[home.name] = own_environment.bare(home, failure)
+    return PreparedProject(project.checkout, project.name, environment=ready[home.name])
+
+
+def _environment(project: Project) -> Environment:
+    manager = managers.of(project)
+    installer = manager.installer(project)
+    environment = manager.environment(project)
+    present = {*environment.installed(), normal(project.manifest.name)} - {""}
+    if missing := [line for line in _for_the_tests(project) if package_of(line) not in present]:
+        layer = layers.with_packages(
+            installer, environment, "tests", missing, project.manifest.name
+        )
+        environment = replace(environment, layers=(layer,))
+    return local_packages.brought_up_to_date(installer, environment, project.root)
+
+
+def _for_the_tests(project: Project) -> list[str]:
+    """What the gate needs to run them, and what the plan lists beside a manager's own lists."""
+    settings, lines = project.settings, list(project.settings.test_packages)
+    if project.plan.manager != "pip":
+        lines += project.plan.packages
+    if settings.wants("tests"):
+        members = [each for each in project.checkout.projects if each.home is project]
+        lines += ["pytest", *(x for each in members for x in each.plan.tools.get("pytest", ()))]
+    if settings.wants("coverage"):
+        lines.append("coverage")
+    return list(dict.fromkeys(lines))

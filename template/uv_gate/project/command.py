@@ -1,0 +1,53 @@
+"""A command in the plan: `[cd FOLDER &&] [NAME=value] program [arguments]`."""
+
+import itertools
+import re
+import shlex
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_OPERATORS = {"&&", "||", "|", ";", "&", ">", ">>", "<"}
+
+
+class Command(NamedTuple):
+    program: str
+    arguments: Sequence[str] = ()
+    folder: str = ""
+    """From the project's."""
+    variables: Mapping[str, str] = {}
+
+    @classmethod
+    def parse(cls, line: str, programs: Collection[str]) -> "Command":
+        """What stands before the program, such as `uv run`, is left out. Raises ValueError."""
+        words, folder, variables = shlex.split(line), "", {}
+        if words[:1] == ["cd"] and words[2:3] == ["&&"]:
+            folder, words = words[1], words[3:]
+        if not _OPERATORS.isdisjoint(words):
+            raise ValueError("holds more than one command")
+        while words and (assigned := _ASSIGNMENT.fullmatch(words[0])):
+            variables[assigned[1]], words = assigned[2], words[1:]
+        start = next((index for index, word in enumerate(words) if word in programs), None)
+        if start is None:
+            raise ValueError(f"runs none of {', '.join(programs)}")
+        return cls(words[start], words[start + 1 :], folder, variables)
+
+    def __str__(self) -> str:
+        assigned = [f"{name}={shlex.quote(value)}" for name, value in self.variables.items()]
+        line = " ".join([*assigned, shlex.join([self.program, *self.arguments])])
+        return f"cd {shlex.quote(self.folder)} && {line}" if self.folder else line
+
+
+def options_and_operands(
+    arguments: Iterable[str], valued: str
+) -> tuple[list[list[str]], list[str]]:
+    """Each option with its value, and the other words. `valued` matches those that take one."""
+    options, operands, words = [], [], iter(arguments)
+    for word in words:
+        if not word.startswith("-"):
+            operands.append(word)
+        elif re.fullmatch(valued, word):
+            options.append([word, *itertools.islice(words, 1)])
+        elif word != "--":
+            options.append([word])
+    return options, operands

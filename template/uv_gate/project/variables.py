@@ -1,0 +1,49 @@
+"""The variables that the plan and the `env` setting give to a project's checks."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from uv_gate.base import files
+from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.store import digest
+from uv_gate.project import plan as plan_file
+from uv_gate.project import settings
+from uv_gate.project.checkout import Project
+
+PROJECT, TEMP = "{project}", "{tmp}"
+_REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_IN_A_FILE = re.compile(
+    r"""(?m)^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*(?:"(.*)"|'(.*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$"""
+)
+
+
+def of(project: Project, of_a_command: Mapping[str, str] | None = None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name in project.plan.env_files:
+        text = files.read_text(project.folder / name)
+        for key, *forms in _IN_A_FILE.findall(text):
+            found[key] = "".join(forms)
+    for name, value in {**project.plan.env, **(of_a_command or {})}.items():
+        if name not in project.settings.env:
+            if "$(" in value:
+                raise NotVerifiedError(
+                    f"your commands compute {name} as `{value}`, which the gate does not do. Give "
+                    f"it a value under `env`, in {plan_file.PATH} or {settings.PATH}."
+                )
+            found[name] = filled_in(project, value, found)
+    return found | dict(project.settings.env)
+
+
+def filled_in(project: Project, text: str, known: Mapping[str, str] | None = None) -> str:
+    """`${NAME}` and `${NAME:-default}` read as in a shell."""
+    if TEMP in text:
+        temp_folder(project).mkdir(parents=True, exist_ok=True)
+    text = text.replace(PROJECT, str(project.folder)).replace(TEMP, str(temp_folder(project)))
+    values = {**os.environ, **(known or {})}
+    return _REFERENCE.sub(lambda found: values.get(found[1]) or found[2] or "", text)
+
+
+def temp_folder(project: Project) -> Path:
+    return project.checkout.store.folder / "scratch" / f"temp-{digest(project.name)}"
