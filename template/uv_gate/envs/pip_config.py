@@ -29,8 +29,8 @@ def index_variables(project: Project) -> dict[str, str]:
     for option in project.plan.pip_options:
         if unset := [n for n in re.findall(r"\$\{(\w+)\}", option) if not os.environ.get(n)]:
             raise InstallError(
-                f"`pip_options` in {plan_file.PATH} needs the variable {unset[0]}. Set it where the "
-                "agent starts, or write the address into the plan."
+                f"`pip_options` in {plan_file.PATH} needs the variable {unset[0]}. Set it "
+                "where the agent starts, or write the address into the plan."
             )
         name, _, value = variables.filled_in(project, option).lstrip("-").partition("=")
         options[name] = value if name == "index-url" else f"{options.get(name, '')} {value}"

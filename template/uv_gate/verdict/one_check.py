@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from uv_gate.base.finding import FATAL, Finding, Weight
 from uv_gate.base.slots import Slot
-from uv_gate.checks import Check, in_debt, still_failing, tests
+from uv_gate.checks import Check, in_debt, no_tests, still_failing, tests
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Project
@@ -25,7 +25,8 @@ _GREEN = Slot("runs/green", _Green)
 def run(check: Check, project: PreparedProject, change: Change) -> Verdict:
     if not project.settings.wants(check.NAME):
         return Verdict()
-    announce(check.NAME, project)
+    if check is not no_tests:  # It goes by the name of the tests, which have been announced.
+        announce(check.NAME, project)
     return attempt(
         check.NAME,
         project.name,

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "3db96574f1faf8479bd8d6fd8e788d5313c870bf5f5541ba47ab0ebee315197a"
+SHA256 = "74d2cd83afc408d3eb6f44d66398837baa7011502d3510ccf77ca9013cf4c4cc"

@@ -83,9 +83,7 @@ def _chosen(evidence: Evidence, check: str) -> Tool | None:
 def _commands(evidence: Evidence, check: str, tool: Tool) -> Guess | None:
     uses = _uses(evidence, check, tool)
     steps = [use.step for use in uses if use.step]
-    checking = [use for use in uses if use.is_checking]
-    if check == "types" and any(use.step and not use.targets for use in checking):
-        checking = [use for use in checking if use.step]  # The hook would only check that again.
+    checking = _checking(check, uses)
     is_narrow = all(re.search(r"--select\b", str(use.options)) for use in checking)
     if not checking or (is_narrow and tool.config(evidence.project)):
         signs = signs_of(evidence, check, tool)
@@ -96,6 +94,13 @@ def _commands(evidence: Evidence, check: str, tool: Tool) -> Guess | None:
     lines = [_line(tool, use) for use in kept]
     origin = "; ".join(dict.fromkeys(use.origin for use in kept))
     return Guess(lines[0] if len(lines) == 1 else lines, origin, steps)
+
+
+def _checking(check: str, uses: list[_Use]) -> list[_Use]:
+    found = [use for use in uses if use.is_checking]
+    if check == "types" and any(use.step and not use.targets for use in found):
+        return [use for use in found if use.step]  # The hook would only check that again.
+    return found
 
 
 def _by_its_config(tool: Tool, uses: list[_Use], origin: str) -> _Use:
