@@ -125,7 +125,7 @@ def parse(content: bytes) -> Settings:
         except ValueError as error:
             problems.append(f"{PATH}: `{written}` {error}")
     values.setdefault("patch_coverage", values.get("coverage", 0))
-    return Settings(**values, problems=problems, found=re.findall(FOUND_LINE, text))
+    return Settings(**values, problems=problems, found=tuple(re.findall(FOUND_LINE, text)))
 
 
 def without_overruled(text: str) -> str:
