@@ -342,7 +342,7 @@ cooldown:
 
 # Values that several files share. They are never asked, and never stored.
 
-# Whether `adopt` finds the repository's habits, and writes them into gate.toml and AGENTS.md.
+# Whether `adopt` writes the repository's plan, and its commands into AGENTS.md.
 adopts:
   type: bool
   when: false

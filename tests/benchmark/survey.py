@@ -73,7 +73,7 @@ def survey(requirement, scratch):
     render(scratch / "source", project.root)
     done, seconds = timed(project.gate, "adopt")
     print(f"\n{requirement}")
-    print(done.stdout[0 if done.returncode else done.stdout.find("Habits of") :], end="")
+    print(done.stdout[0 if done.returncode else done.stdout.find("The plan for") :], end="")
     changed = changed_in(project) - left_by_tests
     foreign = sorted(path for path in changed if not path.startswith(FROM_THE_TEMPLATE))
     project.commit("Adopt the gate")

@@ -278,6 +278,7 @@ def test_a_file_with_one_of_unittests_names_is_deleted(project):
         "tests/testsums.py", case + " def test_a(self): self.assertEqual(line_total(1, 8, 50), 4)"
     )
     (project / TEST_TOTALS).unlink()
+    project.configure(pytest_args=["-o", "python_files=test*.py"])
     chat = begin(project)
     project.write(TOTALS, WRONG)
     (project / "tests/testsums.py").unlink()

@@ -1,4 +1,4 @@
-"""What the gate must know of a client. The defaults are the habits that most of them share.
+"""What the gate must know of a client. The defaults are what most of them share.
 
 These modules load before every shell command, so a method imports what only it needs.
 """

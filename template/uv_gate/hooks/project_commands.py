@@ -55,9 +55,10 @@ def find(checkout: Checkout, start: Path, moves: list[str]) -> ProjectCommands |
         return None
     project = checkout.owner((folder.relative_to(checkout.root) / "_").as_posix())
     with suppress(BrokenConfigError):
+        manager = managers.of(project)
+        is_managed = project.manifest.has_project_table or project.manifest.is_workspace
+        is_managed |= bool(manager.add) and project.home.plan.manager != "uv"
         # With no plan, the gate could not run the command that it would advise.
-        if not project.obstacle and (
-            project.manifest.has_project_table or managers.of(project).add
-        ):
+        if is_managed and not project.obstacle:
             return ProjectCommands(project, folder)
     return None

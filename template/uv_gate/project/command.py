@@ -7,6 +7,19 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_LAUNCHING = {
+    "env",
+    "uv",
+    "uvx",
+    "poetry",
+    "pdm",
+    "pipenv",
+    "pixi",
+    "run",
+    "python",
+    "python3",
+    "-m",
+}
 _OPERATORS = {"&&", "||", "|", ";", "&", ">", ">>", "<"}
 
 
@@ -19,18 +32,20 @@ class Command(NamedTuple):
 
     @classmethod
     def parse(cls, line: str, programs: Collection[str]) -> "Command":
-        """What stands before the program, such as `uv run`, is left out. Raises ValueError."""
+        """A plain launcher before the program, such as `uv run`, is left out. Raises ValueError."""
         words, folder, variables = shlex.split(line), "", {}
         if words[:1] == ["cd"] and words[2:3] == ["&&"]:
             folder, words = words[1], words[3:]
         if not _OPERATORS.isdisjoint(words):
             raise ValueError("holds more than one command")
-        while words and (assigned := _ASSIGNMENT.fullmatch(words[0])):
-            variables[assigned[1]], words = assigned[2], words[1:]
-        start = next((index for index, word in enumerate(words) if word in programs), None)
-        if start is None:
-            raise ValueError(f"runs none of {', '.join(programs)}")
-        return cls(words[start], words[start + 1 :], folder, variables)
+        for index, word in enumerate(words):
+            if word in programs:
+                return cls(word, words[index + 1 :], folder, variables)
+            if assigned := _ASSIGNMENT.fullmatch(word):
+                variables[assigned[1]] = assigned[2]
+            elif word not in _LAUNCHING:
+                raise ValueError(f"has `{word}` where {' or '.join(programs)} must stand")
+        raise ValueError(f"runs none of {', '.join(programs)}")
 
     def __str__(self) -> str:
         assigned = [f"{name}={shlex.quote(value)}" for name, value in self.variables.items()]

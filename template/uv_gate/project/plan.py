@@ -106,7 +106,8 @@ def _project(table: dict[str, Any]) -> ProjectPlan:
             raise ValueError(f"`{key}` must be one of {', '.join(choices)}")
     for key in PROGRAMS:
         try:
-            found.commands(key)
+            if len({command.program for command in found.commands(key)}) > 1:
+                raise ValueError("names two tools")
         except ValueError as error:
             remedy = "Other commands belong in `extra_checks`, in .agents/gate.toml"
             raise ValueError(f"`{key}` cannot be run ({error}). {remedy}") from None

@@ -22,9 +22,14 @@ _IN_A_FILE = re.compile(
 def of(project: Project, of_a_command: Mapping[str, str] | None = None) -> dict[str, str]:
     found: dict[str, str] = {}
     for name in project.plan.env_files:
-        text = files.read_text(project.folder / name)
-        for key, *forms in _IN_A_FILE.findall(text):
-            found[key] = "".join(forms)
+        # `.env` holds one machine's values. Another file may be what keeps tests from real data.
+        if not (file := project.folder / name).is_file() and file.name != ".env":
+            raise NotVerifiedError(
+                f"{name} is missing, and the checks take variables from it. Create it, or take it "
+                f"out of `env_files` in {plan_file.PATH}."
+            )
+        for key, *forms in _IN_A_FILE.findall(files.read_text(file)):
+            found[key] = forms[1] or filled_in(project, "".join(forms), found)
     for name, value in {**project.plan.env, **(of_a_command or {})}.items():
         if name not in project.settings.env:
             if "$(" in value:

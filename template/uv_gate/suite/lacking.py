@@ -1,11 +1,11 @@
 """Tests that cannot run for want of a module, a fixture or settings, and what would mend that."""
 
 import json
-import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from uv_gate.base import paths
 from uv_gate.base.finding import FATAL, Finding, Weight
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import settings
@@ -92,7 +92,9 @@ def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list
 def remedy(project: PreparedProject, lack: Lack, test_files: Sequence[str] = ()) -> str:
     """The line for gate.toml that lets such a test run."""
     top, arguments = lack.name.split(".")[0], project.settings.pytest_args
-    code = map(project.local, project.python_files())
+    # Also in a project within this one, lest its name be taken for a package on the index.
+    inside = (path for path in project.checkout.tree.files if paths.is_within(path, project.name))
+    code = map(project.local, filter(paths.is_python, inside))
     homes = (re.match(rf"(.+)/{re.escape(top)}(\.py$|/)", path) for path in code)
     folders = (found[1] for found in homes if found)
     home = next((f for f in folders if not (project.folder / f / "__init__.py").exists()), "")
@@ -101,7 +103,11 @@ def remedy(project: PreparedProject, lack: Lack, test_files: Sequence[str] = ())
     if lack.kind == "settings":
         lines = [_line("test_packages", *project.settings.test_packages, "pytest-django")]
         lines.append(_line("pytest_args", *arguments, "--ds=YOUR.SETTINGS"))
-    elif lack.kind == "module" and home and posixpath.basename(home) != "src":
+    elif (
+        lack.kind == "module"
+        and home
+        and (home != "src" or not project.owns(project.path_of("src/_")))
+    ):
         lines = [_line("pytest_args", *arguments, "-o", f"pythonpath={home}")]
     else:
         lines = [_line("test_packages", *project.settings.test_packages, lack.requirement)]

@@ -30,7 +30,11 @@ def chosen(project: Project) -> dict[str, Tool]:
 
 def calls(project: PreparedProject, check: str, tool: Tool) -> list[Call]:
     """Each must pass. None narrows another."""
-    return [tool.completed(project, call) for call in _as_planned(project, check, tool)]
+    found = []
+    for call in _as_planned(project, check, tool):
+        options, targets = ([variables.filled_in(project, w) for w in words] for words in call[:2])
+        found.append(tool.completed(project, call._replace(options=options, targets=targets)))
+    return found
 
 
 def program(project: PreparedProject, tool: Tool) -> tuple[str, list[Path]]:
@@ -68,7 +72,7 @@ def command(
     env = project.variables(*more, of_a_command=call.variables) | tool.variables(
         project, call, folder
     )
-    return [start, *tool.verb, *(variables.filled_in(project, o) for o in call.options)], env
+    return [start, *tool.verb, *call.options], env
 
 
 def lines(project: PreparedProject, check: str, tool: Tool, *arguments: str) -> list[str]:
@@ -76,7 +80,9 @@ def lines(project: PreparedProject, check: str, tool: Tool, *arguments: str) -> 
     found = []
     for number, planned in enumerate(_as_planned(project, check, tool)):
         call, start = tool.completed(project, planned), [tool.name, *tool.verb, *arguments]
-        is_bare = call == planned and not call.folder and not call.variables
+        is_bare = (
+            call == planned and "{" not in str(call[:2]) and not call.folder and not call.variables
+        )
         is_plain = (
             is_bare
             and spelling.has_by_default(project, tool.name)

@@ -20,7 +20,7 @@ from uv_gate.shell.options import arguments
 from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable
 
 NAME = "dependencies"
-_LISTS = r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile)$|requirements.*\.(txt|in)$"
+_LISTS = r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|pixi\.toml|environment\.ya?ml)$|requirements.*\.(txt|in)$"
 _INLINE = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
 _VALUED = "-r --requirements --group -G --optional --package --script --index --directory --project"
 
@@ -87,11 +87,25 @@ def _declared(checkout: Checkout, tree: Tree, folder: str) -> tuple[set[str], se
                 files.write(scratch / re.sub(r"\.in$", ".in.txt", path), tree.read(path))
         manifest = Manifest(scratch / folder)
         names = {name for source in requirements.declared(manifest) for name in source.packages}
+        names |= _from_conda(manifest)
     for table in (manifest.get("tool", "hatch", "envs") or {}).values():
         for key in ("dependencies", "extra-dependencies"):
             names.update(map(requirements.package_of, files.lookup(table, key) or ()))
     building = manifest.get("build-system", "requires") or ()
     return names, set(map(requirements.package_of, building))
+
+
+def _from_conda(manifest: Manifest) -> set[str]:
+    pixi = files.parse_toml("pixi.toml", files.read(manifest.folder / "pixi.toml"))
+    pixi = pixi or manifest.get("tool", "pixi") or {}
+    tables = [pixi, *pixi.get("feature", {}).values()]
+    names = {
+        n for t in tables for key in ("dependencies", "pypi-dependencies") for n in t.get(key, ())
+    }
+    for file in manifest.folder.glob("environment.y*ml"):
+        listed = re.search(r"(?ms)^dependencies:(.*?)(?=^\w|\Z)", files.read_text(file))
+        names.update(re.findall(r"- +(?:\S+::)?(\w[\w.-]*)", listed[1] if listed else ""))
+    return set(map(requirements.normal, names))
 
 
 def _not_added(

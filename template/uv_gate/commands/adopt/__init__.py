@@ -8,11 +8,16 @@ from pathlib import Path
 
 from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
+from uv_gate.base.slots import Slot
+from uv_gate.base.store import digest
 from uv_gate.commands import baseline
 from uv_gate.commands.adopt import agent_commands, libraries, merging
 from uv_gate.envs.preparing import prepare
 from uv_gate.project import debt, template_files
 from uv_gate.project.checkout import Checkout
+from uv_gate.suite import latest_counts
+
+_HELD = Slot("plan-held", str)
 
 
 def run(root: Path) -> int:
@@ -68,11 +73,20 @@ def _plan_and_record(checkout: Checkout) -> bool:
         print("Nothing was run. Check `test` and `env` in .agents/plan.toml, or mend that file.")
         return False
     is_complete = (root / debt.PATH).exists() and not checkout.debt.lacking
-    if is_complete and not planned.is_new:
+    if is_complete and _has_held(Checkout.open(root)):
         return True
     print("Running every check once. The first run installs the tools, and can take minutes.")
     checked = trying.until_it_holds(root, planned.evidence)
-    return baseline.compare(checked) if is_complete else baseline.record(checked)
+    holds = baseline.compare(checked) if is_complete else baseline.record(checked)
+    if holds:
+        _HELD.write(checkout.store, digest(checked.checkout.plan.projects))
+    return holds
+
+
+def _has_held(checkout: Checkout) -> bool:
+    """Whether this plan has been tried here, and no test has lacked anything since."""
+    lacks = (latest_counts.latest(project).lacks for project in checkout.projects)
+    return _HELD.read(checkout.store) == digest(checkout.plan.projects) and not any(lacks)
 
 
 def _describe(root: Path) -> None:

@@ -14,6 +14,7 @@ _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _FROM_A_SCRIPT = "uv_gate_django"
 """The module in `suite/plugin/` that takes the settings from the script which `origin` names."""
 _SETTINGS_MODULE = rf"""(?:{_VARIABLE}["'\]]*\s*[=,:]|--(?:settings|ds)[= ])\s*["']?(\w[\w.]*)"""
+_FOR_TESTS = r"test\w*/\w*settings\.py|test_?settings\.py|(\w+/)?settings/test(s|ing)?\.py"
 _SCRIPT = r"(.*/)?(manage|run_?tests?)\.py"
 _RUNS_OWN_TESTS = r"(([^/]+/)?test\w*/|scripts/)?run_?tests?\.py"
 
@@ -79,8 +80,8 @@ def _candidates(texts: dict[str, str], commanded: list[Django]) -> list[Django]:
     for_tests = [
         Django(path.removesuffix(".py").replace("/", "."), path)
         for path in sorted(texts, key=lambda path: ("test_settings" not in path, len(path)))
-        if re.fullmatch(r"test\w*/\w*settings\.py|test_?settings\.py", path)
-        if "INSTALLED_APPS" in texts[path]
+        if re.fullmatch(_FOR_TESTS, path)
+        if re.search(r"INSTALLED_APPS|import \*", texts[path])
     ]
     return [
         *(each for each in commanded if "test" in each.module),

@@ -307,6 +307,8 @@ def _index(evidence: Evidence, manager: str) -> Guesses:
         index = [f"--{_INDEX[flag]}={value}" for flag, value in given.items() if flag in _INDEX]
         if index and is_the_projects:
             return {
-                "pip_options": Guess(list(map(evidence.in_the_plan, index)), step.written_in.origin)
+                "pip_options": Guess(
+                    list(map(evidence.in_the_plan, index)), step.written_in.origin, [step]
+                )
             }
     return {}

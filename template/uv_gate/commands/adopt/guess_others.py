@@ -14,6 +14,7 @@ _CHECKS = (
     r"|(npm|pnpm|yarn|bun) (run )?(test|lint|check|type-?check)|(cargo|go) (test|clippy|vet)"
     r"|npx (tsc|eslint|vitest|jest)|behave|pytest|stubtest)\b"
 )
+_NO_CHECKERS = r"(pip|pre.commit|prek|tox|nox|venv|build|python|ruff|report|poe)\b|.*[. ]"
 _REWRITES = ("isort", "black", "ruff format")
 
 
@@ -32,13 +33,18 @@ def guess(evidence: Evidence, others: Guesses) -> Guesses:
 
 def _is_a_check(step: Step) -> bool:
     line = " ".join(step.words)
-    if "$" in line or re.search(r"--(fix|version|write|exit-zero)\b|codespell.* -w\b", line):
+    if "$" in line or re.search(
+        r"--(fix|reformat|version|write|exit-zero)\b|codespell.* -w\b", line
+    ):
         return False
     if line.startswith(_REWRITES):
         return bool(re.search(r"--check|--diff| -c\b", line))
     if step.program == "pytest":
         return guess_tests.runs_tests(step) and step.task.runner in ("", "make", "just")
-    return step.program in ON_PYPI or bool(re.match(_CHECKS, line))
+    # A task of such a name starts a checker that the gate has never heard of in the same way.
+    is_in_a_check = step.launcher and re.fullmatch(r"lint\w*|checks?|qa", step.written_in.name)
+    is_unknown = is_in_a_check and not re.match(_NO_CHECKERS, step.program)
+    return bool(step.program in ON_PYPI or is_unknown or re.match(_CHECKS, line))
 
 
 def _is_the_same(step: Step, other: Step) -> bool:

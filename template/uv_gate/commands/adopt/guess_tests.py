@@ -42,20 +42,21 @@ class _Run(NamedTuple):
 
 
 def guess(evidence: Evidence) -> Guesses:
-    run = _chosen(evidence)
+    runs = [run for step in evidence.steps if runs_tests(step) and (run := _read(evidence, step))]
+    run = _chosen(evidence, runs)
+    covered = [step for other in runs if _covers(evidence, run, other) for step in other.steps]
+    first = origins(run.steps[:1])
     variables = _variables(evidence, run.steps)
     options = [word for option in (*run.filters, *run.options) for word in option]
     django = django_settings.find(evidence, variables, run.steps)
     more, why = unittest_files.options(evidence, " ".join(options), django)
     command = Command("pytest", [*options, *more, *run.places], run.folder)
     origin = "; ".join(filter(None, [origins(run.steps) or "no command of yours runs them", *why]))
-    found = {"test": Guess(str(command), origin, run.steps)}
+    found = {"test": Guess(str(command), origin, [*run.steps, *covered])}
     if variables := variables | django.variables(variables):
-        found["env"] = Guess(
-            variables, "; ".join(filter(None, [origins(run.steps), django.origin]))
-        )
+        found["env"] = Guess(variables, "; ".join(filter(None, [first, django.origin])))
     if env_files := [evidence.from_here(path) for step in run.steps for path in step.env_files]:
-        found["env_files"] = Guess(list(dict.fromkeys(env_files)), origins(run.steps))
+        found["env_files"] = Guess(list(dict.fromkeys(env_files)), first)
     if django.origin:
         found["tools"] = Guess({"pytest": ["pytest-django"]}, django.origin)
     return found
@@ -68,9 +69,8 @@ def runs_tests(step: Step) -> bool:
     return step.program in ("pytest", "py.test", "unittest") and not is_listing
 
 
-def _chosen(evidence: Evidence) -> _Run:
+def _chosen(evidence: Evidence, runs: list[_Run]) -> _Run:
     """What a developer would run, and with it whatever else can safely be part of the same run."""
-    runs = [run for step in evidence.steps if runs_tests(step) and (run := _read(evidence, step))]
     runs = [run for run in runs if not re.search(_SPECIAL, run.steps[0].task.name)]
     if not runs:
         return _Run("", [], [], [], [])
@@ -98,7 +98,7 @@ def _read(evidence: Evidence, step: Step) -> _Run | None:
     words = [*shlex.split(step.variables.get("PYTEST_ADDOPTS", "")), *step.words[1:]]
     flat, operands = pytest_setup.split(words, evidence.project.root / step.folder)
     operands += [word for word in flat if word.startswith("{root}") and word not in _values(flat)]
-    if (found := evidence.targets(step, operands)) is None:
+    if (found := evidence.targets(step.folder, operands)) is None:
         return None
     options = [
         [evidence.in_the_plan(word) for word in option]
@@ -148,6 +148,13 @@ def _is_harmless(evidence: Evidence, run: _Run, chosen: _Run) -> bool:
     tests = filter(paths.is_test_module, evidence.code)
     added = (p for p in tests if _collects(run, p) and not _collects(chosen, p))
     return run.options == chosen.options and not any(re.search(_SPECIAL, path) for path in added)
+
+
+def _covers(evidence: Evidence, chosen: _Run, run: _Run) -> bool:
+    tests = [path for path in evidence.code if paths.is_test_module(path) and _collects(run, path)]
+    is_as_wide = not chosen.filters or chosen.filters == run.filters
+    is_alike = is_as_wide and all(option in chosen.options for option in run.options)
+    return is_alike and all(_collects(chosen, path) for path in tests)
 
 
 def _collects(run: _Run, path: str) -> bool:

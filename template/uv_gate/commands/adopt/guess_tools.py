@@ -1,6 +1,7 @@
 """Guess the commands that lint, check the format and check the types."""
 
 import itertools
+import posixpath
 import re
 from typing import NamedTuple
 
@@ -98,9 +99,12 @@ def _commands(evidence: Evidence, check: str, tool: Tool) -> Guess | None:
 
 def _checking(check: str, uses: list[_Use]) -> list[_Use]:
     found = [use for use in uses if use.is_checking]
-    if check == "types" and any(use.step and not use.targets for use in found):
-        return [use for use in found if use.step]  # The hook would only check that again.
-    return found
+    commanded = [use for use in found if use.step]
+    if check != "types" or not commanded:
+        return found
+    # A second run is dear, so a hook counts only if it checks every file and no command does.
+    is_narrower = all(use.targets for use in commanded)
+    return [use for use in found if use.step or (is_narrower and not use.targets)]
 
 
 def _by_its_config(tool: Tool, uses: list[_Use], origin: str) -> _Use:
@@ -138,7 +142,7 @@ def _uses(evidence: Evidence, check: str, tool: Tool) -> list[_Use]:
         if (arguments := _arguments(tool, step.words)) is None:
             continue
         options, operands = _read(evidence, tool, arguments)
-        if (place := evidence.targets(step, operands)) is not None:
+        if (place := evidence.targets(step.folder, operands)) is not None:
             origin = step.written_in.origin
             found.append(_Use(place[0], options, place[1], origin, _checks(check, arguments), step))
     for hook in _hooks(evidence, tool):
@@ -148,8 +152,8 @@ def _uses(evidence: Evidence, check: str, tool: Tool) -> list[_Use]:
         options, operands = _read(evidence, tool, arguments)
         # A hook that fixes fails too, but `--select` then says what to fix.
         is_checking = _checks("lint", arguments) or "--select" not in str(options)
-        targets = [word for word in operands if (evidence.project.folder / word).exists()]
-        found.append(_Use("", options, targets, hook.file, is_checking))
+        if (place := evidence.targets(posixpath.dirname(hook.file), operands)) is not None:
+            found.append(_Use(place[0], options, place[1], hook.file, is_checking))
     return found
 
 

@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
         return [p for p in map(self.project.local, self.project.python_files()) if p[0] != "."]
 
     def is_here(self, step: Step) -> bool:
-        return self.project.checkout.project_at(step.folder).name == self.project.name
+        return self._is_own(step.folder)
 
     def from_here(self, path: str) -> str:
         """A path from the root, as one from the project's folder."""
@@ -50,32 +50,26 @@ class Evidence(NamedTuple):
 
         return re.sub(rf"{re.escape(ROOT)}((?:/[^\s:;]*)?)", spelled, text)
 
-    def targets(self, step: Step, operands: Sequence[str]) -> tuple[str, list[str]] | None:
-        """The step's folder from the project's, and those of its operands that concern the project.
+    def targets(self, folder: str, operands: Sequence[str]) -> tuple[str, list[str]] | None:
+        """For a command in this folder: the way there, and its operands that concern the project.
 
-        None where the step is not about this project.
+        None where the command is not about this project.
         """
         project, found = self.project, {}
         for word in operands:
-            word = (
-                files.relative(project.root / word[len(ROOT) + 1 :], project.root / step.folder)
-                if word.startswith(ROOT)
-                else word
-            )
-            place = folder_name(posixpath.join(step.folder, word.partition("::")[0]))
+            if word.startswith(ROOT):
+                word = files.relative(project.root / word[len(ROOT) + 1 :], project.root / folder)
+            place = folder_name(posixpath.join(folder, word.partition("::")[0]))
             if "$" not in word and ("*" in word or (project.root / place).exists()):
                 found[posixpath.normpath(word)] = place
-        own = [
-            w
-            for w, place in found.items()
-            if project.checkout.project_at(place).name == project.name
-        ]
-        if own or (not found and self.is_here(step)):
-            return self.from_here(step.folder), own
-        is_above = any(
-            paths.is_within(project.name, place) for place in found.values() or [step.folder]
-        )
+        own = [word for word, place in found.items() if self._is_own(place)]
+        if own or (not found and self._is_own(folder)):
+            return self.from_here(folder), own
+        is_above = any(paths.is_within(project.name, place) for place in found.values() or [folder])
         return ("", []) if is_above else None
+
+    def _is_own(self, place: str) -> bool:
+        return self.project.checkout.project_at(place).name == self.project.name
 
 
 def origins(steps: Iterable[Step]) -> str:

@@ -50,6 +50,12 @@ def write(root: Path) -> Planned:
     steps, doubts = reading.steps(checkout, [project.name for project in projects])
     evidence = {each.name: Evidence(each, steps, hook_configs.of(each)) for each in projects}
     guessed = {name: _guess(each) for name, each in evidence.items()}
+    for step in (step for each in guessed.values() for step in each["test"].steps[:1]):
+        if any(word.startswith("docker") for word in step.launcher):
+            doubts.append(
+                f"{step.written_in.origin} runs the tests in a container, and the gate runs them "
+                "on this machine, without the container's variables."
+            )
     is_new = False
     if checkout.was_adopted or earlier.projects or not _is_as_rendered(checkout, guessed):
         is_new = plan_writing.write(root, guessed, _sources(checkout, evidence, guessed))

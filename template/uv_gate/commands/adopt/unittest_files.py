@@ -21,7 +21,10 @@ def options(evidence: Evidence, given: str, django: Django) -> tuple[list[str], 
     unusual = _unusually_named(project, code)
     named = [path for path in unusual if not _is_sample(path, code)]
     # Django's `startapp` writes a tests.py.
-    names = {*map(posixpath.basename, named), *(["tests.py"] if django.origin else [])}
+    names = {
+        *(_pattern(path, unusual, code) for path in named),
+        *(["tests.py"] if django.origin else []),
+    }
     if names and "python_files" not in given + pytest_setup.config(project, {"tox.ini": "pytest"}):
         found += ["-o", f"python_files={' '.join([*pytest_setup.USUAL_NAMES, *sorted(names)])}"]
         found += [f"--ignore={path}" for path in unusual if path not in named]
@@ -35,6 +38,16 @@ def options(evidence: Evidence, given: str, django: Django) -> tuple[list[str], 
     if any(map(_is_for_unittests_loader, texts)):
         found += ["-p", pytest_setup.AS_UNITTEST]
     return found, ["as unittest finds them"] if found else []
+
+
+def _pattern(path: str, tests: list[str], code: list[str]) -> str:
+    """One that also fits the next such file, if it fits nothing but tests. Or else its name."""
+    name = posixpath.basename(path)
+    for pattern in ("tests_*.py", "*_tests.py"):
+        fitting = {other for other in code if fnmatch(posixpath.basename(other), pattern)}
+        if path in fitting and fitting <= set(tests):
+            return pattern
+    return name
 
 
 def _is_usual(path: str) -> bool:

@@ -102,6 +102,8 @@ class _Follower(NamedTuple):
             for name, value in inline.items():
                 is_exported = shell.exports_all or name in shell.exported
                 (shell.exported if is_exported else shell.local)[name] = value
+        elif words[0] in ("source", "."):
+            yield from self._source("".join(words[1:2]), shell, chain)
         elif not _changes_the_shell(words, shell):
             launch, child = launchers.taken_off(words), shell.child()
             child.exported |= inline | launch.variables
@@ -114,6 +116,15 @@ class _Follower(NamedTuple):
             if launch.words and not started:
                 state = (child.folder, child.exported, child.env_files)
                 yield Step(launch.words, launch.launcher, *state, chain[0], chain[-1])
+
+    def _source(self, word: str, shell: _Shell, chain: tuple[Task, ...]) -> Iterator[Step]:
+        path = shell.place(word)
+        script = next((t for t in self.tasks if t.runner == "sh" and t.file == path), None)
+        if script and script not in chain:
+            for words, _ in _commands(_without_substitutions(script.scripts[0], script)):
+                yield from self._run(words, shell, (*chain, script))
+        elif path and not script and "env" in posixpath.basename(path):
+            shell.env_files.append(path)
 
     def _started(self, launch: launchers.Launch, shell: _Shell) -> list[Task]:
         if script := [
@@ -141,11 +152,7 @@ def _changes_the_shell(words: list[str], shell: _Shell) -> bool:
             shell.local["OLDPWD"], shell.folder = posixpath.join(ROOT, shell.folder), folder
     elif first == "set":
         shell.exports_all |= any(re.fullmatch(r"-\w*a\w*|allexport", word) for word in rest)
-    elif first in ("source", ".") and rest and not rest[0].endswith("activate"):
-        shell.env_files += filter(None, [shell.place(rest[0])])
-    elif first == ":":
-        return True
-    return first in ("export", "cd", "pushd", "popd", "set", "source", ".")
+    return first in ("export", "cd", "pushd", "popd", "set", ":")
 
 
 def _expanded(words: list[str], shell: _Shell) -> Iterator[str]:

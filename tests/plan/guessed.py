@@ -1,0 +1,27 @@
+"""The plan that `adopt` guesses for some files, with nothing installed and nothing run."""
+
+from tests.support.project import Project
+from uv_gate.commands.adopt import planning
+from uv_gate.project import plan
+
+SHOP = dict.fromkeys(("shop/a.py", "tests/unit/test_a.py", "tests/api/test_b.py"), "")
+SETTINGS = 'formatter = "auto"\n'
+
+
+def write_plan(root, files=()):
+    project = Project(root)
+    for path, content in dict(files).items():
+        project.write(path, content)
+    if not (root / ".git").exists():
+        for path, content in (SHOP | {".agents/gate.toml": SETTINGS}).items():
+            if not (root / path).exists():
+                project.write(path, content)
+        project.git("init", "-q")
+    planning.write(root.resolve())
+    parsed = plan.parse(project.read(plan.PATH).lstrip("\ufeff"))
+    assert not parsed.problem
+    return parsed.projects
+
+
+def workflow(steps, job=""):
+    return {".github/workflows/ci.yml": f"on: push\njobs:\n  test:\n{job}    steps:\n{steps}"}
