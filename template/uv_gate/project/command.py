@@ -33,7 +33,7 @@ class Command(NamedTuple):
     @classmethod
     def parse(cls, line: str, programs: Collection[str]) -> "Command":
         """A plain launcher before the program, such as `uv run`, is left out. Raises ValueError."""
-        words, folder, variables = shlex.split(line), "", {}
+        words, folder, variables = shlex.split(line), "", dict[str, str]()
         if words[:1] == ["cd"] and words[2:3] == ["&&"]:
             folder, words = words[1], words[3:]
         if not _OPERATORS.isdisjoint(words):

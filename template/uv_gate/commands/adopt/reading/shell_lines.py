@@ -103,7 +103,7 @@ class _Follower(NamedTuple):
                 is_exported = shell.exports_all or name in shell.exported
                 (shell.exported if is_exported else shell.local)[name] = value
         elif words[0] in ("source", "."):
-            yield from self._source("".join(words[1:2]), shell, chain)
+            yield from self._sourced("".join(words[1:2]), shell, chain)
         elif not _changes_the_shell(words, shell):
             launch, child = launchers.taken_off(words), shell.child()
             child.exported |= inline | launch.variables
@@ -117,7 +117,7 @@ class _Follower(NamedTuple):
                 state = (child.folder, child.exported, child.env_files)
                 yield Step(launch.words, launch.launcher, *state, chain[0], chain[-1])
 
-    def _source(self, word: str, shell: _Shell, chain: tuple[Task, ...]) -> Iterator[Step]:
+    def _sourced(self, word: str, shell: _Shell, chain: tuple[Task, ...]) -> Iterator[Step]:
         path = shell.place(word)
         script = next((t for t in self.tasks if t.runner == "sh" and t.file == path), None)
         if script and script not in chain:
