@@ -20,8 +20,10 @@ from uv_gate.shell.options import arguments
 from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable
 
 NAME = "dependencies"
-_LISTS = r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|pixi\.toml|environment\.ya?ml)$"
+_LISTS = (
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|pixi\.toml|environment\.ya?ml)$"
     r"|requirements.*\.(txt|in)$"
+)
 _INLINE = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
 _VALUED = "-r --requirements --group -G --optional --package --script --index --directory --project"
 

@@ -14,7 +14,7 @@ _CHECKS = (
     r"|(npm|pnpm|yarn|bun) (run )?(test|lint|check|type-?check)|(cargo|go) (test|clippy|vet)"
     r"|npx (tsc|eslint|vitest|jest)|behave|pytest|stubtest)\b"
 )
-_NO_CHECKERS = r"(pip|pre.commit|prek|tox|nox|venv|build|python|ruff|report|poe)\b|.*[. ]"
+_NO_CHECKERS = r"(pip|pre.commit|prek|tox|nox|venv|build|python|ruff|report|poe|alembic)\b|.*[. ]"
 _REWRITES = ("isort", "black", "ruff format")
 
 
@@ -42,7 +42,8 @@ def _is_a_check(step: Step) -> bool:
     if step.program == "pytest":
         return guess_tests.runs_tests(step) and step.task.runner in ("", "make", "just")
     # A task of such a name starts a checker that the gate has never heard of in the same way.
-    is_in_a_check = step.launcher and re.fullmatch(r"lint\w*|checks?|qa", step.written_in.name)
+    task = step.written_in
+    is_in_a_check = step.launcher and task.runner and re.fullmatch(r"lint\w*", task.name)
     is_unknown = is_in_a_check and not re.match(_NO_CHECKERS, step.program)
     return bool(step.program in ON_PYPI or is_unknown or re.match(_CHECKS, line))
 

@@ -22,7 +22,7 @@ from uv_gate.project.requirements import Kind, Source
 from uv_gate.verdict.runner import Checked
 
 _WITH_A_CHOICE = ("uv", "pip", "poetry", "pdm", "pipenv")
-_NAMING_A_PYTHON = r"runtime\.txt|Dockerfile|\.github/workflows/[^/]+"
+_NAMING_A_PYTHON = r"runtime\.txt|Dockerfile|\.circleci/config\.yml|\.github/workflows/[^/]+"
 _OPTIONAL = ("groups", "extras", "packages", "requirements")
 
 
@@ -54,11 +54,12 @@ def _failure(root: Path, name: str) -> InstallError | None:
 
 def _try_other_pythons(project: Project, failure: InstallError) -> bool:
     """A pinned package may need a newer Python than the usual one, or build only on an older."""
-    if project.plan.python or (project.folder / ".python-version").exists():
+    allowed = project.plan.python
+    if allowed[:1].isdigit() or (project.folder / ".python-version").exists():
         return False
     root, checkout = project.root, project.checkout
     texts = (files.read_text(root / path) for path in matching(checkout, "", _NAMING_A_PYTHON))
-    lines = (line for text in texts for line in re.findall(r"(?i)python.*", text))
+    lines = [allowed, *(line for text in texts for line in re.findall(r"(?i)python.*", text))]
     named = sorted({int(n) for line in lines for n in re.findall(r"\b3\.(\d\d?)\b", line)})
     needed = re.findall(r"(?i)python ?(>=3\.\d+)", str(failure))
     original = files.read(root / PATH)
