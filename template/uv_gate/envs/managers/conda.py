@@ -36,7 +36,7 @@ class Conda(Manager):
                 f"{', '.join(_PROGRAMS)} is on PATH. Update and activate the environment before "
                 "you start the agent, or install one of them."
             )
-        create = ["env", "create", "--quiet", "--prefix", str(prefix), "--file", _file(project)]
+        create = ["env", "create", "--prefix", str(prefix), "--file", _file(project)]
         done = installer.run(program, *create, CONDA_ALWAYS_YES="true", MAMBA_ALWAYS_YES="true")
         succeeded(done, self.title)
         self.install_the_project(project, prefix)
