@@ -10,10 +10,13 @@ _exclude:
   - "{% for path in preexisting %}/{{ path }}\n{% endfor %}"
   - "{% for path in unwanted_paths %}/{{ path }}\n{% endfor %}"
   # The one-file gates have no `adopt`, so the user gets what to merge into their files by hand.
+  # An update renders these for the earlier release too, which may have no `upstream_names`.
   - >-
-    {% for path, name in upstream_names.items() if gate_script == 'python' or path not in preexisting
+    {% for path, name in upstream_names | items if gate_script == 'python' or path not in preexisting
     %}/.agents/upstream/{{ name }}{{ '\n' }}{% endfor %}
-  - "{{ '/.agents/upstream' if gate_script == 'python' or not upstream_names | select('in', preexisting) | list }}"
+  - >-
+    {{ '/.agents/upstream' if upstream_names is defined
+    and (gate_script == 'python' or not upstream_names | select('in', preexisting) | list) }}
   # Samples are the user's from the first copy on, so no update touches or restores them.
   - "{% if existing_code or _copier_operation == 'update' %}/src\n/tests\n/README.md{% endif %}"
 
