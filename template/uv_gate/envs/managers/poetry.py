@@ -20,9 +20,9 @@ class Poetry(Manager):
     remove, relock = "poetry remove", "poetry lock"
 
     def fill(self, project: Project, prefix: Path) -> bool:
-        groups = ",".join(["main", *planned(project, Kind.GROUP)])
+        groups = ",".join([*_main_group(project), *planned(project, Kind.GROUP)])
         extras = [f"--extras={name}" for name in planned(project, Kind.EXTRA)]
-        install = ["install", "--no-root", f"--only={groups}", *extras]
+        install = ["install", "--no-root", *([f"--only={groups}"] if groups else []), *extras]
         with project.checkout.store.scratch() as scratch:
             poetry = partial(
                 self.installer(project).manager,
@@ -44,6 +44,13 @@ class Poetry(Manager):
         succeeded(done, self.title)
         self.install_the_project(project, prefix)
         return is_stale
+
+
+def _main_group(project: Project) -> list[str]:
+    """Poetry 2.5 refuses that name where the manifest lists nothing for it."""
+    get = project.manifest.get
+    is_listed = get("project", "dependencies") or get("project", "optional-dependencies")
+    return ["main"] if is_listed or get("tool", "poetry", "dependencies") else []
 
 
 def _copy_the_declarations(project: Project, target: Path) -> None:
