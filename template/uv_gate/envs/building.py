@@ -34,7 +34,7 @@ def sources(project: Project) -> list[str]:
         if not (path.endswith((".c", ".cpp")) and f"{path.rpartition('.')[0]}.pyx" in tree)
     ]
     is_compiled = any(re.search(_COMPILED, path) for path in found)
-    return found if is_compiled and is_installed(project) else []
+    return found if is_compiled and project.manifest.is_installable else []
 
 
 def prepare_to_run(
@@ -60,7 +60,7 @@ def prepare_to_run(
     if environment.failure:
         return prepared, []
     try:
-        is_there = not environment.is_users_own
+        is_there = is_installed(project) and not environment.is_users_own
         installer.build(environment.python, project.folder, is_installed_there=is_there)
     except (BrokenConfigError, NotVerifiedError) as error:
         if not may_fail:
