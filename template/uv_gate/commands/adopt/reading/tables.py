@@ -110,7 +110,8 @@ def _hatch(file: str, folder: str, environments: dict[str, Any]) -> Iterator[Tas
         variables = {
             key: filled_in(value) for key, value in variables_in(own.get("env-vars")).items()
         }
-        for script, lines in scripts.items():
+        # One with no scripts still tells what its tools need.
+        for script, lines in (scripts or {"": []}).items():
             commands = [
                 filled_in(x) for x in requirements.texts_in(lines) if not x.startswith("- ")
             ]
