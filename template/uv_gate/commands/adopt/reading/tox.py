@@ -22,6 +22,7 @@ from uv_gate.project.variables import TEMP
 
 _KEYS = ("commands", "deps", "set_env", "extras", "dependency_groups", "change_dir")
 _TOXS_OWN = r"TOX_|PIP_|UV_|(VIRTUAL_ENV|PYTHONHASHSEED|PYTHONIOENCODING)$"
+_PYTHON = r"(py)?[\d.]+"
 _UNUSUAL = r"pypy|min|old|low|main|master|dev|head|next|night|pre|upstream|py2"
 
 
@@ -39,7 +40,7 @@ def environments(checkout: Checkout, folder: str) -> Iterator[Task]:
         return
     with checkout.store.scratch() as scratch:
         found = _ask(checkout, named[0], scratch, "ALL")
-        if not any("test" in str(each.get("commands")) for each in found.values()):
+        if not any("test" in str(found[name].get("commands")) for name in filter(_may_do, found)):
             found |= _ask(checkout, named[0], scratch, "py")
     for name in sorted(found, key=_likeness, reverse=True):
         text = json.dumps(found[name]).replace(json.dumps(str(scratch))[1:-1], TEMP)
@@ -59,13 +60,23 @@ def _ask(checkout: Checkout, path: str, scratch: Path, names: str) -> dict[str, 
     raise NotVerifiedError(f"tox could not read {path}: {' '.join(done.said.split())[-300:]}")
 
 
+def _may_do(name: str) -> bool:
+    """Not one for the oldest versions, say, nor one that stands for another Python alone."""
+    is_for_another = re.fullmatch(_PYTHON, name) and not _is_ours(name)
+    return not is_for_another and not re.search(_UNUSUAL, name)
+
+
+def _is_ours(python: str) -> bool:
+    ours = f"{sys.version_info.major}{sys.version_info.minor}"
+    return python.replace(".", "") in ("py", "py3", f"py{ours}", ours, *FOR_TESTS)
+
+
 def _likeness(name: str) -> tuple[object, ...]:
     """One for this Python that pins nothing, or else the one with the newest versions."""
-    python, *factors = name.split("-")
-    ours = f"{sys.version_info.major}{sys.version_info.minor}"
-    is_ours = python.replace(".", "") in ("py", "py3", f"py{ours}", ours, *FOR_TESTS)
-    numbers = [[int(digit) for digit in re.findall(r"\d", factor)] for factor in factors]
-    return not re.search(_UNUSUAL, name), is_ours, not factors, numbers
+    first, *factors = name.split("-")
+    pins = (each for each in (first, *factors) if not re.fullmatch(_PYTHON, each))
+    numbers = [[int(digit) for digit in re.findall(r"\d", factor)] for factor in pins]
+    return not re.search(_UNUSUAL, name), _is_ours(first), not factors, numbers
 
 
 def _task(file: str, name: str, folder: str, given: dict[str, Any]) -> Task:
