@@ -70,7 +70,11 @@ def test_adoption_and_living_with_debt(repository, template):
     assert "tests ..." in done.stdout, "progress"
     assert project.run("git", "check-ignore", ".codex/hooks.json").returncode == 1
     after = project.files()
-    assert after.keys() - copied.keys() == {".agents/adopted.json", ".agents/gate-debt.json"}
+    assert after.keys() - copied.keys() == {
+        ".agents/adopted.json",
+        ".agents/gate-debt.json",
+        ".agents/plan.toml",
+    }
     for path in ("shop/prices.py", "tests/test_prices.py", "README.md", "pyproject.toml"):
         assert after[path] == before[path]
     for path in (

@@ -5,48 +5,41 @@ import json
 import pytest
 
 from tests.adoption.guarded import CODE, TEST, assert_commands_work, assert_guarded, pyproject
+from tests.support.project import Project
 from tests.support.rendering import render
-from uv_gate.project.managers.poetry import specifier
 
 PINNED_TEST = f"""\
+import importlib.util
+
 import idna
 
 {TEST}
 
 def test_environment(mocker):
     assert idna.__version__ == "3.6"
+    assert not importlib.util.find_spec("six"), "only the docs need it"
 """
 SHOP = {"shop/__init__.py": CODE, "tests/test_shop.py": PINNED_TEST}
-LOCKED = '[[package]]\nname = "idna"\nversion = "3.6"\n\n[metadata]\n'
 DEV_GROUP = '[tool.poetry.group.dev.dependencies]\npytest-mock = "^3"\n'
-DOCS_GROUP = '[tool.poetry.group.docs.dependencies]\nno-such-package-for-docs = "*"\n'
-# The hashes are those that Poetry 2.5 and PDM 2.29 give these manifests.
-HASHES = [
-    "977fb5d6b0199330cfaee3ec84cd3b88dc00402b76004982c44083681f388d5d",
-    "461722066e456f607b1ed7eea14fdec3233287413a754cff81dbeae3ac7b49c7",
-    "ce503566b626844c31464b3d57c36f9a18e3b3437cfda0c6c26b23b32725f455",
-]
+DOCS_GROUP = '[tool.poetry.group.docs.dependencies]\nsix = "*"\n'
+IDNA_WHEEL = "c05567e9c24a6b9faaa835c4821bad0590fbb9d5779e7caa6e1cc4978e7eb24f"
 REPOSITORIES = {
     "Poetry": {
         "pyproject.toml": "[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\n"
-        f'python = "^3.11"\nidna = "^3"\n{DEV_GROUP}{DOCS_GROUP}',
-        "poetry.lock": f'{LOCKED}content-hash = "{HASHES[0]}"\n',
+        f'python = "^3.11"\nidna = ">=3"\n{DEV_GROUP}{DOCS_GROUP}',
     },
     "Poetry with [project]": {
-        "pyproject.toml": pyproject(more=f'dependencies = ["idna"]\n{DEV_GROUP}'),
-        "poetry.lock": f'{LOCKED}content-hash = "{HASHES[1]}"\n',
+        "pyproject.toml": pyproject(more=f'dependencies = ["idna>=3"]\n{DEV_GROUP}'),
     },
     "PDM": {
         "pyproject.toml": pyproject(
-            more='dependencies = ["idna"]\n[tool.pdm.dev-dependencies]\nqa = ["pytest-mock"]'
+            more='dependencies = ["idna>=3"]\n[tool.pdm.dev-dependencies]\nqa = ["pytest-mock"]'
         ),
-        "pdm.lock": f'{LOCKED}content_hash = "sha256:{HASHES[2]}"\n',
     },
     "pylock": {
         "pyproject.toml": pyproject(
-            more='dependencies = ["idna"]\n[dependency-groups]\ntest = ["pytest-mock"]'
+            more='dependencies = ["idna>=3"]\n[dependency-groups]\ntest = ["pytest-mock"]'
         ),
-        "pylock.toml": 'lock-version = "1.0"\n[[packages]]\nname = "idna"\nversion = "3.6"\n',
     },
     "tox": {
         "setup.py": 'from setuptools import setup\n\nsetup(name="shop", packages=["shop"])\n',
@@ -57,7 +50,7 @@ REPOSITORIES = {
     "requirements beside [project], as PowerShell saves them": {
         "pyproject.toml": pyproject(),
         "requirements.txt": "-r requirements/pins.in\r\npytest-mock  # ours\r\n".encode("utf-16"),
-        "requirements/pins.in": "idna==3.6 \\\n    --hash=sha256:00\n",
+        "requirements/pins.in": f"idna==3.6 \\\n    --hash=sha256:{IDNA_WHEEL}\n",
     },
     "an extra that only a test needs": {
         "pyproject.toml": pyproject(
@@ -66,6 +59,13 @@ REPOSITORIES = {
         ),
     },
 }
+LOCKING = {
+    "Poetry": "uvx -q poetry lock",
+    "Poetry with [project]": "uvx -q poetry lock",
+    "PDM": "uvx -q pdm lock --update-reuse",
+    "pylock": "uv export -q --all-groups --format pylock.toml -o pylock.toml",
+}
+STARTS_A_MANAGER = ("Poetry", "Poetry with [project]", "PDM", "tox")
 OPTIONAL = """\
 def encode(name):
     try:
@@ -76,9 +76,27 @@ def encode(name):
 """
 
 
-@pytest.mark.parametrize("name", REPOSITORIES)
-def test_the_repositorys_own_versions_and_test_needs(adopted, name):
-    project = adopted(SHOP | REPOSITORIES[name])
+def shop_files(name, scratch):
+    """With the manager's own lock, in which alone idna is held at 3.6."""
+    if name not in LOCKING:
+        return SHOP | REPOSITORIES[name]
+    project, manifest = Project(scratch / "locking"), REPOSITORIES[name]["pyproject.toml"]
+    for text in (manifest.replace('>=3"', '==3.6"'), manifest):
+        project.write("pyproject.toml", text)
+        project.run(*LOCKING[name].split(), check=True, POETRY_VIRTUALENVS_IN_PROJECT="true")
+    (lock,) = {"poetry.lock", "pdm.lock", "pylock.toml"} & project.files().keys()
+    return SHOP | REPOSITORIES[name] | {lock: project.read(lock)}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] if name in STARTS_A_MANAGER else [])
+        for name in REPOSITORIES
+    ],
+)
+def test_the_repositorys_own_versions_and_test_needs(adopted, tmp_path, name):
+    project = adopted(shop_files(name, tmp_path))
     changed = project.git("show", "--name-only", "--format=").split()
     assert [path for path in changed if path[0] != "."] == ["AGENTS.md", "CLAUDE.md"]
     assert json.loads(project.read(".agents/gate-debt.json"))["files"] == {}
@@ -99,7 +117,7 @@ def test_the_repositorys_own_versions_and_test_needs(adopted, name):
     assert line == "cd tests && uv run ../.agents/gate.py run pytest -q"
 
     project.run("uv", "run", "python", "-V", check=True)  # This leaves a lock of uv's.
-    project.replace("pyproject.toml", '["idna"]', '["idna", "six"]')
+    project.replace("pyproject.toml", '"idna>=3"', '"idna>=3", "six"')
     assert f"Run `{manager} lock`" in chat.stop().block
 
 
@@ -136,23 +154,6 @@ def test_a_test_that_cannot_run_is_never_debt_and_its_remedy_works(repository, t
     chat.prompt()
     project.write("requirements.txt", "no-such-package-at-all\n")
     assert "no-such-package-at-all" in chat.stop().block
-
-
-@pytest.mark.parametrize(
-    ("poetry", "standard"),
-    [
-        ("^1.2.3", ">=1.2.3,<2"),
-        ("^0.2", ">=0.2,<0.3"),
-        ("~1.2.3", ">=1.2.3,<1.3"),
-        ("~=1.2", "~=1.2"),
-        ("1.2.*", "==1.2.*"),
-        (">= 1, < 3", ">=1,<3"),
-        ("*", ""),
-        ("^1 || ^2", ""),
-    ],
-)
-def test_poetrys_constraints(poetry, standard):
-    assert specifier(poetry) == standard
 
 
 @pytest.mark.slow
@@ -208,8 +209,13 @@ def test_an_extra_that_a_stale_lock_lacks_and_whose_name_is_the_modules(reposito
 
 
 @pytest.mark.slow
-def test_a_requirement_whose_build_fails_at_length_costs_no_other(adopted):
+def test_a_requirement_whose_build_fails_at_length_costs_only_the_tests(repository, template):
     noisy = "print('error: more\\n' * 50_000)\nraise SystemExit(1)\n"
     files = {"requirements.txt": "six\n./examples/odd\n", "examples/odd/setup.py": noisy}
-    project = adopted(files | {"shop.py": f"import six\n{CODE}", "test_shop.py": TEST})
-    assert "Not installed as written: ./examples/odd" in project.gate("adopt").stdout
+    project = repository(files | {"shop.py": f"import six\n{CODE}", "test_shop.py": TEST})
+    render(template, project.root)
+    done = project.gate("adopt")
+    assert (done.returncode, "examples/odd" in done.stdout) == (1, True), done.stdout
+    assert ("tests: not verified" in done.stdout, len(done.stdout) < 10_000) == (True, True)
+    debt = json.loads(project.read(".agents/gate-debt.json"))["files"]
+    assert {path: debt[path]["findings"] for path in debt} == {"shop.py": {"lint F401": 1}}

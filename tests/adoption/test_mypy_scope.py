@@ -1,14 +1,17 @@
 """mypy checks what it does for the repository's authors, and does not stop before it has."""
 
 import pytest
+import tomlkit
 
 from tests.adoption.guarded import CODE, TEST, pasted
+from tests.adoption.guessing import guessed, workflow
 from tests.support.rendering import render
 from uv_gate import tools
-from uv_gate.git.repository import Repository
+from uv_gate.envs.environment import Environment
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.project import plan
 from uv_gate.project.checkout import Checkout
-from uv_gate.project.settings import Settings
-from uv_gate.envs.preparing import prepare
+from uv_gate.tools import providing
 
 HOOK = "repos:\n- repo: https://example.com/mypy\n  rev: v1.11.2\n  hooks:\n  - id: mypy\n"
 CODE_FILES = ("shop/a.py", "shop/old/b.py", "tests/test_a.py", "tests/cases/c.py", "sample/d.py")
@@ -18,24 +21,33 @@ EVERYTHING = ["sample", "shop", "tests"]
 @pytest.mark.parametrize(
     ("files", "targets"),
     [
-        ({"mypy.ini": "[mypy]\n"}, EVERYTHING),
-        ({"mypy.ini": "[mypy]\nfiles = shop\n"}, []),
-        ({"mypy.ini": "[mypy]\nexclude = ^sample/\n"}, ["shop", "tests"]),
-        ({"tox.ini": "[testenv]\ncommands = mypy ./shop/ {toxinidir}/tests\n"}, ["shop", "tests"]),
-        ({"Makefile": "a:\n\tmypy tests\nb:\n\tmypy tests/cases\n"}, ["tests"]),
-        ({".github/workflows/a.yml": "run: mypy shop\nneeds: [mypy, tests]\n"}, ["shop"]),
-        ({".pre-commit-config.yaml": HOOK, "Makefile": "a:\n\tmypy tests/cases\n"}, EVERYTHING),
-        ({".pre-commit-config.yaml": f"{HOOK}    args: [shop]\n"}, ["shop"]),
+        ({"mypy.ini": "[mypy]\n"}, [EVERYTHING]),
+        ({"mypy.ini": "[mypy]\nfiles = shop\n"}, [[]]),
+        ({"mypy.ini": "[mypy]\nexclude = ^sample/\n"}, [["shop", "tests"]]),
+        pytest.param(
+            {"tox.ini": "[testenv]\ncommands = mypy ./shop/ {toxinidir}/tests\n"},
+            [["shop", "tests"]],
+            marks=pytest.mark.slow,
+        ),
+        ({"Makefile": "a:\n\tmypy tests\nb:\n\tmypy tests/cases\n"}, [["tests"]]),
+        (workflow("mypy shop\n    needs: [mypy, tests]"), [["shop"]]),
+        (
+            {".pre-commit-config.yaml": HOOK, "Makefile": "a:\n\tmypy tests/cases\n"},
+            [["tests/cases"], EVERYTHING],
+        ),
+        ({".pre-commit-config.yaml": f"{HOOK}    args: [shop]\n"}, [["shop"]]),
         (
             {".pre-commit-config.yaml": f"{HOOK}    exclude: ^(sample|tests/cases)/\n"},
-            ["shop", "tests/test_a.py"],
+            [["shop", "tests/test_a.py"]],
         ),
     ],
 )
-def test_what_mypy_is_given(repository, files, targets):
+def test_what_each_call_of_mypy_is_given(repository, files, targets):
     project = repository(dict.fromkeys(CODE_FILES, "") | files)
-    top = prepare(Checkout(Repository.open(project.root), Settings()).top)
-    assert tools.named("mypy").targets(top) == targets
+    project.write(plan.PATH, tomlkit.dumps({"version": 1, "project": [guessed(project)]}))
+    top = PreparedProject(Checkout.open(project.root), "", environment=Environment(project / "env"))
+    calls = providing.calls(top, "types", tools.named("mypy"))
+    assert [call.targets for call in calls] == targets
 
 
 @pytest.mark.slow

@@ -13,14 +13,8 @@ from tests.adoption.guarded import (
     pasted,
     pyproject,
 )
+from tests.adoption.guessing import guessed, workflow
 from tests.support.rendering import render
-from uv_gate.git.repository import Repository
-from uv_gate.project import tox_and_hatch
-from uv_gate.project.checkout import Checkout
-from uv_gate.project.manifest import Manifest
-from uv_gate.project.settings import Settings
-from uv_gate.suite import pytest_setup
-from uv_gate.envs.preparing import prepare
 
 MODELS = f"from django.db import models\n\n\nclass Item(models.Model):\n    size = models.IntegerField()\n\n\n{CODE}"  # noqa: E501
 DJANGO_TEST = """\
@@ -244,28 +238,41 @@ def test_an_extra_checks_failing_test_is_debt_alone(adopted):
     assert "6 != 4" in pasted(project, reason).stderr
 
 
+TESTED_FOLDERS = dict.fromkeys(
+    ("tests/unit/test_a.py", "extra/test_b.py", "bench/test_c.py", "shop/a.py"), ""
+)
+
+
 @pytest.mark.parametrize(
-    ("commands", "options"),
+    ("commands", "planned"),
     [
-        (["pytest"], []),
-        (["pytest {posargs:tests/}"], ["-o", "testpaths=tests"]),
-        (["cd tests/ && py.test --cov shop"], ["-o", "testpaths=tests"]),
-        (["pytest tests", "pytest extra", "pytest bench"], ["-o", "testpaths=extra tests"]),
-        (["pytest tests", "pytest"], ["--ignore=bench"]),
-        (["pytest tests/unit"], []),
-        (["pytest tests bench"], ["-o", "testpaths=bench tests"]),
-        (["cd tests && python data.py && cd .. && pytest"], []),
-        (["cd tests && python data.py && cd - && pytest"], []),
-        (["pytest && cd tests"], []),
-        (["cd shop && pytest ../tests"], ["-o", "testpaths=tests"]),
+        (["pytest"], "pytest"),
+        (["pytest tests/"], "pytest tests"),
+        (["cd tests/ && py.test --cov shop"], "cd tests && pytest"),
+        (["pytest tests", "pytest extra", "pytest bench"], "pytest tests extra bench"),
+        (["pytest tests", "pytest"], "pytest"),
+        (["pytest tests/unit"], "pytest tests/unit"),
+        (["pytest tests bench"], "pytest tests bench"),
+        (["cd tests && python data.py && cd .. && pytest"], "pytest"),
+        (["cd tests && python data.py && cd - && pytest"], "pytest"),
+        (["pytest && cd tests"], "pytest"),
+        (["cd shop && pytest ../tests"], "cd shop && pytest ../tests"),
     ],
 )
-def test_the_folders_that_the_repositorys_commands_test(repository, commands, options):
-    tests = ("tests/unit/test_a.py", "extra/test_b.py", "bench/test_c.py")
-    config = "[testenv]\ncommands =\n" + "".join(f"  {line}\n" for line in commands)
-    project = repository(dict.fromkeys(tests, "") | {"tox.ini": config, "shop/a.py": ""})
-    top = prepare(Checkout(Repository.open(project.root), Settings()).top)
-    assert pytest_setup.of(top).options == options
+def test_the_folders_that_the_repositorys_commands_test(repository, commands, planned):
+    makefile = "test:\n" + "".join(f"\t{line}\n" for line in commands)
+    assert guessed(repository(TESTED_FOLDERS | {"Makefile": makefile}))["test"] == planned
+
+
+def test_another_jobs_tests_are_added_unless_they_are_benchmarks(repository):
+    jobs = workflow("pytest tests", "pytest extra", "pytest bench")
+    assert guessed(repository(TESTED_FOLDERS | jobs))["test"] == "pytest tests extra"
+
+
+@pytest.mark.slow
+def test_the_folder_that_tox_tests_when_it_is_given_none(repository):
+    tox = {"tox.ini": "[testenv]\ncommands = pytest {posargs:tests/}\n"}
+    assert guessed(repository(TESTED_FOLDERS | tox))["test"] == "pytest tests"
 
 
 TOX = """\
@@ -293,7 +300,7 @@ import helping  # noqa
 
 def test_variables():
     assert (pathlib.Path(os.environ["SHOP_DATA"]) / "prices.txt").exists()
-    assert "PYTHONWARNINGS" not in os.environ
+    assert (os.environ["PYTHONWARNINGS"], os.environ["UNUSED"]) == ("error", "1")
 """
 
 
@@ -304,7 +311,9 @@ def test_the_variables_that_tox_sets(adopted):
     project = adopted(files | tests)
     assert_guarded(project, "shop.py")
     assert_commands_work(project)
-    assert "collects only tests, sets SHOP_DATA\n" in project.gate("doctor").stdout
+    said = project.gate("doctor").stdout
+    assert re.search(r"Tests +pytest tests +tox.ini", said)
+    assert {"SHOP_DATA", "PYTHONPATH", "PYTHONWARNINGS", "UNUSED"} <= set(re.findall(r"\w+", said))
 
 
 @pytest.mark.slow
@@ -317,12 +326,17 @@ def test_an_edit_to_the_repositorys_commands_hides_no_failing_test(adopted):
         chat.prompt()
         project.replace("shop.py", "n * 2", "n * 3")
         project.write("tox.ini", hiding)
-        assert "test-not-run" in chat.stop().block
+        assert "tests/test_shop.py:10 test_double: assert 6 == 4" in chat.stop().block
+        project.replace("shop.py", "n * 3", "n + n")
+        notice = chat.stop().notice
+        assert "the commands in tox.ini have changed" in notice
+        assert "Run: uv run .agents/gate.py adopt" in notice
 
 
 @pytest.mark.slow
 def test_the_earlier_tests_get_the_earlier_variables(adopted):
-    tox, suite = "[testenv]\nsetenv = TWO = 2\n", TEST.replace("(2)", '(int(os.environ["TWO"]))')
+    tox = "[testenv]\nsetenv = TWO = 2\ncommands = pytest\n"
+    suite = TEST.replace("(2)", '(int(os.environ["TWO"]))')
     files = {"a/tox.ini": tox, "a/shop.py": CODE, "a/test_shop.py": f"import os\n{suite}"}
     other = {"a/test_other.py": "def test_other():\n    assert len('a') == 1\n"}
     project = adopted(files | other | {"a/pyproject.toml": pyproject("a")})
@@ -334,20 +348,43 @@ def test_the_earlier_tests_get_the_earlier_variables(adopted):
     chat.prompt()
     project.replace("a/shop.py", "n * 2", "n + 2 + 1")
     project.write("a/tox.ini", tox.replace("= 2", "= 1"))
-    assert "passes only with the edit to a/tox.ini" in chat.stop().notice
+    assert "assert 5 == 4" in chat.stop().block
+    project.replace(".agents/plan.toml", 'TWO = "2"', 'TWO = "1"')
+    reply = chat.stop()
+    assert "assert 5 == 4" in reply.block
+    assert ".agents/plan.toml" in str(reply)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "text"),
+    ("name", "text", "variables"),
     [
-        ("tox.ini", "[testenv]\nset_env =\n A={env:UNSET_HERE:1}\n B={envtmpdir}\n py3: C=1\n"),
-        ("tox.toml", '[env_run_base]\nset_env = { A = "1", B = { replace = "env", name = "X" } }'),
-        ("pyproject.toml", '[tool.hatch.envs]\ntest.env-vars.A = "1"\ndocs.env-vars.B = "1"\n'),
+        (
+            "tox.ini",
+            (
+                "[testenv]\ncommands = pytest\n"
+                "set_env =\n A={env:UNSET_HERE:1}\n B={envtmpdir}\n old: C=1\n"
+            ),
+            {"A": "1", "B": "{tmp}"},
+        ),
+        (
+            "tox.toml",
+            (
+                '[env_run_base]\ncommands = [["pytest"]]\n'
+                'set_env = { A = "1", B = { replace = "env", name = "UNSET_HERE", default = "2" } }'
+            ),
+            {"A": "1", "B": "2"},
+        ),
     ],
 )
-def test_only_variables_that_hold_for_every_run_are_read(tmp_path, name, text):
-    (tmp_path / name).write_text(text)
-    assert tox_and_hatch.variables(Manifest(tmp_path)) == {"A": "1"}
+def test_the_variables_are_those_of_toxs_usual_run(repository, name, text, variables):
+    assert guessed(repository({name: text}))["env"] == variables
+
+
+def test_the_variables_are_those_of_hatchs_environment_for_tests(repository):
+    manifest = '[tool.hatch.envs]\ntest.env-vars.A = "1"\ndocs.env-vars.B = "1"\n'
+    manifest += 'test.scripts.run = "pytest"\n'
+    assert guessed(repository({"pyproject.toml": manifest}))["env"] == {"A": "1"}
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.adoption.guarded import CODE, TEST
-from tests.adoption.test_managers import REPOSITORIES, SHOP
+from tests.adoption.test_managers import shop_files
 from tests.docs.pages import README, Step, blocks, read, section, steps
 from tests.support import REPOSITORY
 from tests.support.project import Project
@@ -107,7 +107,7 @@ def test_the_readme_renders_from_a_fresh_clone_and_starts_a_project(clone, tmp_p
 def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_path):
     shop = Project(tmp_path / "shop")
     old_failure = {"tests/test_old.py": "def test_old():\n    assert 1 + 1 == 3\n"}
-    for path, content in (SHOP | REPOSITORIES["Poetry"] | old_failure).items():
+    for path, content in (shop_files("Poetry", tmp_path) | old_failure).items():
         shop.write(path, content)
     shop.commit()
     terminal = Terminal(shop.root, clone)

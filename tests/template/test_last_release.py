@@ -11,6 +11,7 @@ from tests.support.project import HOOKS_FILES, Project
 
 pytestmark = pytest.mark.slow
 RELEASES = ("938ef3f", "7a1aa69")
+DEBT = ".agents/gate-debt.json"
 
 
 @pytest.fixture(params=RELEASES)
@@ -41,11 +42,20 @@ def copy_release(source, project, **answers):
     run_copy(str(source.root), project.root, answers, vcs_ref="v1.0.0", defaults=True, quiet=True)
 
 
-def update_and_check(project, **answers):
+def update(project, **answers):
+    """Returns the hooks that the user had approved in Codex."""
     project.commit()
     approved = json.loads(project.read(HOOKS_FILES["codex"]))["hooks"]
     run_update(project.root, data=answers, defaults=True, overwrite=True, quiet=True)
     assert project.git("diff", "--name-only", "--diff-filter=U") == ""
+    return approved
+
+
+def update_and_check(project, **answers):
+    adopt_and_check(project, update(project, **answers))
+
+
+def adopt_and_check(project, approved):
     if (project / "uv.lock").exists():
         project.run("uv", "lock", "-q", check=True)
     for command in ("adopt", "doctor"):
@@ -58,6 +68,17 @@ def update_and_check(project, **answers):
     assert {event: hooks[event][: len(groups)] for event, groups in approved.items()} == approved
     assert "SubagentStop" in hooks
     assert len(project.git("ls-files", ".agents").splitlines()) <= 12
+
+
+def assert_not_verified_until_adopted(project):
+    chat = project.conversation()
+    chat.prompt()
+    project.append("shop.py", "# A comment.\n")
+    checked, recorded = project.gate("check"), project.gate("baseline")
+    assert 0 not in (checked.returncode, recorded.returncode)
+    for said in (chat.stop().notice, checked.stdout, recorded.stdout):
+        assert "not verified" in said
+        assert "Run: uv run .agents/gate.py adopt" in said
 
 
 def test_a_rendered_project(source, tmp_path):
@@ -123,11 +144,14 @@ def test_an_adopted_repository_with_settings_and_debt(source, tmp_path):
     copy_release(source, project, type_checker="mypy", coverage=50)
     project.append(".agents/gate.toml", 'autofix = "off"\n')
     assert project.gate("adopt").returncode == 0
-    debt, settings = project.read(".agents/gate-debt.json"), project.settings
-    assert "test_price" in debt
+    debt, settings = (project / DEBT).read_bytes(), project.settings
+    assert b"test_price" in debt
 
-    update_and_check(project)
-    assert project.read(".agents/gate-debt.json") == debt
+    approved = update(project)
+    assert_not_verified_until_adopted(project)
+    assert (project / DEBT).read_bytes() == debt
+    adopt_and_check(project, approved)
+    assert (project / DEBT).read_bytes() == debt
     assert project.settings.items() >= settings.items()
     denied = json.loads(project.read(".claude/settings.json"))["permissions"]["deny"]
     assert {"Bash(make *)", "Read(.env)"} <= set(denied)
