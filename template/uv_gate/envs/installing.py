@@ -1,6 +1,7 @@
 """Run uv or a project's own manager, and say why that failed."""
 
 import re
+import shlex
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ _OUTSIDE_CAUSE = re.compile(
     r"|Permission denied|Read-only file system|No space left|Git operation failed"
     r"|attempts to connect|Connection ?(error|refused)|Max retries"
 )
+# PDM 2.29.4 crashes with hishel 2, which it allows. The extra pins what it was released with.
+_PACKAGES = {"pdm": "pdm[locked]"}
 
 
 class InstallError(NotVerifiedError):
@@ -78,13 +81,14 @@ class Installer:
     def manager(self, name: str, *args: str, folder: Path | None = None, **variables: str) -> Done:
         """One that is on PyPI: the user's own from PATH, or else one that uv fetches."""
         starts = [[found]] if (found := shutil.which(name)) else []
-        for start in [*starts, [process.uv(), "tool", "run", "--quiet", name]]:
+        package = _PACKAGES.get(name, name)
+        for start in [*starts, [process.uv(), "tool", "run", "--quiet", "--from", package, name]]:
             done = self.run(*start, *args, folder=folder, **variables)
             if not done.code or not self.run(*start, "--version").code:
                 return done
         raise InstallError(
             f"{name} is not on PATH, and uv could not fetch it. Install it, for example with "
-            f"`uv tool install {name}`.\n{_excerpt(done.said)}"
+            f"`uv tool install {shlex.quote(package)}`.\n{_excerpt(done.said)}"
         )
 
     def build(self, python: str, project: Path, *, is_installed_there: bool) -> None:
