@@ -1,6 +1,7 @@
 """Each manager's lock and lists are installed, and nothing of the repository is rewritten."""
 
 import json
+import re
 
 import pytest
 
@@ -62,7 +63,7 @@ REPOSITORIES = {
 LOCKING = {
     "Poetry": "uvx -q poetry lock",
     "Poetry with [project]": "uvx -q poetry lock",
-    "PDM": "uvx -q pdm lock --update-reuse",
+    "PDM": "uvx -q --from pdm[locked] pdm lock --update-reuse",
     "pylock": "uv export -q --all-groups --format pylock.toml -o pylock.toml",
 }
 STARTS_A_MANAGER = ("Poetry", "Poetry with [project]", "PDM", "tox")
@@ -215,7 +216,8 @@ def test_a_requirement_whose_build_fails_at_length_costs_only_the_tests(reposito
     project = repository(files | {"shop.py": f"import six\n{CODE}", "test_shop.py": TEST})
     render(template, project.root)
     done = project.gate("adopt")
-    assert (done.returncode, "examples/odd" in done.stdout) == (1, True), done.stdout
-    assert ("tests: not verified" in done.stdout, len(done.stdout) < 10_000) == (True, True)
+    assert (done.returncode, "error: more" in done.stdout) == (1, True)
+    assert ("environment: not verified" in done.stdout, len(done.stdout) < 10_000) == (True, True)
     debt = json.loads(project.read(".agents/gate-debt.json"))["files"]
     assert {path: debt[path]["findings"] for path in debt} == {"shop.py": {"lint F401": 1}}
+    assert re.search(r"Tests +pytest.*\n +not run", done.stdout)

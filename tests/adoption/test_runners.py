@@ -334,7 +334,7 @@ def test_an_edit_to_the_repositorys_commands_hides_no_failing_test(adopted):
 
 
 @pytest.mark.slow
-def test_the_earlier_tests_get_the_earlier_variables(adopted):
+def test_the_variables_stay_as_they_were_when_the_turn_began(adopted):
     tox = "[testenv]\nsetenv = TWO = 2\ncommands = pytest\n"
     suite = TEST.replace("(2)", '(int(os.environ["TWO"]))')
     files = {"a/tox.ini": tox, "a/shop.py": CODE, "a/test_shop.py": f"import os\n{suite}"}
@@ -350,9 +350,9 @@ def test_the_earlier_tests_get_the_earlier_variables(adopted):
     project.write("a/tox.ini", tox.replace("= 2", "= 1"))
     assert "assert 5 == 4" in chat.stop().block
     project.replace(".agents/plan.toml", 'TWO = "2"', 'TWO = "1"')
-    reply = chat.stop()
-    assert "assert 5 == 4" in reply.block
-    assert ".agents/plan.toml" in str(reply)
+    assert "assert 5 == 4" in chat.stop().block
+    project.replace("a/shop.py", "n + 2 + 1", "n + n")
+    assert ".agents/plan.toml gate-changed: in the plan for a, `env` changed" in chat.stop().block
 
 
 @pytest.mark.slow

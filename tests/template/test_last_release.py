@@ -84,7 +84,9 @@ def assert_not_verified_until_adopted(project):
 def test_a_rendered_project(source, tmp_path):
     project = Project(tmp_path / "shop")
     copy_release(source, project, type_checker="mypy", block_budget=5)
-    project.append("pyproject.toml", "\n[tool.uv]\ncompile-bytecode = false\n")
+    if "[tool.uv]" not in project.read("pyproject.toml"):
+        project.append("pyproject.toml", "\n[tool.uv]\n")
+    project.replace("pyproject.toml", "[tool.uv]\n", "[tool.uv]\ncompile-bytecode = false\n")
     project.run("uv", "add", "-q", "--dev", "six", check=True)
     project.append(".agents/gate.toml", "timeout = 100\n")
     project.append("AGENTS.md", "\nPrices are in cents.\n")
