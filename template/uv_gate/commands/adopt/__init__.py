@@ -74,6 +74,8 @@ def _plan_and_record(checkout: Checkout) -> bool:
         return False
     is_complete = (root / debt.PATH).exists() and not checkout.debt.lacking
     if is_complete and _has_held(Checkout.open(root)):
+        for project in Checkout.open(root).projects:
+            prepare(project).need_packages()
         return True
     print("Running every check once. The first run installs the tools, and can take minutes.")
     checked = trying.until_it_holds(root, planned.evidence)
