@@ -1,6 +1,7 @@
 """Packages that were installed from a folder. They are tested as that folder is now."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +15,14 @@ from uv_gate.envs.installing import Installer, undoing_litter
 from uv_gate.git import stamps
 
 _MOST_ENTRIES = 20_000
+_GONE = b'raise ModuleNotFoundError(f"No module named {__name__!r}", name=__name__)\n'
 
 
 class Local(NamedTuple):
     folder: Path
     is_editable: bool
+    record: Path
+    """The list of the files that were installed."""
 
 
 def find(environment: Environment) -> list[Local]:
@@ -27,7 +31,8 @@ def find(environment: Environment) -> list[Local]:
         for file in sorted(site.glob("*.dist-info/direct_url.json")):
             origin = files.parse_json(str(file), files.read(file))
             if "dir_info" in origin and (folder := _folder(origin["url"])).is_dir():
-                found.append(Local(folder.resolve(), bool(origin["dir_info"].get("editable"))))
+                is_editable = bool(origin["dir_info"].get("editable"))
+                found.append(Local(folder.resolve(), is_editable, file.with_name("RECORD")))
     return found
 
 
@@ -47,6 +52,8 @@ def brought_up_to_date(installer: Installer, environment: Environment, root: Pat
                 installer.pip_install(environment.python, *request)
             if not had_build:  # setuptools would pack what it once left there into every build.
                 files.remove_tree(folder / "build")
+        for record in (each.record for each in others if not each.is_editable):
+            _hide_what_is_gone(record, draft)
 
     mark = digest([_stamps(folder) for folder in sorted({*copied, *unseen})])
     fresh = (
@@ -55,6 +62,18 @@ def brought_up_to_date(installer: Installer, environment: Environment, root: Pat
         else []
     )
     return replace(environment, layers=(*fresh, *environment.layers), local_code=mark)
+
+
+def _hide_what_is_gone(record: Path, layer: Path) -> None:
+    """A module that the new copy lacks would be imported from the old one, below the layer."""
+    old = re.findall(r"(?m)^(\w[\w/]*)\.py,", files.read_text(record))
+    packages = [path.removesuffix("__init__") for path in old if path.endswith("/__init__")]
+    for path in old:
+        module = path.removesuffix("/__init__")
+        # A package is taken whole from the first place that has it.
+        is_outermost = not module.startswith(tuple(packages))
+        if is_outermost and not (layer / module).exists() and not any(layer.glob(f"{module}.*")):
+            files.write(layer / f"{module}.py", _GONE)
 
 
 def _folder(address: str) -> Path:
