@@ -29,7 +29,7 @@ class Uv(Manager):
         tried = installer.uv(*sync, "--dry-run")
         if tried.code or _WOULD_REMOVE.search(tried.said):
             return super().environment(project)
-        if "Would make no changes" not in tried.said:
+        if "Would make no changes" not in tried.said or "Would create" in tried.said:
             succeeded(installer.uv(*sync, "--inexact"), "uv")
         return Environment(project.folder / (os.getenv("UV_PROJECT_ENVIRONMENT") or ".venv"))
 
