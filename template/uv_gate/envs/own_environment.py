@@ -6,7 +6,7 @@ So it holds nothing stale or undeclared, and no environment of the user's is eve
 import os
 import posixpath
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ class _Made(NamedTuple):
     """Modules that the install wrote into the project, which `git clean -x` deletes."""
     local: str
     """A mark of the local packages' manifests."""
+    indexes: list[str]
 
 
 class _Failed(NamedTuple):
@@ -56,14 +57,21 @@ Fill = Callable[[Path], bool]
 """Installs into the environment at this place. Returns whether it found the lock stale."""
 
 
-def provide(project: Project, fill: Fill, *, is_venv: bool = True) -> Environment:
+def provide(
+    project: Project, fill: Fill, *, is_venv: bool = True, indexes: Sequence[str] = ()
+) -> Environment:
+    """`indexes` marks those that are set outside the repository.
+
+    With a new one, what is installed may be a namesake. Without an old one, a namesake would come.
+    """
     checkout, key = project.checkout, digest(declarations(project))
     # A sandbox can read the usual cache, though not write it.
-    if found := _find(project, checkout.store.usual, key):
+    if found := _find(project, checkout.store.usual, key, indexes):
         return found
     seconds = checkout.deadline and max(1, checkout.deadline - time.monotonic())
     with run_lock.holding(checkout.store.folder / "environments.lock", seconds):
-        return _find(project, checkout.store, key) or _make(project, key, fill, is_venv=is_venv)
+        found = _find(project, checkout.store, key, indexes)
+        return found or _make(project, key, indexes, fill, is_venv=is_venv)
 
 
 def bare(project: Project, failure: InstallError) -> Environment:
@@ -95,9 +103,9 @@ def is_made_from(project: Project, path: str) -> bool:
     )
 
 
-def _find(project: Project, store: Store, key: str) -> Environment | None:
+def _find(project: Project, store: Store, key: str, indexes: Sequence[str]) -> Environment | None:
     made = _MADE.read(store, project.name)
-    if not made or made.key != key:
+    if not made or made.key != key or not set(indexes) <= set(made.indexes):
         return None
     found = Environment(
         layers.folder(store, project.folder, "own"), is_lock_stale=made.is_lock_stale
@@ -106,7 +114,9 @@ def _find(project: Project, store: Store, key: str) -> Environment | None:
     return found if is_whole and made.local == _local_manifests(project, found) else None
 
 
-def _make(project: Project, key: str, fill: Fill, *, is_venv: bool) -> Environment:
+def _make(
+    project: Project, key: str, indexes: Sequence[str], fill: Fill, *, is_venv: bool
+) -> Environment:
     checkout, store = project.checkout, project.checkout.store
     failed = _FAILED.read(store, project.name)
     is_between_edits = checkout.deadline and not checkout.options.is_stop
@@ -126,7 +136,7 @@ def _make(project: Project, key: str, fill: Fill, *, is_venv: bool) -> Environme
         raise
     built = sorted(path for path, _ in _modules(project.folder) - before)
     local = _local_manifests(project, made)
-    _MADE.write(store, _Made(key, made.is_lock_stale, built, local), project.name)
+    _MADE.write(store, _Made(key, made.is_lock_stale, built, local, [*indexes]), project.name)
     return made
 
 

@@ -4,10 +4,10 @@ import ast
 import os
 import re
 import shutil
-import sys
 
+from uv_gate.base.store import digest
 from uv_gate.envs.environment import python_in
-from uv_gate.envs.installing import Installer, InstallError
+from uv_gate.envs.installing import Installer, InstallError, succeeded
 from uv_gate.project import plan as plan_file
 from uv_gate.project import requirements, variables
 from uv_gate.project.checkout import Project
@@ -21,6 +21,8 @@ _FOR_UV = {
     "client-cert": "SSL_CLIENT_CERT",
     "keyring-provider": "UV_KEYRING_PROVIDER",
 }
+_UVS_OWN = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL")
+"""Each would be asked before pip's index, or in its place. uv takes an empty one as unset."""
 
 
 def index_variables(project: Project) -> dict[str, str]:
@@ -36,29 +38,40 @@ def index_variables(project: Project) -> dict[str, str]:
         options[name] = value if name == "index-url" else f"{options.get(name, '')} {value}"
     listed = (project.folder / name for name in project.plan.requirements)
     if any(re.match(r"-i|--index-url", x) for file in listed for x in requirements.in_file(file)):
-        options.pop("index-url", None)
+        options["index-url"] = ""
     if options.get("no-index", "").lower() in ("1", "true", "yes", "on"):
         options["index-url"] = (project.checkout.store.folder / "scratch").as_uri()  # It has none.
         options.pop("extra-index-url", None)
-    return {
+    return dict.fromkeys(_UVS_OWN if "index-url" in options else (), "") | {
         _FOR_UV[name]: ("," if name == "find-links" else " ").join(value.split())
         for name, value in options.items()
         if name in _FOR_UV and value.strip()
     }
 
 
-def _configured(project: Project) -> dict[str, str]:
-    """pip is asked, since it knows its files. Where there is no pip, only its variables count."""
-    found = {
+def index_marks(project: Project) -> list[str]:
+    """One for each of pip's indexes. Only a baseline takes the time to read its config files."""
+    options = _configured(project) if project.checkout.options.is_baseline else _in_variables()
+    addresses = f"{options.get('index-url', '')} {options.get('extra-index-url', '')}".split()
+    return [digest(re.sub(r"://[^/]*@", "://", address)) for address in addresses]
+
+
+def _in_variables() -> dict[str, str]:
+    return {
         name[4:].lower().replace("_", "-"): value
         for name, value in os.environ.items()
         if name.startswith("PIP_")
     }
+
+
+def _configured(project: Project) -> dict[str, str]:
+    """pip is asked, since it knows its files. Only the one in `.venv` reads `.venv/pip.conf`."""
     installer = Installer(project.folder, project.checkout.store, project.checkout.deadline)
-    pythons = [python_in(project.folder / ".venv"), "python3", "python", sys.executable]
-    for python in filter(None, map(shutil.which, pythons)):
-        # With -I, no pip.py of the project's is taken for it.
-        if not (done := installer.run(python, "-I", "-m", "pip", "config", "list")).code:
-            listed = re.findall(r"(?m)^(global|install)\.([\w-]+)=(.*)", done.printed)
-            return {name: ast.literal_eval(value) for _, name, value in sorted(listed)} | found
-    return found
+    python = shutil.which(python_in(project.folder / ".venv"))
+    # With -I, no pip.py of the project's is taken for it.
+    done = installer.run(python, "-I", "-m", "pip", "config", "list") if python else None
+    if not done or done.code:
+        done = installer.manager("pip", "config", "list")
+    succeeded(done, "pip")
+    listed = re.findall(r"(?m)^(global|install)\.([\w-]+)=(.*)", done.printed)
+    return {name: ast.literal_eval(value) for _, name, value in sorted(listed)} | _in_variables()

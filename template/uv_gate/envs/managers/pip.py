@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from uv_gate.base import files
-from uv_gate.envs import pip_config
+from uv_gate.envs import own_environment, pip_config
 from uv_gate.envs.environment import Environment, python_in
 from uv_gate.envs.installing import Installer
 from uv_gate.envs.managers.base import Manager, editable, is_installed, planned
@@ -24,6 +24,10 @@ class Pip(Manager):
         """Asking pip takes a moment, so that waits until something is to be installed."""
         index = partial(pip_config.index_variables, project)
         return replace(super().installer(project), index=cache(index))
+
+    def environment(self, project: Project) -> Environment:
+        indexes = pip_config.index_marks(project)
+        return own_environment.provide(project, partial(self.fill, project), indexes=indexes)
 
     def fill(self, project: Project, prefix: Path) -> bool:
         installer, python, is_stale = self.installer(project), python_in(prefix), False
