@@ -59,6 +59,8 @@ class Installer:
 
     def run(self, *command: str, folder: Path | None = None, **variables: str) -> Done:
         env = process.clean_environment() | {"PYTHONPYCACHEPREFIX": str(self.store.bytecode)}
+        # Whatever its value, Pipenv 2026.14 would install into the user's environment, not ours.
+        env.pop("PIPENV_ACTIVE", None)
         with process.run(command, folder or self.folder, env | variables, self.deadline) as output:
             # The package is named first, and a compiler may then go on for megabytes.
             output.stderr.seek(0)

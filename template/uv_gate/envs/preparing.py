@@ -35,9 +35,9 @@ def _environment(project: Project) -> Environment:
     environment = manager.environment(project)
     present = {*environment.installed(), normal(project.manifest.name)} - {""}
     if missing := [line for line in _for_the_tests(project) if package_of(line) not in present]:
-        layer = layers.with_packages(
-            installer, environment, "tests", missing, project.manifest.name
-        )
+        is_public = set(missing) <= {"pytest", "coverage"}
+        supplier = installer if is_public else manager.installer_with_sources(project)
+        layer = layers.with_packages(supplier, environment, "tests", missing, project.manifest.name)
         environment = replace(environment, layers=(layer,))
     return local_packages.brought_up_to_date(installer, environment, project.root)
 

@@ -1,8 +1,11 @@
 """What the gate needs to know of a package manager."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from uv_gate.base import paths
 from uv_gate.envs import own_environment
@@ -33,6 +36,16 @@ class Manager:
     def installer(self, project: Project) -> Installer:
         return Installer(project.folder, project.checkout.store, project.checkout.deadline)
 
+    def sources(self, project: Project) -> list[Mapping[str, Any]]:
+        """The indexes that uv cannot read by itself: `url`, and maybe `username` and `password`."""
+        return []
+
+    def installer_with_sources(self, project: Project) -> Installer:
+        """For packages that the user names outside the manager's files. They may be private."""
+        if not (sources := [each for each in self.sources(project) if each.get("url")]):
+            return self.installer(project)
+        return replace(self.installer(project), index=partial(_as_uvs_variables, sources))
+
     def lock(self, project: Project) -> str:
         """The name of the project's lock. Empty where it has none."""
         return self.lock_file if (project.folder / self.lock_file).is_file() else ""
@@ -51,6 +64,17 @@ class Manager:
         """As editable, on top of its dependencies."""
         if is_installed(project):
             self.installer(project).pip_install(python_in(prefix), "--no-deps", *editable(project))
+
+
+def _as_uvs_variables(sources: list[Mapping[str, Any]]) -> dict[str, str]:
+    """uv takes a package from the first of them that knows its name."""
+    found, named = {}, []
+    for number, source in enumerate(sources):
+        named.append(f"source{number}={os.path.expandvars(source['url'])}")
+        for key in ("username", "password"):
+            if value := source.get(key):
+                found[f"UV_INDEX_SOURCE{number}_{key.upper()}"] = os.path.expandvars(value)
+    return found | {"UV_INDEX": " ".join(named)}
 
 
 def is_installed(project: Project) -> bool:

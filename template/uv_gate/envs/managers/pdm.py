@@ -1,8 +1,10 @@
 """PDM installs into the gate's environment, so sources, logins and hashes are its own."""
 
 import shutil
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from uv_gate.envs.environment import python_in
 from uv_gate.envs.installing import succeeded
@@ -15,6 +17,10 @@ class Pdm(Manager):
     title = "PDM"
     lock_file = "pdm.lock"
     add, add_for_tests, remove, relock = "pdm add", "pdm add --dev", "pdm remove", "pdm lock"
+
+    def sources(self, project: Project) -> list[Mapping[str, Any]]:
+        listed = project.manifest.get("tool", "pdm", "source") or ()
+        return [each for each in listed if each.get("type") != "find_links"]
 
     def fill(self, project: Project, prefix: Path) -> bool:
         pdm = partial(

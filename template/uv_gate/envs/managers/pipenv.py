@@ -1,8 +1,11 @@
 """Pipenv installs into the gate's environment, so sources, logins and hashes are its own."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from uv_gate.base import files
 from uv_gate.envs.installing import succeeded
 from uv_gate.envs.managers.base import Manager
 from uv_gate.project.checkout import Project
@@ -14,13 +17,16 @@ class Pipenv(Manager):
     add, add_for_tests = "pipenv install", "pipenv install --dev"
     remove, relock = "pipenv uninstall", "pipenv lock"
 
+    def sources(self, project: Project) -> list[Mapping[str, Any]]:
+        pipfile = files.parse_toml("Pipfile", files.read(project.folder / "Pipfile"))
+        return list(pipfile.get("source", ()))
+
     def fill(self, project: Project, prefix: Path) -> bool:
         pipenv = partial(
             self.installer(project).manager,
             "pipenv",
             VIRTUAL_ENV=str(prefix),
             PIPENV_IGNORE_VIRTUALENVS="0",
-            PIPENV_ACTIVE="0",
             PIPENV_VERBOSITY="-1",
         )
         has_lock = bool(self.lock(project))

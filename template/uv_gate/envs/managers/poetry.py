@@ -1,8 +1,11 @@
 """Poetry installs into the gate's environment, so sources, logins and hashes are its own."""
 
+import os
 import re
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from uv_gate.base import files
 from uv_gate.envs.installing import succeeded
@@ -19,6 +22,10 @@ class Poetry(Manager):
     add, add_for_tests = "poetry add", "poetry add --group dev"
     remove, relock = "poetry remove", "poetry lock"
 
+    def sources(self, project: Project) -> list[Mapping[str, Any]]:
+        listed = project.manifest.get("tool", "poetry", "source") or ()
+        return [each | _login(each.get("name", "")) for each in listed]
+
     def fill(self, project: Project, prefix: Path) -> bool:
         groups = ",".join([*_main_group(project), *planned(project, Kind.GROUP)])
         extras = [f"--extras={name}" for name in planned(project, Kind.EXTRA)]
@@ -30,6 +37,7 @@ class Poetry(Manager):
                 "--no-interaction",
                 "--no-ansi",
                 VIRTUAL_ENV=str(prefix),
+                CONDA_DEFAULT_ENV="",  # Under conda's base, Poetry 2.5 passes over VIRTUAL_ENV.
                 # There it would find the environment of `poetry env use`, and prefer that.
                 POETRY_VIRTUALENVS_PATH=str(scratch),
             )
@@ -51,6 +59,11 @@ def _main_group(project: Project) -> list[str]:
     get = project.manifest.get
     is_listed = get("project", "dependencies") or get("project", "optional-dependencies")
     return ["main"] if is_listed or get("tool", "poetry", "dependencies") else []
+
+
+def _login(source: str) -> dict[str, str]:
+    start = "POETRY_HTTP_BASIC_" + re.sub(r"\W", "_", source).upper()
+    return {key: os.environ.get(f"{start}_{key.upper()}", "") for key in ("username", "password")}
 
 
 def _copy_the_declarations(project: Project, target: Path) -> None:
