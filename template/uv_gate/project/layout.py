@@ -57,5 +57,5 @@ def _depends_on(project: Project, other: Project) -> bool:
     lists = [*paths.MANIFESTS, "Pipfile", "pixi.toml", *project.plan.requirements]
     lines = [line for name in lists for line in requirements.in_file(project.folder / name)]
     place = re.escape(posixpath.relpath(other.name or ".", project.name or "."))
-    named = re.compile(rf"""(^|["'\s=:}}])(\./|/)?{place}/?($|["'\s\[#])""")
+    named = re.compile(rf"""(^|["'\s=:}}])/?(\./)?{place}/?($|["'\s\[#])""")
     return any(map(named.search, [*lines, *project.plan.packages]))
