@@ -70,9 +70,12 @@ class Installer:
     def uv(self, *args: str, **variables: str) -> Done:
         return self.run(process.uv(), *args, folder=None, **variables)
 
-    def pip_install(self, python: str, *args: str) -> str:
+    def pip_install(self, python: str, *args: str, **variables: str) -> str:
         """Returns what uv said."""
-        request, index = ["pip", "install", "--python", python, *args], self.index()
+        request, index = (
+            ["pip", "install", "--python", python, *args],
+            {**self.index(), **variables},
+        )
         done = self.uv(*request, **index)
         # pip takes each package from any of its indexes, and uv from the first that knows the name.
         # Not where a login was refused: the next index would then stand in for a private one.

@@ -46,12 +46,7 @@ def brought_up_to_date(installer: Installer, environment: Environment, root: Pat
 
     def fill(draft: Path) -> None:
         for folder in copied:
-            had_build = (folder / "build").exists()
-            with undoing_litter(folder):
-                request = ["--no-deps", "--reinstall", "--target", str(draft), str(folder)]
-                installer.pip_install(environment.python, *request)
-            if not had_build:  # setuptools would pack what it once left there into every build.
-                files.remove_tree(folder / "build")
+            _install_afresh(installer, environment, folder, draft)
         for record in (each.record for each in others if not each.is_editable):
             _hide_what_is_gone(record, draft)
 
@@ -62,6 +57,24 @@ def brought_up_to_date(installer: Installer, environment: Environment, root: Pat
         else []
     )
     return replace(environment, layers=(*fresh, *environment.layers), local_code=mark)
+
+
+def remove_new_builds(environment: Environment, since: float) -> None:
+    """setuptools leaves a copy of each package that it has installed, in its `build/`."""
+    for build in (each.folder / "build" for each in find(environment) if not each.is_editable):
+        if build.is_dir() and all(p.lstat().st_ctime >= since for p in (build, *build.rglob("*"))):
+            files.remove_tree(build)
+
+
+def _install_afresh(
+    installer: Installer, environment: Environment, folder: Path, layer: Path
+) -> None:
+    """setuptools would pack whatever it once left in `build/` into every later build."""
+    with installer.store.scratch() as scratch, undoing_litter(folder):
+        config, base = scratch / "setuptools.cfg", str(scratch / "build").replace("%", "%%")
+        files.write(config, f"[build]\nbuild_base = {base}\n".encode())
+        request = ["--no-deps", "--reinstall", "--target", str(layer), str(folder)]
+        installer.pip_install(environment.python, *request, DIST_EXTRA_CONFIG=str(config))
 
 
 def _hide_what_is_gone(record: Path, layer: Path) -> None:

@@ -124,6 +124,7 @@ def _make(
     if failed and failed.key == key and is_recent and is_between_edits:
         raise InstallError(failed.message)
     prefix, before = layers.folder(store, project.folder, "own"), _modules(project.folder)
+    started = time.time()
     _MADE.drop(store, project.name)
     files.remove_tree(prefix)
     try:
@@ -134,6 +135,7 @@ def _make(
     except (InstallError, TimedOutError) as error:
         _FAILED.write(store, _Failed(key, time.time(), str(error)), project.name)
         raise
+    local_packages.remove_new_builds(made, started)
     built = sorted(path for path, _ in _modules(project.folder) - before)
     local = _local_manifests(project, made)
     _MADE.write(store, _Made(key, made.is_lock_stale, built, local, [*indexes]), project.name)
