@@ -17,6 +17,7 @@ CLIENTS = {
     "gemini": ("@google/gemini-cli@0.72.0", "@google/gemini-cli/bundle/gemini.js"),
 }
 CONDA_PACKAGES = {"pwsh": "powershell", "bwrap": "bubblewrap"}
+FROM_PYPI = {"poetry": "poetry", "pdm": "pdm[locked]", "pipenv": "pipenv", "tox": "tox"}
 
 
 def unavailable(reason):
@@ -36,12 +37,19 @@ def client(name):
 
 
 def program(name):
-    """pwsh, actionlint, shellcheck, bwrap or socat: from PATH, or else from conda-forge."""
+    """pwsh, actionlint, shellcheck, bwrap, socat or pixi: from PATH, or else from conda-forge."""
     if found := shutil.which(name):
         return Path(found)
     folder, package = CACHE / name, CONDA_PACKAGES.get(name, name)
     command = ("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", package)
     return _install(folder, f"bin/{name}", *command)
+
+
+def tool(name):
+    """One of `FROM_PYPI`, alone in its folder, which can thus go on a PATH."""
+    folder = CACHE / name
+    places = (f"UV_TOOL_DIR={folder / 'tools'}", f"UV_TOOL_BIN_DIR={folder / 'bin'}")
+    return _install(folder, f"bin/{name}", "env", *places, "uv", "tool", "install", FROM_PYPI[name])
 
 
 def python_at(version):
@@ -60,6 +68,10 @@ def python_at(version):
 def path_with(*names, rest):
     """A PATH that finds these programs too."""
     return os.pathsep.join([rest, *(str(program(name).parent) for name in names)])
+
+
+def path_starting_with(folder):
+    return os.pathsep.join([str(folder), os.environ["PATH"]])
 
 
 def _install(folder, binary, installer, *args):
