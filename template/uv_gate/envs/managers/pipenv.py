@@ -30,7 +30,8 @@ class Pipenv(Manager):
             PIPENV_VERBOSITY="-1",
         )
         has_lock = bool(self.lock(project))
-        install = ["sync"] if has_lock else ["install", "--skip-lock"]
+        is_stale = has_lock and bool(pipenv("verify").code)
+        install = ["sync"] if has_lock and not is_stale else ["install", "--skip-lock"]
         succeeded(pipenv(*install, "--dev"), self.title)
         self.install_the_project(project, prefix)
-        return has_lock and bool(pipenv("verify").code)
+        return is_stale
