@@ -1,5 +1,7 @@
 """The repository's own manager makes the environment, from what is declared today."""
 
+import json
+
 import pytest
 
 from tests.adoption.guarded import pyproject
@@ -50,13 +52,25 @@ def in_the_venv(project):
     return sorted(info.name for info in project.root.glob(".venv/lib/*/site-packages/*.dist-info"))
 
 
-@pytest.mark.parametrize("manager", OTHERS)
+@pytest.mark.parametrize("manager", ["poetry", "pdm"])
 def test_the_locked_version_is_tested_and_not_the_newest(shop, manager):
     ((name, text),) = DECLARING[manager].items()
     loosen = f"sed -i.old 's/=={OLD}/>={OLD}/' {name} && rm {name}.old"
-    relock = {"poetry": "lock", "pdm": "lock --update-reuse", "pipenv": "--version"}[manager]
+    relock = {"poetry": "lock", "pdm": "lock --update-reuse"}[manager]
     again = lock(manager).replace(" lock ", f" {relock} ")
     project = shop({name: text}, lock(manager), loosen, again)
+    adopt(project)
+    assert version_of_six(project) == OLD
+
+
+def test_pipenvs_locked_version_is_tested_and_not_the_newest(shop):
+    """Pipenv locks the newest that it may, so the older entry comes from a stricter Pipfile."""
+    project = shop(DECLARING["pipenv"], lock("pipenv"))
+    older = json.loads(project.read("Pipfile.lock"))["default"]
+    project.replace("Pipfile", "==", ">=")
+    project.run("sh", "-c", lock("pipenv"), check=True)
+    current = json.loads(project.read("Pipfile.lock"))
+    project.write("Pipfile.lock", json.dumps(current | {"default": older}))
     adopt(project)
     assert version_of_six(project) == OLD
 

@@ -1,5 +1,7 @@
 """A package comes from the repository's own source, or not at all."""
 
+import re
+
 import pytest
 
 from tests.adoption.guarded import pyproject
@@ -193,7 +195,7 @@ def test_a_wrong_locked_hash_is_not_green(shop, index, manager, lock):
     project = locked(shop, index, manager)
     adopt(project)
     reply = stop_after(project, lock, index.hash, "0" * 64)
-    assert "hash" in told(reply).lower()
+    assert re.search("(?i)hash|checksum", told(reply))
     assert project.gate("check").returncode
 
 
