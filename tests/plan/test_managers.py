@@ -187,3 +187,39 @@ def test_the_poetry_on_the_path_is_the_one_that_runs(shop, tmp_path):
     project.env["PATH"] = programs.path_starting_with(tmp_path / "bin")
     adopt(project)
     assert version_of_six(project) == OLD
+
+
+def test_the_users_venv_serves_though_a_requirements_file_appears(shop):
+    project = shop(NEEDS_THE_OLD, f"uv venv -q && uv pip install -q six=={OLD}")
+    adopt(project)
+    project.write("requirements.txt", "idna\n")
+    assert version_of_six(project) == OLD
+
+
+def test_a_test_package_gets_its_version_though_another_is_installed(shop):
+    project = shop(DECLARING["uv"], lock("uv"))
+    adopt(project)
+    project.configure(test_packages=[f"six=={NEW}"])
+    assert version_of_six(project) == NEW
+    assert f"six-{OLD}.dist-info" in in_the_venv(project)
+
+
+def test_a_new_pylock_is_installed(shop):
+    def locking(version):
+        return f"echo six=={version} | uv pip compile -q - -o pylock.toml"
+
+    project = shop({}, locking(OLD))
+    adopt(project)
+    project.run("sh", "-c", locking(NEW), check=True)
+    assert version_of_six(project) == NEW
+
+
+def test_the_line_to_repeat_runs_where_the_gate_ran(shop):
+    declared = pyproject(more='[dependency-groups]\ndev = ["pytest"]\n')
+    config = {"pyproject.toml": f'{declared}[tool.pytest.ini_options]\npythonpath = ["."]\n'}
+    project = shop(config, install("uv"))
+    adopt(project)
+    assert "Repeat: uv run pytest" in told(stop_after_a_bug(project))
+    project.run("uv", "pip", "install", "-q", "six", check=True)
+    reply = stop_after(project, "shop/__init__.py", "n * 3", "n * 4")
+    assert "Repeat: uv run .agents/gate.py run pytest" in told(reply)

@@ -26,6 +26,8 @@ class Environment:
     prefix: Path
     is_users_own: bool = False
     """No manager keeps it for the gate, and the gate leaves it as it is."""
+    is_gates_own: bool = False
+    """It is in the gate's cache, so the manager's own `run` would use another."""
     is_lock_stale: bool = False
     activation: tuple[tuple[str, str], ...] = ()
     """The variables that its manager sets."""

@@ -22,16 +22,9 @@ from uv_gate.project.checkout import Project
 
 _TABLES = ("uv", "poetry", "pdm", "pixi", "setuptools")
 _FILES = (
-    *(
-        "setup.py",
-        "setup.cfg",
-        ".python-version",
-        "uv.toml",
-        "poetry.toml",
-        "pdm.toml",
-        "pixi.toml",
-    ),
-    *("Pipfile", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock"),
+    *("setup.py", "setup.cfg", "Pipfile", ".python-version"),
+    *("uv.toml", "poetry.toml", "pdm.toml", "pixi.toml"),
+    *("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock", "pylock.toml"),
 )
 _SECONDS_BETWEEN_TRIES = 600
 
@@ -107,9 +100,8 @@ def _find(project: Project, store: Store, key: str, indexes: Sequence[str]) -> E
     made = _MADE.read(store, project.name)
     if not made or made.key != key or not set(indexes) <= set(made.indexes):
         return None
-    found = Environment(
-        layers.folder(store, project.folder, "own"), is_lock_stale=made.is_lock_stale
-    )
+    prefix = layers.folder(store, project.folder, "own")
+    found = Environment(prefix, is_gates_own=True, is_lock_stale=made.is_lock_stale)
     is_whole = all((project.folder / path).exists() for path in (found.python, *made.built))
     return found if is_whole and made.local == _local_manifests(project, found) else None
 
@@ -131,7 +123,7 @@ def _make(
         if is_venv:
             _create(project, prefix, _pythons(project))
         with undoing_litter(project.folder):
-            made = Environment(prefix, is_lock_stale=fill(prefix))
+            made = Environment(prefix, is_gates_own=True, is_lock_stale=fill(prefix))
     except (InstallError, TimedOutError) as error:
         _FAILED.write(store, _Failed(key, time.time(), str(error)), project.name)
         raise

@@ -33,12 +33,15 @@ def _environment(project: Project) -> Environment:
     manager = managers.of(project)
     installer = manager.installer(project)
     environment = manager.environment(project)
-    present = {*environment.installed(), normal(project.manifest.name)} - {""}
-    if missing := [line for line in _for_the_tests(project) if package_of(line) not in present]:
+    present, own = environment.installed(), normal(project.manifest.name)
+    # A line that says more than a name may not be met by what is there, so uv is asked.
+    wanted = (line for line in _for_the_tests(project) if not own or package_of(line) != own)
+    if missing := [line for line in wanted if normal(line) not in present]:
         is_public = set(missing) <= {"pytest", "coverage"}
         supplier = installer if is_public else manager.installer_with_sources(project)
         layer = layers.with_packages(supplier, environment, "tests", missing, project.manifest.name)
-        environment = replace(environment, layers=(layer,))
+        if any(layer.iterdir()):
+            environment = replace(environment, layers=(layer,))
     return local_packages.brought_up_to_date(installer, environment, project.root)
 
 

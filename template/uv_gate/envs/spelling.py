@@ -3,6 +3,7 @@
 import posixpath
 import shlex
 
+from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import requirements
 from uv_gate.project.checkout import Project
 
@@ -15,7 +16,8 @@ def from_the_root(project: Project, *words: str) -> str:
 def launcher(project: Project, *, is_plain: bool = True) -> list[str]:
     """What goes before a command in this folder: `uv run` where that does as the gate does."""
     has_variables = project.plan.env or project.plan.env_files or project.settings.env
-    if is_plain and project.home.plan.manager == "uv" and not has_variables:
+    is_elsewhere = isinstance(project, PreparedProject) and project.environment.is_gates_own
+    if is_plain and project.home.plan.manager == "uv" and not has_variables and not is_elsewhere:
         return ["uv", "run"]
     return ["uv", "run", posixpath.relpath(".agents/gate.py", project.name or "."), "run"]
 

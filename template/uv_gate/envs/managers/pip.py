@@ -75,7 +75,7 @@ class UsersVenv(Pip):
 
     def environment(self, project: Project) -> Environment:
         users = Environment(project.folder / ".venv", is_users_own=True)
-        has_a_list = any((project.folder / name).exists() for name in project.plan.requirements)
-        if has_a_list or not os.path.exists(users.python):
-            return super().environment(project)
-        return users
+        return users if os.path.exists(users.python) else super().environment(project)
+
+    def how_to_add_by_hand(self, project: Project) -> str:
+        return "ask the user to install it into .venv"

@@ -25,7 +25,9 @@ class _Activated(NamedTuple):
     def environment(self) -> Environment:
         others = tuple((k, v) for k, v in self.variables.items() if k.upper() != "PATH")
         prefix = Path(self.variables["CONDA_PREFIX"])
-        return Environment(prefix, True, self.is_lock_stale, others)
+        return Environment(
+            prefix, is_users_own=True, is_lock_stale=self.is_lock_stale, activation=others
+        )
 
 
 _ACTIVATED = Slot("environments/pixi", _Activated)
