@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "74d2cd83afc408d3eb6f44d66398837baa7011502d3510ccf77ca9013cf4c4cc"
+SHA256 = "5bc4d9d0e70678231960ce3686c815f369afaf825e418346bb8ca945258d5753"
