@@ -15,6 +15,7 @@ from uv_gate.envs.installing import Installer, undoing_litter
 from uv_gate.git import stamps
 
 _MOST_ENTRIES = 20_000
+_BUILDS = ("build", "*.egg-info", "*/*.egg-info")
 _GONE = b'raise ModuleNotFoundError(f"No module named {__name__!r}", name=__name__)\n'
 
 
@@ -60,8 +61,9 @@ def brought_up_to_date(installer: Installer, environment: Environment, root: Pat
 
 
 def remove_new_builds(environment: Environment, since: float) -> None:
-    """setuptools leaves a copy of each package that it has installed, in its `build/`."""
-    for build in (each.folder / "build" for each in find(environment) if not each.is_editable):
+    """setuptools leaves them in the folder of each package that it has copied."""
+    copied = (each.folder for each in find(environment) if not each.is_editable)
+    for build in [path for folder in copied for glob in _BUILDS for path in folder.glob(glob)]:
         if build.is_dir() and all(p.lstat().st_ctime >= since for p in (build, *build.rglob("*"))):
             files.remove_tree(build)
 
