@@ -30,6 +30,7 @@ class Pdm(Manager):
             PDM_PYTHON=python_in(prefix),
             PDM_CHECK_UPDATE="false",
             PDM_NON_INTERACTIVE="1",
+            COLUMNS="1000",  # It would break the lines of its errors.
         )
         groups = planned(project, Kind.GROUP)
         lists = [f"--group={name}" for name in (*groups, *planned(project, Kind.EXTRA))]
