@@ -4,7 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from uv_gate.base import files
 from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.slots import Slot
 from uv_gate.envs.environment import Environment, python_in
 from uv_gate.envs.installing import succeeded
 from uv_gate.envs.managers.base import Manager, planned
@@ -13,6 +15,8 @@ from uv_gate.project.requirements import Kind
 
 # A local package is brought up to date in any case.
 _WOULD_REMOVE = re.compile(r"(?m)^Would replace|^ - (?!.*\(from file:.*(?<!\.whl)\)$)")
+_HASHES = Slot("environments/uv-hashes", dict[str, str])
+"""For each file that the lock names, the hash that it had first."""
 
 
 class Uv(Manager):
@@ -27,7 +31,7 @@ class Uv(Manager):
             succeeded(installer.uv("lock"), "uv")  # A rendered project's first run.
         sync = [*self._sync(project), *self._lists(project)]
         tried = installer.uv(*sync, "--dry-run")
-        if tried.code or _WOULD_REMOVE.search(tried.said):
+        if tried.code or _WOULD_REMOVE.search(tried.said) or self._has_a_new_hash(project):
             return super().environment(project)
         if "Would make no changes" not in tried.said or "Would create" in tried.said:
             succeeded(installer.uv(*sync, "--inexact"), "uv")
@@ -53,6 +57,16 @@ class Uv(Manager):
         raise NotVerifiedError(
             f"uv could not check the lock. Fix what it names.\n{done.said[:1500]}"
         )
+
+    def _has_a_new_hash(self, project: Project) -> bool:
+        """uv checks a hash only as it installs, so `.venv` would hide a wrong one."""
+        store, lock = project.checkout.store, files.read_text(project.folder / self.lock_file)
+        locked = dict(re.findall(r'/([^/"]+)", hash = "([^"]+)"', lock))
+        known = _HASHES.read(store.usual, project.name) or {}
+        first = {name: known.get(name, value) for name, value in locked.items()}
+        if first != known:
+            _HASHES.write(store, first, project.name)
+        return first != locked
 
     def _sync(self, project: Project) -> list[str]:
         return ["sync", "--frozen", *(["--all-packages"] if project.manifest.is_workspace else [])]
