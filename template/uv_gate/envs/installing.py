@@ -134,7 +134,7 @@ def _excerpt(said: str) -> str:
     said = re.sub(r"[\s\\]+--hash=\S+", "", said)  # Pipenv repeats each line of the lock.
     said = re.sub(r"://[^/@\s]+@", "://***@", re.sub(r"\n\s*\n", "\n", said))
     said = re.sub(r"(?m)^Traceback \(most.*\n(?: .*\n)*", "", said)  # Its last line has the cause.
-    if start := re.search(r"error:|×|ERROR:", said):
+    if start := re.search(r"error:|×|ERRORS?:", said):
         return said[start.start() :][:1500]
     return said[-1500:]
 
