@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "5bc4d9d0e70678231960ce3686c815f369afaf825e418346bb8ca945258d5753"
+SHA256 = "996bf2a154e4b84d919a8ac3d9bb245150d5ea79b35134d8508204819d061c2c"
