@@ -20,14 +20,14 @@ TEST_FOLDERS = {"tests", "test"}
 MIGRATION = r"/migrations/\d{4}_\w+\.py$"
 
 # What tools leave behind, in case the project does not ignore it.
-_TOOL_OUTPUT = re.compile(
+TOOL_OUTPUT = (
     r"(^|/)(__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|\.pixi|node_modules"
     r"|[^/]*\.egg-info|\.\w+/worktrees)/|(^|/)(\.coverage(\.[^/]*)?|\.DS_Store)$"
 )
 
 
 def is_tool_output(path: str) -> bool:
-    return bool(_TOOL_OUTPUT.search(path))
+    return bool(re.search(TOOL_OUTPUT, path))
 
 
 def is_in_a_worktree(path: str) -> bool:

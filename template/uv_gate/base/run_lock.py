@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from uv_gate.base import locks
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.roots import main_checkout
 from uv_gate.base.store import Store
@@ -38,9 +38,9 @@ def holding(
 ) -> Iterator[None]:
     deadline = time.monotonic() + (seconds or float("inf"))
     with file.open("ab") as lock:
-        if not _take(lock.fileno()):
+        if not locks.take(lock.fileno()):
             say("Waiting for another run of the checks in this repository to end.")
-            while not _take(lock.fileno()):
+            while not locks.take(lock.fileno()):
                 if time.monotonic() > deadline:
                     raise NotVerifiedError(
                         f"another run of the checks here did not end within {seconds:g} s. "
@@ -48,19 +48,3 @@ def holding(
                     )
                 time.sleep(0.05)
         yield
-
-
-def _take(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        # Any other error is that of a file system without locks.
-        return not isinstance(error, BlockingIOError | PermissionError)
-    return True

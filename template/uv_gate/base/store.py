@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from uv_gate.base import files
+from uv_gate.base import files, locks
 from uv_gate.base.variables import state_folder
 
 DAY = 24 * 60 * 60
@@ -55,12 +55,15 @@ class Store:
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
-        import tempfile
-
-        with tempfile.TemporaryDirectory(
-            dir=self.folder / "scratch", ignore_cleanup_errors=True
-        ) as folder:
-            yield Path(folder)
+        """The lock beside it tells `prune` whether its process was killed."""
+        folder = self.folder / "scratch" / os.urandom(5).hex()
+        try:
+            with folder.with_suffix(".lock").open("ab") as lock:
+                locks.take(lock.fileno())
+                folder.mkdir(mode=0o700)
+                yield folder
+        finally:
+            _remove_scratch(folder)
 
     def forget_snapshots(self) -> None:
         """git trusts an object that is there, so a damaged one would never be written again."""
@@ -68,7 +71,10 @@ class Store:
             files.remove_tree(self.folder / name)
 
     def prune(self) -> None:
-        """Once a day, drop old state here, and all state of checkouts that are out of use."""
+        """Drop what killed runs left. Once a day, also old state, and that of unused checkouts."""
+        for path in self.folder.glob("scratch/*"):
+            if _is_abandoned(path.with_suffix("")):
+                _remove_scratch(path.with_suffix(""))
         marker = self.folder / "pruned"
         if not is_older(marker, days=1):
             return
@@ -76,7 +82,7 @@ class Store:
             marker.touch()
             if CODE.parent.name.startswith("uv-gate"):
                 os.utime(CODE)  # Each checkout that runs this build keeps it from being pruned.
-            for name in ("turns", "heard", "runs", "objects", "scratch", DISCARDED):
+            for name in ("turns", "heard", "runs", "objects", DISCARDED):
                 days = DISCARDED_KEPT_DAYS if name == DISCARDED else KEPT_DAYS
                 for path in (self.folder / name).rglob("*"):
                     # Without `alternates`, git would no longer find the repository's objects.
@@ -87,6 +93,23 @@ class Store:
                 is_unused = is_older(other, KEPT_DAYS) and is_older(other / "used", KEPT_DAYS)
                 if is_unused and is_older(other / DISCARDED, DISCARDED_KEPT_DAYS):
                     files.remove_tree(other)
+
+
+def _is_abandoned(scratch: Path) -> bool:
+    file = scratch.with_suffix(".lock")
+    try:
+        with file.open("r+b") as lock, file.open("r+b") as again:
+            # A file system without locks gives this one twice.
+            is_free = locks.take(lock.fileno())
+            return is_free and (not locks.take(again.fileno()) or is_older(scratch, days=1))
+    except OSError:
+        return scratch.exists() and is_older(scratch, days=1)
+
+
+def _remove_scratch(folder: Path) -> None:
+    files.remove_tree(folder)
+    with contextlib.suppress(OSError):
+        folder.with_suffix(".lock").unlink()
 
 
 def is_older(path: Path, days: int) -> bool:

@@ -159,4 +159,4 @@ def _was_lacking(project: PreparedProject, finding: Finding) -> bool:
     """What was lacking when the debt was recorded is not the agent's fault, and is not green."""
     lack, owed = lacking.in_message(finding.message), project.checkout.debt
     was_failing = f"{NAME} {finding.rule}" in owed.counts.get(finding.path, {})
-    return bool(lack and (was_failing or lack.name in owed.lacking))
+    return bool(lack and (was_failing or lack.name in owed.lacking or lack.kind == lacking.FENCED))

@@ -12,7 +12,7 @@ from uv_gate.checks import conflicts, coverage, extra, in_debt, no_tests, tests
 from uv_gate.envs.preparing import prepare
 from uv_gate.project import debt, settings
 from uv_gate.project.checkout import Checkout, RunOptions
-from uv_gate.suite import lacking, runs
+from uv_gate.suite import fence, lacking, runs
 from uv_gate.verdict import one_check, runner
 from uv_gate.verdict.runner import Checked, Work
 from uv_gate.verdict.verdict import Verdict, together
@@ -34,7 +34,8 @@ def check_everything(checkout: Checkout) -> Checked:
     parts = [checked.verdict]
     for project in map(checked.checkout.project_at, checked.projects):
         # After green tests, that check has run already.
-        if any(f.check == tests.NAME and project.owns(f.path) for f in checked.verdict.red):
+        red = [f for f in checked.verdict.red if f.check == tests.NAME and project.owns(f.path)]
+        if red and not any(fence.target_in(finding.message) for finding in red):
             parts.append(one_check.run(no_tests, prepare(project), checked.change))
     return checked._replace(verdict=together(parts))
 
@@ -57,6 +58,9 @@ def compare(checked: Checked) -> bool:
     """Leave the debt as it is, and say what lies beyond it. Returns whether every check ran."""
     stopped, lacks = _tell_what_did_not_run(checked)
     found = list(filter(in_debt.can_be_debt, checked.verdict.red))
+    if met := sorted({fence.target_in(each.message) for each in checked.verdict.red} - {""}):
+        # That keeps the fence up at Stop too.
+        debt.Debt.load(checked.checkout.root)._replace(lacking=met).save(checked.checkout.root)
     if beyond := in_debt.set_debt_aside(Checkout.open(checked.checkout.root), found)[0]:
         print(report.listing(beyond, 1500, remedies=False))
         print("Warning: these are no debt. If they are old, run: uv run .agents/gate.py baseline")

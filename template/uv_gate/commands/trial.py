@@ -12,7 +12,7 @@ from uv_gate.commands import adopt, check
 from uv_gate.commands.adopt import libraries
 from uv_gate.git.repository import git
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import copies
+from uv_gate.suite import copying
 from uv_gate.turn import dependencies
 from uv_gate.verdict.verdict import Verdict
 
@@ -53,7 +53,7 @@ def _clone(original: Checkout, copy: Path) -> None:
     git(copy, "--git-dir=.git", "config", "core.bare", "false")
     if original.repository.head():
         git(copy, "read-tree", "HEAD")
-    copies.fill(copy, original, original.tree, {})
+    copying.fill(copy, original, original.tree, {})
     # A project may depend on a folder beside its repository.
     lists = [path for path in original.tree.files if dependencies.is_a_list(path)]
     named = {n for p in lists for n in re.findall(r"\.\./([\w.-]+)", files.read_text(root / p))}

@@ -47,7 +47,7 @@ def prepare_to_run(
     checkout, compiled = project.checkout, sources(project)
     stamp = _stamp(project, compiled)
     built = [_BUILT.read(store, project.name) for store in (checkout.store, checkout.store.usual)]
-    if not compiled or stamp in built:
+    if not compiled or stamp in built or checkout.options.not_tested:
         return prepare(project), []
     # What nobody has touched, and has never been built here, may need another machine.
     touched = {*changed, *checkout.uncommitted().paths}

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -42,6 +43,12 @@ class RunOptions(NamedTuple):
     is_baseline: bool = False
     sets_debt_aside: bool = True
     shows_progress: bool = False
+    not_tested: str = ""
+    """The agent's word that the user forbade running the project's code."""
+    left_out: Sequence[str] = ()
+    """The checks that are off for that reason."""
+    is_adopting: bool = False
+    """The tests' run is the gate's own idea, and nobody has seen what they touch."""
     is_planning: bool = False
     """`adopt` may install more for a test that lacks something, so such a run can end early."""
     goes_on: bool = False

@@ -58,6 +58,7 @@ class Settings(NamedTuple):
     coverage_slack: int = 3
     select_tests: SelectTests = SelectTests.AUTO
     env: Mapping[str, str] = {}
+    tests_may_use: Sequence[str] = ()
     # The fields from here on are no keys of the file.
     problems: Sequence[str] = ()
     found: Sequence[str] = ()

@@ -1,26 +1,22 @@
-"""A copy of the checkout with some files as they were, and pytest run in it."""
+"""A copy of the checkout with some files as they were, and a fenced pytest run in it."""
 
 import contextlib
 import hashlib
 import json
-import posixpath
-import shutil
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.base import files, paths
+from uv_gate.base import files
 from uv_gate.base.slots import Slot
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.git.change import Change, Tree
-from uv_gate.project.checkout import Checkout, Project
-from uv_gate.suite import pytest_run
+from uv_gate.git.change import Change
+from uv_gate.project.checkout import Project
+from uv_gate.suite import copying, pytest_run
+from uv_gate.suite.copying import Contents
 from uv_gate.suite.pytest_run import Part, Report
 
 _PLUGIN_FOLDER = Path(__file__).with_name("copy_plugin")
-
-Contents = dict[str, bytes | None]
-"""Files that differ from today's; None for one that is absent."""
 
 
 class Run(NamedTuple):
@@ -49,41 +45,9 @@ def as_before(change: Change, wanted: Iterable[str]) -> Contents:
 def copy(project: Project, change: Change, contents: Contents) -> Iterator[Path]:
     with project.checkout.store.scratch() as scratch:
         target = scratch.resolve() / project.checkout.root.name
-        fill(target, project.checkout, change.after, contents)
+        copying.fill(target, project.checkout, change.after, contents)
         (target / project.name).mkdir(parents=True, exist_ok=True)
         yield target
-
-
-def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> None:
-    root = checkout.root
-    # Built extensions and generated modules are ignored by git, but lie among the code.
-    homes = {posixpath.dirname(path) for path in tree.files if paths.is_python(path)}
-    homes -= {each.name for each in checkout.projects}
-    ignored = [
-        path
-        for path in checkout.repository.ignored_paths()
-        if not paths.is_tool_output(path)
-        and (not path.endswith("/") or posixpath.dirname(path[:-1]) in homes)
-    ]
-    for path in {*tree.files, *ignored} - contents.keys():
-        with contextlib.suppress(OSError):
-            (target / path).parent.mkdir(parents=True, exist_ok=True)
-            _copy(root / path, target / path)
-    for path, content in contents.items():
-        # A folder that has become a link would lead the write out of the copy.
-        if content is not None and (target / path).resolve().is_relative_to(target):
-            files.write(target / path, content)
-            with contextlib.suppress(OSError):
-                shutil.copymode(root / path, target / path)
-
-
-def _copy(source: Path, target: Path) -> None:
-    if source.is_dir() and not source.is_symlink():
-        shutil.copytree(
-            source, target, symlinks=True, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True
-        )
-    else:
-        shutil.copy(source, target, follow_symlinks=False)
 
 
 def run_tests(
@@ -124,8 +88,6 @@ def _run_tests(
             "notes": str(notes),
             "met_watched": str(scratch / "met-watched"),
         }
-        if watched:
-            files.write(scratch / "start" / "sitecustomize.py", b"import uv_gate_watching")
         (scratch / "job.json").write_text(json.dumps(job))
         moved = [p for p, code in contents.items() if code is None or p not in change.after.files]
         report = pytest_run.run(
@@ -134,7 +96,7 @@ def _run_tests(
             arguments=["-p", "uv_gate_earlier"],
             part=Part.of(wanted),
             copy=root,
-            search_first=[_PLUGIN_FOLDER, scratch / "start"],
+            search_first=[_PLUGIN_FOLDER],
             # Bytecode is kept by path, and no later run has this one.
             variables={
                 "UV_GATE_EARLIER": str(scratch / "job.json"),

@@ -1,4 +1,4 @@
-"""Tests that cannot run for want of a module, a fixture or settings, and what would mend that."""
+"""Tests that cannot run for want of a module, a fixture, settings or leave, and the remedy."""
 
 import json
 import re
@@ -10,8 +10,11 @@ from uv_gate.base.finding import FATAL, Finding, Weight
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import settings
 from uv_gate.project.requirements import WITH_PKG_RESOURCES, normal, package_of
+from uv_gate.suite import fence
 
+FENCED = "use of"
 _SIGNS = {
+    FENCED: fence.SIGN,
     "module": r"No module named '([\w.]+)'",
     "fixture": r"fixture '(\w+)' not found",
     "plugin": r"(?:unrecognized arguments: (?!--uv-gate)|Unknown config option: "
@@ -79,7 +82,8 @@ def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list
     for failure in sorted(failures):
         if lack := in_message(failure.message):
             by_lack.setdefault(lack, []).append(failure)
-    findings = []
+    fenced = [f for lack in list(by_lack) if lack.kind == FENCED for f in by_lack.pop(lack)]
+    findings = [fence.as_unverified(project.checkout, fenced)] if fenced else []
     for lack, alike in by_lack.items():
         test_files = sorted({each.path for each in alike if each.rule != FATAL})
         more = f" and {len(test_files) - 1} more" if len(test_files) > 1 else ""
@@ -91,6 +95,8 @@ def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list
 
 def remedy(project: PreparedProject, lack: Lack, test_files: Sequence[str] = ()) -> str:
     """The line for gate.toml that lets such a test run."""
+    if lack.kind == FENCED:
+        return fence.remedy(project.checkout, [lack.name])
     top, arguments = lack.name.split(".")[0], project.settings.pytest_args
     # Also in a project within this one, lest its name be taken for a package on the index.
     inside = (path for path in project.checkout.tree.files if paths.is_within(path, project.name))

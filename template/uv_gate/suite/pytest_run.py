@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.base import files, paths
+from uv_gate.base import files, paths, process
 from uv_gate.base.errors import TimedOutError
 from uv_gate.base.store import digest
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Tree
 from uv_gate.project import layout
 from uv_gate.project.variables import temp_folder
-from uv_gate.suite import pytest_setup
+from uv_gate.suite import fence, pytest_setup
 
 _PLUGIN_FOLDER = Path(__file__).with_name("plugin")
 
@@ -142,22 +142,42 @@ def run(
             *setup.places,
         ]
         given |= (variables or {}) | {
-            "PYTHONPATH": paths.search_path([*search_first, _PLUGIN_FOLDER, given["PYTHONPATH"]]),
+            "PYTHONPATH": paths.search_path([_PLUGIN_FOLDER, *search_first, given["PYTHONPATH"]]),
             "COVERAGE_FILE": str(scratch / "coverage"),
         }
+        if copy or fence.is_up(project.checkout):
+            given |= fence.put_up(project.checkout, copy, scratch)
         with _following(project, scratch), project.run(command, setup.folder, **given) as output:
-            if not (scratch / "report.json").exists():
-                last = [
-                    f"It was at {test}."
-                    for test, *_ in files.read_json_lines(scratch / "progress")[-1:]
-                ]
-                return Report(output.code, "\n".join([output.tail(), *last]), False, {}, {}, [])
-            written = json.loads((scratch / "report.json").read_bytes())
-            written["failures"] = {test: Failure(*at) for test, at in written["failures"].items()}
-            written["passed_over"] = json.loads(files.read(scratch / "passed-over.json") or "[]")
-            return Report(
-                output.code, output.tail(), True, **written, seconds=time.monotonic() - started
-            )
+            report = _read(scratch, output)._replace(seconds=time.monotonic() - started)
+        return _with_what_met_the_fence(project, scratch, report)
+
+
+def _read(scratch: Path, output: process.Output) -> Report:
+    if not (scratch / "report.json").exists():
+        last = [
+            f"It was at {test}." for test, *_ in files.read_json_lines(scratch / "progress")[-1:]
+        ]
+        return Report(output.code, "\n".join([output.tail(), *last]), False, {}, {}, [])
+    written = json.loads((scratch / "report.json").read_bytes())
+    written["failures"] = {test: Failure(*at) for test, at in written["failures"].items()}
+    written["passed_over"] = json.loads(files.read(scratch / "passed-over.json") or "[]")
+    return Report(output.code, output.tail(), True, **written)
+
+
+def _with_what_met_the_fence(project: PreparedProject, scratch: Path, report: Report) -> Report:
+    """Such a test counts as failed, though it caught the error."""
+    said = {test: failure.message for test, failure in report.failures.items()}
+    is_cut_off = not report.is_written or bool(report.not_run)
+    met = fence.stopped(project.checkout, scratch, said | ({"": report.said} if is_cut_off else {}))
+    if met and is_cut_off:
+        report = report._replace(said=f"{report.said}\n{next(iter(met.values()))}")
+    if not report.is_written:
+        return report
+    lines = {test: failure.line for test, failure in report.failures.items()}
+    return report._replace(
+        outcomes=report.outcomes | dict.fromkeys(met, "failed"),
+        failures=report.failures | {t: Failure(lines.get(t, 0), why) for t, why in met.items()},
+    )
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from uv_gate.turn import authors, autofix, dependencies, lost_work, own_work, sh
 from uv_gate.turn.authors import Authors
 from uv_gate.turn.own_work import OwnWork
 from uv_gate.turn.state import Turn
-from uv_gate.verdict import runner
+from uv_gate.verdict import not_tested, runner
 from uv_gate.verdict.runner import Checked, Work
 from uv_gate.verdict.verdict import Verdict, attempt, together
 
@@ -53,6 +53,7 @@ def review_turn(
     has_committed = bool(turn.start and turn.start.head != now.head)
     options = RunOptions(True, has_committed, failed_first, is_stop=True)
     checkout = Checkout(repository, _with_a_first_plan(turn.settings, repository.root), options)
+    checkout = not_tested.heeding(checkout, event.last_message)
     with ExitStack() as stack:
         projects = (
             layout.affected(checkout, own.change, own.due) if own.start else checkout.projects

@@ -36,7 +36,7 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout, Project
 from uv_gate.suite import runs
-from uv_gate.verdict import last_green, one_check
+from uv_gate.verdict import last_green, not_tested, one_check
 from uv_gate.verdict.verdict import Verdict, attempt, together
 
 SIDE_BY_SIDE: tuple[Check, ...] = (tests, types, lint, formatting, lock)
@@ -99,7 +99,7 @@ def run_checks(checkout: Checkout, work: Work) -> Checked:
         return Checked(Verdict(), checkout, work.change)
     process.end_tools_on_exit_signals()
     ready, preparing = _prepare(work.projects, work.change)
-    parts = [preparing]
+    parts = [preparing, not_tested.verdict(checkout, work.projects)]
     if refusal := checkout.repository.refusal:
         parts.append(Verdict.of([Finding.unverified("git", refusal)]))
     if ready and work.mend:
@@ -211,8 +211,10 @@ def _settings(checkout: Checkout, verdict: Verdict) -> Verdict:
 def _weakening(checkout: Checkout, change: Change, checks: Verdict) -> Iterator[Verdict]:
     def judge(search: Iterator[Finding]) -> Iterator[Verdict]:
         for found in search:
-            blocks = found.weight is Weight.RED
-            yield Verdict(weakened=[found]) if blocks else Verdict(for_review=[found])
+            if found.weight is Weight.RED:
+                yield Verdict(weakened=[found])
+            else:
+                yield Verdict(for_review=[found]) if found.rule else Verdict(notices=[found])
 
     for search in weakening.searches(checkout.top, change, list(checks.red)):
         yield attempt(weakening.NAME, "", partial(judge, search))

@@ -12,7 +12,7 @@ from uv_gate.base.wording import some
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
 from uv_gate.suite import copies, runs
-from uv_gate.weakening import assertions, earlier, syntax, tool_config
+from uv_gate.weakening import assertions, earlier, fenced_tests, syntax, tool_config
 from uv_gate.weakening.earlier import Failure
 from uv_gate.weakening.fates import Fate, as_findings
 from uv_gate.weakening.findings import short
@@ -35,10 +35,10 @@ def find(sides: Sides) -> Iterator[Finding]:
         # With no complete run, the check of the tests has already said what is wrong.
         if today := runs.recorded(project, sides.change.after):
             fates: list[Fate] = []
+            comparison = _Comparison(prepare(project), sides, by_function(today.outcomes))
             try:
-                fates += _Comparison(prepare(project), sides, by_function(today.outcomes)).find(
-                    edited, whole
-                )
+                fates += comparison.find(edited, whole)
+                yield from fenced_tests.find(sides, comparison.earlier.fenced, comparison.today)
             finally:  # What was found before a run failed still counts.
                 yield from as_findings(fates)
 
@@ -182,7 +182,8 @@ class _Comparison:
             successor for test in self.earlier.cases for successor in self.successors.of(test)
         }
         for test in self.successors.added:
-            code = None if test in successors else self.sides.new.test(test)
+            is_old = test in successors or test in self.earlier.fenced
+            code = None if is_old else self.sides.new.test(test)
             if (
                 code
                 and "passed" in self.today[test].values()

@@ -4,11 +4,14 @@ import ast
 import difflib
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from uv_gate.base import paths
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.suite import copies
+from uv_gate.suite import copies, fence
+from uv_gate.suite.copying import Contents
 from uv_gate.suite.pytest_run import Report
 from uv_gate.weakening import syntax
 from uv_gate.weakening.findings import short
@@ -53,19 +56,25 @@ class Earlier(NamedTuple):
     """For each test function, the outcome of each of its cases."""
     failures: dict[str, Failure]
     """By case."""
+    fenced: Mapping[str, str] = {}
+    """The test functions that the fence stopped, and what each reached for."""
 
 
-def run(
-    project: PreparedProject, sides: Sides, wanted: set[str], contents: copies.Contents
-) -> Earlier:
+def run(project: PreparedProject, sides: Sides, wanted: set[str], contents: Contents) -> Earlier:
     done = copies.run_tests(project, sides.change, wanted, contents)
-    unloaded = [path for path in done.report.failures if path in sides.old.files]
-    if not done.report.is_written or any("::" not in case for case in done.report.failures):
+    at_fault = [at for at, (_, said) in done.report.failures.items() if not fence.target_in(said)]
+    unloaded = [path for path in at_fault if path in sides.old.files]
+    is_cut_off = not done.report.is_written and not fence.target_in(done.report.said)
+    if is_cut_off or any("::" not in case for case in at_fault):
         contents = contents | {
             path: _statement_by_statement(sides.old.tree.read(path))
             for path in sides.old.files.intersection([*contents, *unloaded])
         }
         done = copies.run_tests(project, sides.change, wanted, contents)
+    fenced = _fenced(sides, wanted, done.report)
+    if fence.target_in(done.report.said) and (not done.report.is_written or done.report.not_run):
+        return Earlier({}, {}, fenced)
+    done = done._replace(report=_without(fenced, done.report))
     report = finished(done.report)
     _require_loaded_folders(sides, report)
     failures = _failures(sides, done, contents)
@@ -73,7 +82,34 @@ def run(
     for test in (test for path in unloaded for test in sides.old.tests(path) if test not in cases):
         if (error := _loading_error(test, done, failures)) is not None:
             cases[test], failures[test] = {test: "failed"}, Failure("", error)
-    return Earlier({test: each for test, each in cases.items() if "::" in test}, failures)
+    ran = {test: each for test, each in cases.items() if "::" in test and test not in fenced}
+    return Earlier(ran, failures, fenced)
+
+
+def _fenced(sides: Sides, wanted: set[str], report: Report) -> dict[str, str]:
+    met = {at: fence.target_in(said) for at, (_, said) in report.failures.items()}
+    if not report.is_written or report.not_run:
+        met[""] = fence.target_in(report.said)
+    found = {function_of(at): target for at, target in met.items() if target and "::" in at}
+    ran = set(map(function_of, report.outcomes)) if not report.not_run else set()
+    for place, target in met.items():
+        within = (path for path in wanted if target and paths.is_within(path, place))
+        found |= {
+            test: target for path in within for test in sides.old.tests(path) if test not in ran
+        }
+    return found
+
+
+def _without(fenced: Mapping[str, str], report: Report) -> Report:
+    """Such a test says nothing, by failing or by passing."""
+    met = {at for at, (_, said) in report.failures.items() if fence.target_in(said)}
+    left = {
+        at: how
+        for at, how in report.outcomes.items()
+        if at not in met and function_of(at) not in fenced
+    }
+    failures = {at: failure for at, failure in report.failures.items() if at in left}
+    return report._replace(outcomes=left, failures=failures)
 
 
 def _require_loaded_folders(sides: Sides, report: Report) -> None:
@@ -82,7 +118,7 @@ def _require_loaded_folders(sides: Sides, report: Report) -> None:
             raise NotVerifiedError(f"the earlier tests in {place} did not load. {_REVIEW}")
 
 
-def _failures(sides: Sides, done: copies.Run, contents: copies.Contents) -> dict[str, Failure]:
+def _failures(sides: Sides, done: copies.Run, contents: Contents) -> dict[str, Failure]:
     failures = {}
     for case, (line, error) in done.report.failures.items():
         path = case.partition("::")[0]

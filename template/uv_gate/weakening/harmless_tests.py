@@ -4,6 +4,7 @@ import re
 
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.suite import copies
+from uv_gate.suite.copying import Contents
 from uv_gate.weakening import assertions, earlier
 from uv_gate.weakening.outcomes import Cases
 from uv_gate.weakening.sides import Sides
@@ -65,7 +66,7 @@ def _passing_with_traps(project: PreparedProject, sides: Sides, tests: set[str])
     own = {test.partition("::")[0] for test in tests}
     has_inherited = any(_is_inherited(sides, test) for test in tests)
     shared = new.files if has_inherited else new.files - new.modules
-    trapped: copies.Contents = {p: assertions.with_traps(new.tree.read(p)) for p in shared | own}
+    trapped: Contents = {p: assertions.with_traps(new.tree.read(p)) for p in shared | own}
     report = copies.run_tests(project, sides.change, tests, trapped).report
     after = by_function(earlier.finished(report).outcomes)
     return {test for test, cases in after.items() if {*cases.values()} <= {"passed", "xfailed"}}

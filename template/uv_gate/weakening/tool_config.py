@@ -19,7 +19,8 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Project
-from uv_gate.suite import copies, pytest_run, runs
+from uv_gate.suite import copies, fence, pytest_run, runs
+from uv_gate.suite.copying import Contents
 from uv_gate.tools import providing
 from uv_gate.weakening import syntax, tool_settings
 from uv_gate.weakening.findings import short, weakened
@@ -101,13 +102,15 @@ def _checks_to_repeat(project: Project, difference: Difference) -> list[str]:
     return [name for name in checks if name != formatting.NAME]
 
 
-def _of_a_runner(
-    project: Project, change: Change, tool: str, contents: copies.Contents
-) -> list[Finding]:
+def _of_a_runner(project: Project, change: Change, tool: str, contents: Contents) -> list[Finding]:
     """What the earlier settings of coverage, pytest or pre-commit report."""
     if tool == "coverage" and project.settings.wants(tool) and runs.recorded(project, change.after):
         return _uncovered(prepare(project), change, contents)
-    if tool == "pytest" and (now := runs.recorded(project, change.after)):
+    if (
+        tool == "pytest"
+        and project.settings.wants("tests")
+        and (now := runs.recorded(project, change.after))
+    ):
         return _failing_new_tests(prepare(project), change, contents, now)
     if tool in tool_names.HOOK_RUNNERS:
         return [each for each, _ in runs.reported(project, change) if each.check == "pre-commit"]
@@ -128,7 +131,7 @@ def _beyond_today(
     return [f for f in red if f.key in more and not _OF_ANOTHER_STYLE.fullmatch(f.rule)]
 
 
-def _for_todays_python(project: Project, change: Change, configs: list[str]) -> copies.Contents:
+def _for_todays_python(project: Project, change: Change, configs: list[str]) -> Contents:
     """The earlier configs. What only a Python that the project dropped refuses is no fault."""
     contents = copies.as_before(change, configs)
     manifests = [posixpath.join(project.name, name) for name in paths.MANIFESTS]
@@ -145,9 +148,7 @@ def _for_todays_python(project: Project, change: Change, configs: list[str]) -> 
     return contents
 
 
-def _uncovered(
-    project: PreparedProject, change: Change, contents: copies.Contents
-) -> list[Finding]:
+def _uncovered(project: PreparedProject, change: Change, contents: Contents) -> list[Finding]:
     tree = change.after.with_files_of(change.before, contents)
     with copies.copy(project, change, contents) as root:
         ran = pytest_run.run(
@@ -160,7 +161,7 @@ def _uncovered(
 
 
 def _failing_new_tests(
-    project: PreparedProject, change: Change, contents: copies.Contents, now: runs.Run
+    project: PreparedProject, change: Change, contents: Contents, now: runs.Run
 ) -> list[Finding]:
     """New test files that today's settings leave out. The earlier tests have a run of their own."""
     ran = {case.partition("::")[0] for case in now.outcomes}
@@ -170,6 +171,7 @@ def _failing_new_tests(
     return [
         Finding("tests", case.partition("::")[0], line, case.partition("::")[2], message, "")
         for case, (line, message) in failures.items()
+        if not fence.target_in(message)
     ]
 
 

@@ -10,7 +10,7 @@ from uv_gate.base import files, report
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.checks import tests
 from uv_gate.commands import baseline
-from uv_gate.commands.adopt import guess_install, plan_writing, spare_lists
+from uv_gate.commands.adopt import guess_install, permission, plan_writing, spare_lists
 from uv_gate.commands.adopt.guesses import Evidence, Guess, Guesses
 from uv_gate.commands.adopt.reading.tasks import matching
 from uv_gate.envs.installing import InstallError
@@ -35,13 +35,15 @@ def until_it_holds(root: Path, evidence: Mapping[str, Evidence]) -> Checked:
             )
             if is_mendable and not _try_other_pythons(project, failure):
                 _leave_out_what_fails(project, failure)
-    options, tried = baseline.OPTIONS._replace(is_planning=True), list[Source]()
+    options, tried = baseline.OPTIONS._replace(is_adopting=True, is_planning=True), list[Source]()
     while True:
         checked = baseline.check_everything(Checkout.open(root, options))
         if _add_what_tests_lack(checked, evidence, tried):
             options = options._replace(goes_on=True)
         elif any(notice.rule == tests.STOPPED_EARLY for notice in checked.verdict.notices):
             options = options._replace(is_planning=False, goes_on=True)
+        elif permission.is_given(checked):
+            options = options._replace(goes_on=options.is_planning)
         else:
             return checked
 

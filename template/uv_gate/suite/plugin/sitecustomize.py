@@ -1,4 +1,4 @@
-"""Python imports this as it starts, so a test's child process gets its coverage measured too."""
+"""Python imports this as it starts, so a test's child process is fenced, watched and measured."""
 
 from __future__ import annotations
 
@@ -40,6 +40,10 @@ def _run_the_one_that_this_hides() -> None:
 
 
 _BIN = os.path.dirname(sys.executable)
+if "UV_GATE_FENCE" in os.environ and sys.version_info >= (3, 8):  # A child may be any Python.
+    __import__("uv_gate_fence")
+if "UV_GATE_WATCHED_TEST" in os.environ:
+    __import__("uv_gate_watching")
 if os.environ.get("UV_GATE_CHILD_COVERAGE"):
     _watch_for_the_projects_code(os.environ["UV_GATE_CHILD_COVERAGE"])
 _run_the_one_that_this_hides()

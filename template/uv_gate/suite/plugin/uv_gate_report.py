@@ -168,6 +168,14 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._note_progress(nodeid)
+        self._tell_the_fence(nodeid)
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        self._tell_the_fence(collector.nodeid if collector.nodeid.endswith(".py") else "")
+
+    def _tell_the_fence(self, test: str) -> None:
+        if fence := sys.modules.get("uv_gate_fence"):
+            fence.now_running(test and self.names.of_test(test))
 
     def _note_progress(self, test: str) -> None:
         """A run that is ended for its time writes no report."""
@@ -178,6 +186,7 @@ class Recorder:
                 self.progress.write(_dumps(entry).encode() + b"\n")
 
     def pytest_sessionfinish(self, session: Any) -> None:
+        self._tell_the_fence("")
         self.session = session
         if self.measurement:
             with warnings.catch_warnings():

@@ -1,0 +1,40 @@
+"""At a terminal, ask the user whether the tests may have what the fence kept them from."""
+
+import re
+import sys
+
+from uv_gate.base import files, report
+from uv_gate.base.wording import some
+from uv_gate.project import settings
+from uv_gate.suite import fence
+from uv_gate.verdict.runner import Checked
+
+_LINE = r"""(?ims)^[ \t]*tests_may_use[ \t]*=[ \t]*\[(?:"[^"\n]*"|'[^'\n]*'|#[^\n]*|[^\]"'#])*\]"""
+
+
+def is_given(checked: Checked) -> bool:
+    """If so, the setting now says so."""
+    checkout, file = checked.checkout, checked.checkout.root / settings.PATH
+    reached: dict[str, list[str]] = {}
+    for finding in checked.verdict.red:
+        target = fence.target_in(finding.message)
+        if target and target not in checkout.settings.tests_may_use:
+            reached.setdefault(target, []).append(fence.name_of(finding))
+    if not reached or not file.exists() or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    allowed = [target for target, tests in sorted(reached.items()) if _ask(target, tests)]
+    if allowed:
+        content, line = files.read(file), fence.line_for(checkout, allowed)
+        text = files.decode(settings.PATH, content).replace("\r\n", "\n")
+        text, count = re.subn(_LINE, lambda _: line, text)
+        files.write(file, files.encode_like(content, text if count else f"{line}\n{text}"))
+    return bool(allowed)
+
+
+def _ask(target: str, tests: list[str]) -> bool:
+    print(report.printable(f"The gate stopped {some(sorted(tests))} before reaching {target}."))
+    try:
+        answer = input("May the tests use that after each turn, and even empty it? [y/N] ")
+    except EOFError:
+        return False
+    return answer.strip().lower() in ("y", "yes")
