@@ -51,6 +51,11 @@ def test_a_block_says_what_failed_and_what_to_do(gated):
 
 
 @pytest.mark.slow
+def test_where_the_user_forbade_the_tests_none_runs(gated):
+    assert "no check ran" in broken_in_a_turn(gated).stop("Done.\nNot tested: as you asked.").notice
+
+
+@pytest.mark.slow
 def test_neither_a_background_task_nor_an_edit_refills_the_budget(gated):
     chat = broken_in_a_turn(gated)
     assert chat.stop().block

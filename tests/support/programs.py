@@ -16,7 +16,7 @@ CLIENTS = {
     "copilot": ("@github/copilot@1.0.102", "@github/copilot-linux-*/copilot"),
     "gemini": ("@google/gemini-cli@0.72.0", "@google/gemini-cli/bundle/gemini.js"),
 }
-CONDA_PACKAGES = {"pwsh": "powershell", "bwrap": "bubblewrap"}
+CONDA_PACKAGES = {"pwsh": "powershell", "bwrap": "bubblewrap", "initdb": "postgresql"}
 FROM_PYPI = {"poetry": "poetry", "pdm": "pdm[locked]", "pipenv": "pipenv", "tox": "tox"}
 
 
@@ -37,7 +37,7 @@ def client(name):
 
 
 def program(name):
-    """pwsh, actionlint, shellcheck, bwrap, socat or pixi: from PATH, or else from conda-forge."""
+    """Such as pwsh, shellcheck, pixi or initdb: from PATH, or else from conda-forge."""
     if found := shutil.which(name):
         return Path(found)
     folder, package = CACHE / name, CONDA_PACKAGES.get(name, name)

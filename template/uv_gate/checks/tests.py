@@ -159,4 +159,6 @@ def _was_lacking(project: PreparedProject, finding: Finding) -> bool:
     """What was lacking when the debt was recorded is not the agent's fault, and is not green."""
     lack, owed = lacking.in_message(finding.message), project.checkout.debt
     was_failing = f"{NAME} {finding.rule}" in owed.counts.get(finding.path, {})
-    return bool(lack and (was_failing or lack.name in owed.lacking or lack.kind == lacking.FENCED))
+    if lack and lack.kind == lacking.FENCED:
+        return project.checkout.options.sets_debt_aside
+    return bool(lack and (was_failing or lack.name in owed.lacking))

@@ -64,15 +64,16 @@ def run(project: PreparedProject, sides: Sides, wanted: set[str], contents: Cont
     done = copies.run_tests(project, sides.change, wanted, contents)
     at_fault = [at for at, (_, said) in done.report.failures.items() if not fence.target_in(said)]
     unloaded = [path for path in at_fault if path in sides.old.files]
-    is_cut_off = not done.report.is_written and not fence.target_in(done.report.said)
-    if is_cut_off or any("::" not in case for case in at_fault):
+    if not (done.report.is_written or _ended_at_the_fence(done.report)) or any(
+        "::" not in case for case in at_fault
+    ):
         contents = contents | {
             path: _statement_by_statement(sides.old.tree.read(path))
             for path in sides.old.files.intersection([*contents, *unloaded])
         }
         done = copies.run_tests(project, sides.change, wanted, contents)
     fenced = _fenced(sides, wanted, done.report)
-    if fence.target_in(done.report.said) and (not done.report.is_written or done.report.not_run):
+    if _ended_at_the_fence(done.report):
         return Earlier({}, {}, fenced)
     done = done._replace(report=_without(fenced, done.report))
     report = finished(done.report)
@@ -86,9 +87,13 @@ def run(project: PreparedProject, sides: Sides, wanted: set[str], contents: Cont
     return Earlier(ran, failures, fenced)
 
 
+def _ended_at_the_fence(report: Report) -> bool:
+    return bool((report.not_run or not report.is_written) and fence.target_in(report.said))
+
+
 def _fenced(sides: Sides, wanted: set[str], report: Report) -> dict[str, str]:
     met = {at: fence.target_in(said) for at, (_, said) in report.failures.items()}
-    if not report.is_written or report.not_run:
+    if _ended_at_the_fence(report):
         met[""] = fence.target_in(report.said)
     found = {function_of(at): target for at, target in met.items() if target and "::" in at}
     ran = set(map(function_of, report.outcomes)) if not report.not_run else set()

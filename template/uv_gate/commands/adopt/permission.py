@@ -1,7 +1,7 @@
 """At a terminal, ask the user whether the tests may have what the fence kept them from."""
 
+import os
 import re
-import sys
 
 from uv_gate.base import files, report
 from uv_gate.base.wording import some
@@ -20,7 +20,7 @@ def is_given(checked: Checked) -> bool:
         target = fence.target_in(finding.message)
         if target and target not in checkout.settings.tests_may_use:
             reached.setdefault(target, []).append(fence.name_of(finding))
-    if not reached or not file.exists() or not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not reached or not file.exists() or not (os.isatty(0) and os.isatty(1)):
         return False
     allowed = [target for target, tests in sorted(reached.items()) if _ask(target, tests)]
     if allowed:
