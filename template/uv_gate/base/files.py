@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import sys
 import time
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable
@@ -99,17 +100,87 @@ def write_json(path: Path, document: object) -> None:
 
 
 def write(path: Path, content: bytes) -> None:
-    """Replace the file in one step, keeping its mode and any symlink that leads to it."""
+    """The file keeps its owner, its mode and its links. If the write fails, it keeps its text."""
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
+    _make_folder(path.parent)
+    before = path.stat() if path.exists() else None
+    if (before and before.st_nlink > 1) or not _replace(path, content, before):
+        _overwrite(path, content)
+
+
+def write_inside(root: Path, path: Path, content: bytes) -> None:
+    """As `write`, for a file of the project at `root`."""
+    refuse_if_outside(root, path)
+    write(path, content)
+
+
+def refuse_if_outside(root: Path, path: Path, name: str = "") -> None:
+    """`name` is the link, where `path` is already what it leads to."""
+    if not path.resolve().is_relative_to(root.resolve()):
+        raise BrokenConfigError(
+            f"{name or relative(path, root)} leads out of the project, to {path.resolve()}, and "
+            "the gate writes nothing there. Replace the link with a copy of what it leads to."
+        )
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        if folder.parent != folder:
+            _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _hand_to_the_folders_owner(folder)
+
+
+def _hand_to_the_folders_owner(new: Path) -> None:
+    """Root, as in a container, would leave the user something that they cannot change."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        _give_owner(new, new.parent.stat())
+
+
+def _give_owner(new: Path, wanted: os.stat_result) -> bool:
+    status = new.stat()
+    if sys.platform != "win32" and (status.st_uid, status.st_gid) != (wanted.st_uid, wanted.st_gid):
+        try:
+            os.chown(new, wanted.st_uid, wanted.st_gid)
+        except OSError:
+            return False
+    return True
+
+
+def _replace(path: Path, content: bytes, before: os.stat_result | None) -> bool:
+    """In one step, with a new file. False if that cannot have the owner of the old one."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         draft.write_bytes(content)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
+        if before is None:
+            _hand_to_the_folders_owner(draft)
+        elif _give_owner(draft, before):
+            draft.chmod(before.st_mode)
+        else:
+            return False
         retry_while_locked(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
+    return True
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    with path.open("r+b", buffering=0) as file:
+
+        def put(data: bytes, start: int) -> None:
+            file.seek(start)
+            while start < len(data):
+                start += file.write(data[start:])
+
+        original = file.readall()
+        try:
+            put(content, len(original))  # The new end first: a full disk then spoils no old byte.
+            put(content[: len(original)], 0)
+            file.truncate(len(content))
+        except BaseException:
+            file.truncate(len(original))
+            put(original, 0)
+            raise
 
 
 def retry_while_locked(action: Callable[[], _Result]) -> _Result:
