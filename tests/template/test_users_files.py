@@ -76,6 +76,24 @@ def test_a_link_that_git_wrote_as_text_stays_a_link(shop, template, capsys):
     assert "git config core.symlinks true" in capsys.readouterr().out
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md", ".claude/settings.json", ".gitignore"])
+def test_no_merge_writes_through_a_link_that_leads_out(shop, template, tmp_path, name):
+    render(template, shop.root)
+    outside = tmp_path / "shared"
+    outside.write_text("{}\n")
+    (shop / name).unlink(missing_ok=True)
+    (shop / name).symlink_to(outside)
+    (problem,) = merging.merge_all(shop.root)
+    assert problem.startswith(f"{name} leads out of the project, to {outside.resolve()}")
+    assert outside.read_text() == "{}\n"
+
+    (shop / name).unlink()
+    shop.write(name, "{}\n")
+    assert merging.merge_all(shop.root) == []
+    assert shop.read(name) != "{}\n"
+
+
 def test_codex_reads_the_rules_of_a_long_file_and_the_user_hears_what_it_misses(
     shop, template, capsys
 ):

@@ -85,6 +85,7 @@ class Debt(NamedTuple):
                 for folder, (covered, missing) in self.coverage.items()
             },
         }
+        files.refuse_if_outside(root, root / PATH)
         files.write_json(
             root / PATH, document | ({"lacking": self.lacking} if self.lacking else {})
         )

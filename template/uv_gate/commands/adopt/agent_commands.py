@@ -20,7 +20,8 @@ _BLOCK = re.compile(rf"(?s)<!-- uv-gate commands: begin.*?{_END}")
 
 def with_commands(root: Path, projects: list[PreparedProject]) -> bytes | None:
     """AGENTS.md with this repository's commands; None when it has them, or does not want them."""
-    content = files.read(merging.real_file(root, "AGENTS.md"))
+    file = merging.real_file(root, "AGENTS.md")
+    content = files.read(file)
     text = files.decode("AGENTS.md", content).replace("\r\n", "\n")
     if "Commands in this repository" not in text or not projects:
         return None
@@ -33,7 +34,10 @@ def with_commands(root: Path, projects: list[PreparedProject]) -> bytes | None:
         merged = re.sub(
             r"(<!-- uv-gate rules: end -->\n|\Z)", lambda end: f"{end[0]}\n{block}\n", text, count=1
         )
-    return None if merged == text else files.encode_like(content, merged)
+    if merged == text:
+        return None
+    files.refuse_if_outside(root, file, "AGENTS.md")
+    return files.encode_like(content, merged)
 
 
 def _commands(project: PreparedProject, is_one_of_many: bool) -> Iterator[str]:

@@ -58,7 +58,7 @@ def write(checkout: Checkout, earlier: Plan, evidence: Iterable[Evidence]) -> No
     if lines:
         text = text.rstrip("\n") + "\n\n" + "".join(lines)
     if text != before:
-        files.write(file, files.encode_like(content, text))
+        files.write_inside(checkout.root, file, files.encode_like(content, text))
 
 
 def coverage_threshold(evidence: Evidence) -> Guess:

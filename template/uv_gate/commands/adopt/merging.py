@@ -194,22 +194,25 @@ def merge_all(root: Path) -> list[str]:
     for merge in MERGES:
         try:
             if (content := merge.result(root, record)) is not None:
+                files.refuse_if_outside(root, real_file(root, merge.path), merge.path)
                 if merge.path not in record and merge not in IMPORTS:
                     # First, so a run that is killed after the write still knows the file as merged.
                     record[merge.path] = ""
                     save_record(root, record)
                 files.write(real_file(root, merge.path), content)
                 print(f"{merge.path}: merged {merge.what}")
+            if merge.path in record and record[merge.path] != merge.upstream_text(root):
+                record[merge.path] = merge.upstream_text(root)
+                save_record(root, record)
         except (BrokenConfigError, OSError) as error:
             problems.append(str(error))
-            continue
-        if merge.path in record and record[merge.path] != merge.upstream_text(root):
-            record[merge.path] = merge.upstream_text(root)
-            save_record(root, record)
-    _unignore(root)
+    try:
+        _unignore(root)
+    except BrokenConfigError as error:
+        problems.append(str(error))
     for warning in warnings(root):
         print(f"Warning: {warning}")
-    return problems
+    return list(dict.fromkeys(problems))
 
 
 def _unignore(root: Path) -> None:
@@ -220,7 +223,8 @@ def _unignore(root: Path) -> None:
         if lines in added:
             break  # A .gitignore further down has the last word.
         added += lines
-        files.write(root / ".gitignore", files.encode_like(original, _appended(text, added)))
+        content = files.encode_like(original, _appended(text, added))
+        files.write_inside(root, root / ".gitignore", content)
     if added.count("\n") > 1:
         print(".gitignore: let the gate's own files through, so that a clone has them")
 
@@ -259,6 +263,5 @@ def load_record(root: Path) -> dict[str, str]:
 def save_record(root: Path, record: dict[str, str]) -> None:
     # The format has a list of parts for each file. One part keeps the record short in a review.
     merged = {path: [text] for path, text in sorted(record.items())}
-    files.write(
-        root / RECORD, json.dumps({"version": 1, "merged": merged}, indent=2).encode() + b"\n"
-    )
+    text = json.dumps({"version": 1, "merged": merged}, indent=2)
+    files.write_inside(root, root / RECORD, f"{text}\n".encode())

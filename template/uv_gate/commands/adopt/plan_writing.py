@@ -71,7 +71,7 @@ def _editing(root: Path) -> Iterator[tomlkit.TOMLDocument]:
     yield document
     text = re.sub(r"\n+(?=\[\[project\]\]|\[sources\])", "\n\n", tomlkit.dumps(document))
     if text != before:
-        files.write(root / PATH, files.encode_like(original, text))
+        files.write_inside(root, root / PATH, files.encode_like(original, text))
 
 
 def _by_path(document: Mapping[str, Any]) -> dict[str, Any]:
