@@ -164,3 +164,27 @@ def test_with_a_full_disk_the_file_stays_whole(quick):
     assert chat.stop()
     assert quick.read(NEW) == cramped
     assert not [name for name in os.listdir(quick / "src/invoicing") if name.endswith(".tmp")]
+
+
+@pytest.mark.slow
+def test_a_line_that_the_user_saved_since_the_stop_began_stays(quick):
+    at_prompt, edited = b"import os\n\nX = os.sep\n", b"X = 1\n"
+    own = autofix.Edits(is_as_edited=True, at_prompt=at_prompt, as_judged=edited)
+    quick.write(NEW, "import os\n\nX = 1\n")
+    assert autofix.run(Checkout.open(quick.root), {NEW: own}) == []
+    own = own._replace(as_judged=b"import os\n\nX = 1\n")
+    assert autofix.run(Checkout.open(quick.root), {NEW: own}) == [NEW]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_it_keeps_a_hard_link_and_writes_through_no_symbolic_one(quick, tmp_path):
+    for name in ("twin.py", "outside.py"):
+        (tmp_path / name).write_text("X=1\n")
+    os.link(tmp_path / "twin.py", quick / NEW)
+    (quick / "file.py").symlink_to(tmp_path / "outside.py")
+    (quick / "folder").symlink_to(tmp_path)
+    touched = dict.fromkeys([NEW, "file.py", "folder/outside.py"], autofix.Edits())
+    assert autofix.run(Checkout.open(quick.root), touched) == [NEW]
+    assert (tmp_path / "twin.py").read_text() == "X = 1\n"
+    assert (tmp_path / "outside.py").read_text() == "X=1\n"

@@ -65,16 +65,25 @@ def handle(event: Event) -> Reply:
 
 
 def note_writes(event: Event) -> None:
-    """Keep the files of an edit, or a command that looks as if it writes."""
+    """Keep the files of an edit, or those named in a command that looks as if it writes."""
     if event.moment is Moment.EDIT:
         entries = [str(Path(event.cwd, path).resolve()) for path in event.edited]
     else:
-        entries = [event.command] if re.search(_WRITES, event.command) else []
+        entries = _marks_of_names(event) if re.search(_WRITES, event.command) else []
     if entries:
         with suppress(OSError):
             _log(event).parent.mkdir(exist_ok=True)
             with _log(event).open("ab") as log:  # Appending is safe for tools that run at once.
                 log.write(b"".join(os.fsencode(entry) + b"\0" for entry in entries))
+
+
+def _marks_of_names(event: Event) -> list[str]:
+    """A command may hold a secret, so only what may be a file's name is kept, as a digest."""
+    return [
+        digest(posixpath.basename(word))
+        for word in set(re.split(r"[\s\\'\"<>|;&(),]+", event.command))
+        if re.search(r"\.\w{1,8}$", word) or os.path.isfile(os.path.join(event.cwd, word))
+    ]
 
 
 def _written(event: Event, turn: Turn, root: Path) -> tuple[str, ...]:
@@ -86,12 +95,10 @@ def _written(event: Event, turn: Turn, root: Path) -> tuple[str, ...]:
 
     repository = Repository.open(root)
     then, now = (Tree.of_snapshot(repository, at) for at in (turn.start, snapshot.take(repository)))
-    commands = " ".join(entry for entry in entries if not os.path.isfile(entry))
-    named = {posixpath.basename(word) for word in re.split(r"[\s\\'\"<>|;&(),]+", commands)}
     return tuple(
         path
         for path in Change(then, now).paths
-        if str(root / path) in entries or posixpath.basename(path) in named
+        if str(root / path) in entries or digest(posixpath.basename(path)) in entries
     )
 
 

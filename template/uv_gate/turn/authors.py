@@ -13,6 +13,7 @@ from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.git.change import Tree
 from uv_gate.turn import autofix, dependencies, trail
+from uv_gate.turn.additions import Addition
 
 _AT_WORK = 30 * 60
 """Seconds. No hook tells of an interruption, so a turn that is silent for longer has ended."""
@@ -28,8 +29,7 @@ class Step(NamedTuple):
     moment: Moment
     agent: str
     cwd: str
-    line: str = ""
-    dialect: str = ""
+    additions: tuple[Addition, ...] = ()
     file: str = ""
     content: str = ""
     """A mark of the file as the edit left it."""
@@ -49,7 +49,7 @@ def imports_written(event: Event, file: Path) -> set[str]:
     if not paths.is_python(file.name):
         # A whole file may repeat what the manager's own command has just added.
         is_a_list = dependencies.is_a_list(file.as_posix()) and old
-        return {*re.findall(_PACKAGE, new)} - {*re.findall(_PACKAGE, old)} if is_a_list else set()
+        return _package_words(new) - _package_words(old) if is_a_list else set()
     text = files.read_text(file)
     if not (old or new) or not all(line.strip() in text for line in new.splitlines()):
         return _imported(text)
@@ -98,8 +98,11 @@ class Authors:
         """What of this file autofix may take for the edit tool's."""
         if not self.has_edited(path):
             return autofix.Edits()
-        is_as_edited = self._is_as_left(self._edits(self._own, path)[-1:], path)
-        return autofix.Edits(self.imports(path), is_as_edited, at_prompt.read(path))
+        content = b""
+        with suppress(OSError):
+            content = files.read(self._root / path)
+        is_as_edited = self._edits(self._own, path)[-1].content == mark_of(content)
+        return autofix.Edits(self.imports(path), is_as_edited, at_prompt.read(path), content)
 
     def has_edited(self, path: str) -> bool:
         return bool(self._edits(self._own, path))
@@ -159,6 +162,11 @@ def _unfinished(steps: list[Step], moment: float) -> list[Step]:
     ends = [index for index, step in enumerate(earlier) if step.moment is Moment.STOP]
     is_at_work = bool(steps) and steps[-1].time > time.time() - _AT_WORK
     return earlier[ends[-1] + 1 if ends else 0 :] if is_at_work else []
+
+
+def _package_words(text: str) -> set[str]:
+    """An address may hold a token."""
+    return set(re.findall(_PACKAGE, re.sub(r"://[^\s\"']*", "", text)))
 
 
 def _imported(text: str) -> set[str]:

@@ -33,6 +33,8 @@ class Edits(NamedTuple):
     is_as_edited: bool = False
     """Nothing has changed the file since that tool did."""
     at_prompt: bytes = b""
+    as_judged: bytes = b""
+    """The file's content when that was found out. The user may have saved it since."""
 
 
 def run(checkout: Checkout, touched: Mapping[str, Edits]) -> list[str]:
@@ -42,9 +44,11 @@ def run(checkout: Checkout, touched: Mapping[str, Edits]) -> list[str]:
         file = checkout.root / path
         # With a full disk the file stays as it is, and so does its finding.
         with suppress(OSError):
-            if paths.is_python(path) and not file.is_symlink() and os.access(file, os.W_OK):
+            is_behind_a_link = file.resolve() != checkout.root.resolve() / path
+            if paths.is_python(path) and not is_behind_a_link and os.access(file, os.W_OK):
                 before = files.read(file)
-                after = Mending(checkout, path, own).mended(before)
+                edits = own._replace(is_as_edited=own.is_as_edited and before == own.as_judged)
+                after = Mending(checkout, path, edits).mended(before)
                 if after != before and files.read(file) == before:  # Someone may have saved it.
                     files.write(file, after)
                     rewritten.append(path)

@@ -15,9 +15,7 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.project import requirements
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.manifest import Manifest
-from uv_gate.shell.calls import calls
-from uv_gate.shell.options import arguments
-from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable
+from uv_gate.turn.additions import Addition
 
 NAME = "dependencies"
 _LISTS = (
@@ -25,7 +23,6 @@ _LISTS = (
     r"|requirements.*\.(txt|in)$"
 )
 _INLINE = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
-_VALUED = "-r --requirements --group -G --optional --package --script --index --directory --project"
 
 
 def is_a_list(path: str) -> bool:
@@ -33,9 +30,9 @@ def is_a_list(path: str) -> bool:
 
 
 def notices(
-    checkout: Checkout, change: Change, commands: Sequence[tuple[str, str]], typed: Collection[str]
+    checkout: Checkout, change: Change, added: Sequence[Addition], typed: Collection[str]
 ) -> list[Finding]:
-    """`commands` holds the turn's shell lines, each with its dialect.
+    """`added` holds what the turn's shell commands asked a manager for.
 
     `typed` holds the words that an edit tool wrote into a list. No hook tells whether the user
     refused a command, so those count even where one names them.
@@ -44,7 +41,8 @@ def notices(
     for place, names, add in _arrivals(checkout, change):
         folders = [checkout.root / posixpath.dirname(place[0]), checkout.root]
         by_hand = names & set(map(requirements.normal, typed))
-        if unasked := by_hand | _not_added(names - by_hand, add, commands, folders):
+        asked = [each for each in added if each.command == add]
+        if unasked := by_hand | _not_added(names - by_hand, asked, folders):
             how = f", without `{add}`" if add else ""
             said.append(
                 f"this turn added a dependency in {', '.join(place)}{how}: "
@@ -111,33 +109,10 @@ def _from_conda(manifest: Manifest) -> set[str]:
     return set(map(requirements.normal, names))
 
 
-def _not_added(
-    names: set[str], add: str, commands: Sequence[tuple[str, str]], folders: list[Path]
-) -> set[str]:
-    mentioned, unnamed = "", 0
-    for line, option, value in _arguments_of(add, commands) if add and names else ():
-        if UNKNOWN in value or option in ("-r", "--requirements"):
-            # The line may well set the variable, or name the file that it is read from.
-            text = line if UNKNOWN in value else value
-            lists = [
-                f / name for name in re.findall(r"[\w./-]+\.(?:txt|in)", text) for f in folders
-            ]
-            mentioned += " ".join(["", text, *map(files.read_text, lists)])
-        elif not option and (name := requirements.package_of(value)) and not value.endswith(".whl"):
-            mentioned += f" {name}"
-        elif not option:
-            unnamed += 1  # A path or an address.
-    left = names - {requirements.normal(word) for word in re.findall(r"\w[\w.-]*", mentioned)}
-    return left if len(left) > unnamed else set()
-
-
-def _arguments_of(add: str, commands: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
-    program, verb = add.split()
-    for line, dialect in commands:
-        with suppress(Unreadable, OverLimit, RecursionError):
-            for call in calls(Script(line, dialect)):
-                words = [word.value for word in call.words]
-                is_managers = call.program == program or words[1:3] == ["-m", program]
-                if is_managers and verb in words and not {"run", "--dry-run"} & {*words}:
-                    for each in arguments(call.words[words.index(verb) :], _VALUED):
-                        yield line, "".join(each.flags[-1:]), each.value
+def _not_added(names: set[str], asked: list[Addition], folders: list[Path]) -> set[str]:
+    if any(each.is_open for each in asked):
+        return set()
+    lists = [folder / name for each in asked for name in each.lists for folder in folders]
+    listed = re.findall(r"\w[\w.-]*", " ".join(map(files.read_text, lists)))
+    left = names.difference(map(requirements.normal, listed), *(each.packages for each in asked))
+    return left if len(left) > sum(each.unnamed for each in asked) else set()

@@ -161,10 +161,10 @@ def _rewritten(
 def _new_dependencies(checkout: Checkout, turn: Turn, own: OwnWork, wrote: Authors) -> Verdict:
     if not turn.start or turn.scope or not turn.settings.wants(dependencies.NAME):
         return Verdict()
-    lines = [(step.line, step.dialect) for step in wrote.commands if step.line]
+    added = [addition for step in wrote.commands for addition in step.additions]
     lists = filter(dependencies.is_a_list, own.change.paths)
     typed = {word for path in lists for word in wrote.imports(path)}
-    find = partial(dependencies.notices, checkout, own.change, lines, typed)
+    find = partial(dependencies.notices, checkout, own.change, added, typed)
     return _notices(dependencies.NAME, find)
 
 

@@ -1,4 +1,4 @@
-"""What each conversation's hooks have seen: when, where, and which edit or command.
+"""What each conversation's hooks have seen: when, where, and what an edit or a command did.
 
 Every shell command adds a line, so this imports nothing that such a hook has not loaded anyway.
 """
@@ -32,9 +32,13 @@ def note(event: Event, **details: object) -> None:
 
 
 def note_command(event: Event) -> None:
-    """A command may hold a secret, so only one that may add a dependency is written out."""
-    may_add = "add" in event.command or "install" in event.command
-    note(event, **({"line": event.command[:50_000], "dialect": event.dialect} if may_add else {}))
+    """A command may hold a secret, so only the packages that it adds are written down."""
+    added = []
+    if "add" in event.command or "install" in event.command:
+        from uv_gate.turn import additions
+
+        added = [each._asdict() for each in additions.in_line(event.command, event.dialect)]
+    note(event, **({"additions": added} if added else {}))
 
 
 def folder() -> str:

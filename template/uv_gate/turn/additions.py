@@ -1,0 +1,64 @@
+"""The packages that a shell line asks a manager to add. Nothing else of a line is ever stored."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from uv_gate.shell.calls import Call, calls
+from uv_gate.shell.options import arguments
+from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable, Word
+
+_LISTS = "-r --requirements"
+_VALUED = (
+    f"{_LISTS} --group -G --optional --package --script --directory --project --extra --source "
+    "--index -i --index-url --default-index --extra-index-url --find-links --pypi-mirror "
+    "-C --config-setting --rev --tag --branch"
+)
+
+
+class Addition(NamedTuple):
+    """One run of a manager's add command."""
+
+    command: str
+    """Such as `uv add`."""
+    packages: Sequence[str] = ()
+    lists: Sequence[str] = ()
+    """The requirements files that it names."""
+    unnamed: int = 0
+    """How many paths and addresses it names."""
+    is_open: bool = False
+    """It may add any package: the shell computes a name, or a list lies elsewhere."""
+
+
+def in_line(line: str, dialect: str) -> Iterator[Addition]:
+    try:
+        started = calls(Script(line, dialect))
+    except (Unreadable, OverLimit, RecursionError):
+        return
+    for call in started:
+        if call.program != "git":  # `git add` is common, and must not wait for the managers.
+            yield from _of_call(call)
+
+
+def _of_call(call: Call) -> Iterator[Addition]:
+    words = [word.value for word in call.words]
+    if not {"add", "install"} & {*words} or {"run", "--dry-run"} & {*words}:
+        return
+    from uv_gate.envs.managers import MANAGERS
+
+    for command in {manager.add for manager in MANAGERS.values()} - {""}:
+        program, verb = command.split()
+        if verb in words and (call.program == program or words[1:3] == ["-m", program]):
+            yield _read(command, call.words[words.index(verb) :])
+
+
+def _read(command: str, words: list[Word]) -> Addition:
+    from uv_gate.project.requirements import package_of
+
+    given = list(arguments(words, _VALUED))
+    operands = [each.value for each in given if not each.flags]
+    lists = [each.value for each in given if each.flags and each.flags[-1] in _LISTS.split()]
+    names = ["" if value.endswith(".whl") else package_of(value) for value in operands]
+    local = [name for name in lists if re.fullmatch(r"[\w./\\-]+", name)]
+    is_open = local != lists or any(value.startswith(UNKNOWN) for value in operands)
+    return Addition(command, list(filter(None, names)), local, names.count(""), is_open)
