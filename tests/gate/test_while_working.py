@@ -1,5 +1,8 @@
 """The start message, the redirect's wiring, diagnostics after an edit, and pre-commit."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG
@@ -136,3 +139,51 @@ def test_pre_commit_runs_on_changed_files_and_its_result_is_judged(invoicing):
 
     by_hand = project.run("uv", "run", "pre-commit", "run", "--files", TOTALS)
     assert (by_hand.returncode, project.read(TOTALS)) == (1, WRONG)
+
+
+SLOW_HOOK = """\
+      - id: slow
+        name: slow
+        entry: python tools/wait.py
+        language: system
+        pass_filenames: false
+        always_run: true
+"""
+WAIT = """\
+import os
+import time
+from pathlib import Path
+
+signals = Path(os.environ["SIGNALS"])
+(signals / "started").touch()
+while not (signals / "saved").exists():
+    time.sleep(0.05)
+"""
+
+
+@pytest.mark.slow
+def test_check_puts_back_what_hooks_rewrote_and_not_what_the_user_saved(invoicing, tmp_path):
+    project = invoicing(pre_commit=True)
+    project.configure(skip=["tests", "lint", "format", "lock", "weakening"])
+    config = project.read(".pre-commit-config.yaml") + HOOKS + SLOW_HOOK
+    project.write(".pre-commit-config.yaml", config.encode())
+    project.write("tools/shout.py", SHOUT)
+    project.write("tools/wait.py", WAIT)
+    for name in ("hooks.txt", "both.txt", "users.md", "deleted.md"):
+        project.write(name, "quiet\n")
+    project.commit()
+    with ThreadPoolExecutor() as pool:
+        check = pool.submit(project.gate, "check", SIGNALS=str(tmp_path))
+        while not (tmp_path / "started").exists() and not check.done():
+            time.sleep(0.05)
+        project.append("both.txt", "Mine\n")
+        project.append("users.md", "Mine\n")
+        (project / "deleted.md").unlink()
+        (tmp_path / "saved").touch()
+    assert project.read("hooks.txt") == "quiet\n"
+    assert (project.read("both.txt"), project.read("users.md")) == (
+        "QUIET\nMine\n",
+        "quiet\nMine\n",
+    )
+    assert not (project / "deleted.md").exists()
+    assert "both.txt, deleted.md, users.md changed while" in check.result().stdout

@@ -1,15 +1,14 @@
 """The hooks of pre-commit or prek: on a turn's changed files, or on all files outside a turn."""
 
-import filecmp
 import re
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.base.process import batches
+from uv_gate.base.wording import some
+from uv_gate.checks.hook_rewrites import Originals
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project import settings
@@ -34,15 +33,12 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     if project.checkout.repository.is_absent:
         return []  # pre-commit runs nowhere but in a git repository.
     if change.since is None:
-        everything = _tracked_or_new(project, list(change.after.files))
-        with _undoing_rewrites(project, everything):
-            return _run_hooks(project, everything)
+        return _run_and_put_back(project, _tracked_or_new(project, list(change.after.files)))
     # With no file named, pre-commit would stash the work tree. A deleted one it just leaves out.
     deleted = [path for path in change.paths if path not in change.after.files]
     touched = _tracked_or_new(project, change.paths) or deleted[:1]
     if not project.checkout.options.is_stop:
-        with _undoing_rewrites(project, [path for path in touched if path not in deleted]):
-            return _run_hooks(project, touched)
+        return _run_and_put_back(project, touched)
     findings = _run_hooks(project, touched)
     # A hook that rewrites a file fails once. What counts is the result.
     if any("files were modified" in finding.message for finding in findings):
@@ -64,6 +60,8 @@ def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
     command, variables = providing.command(project, tool, Call())
     command += ["run", "--color=never", "--config", str(_config(project)), "--files"]
     variables |= {"SKIP": _DOUBLED, **project.keeping_the_lock()}
+    if project.copy:
+        variables["UV_NO_SYNC"] = "1"  # A hook's `uv run` would install the copy into `.venv`.
     said: dict[tuple[str, str], str] = {}
     for batch in batches([f"./{path}" for path in targets]):
         with project.run([*command, *batch], **variables) as output:
@@ -106,16 +104,16 @@ def _failures(lines: Iterator[str], targets: set[str]) -> dict[tuple[str, str], 
     return said
 
 
-@contextmanager
-def _undoing_rewrites(project: PreparedProject, targets: list[str]) -> Iterator[None]:
-    """`check` rewrites no file, and pre-commit has no dry run."""
+def _run_and_put_back(project: PreparedProject, targets: list[str]) -> list[Finding]:
+    """`check` is to rewrite no file."""
     with project.checkout.store.scratch() as scratch:
-        copies = {project.folder / path: scratch / str(n) for n, path in enumerate(targets)}
-        for original, copy in copies.items():
-            shutil.copy2(original, copy)
-        try:
-            yield
-        finally:
-            for original, copy in copies.items():
-                if not original.exists() or not filecmp.cmp(original, copy):
-                    shutil.copy(copy, original)
+        originals = Originals(project, targets, scratch)
+        findings = _run_hooks(project, targets)
+        left = originals.put_back(lambda copy: _run_hooks(copy, targets))
+    if not left:
+        return findings
+    text = (
+        f"{some(left)} changed while pre-commit's hooks ran, and perhaps not through them, so the "
+        "change stays. pre-commit may blame a hook for it. See `git diff`, and run this again."
+    )
+    return [*findings, Finding.notice(NAME, text)]
