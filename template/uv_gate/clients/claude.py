@@ -27,6 +27,7 @@ class ClaudeCode(Client):
     moments = MOMENTS | {"ConfigChange": Moment.CONFIG}
     own_fields = {"prompt_id": "doctor"}
     uses_powershell_on_windows = False
+    lets_hooks_ask = True
     server_files = (".claude/skills/*/.lsp.json", ".claude/skills/*/.claude-plugin/plugin.json")
 
     def permission(self, event: Event) -> Reply | None:

@@ -70,6 +70,8 @@ class Client:
     """What a made-up payload, and its hook's environment, need to pass for this client's."""
     uses_powershell_on_windows = True
     """Whatever it calls its shell tool."""
+    lets_hooks_ask = False
+    """A hook can have it ask the user before a tool runs. Otherwise only its own rules can."""
     echoes_blocks = False
     """It sends each block's reason back as a prompt."""
     forgets_blocks = False

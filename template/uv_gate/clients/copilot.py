@@ -28,7 +28,7 @@ class Copilot(Client):
     moments = {name: moment for name, moment in MOMENTS.items() if name != "SubagentStart"}
     own_fields = {"timestamp": "now"}
     own_variables = {"COPILOT_CLI": "1"}
-    echoes_blocks = True
+    echoes_blocks = lets_hooks_ask = True
     timeout_key, default_timeout = "timeoutSec", 30
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:

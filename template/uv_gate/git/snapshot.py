@@ -15,6 +15,7 @@ from uv_gate.base import paths
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import DAY, digest
 from uv_gate.git import stamps
+from uv_gate.git.ignored import MOST, is_made_by_a_tool
 from uv_gate.git.repository import GitError, Repository, git, join, split
 from uv_gate.git.stamps import lstat
 
@@ -36,6 +37,8 @@ class Snapshot(NamedTuple):
     """Paths that git tracks and HEAD lacks."""
     originals: str = ""
     """Its key in `ORIGINALS`."""
+    ignored: Sequence[str] = ()
+    """Paths that git ignores and that may hold data. A folder ends in a slash."""
 
     @property
     def id(self) -> str:
@@ -90,7 +93,8 @@ def take(repository: Repository) -> Snapshot:
     known = {path: mark for path, mark in marks.items() if mark}
     reflog = lstat(repository.reflog)
     moves = reflog.st_size if reflog else 0
-    return Snapshot(written.tree, known, head, now, moves, added, written.originals)
+    data = sorted(path for path in ignored if not is_made_by_a_tool(path))[:MOST]
+    return Snapshot(written.tree, known, head, now, moves, added, written.originals, data)
 
 
 def _written(
@@ -127,7 +131,7 @@ def _behind_links(root: Path, links: list[str], ignored: set[str]) -> dict[str, 
 
 
 def _list(repository: Repository) -> tuple[str, set[str], list[str], set[str]]:
-    """HEAD's commit, the paths that may differ from it, those added, and ignored files."""
+    """HEAD's commit, the paths that may differ from it, those added, and ignored paths."""
     scope = ("--", repository.prefix) if repository.prefix else ()
     head, entries = _parse(repository.run(*_STATUS, "--ignored=matching", *scope))
     listed, added, ignored = set[str](), [], set[str]()
@@ -145,7 +149,7 @@ def _list(repository: Repository) -> tuple[str, set[str], list[str], set[str]]:
         elif path.startswith((".agents/", *clients.FOLDERS)):
             steering = (file for glob in _STEERING for file in repository.root.glob(glob))
             listed.update(file.relative_to(repository.root).as_posix() for file in steering)
-        elif not path.endswith("/"):
+        else:
             ignored.add(path)
     return head, listed, added, ignored
 

@@ -14,7 +14,22 @@ def handle(event: Event) -> Reply:
         return said
     if event.command:
         trail.note_command(event)
-    return (event.client.permission(event) or SILENCE).with_notice(said.notice)
+    ruled = event.client.permission(event) or SILENCE
+    if not ruled.refusal:
+        ruled = _before_cleaning(event) or ruled
+    return ruled.with_notice(said.notice)
+
+
+def _before_cleaning(event: Event) -> Reply | None:
+    if "clean" not in event.command or not event.client.lets_hooks_ask:
+        return None
+    from uv_gate.shell import git_clean
+
+    if not (dry_runs := list(git_clean.dry_runs(event.command, event.dialect))):
+        return None
+    from uv_gate.hooks import cleaning
+
+    return cleaning.question(event, dry_runs)
 
 
 def _judge(event: Event) -> Reply:

@@ -14,8 +14,8 @@ from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import settings
 from uv_gate.project.settings import Mode
+from uv_gate.turn import lost_data, trail
 from uv_gate.turn import state as turns
-from uv_gate.turn import trail
 from uv_gate.turn.state import Turn
 
 _QUOTED = r"(?s:```.*?```)|`[^`\n]*`|(?m:^[ \t]*>.*)"
@@ -78,7 +78,9 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
         if not turn.is_switched_off:
             repository = Repository.open(root)
             repository.store.prune()
-            return snapshot.take(repository)
+            taken = snapshot.take(repository)
+            lost_data.note(turn, repository, taken)
+            return taken
     return None
 
 

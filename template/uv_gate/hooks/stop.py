@@ -14,7 +14,7 @@ from uv_gate.git import snapshot
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.project import settings as settings_file
 from uv_gate.project.settings import Mode
-from uv_gate.turn import relay, trail, turn_log
+from uv_gate.turn import lost_data, relay, trail, turn_log
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 from uv_gate.turn.turn_log import Ending, Topic
@@ -24,9 +24,11 @@ def handle(event: Event) -> Reply:
     said = SILENCE
     if not event.subagents_are_working:
         root = find_root(event.cwd, event.home)
-        said = answer(event, _current_turn(event, root), root, partial(turns.save, event))
+        turn = _current_turn(event, root)
+        said = answer(event, turn, root, partial(turns.save, event))
         if said.block:
             return said
+        said = said.with_notice(lost_data.notice(turn))
         trail.note(event)
     return said.with_notice(relay.collect(event))
 

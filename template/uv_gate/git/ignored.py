@@ -1,0 +1,61 @@
+"""The files that git ignores and that no tool makes again. No snapshot holds a copy of them."""
+
+import itertools
+import os
+import re
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from uv_gate.base import paths
+from uv_gate.git import stamps
+
+MOST = 1000
+"""Entries that one look may cost, since every prompt takes one."""
+_MOST_IN_A_FOLDER = 200
+_MADE_FOLDERS = (
+    r"(^|/)(\.?caches?|[^/]*[._-]cache|_?build|dist|sdist|wheelhouse|\.eggs|target|site|htmlcov"
+    r"|cover(age)?|\.?te?mp|logs?|__pypackages__|\.(next|nuxt|svelte-kit|turbo|gradle|terraform)"
+    r"|\.(pyre|pytype|benchmarks|pdm-build|ipynb_checkpoints|direnv)|staticfiles)/"
+)
+_MADE_FILES = (
+    r"(\.(py[cod]|so|dylib|dll|[oa]|class|mo|whl|egg|log|pid|te?mp|sw[op]|orig|prof|tsbuildinfo)"
+    r"|cache|~|-(journal|wal|shm)|(^|/)(coverage\.(xml|json|lcov)|junit\.xml|Thumbs\.db"
+    r"|_version\.py|\.dmypy\.json|\.testmondata|\.pdm-python))$"
+)
+_MARKS_OF_A_MADE_FOLDER = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
+
+
+def is_made_by_a_tool(path: str) -> bool:
+    """A cache or build output, by its name. A folder's path ends in a slash."""
+    return paths.is_tool_output(path) or bool(re.search(f"{_MADE_FOLDERS}|{_MADE_FILES}", path))
+
+
+def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
+    """The files at or below these paths, each with its size and time. The nearest come first.
+
+    A folder that the look did not reach stands for what is in it.
+    """
+    found, pending = {}, [path for path in ignored if not is_made_by_a_tool(path)]
+    for path in pending:
+        if not (status := stamps.lstat(root / path)):
+            continue
+        if not stat.S_ISDIR(status.st_mode):
+            if stat.S_ISREG(status.st_mode) and status.st_size:
+                found[path] = stamps.of_file(status)
+        elif not any(os.path.exists(root / path / mark) for mark in _MARKS_OF_A_MADE_FOLDER):
+            if len(pending) < MOST and not path.endswith("/.git/"):
+                pending += [each for each in _inside(root, path) if not is_made_by_a_tool(each)]
+            else:
+                found[path] = stamps.of_file(status)
+    return found
+
+
+def _inside(root: Path, folder: str) -> list[str]:
+    with suppress(OSError), os.scandir(root / folder) as entries:
+        return [
+            f"{folder.rstrip('/')}/{entry.name}{'/' if entry.is_dir(follow_symlinks=False) else ''}"
+            for entry in itertools.islice(entries, _MOST_IN_A_FOLDER)
+        ]
+    return []
