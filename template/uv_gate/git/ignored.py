@@ -39,7 +39,9 @@ def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
     """
     found, pending = {}, [path for path in ignored if not is_made_by_a_tool(path)]
     for path in pending:
-        if not (status := stamps.lstat(root / path)):
+        try:
+            status = os.lstat(f"{root}/{path}")  # A `Path` for each would cost more than the look.
+        except OSError:
             continue
         if not stat.S_ISDIR(status.st_mode):
             if stat.S_ISREG(status.st_mode) and status.st_size:
