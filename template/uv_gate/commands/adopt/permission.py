@@ -27,7 +27,9 @@ def is_given(checked: Checked) -> bool:
         content, line = files.read(file), fence.line_for(checkout, allowed)
         text = files.decode(settings.PATH, content).replace("\r\n", "\n")
         text, count = re.subn(_LINE, lambda _: line, text)
-        files.write(file, files.encode_like(content, text if count else f"{line}\n{text}"))
+        files.write_inside(
+            checkout.root, file, files.encode_like(content, text if count else f"{line}\n{text}")
+        )
     return bool(allowed)
 
 

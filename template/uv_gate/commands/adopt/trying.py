@@ -69,7 +69,7 @@ def _try_other_pythons(project: Project, failure: InstallError) -> bool:
         plan_writing.amend(root, project.name, {"python": Guess(python, "the packages need it")})
         if not _failure(root, project.name):
             return True
-    files.write(root / PATH, original)
+    files.write_inside(root, root / PATH, original)
     return False
 
 
@@ -82,7 +82,7 @@ def _leave_out_what_fails(project: Project, failure: InstallError) -> None:
     original = files.read(root / PATH)
 
     def works_without(items: list[tuple[str, str]]) -> bool:
-        files.write(root / PATH, original)
+        files.write_inside(root, root / PATH, original)
         changes: Guesses = {}
         for key in dict(items):
             gone = [item for other, item in items if other == key]
@@ -93,7 +93,7 @@ def _leave_out_what_fails(project: Project, failure: InstallError) -> None:
         return not _failure(root, name)
 
     if not left_out or not works_without(left_out):
-        files.write(root / PATH, original)
+        files.write_inside(root, root / PATH, original)
         return
     for item in left_out[::-1]:
         fewer = [other for other in left_out if other != item]
@@ -153,6 +153,6 @@ def _add(root: Path, name: str, source: Source) -> bool:
     more = Guess([*guess_install.names(source), *listed], f"a test needs {source.origin}")
     plan_writing.amend(root, name, {source.kind.value: more})
     if _failure(root, name):
-        files.write(root / PATH, original)
+        files.write_inside(root, root / PATH, original)
         return False
     return True
