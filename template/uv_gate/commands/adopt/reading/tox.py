@@ -23,6 +23,8 @@ from uv_gate.project.variables import TEMP
 _KEYS = ("commands", "deps", "set_env", "extras", "dependency_groups", "change_dir")
 _TOXS_OWN = r"TOX_|PIP_|UV_|(VIRTUAL_ENV|PYTHONHASHSEED|PYTHONIOENCODING)$"
 _PYTHON = r"(py)?[\d.]+"
+# A config may name the runners of that plugin.
+_TOX = ("--with=tox-uv-bare", "tox>=4.50")
 _UNUSUAL = r"pypy|min|old|low|main|master|dev|head|next|night|pre|upstream|py2"
 
 
@@ -54,7 +56,7 @@ def _ask(checkout: Checkout, path: str, scratch: Path, names: str) -> dict[str, 
     # With no `requires`, tox installs no plugins before it answers.
     request = ["config", "--workdir", str(scratch), "-x", "tox.requires=", "--format", "json"]
     installer = Installer((checkout.root / path).parent, checkout.store, None)
-    done = installer.uv("tool", "run", "-q", "tox>=4.50", *request, "-e", names, "-k", *_KEYS)
+    done = installer.uv("tool", "run", "-q", *_TOX, *request, "-e", names, "-k", *_KEYS)
     with suppress(ValueError, LookupError):
         return dict(json.loads(done.printed[done.printed.index("{") :])["env"])
     raise NotVerifiedError(f"tox could not read {path}: {' '.join(done.said.split())[-300:]}")
