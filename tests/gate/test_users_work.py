@@ -70,22 +70,22 @@ def test_work_that_something_holds_is_no_loss(quick):
     chat = quick.conversation()
     quick.append(".gitignore", "attic/\n")
     quick.commit()
-    for line, is_lost in (
-        ("git stash -qu", False),
-        (f"echo '# More.' >> {TOTALS} && git stash -q", False),
-        ("mv draft.txt letter.txt && echo PS >> letter.txt", False),
-        ("mkdir attic && mv draft.txt attic/", False),
-        ("echo draft.txt >> .gitignore", False),
-        ("git switch -qc side && git add -A && git commit -qm x && git switch -q main", False),
-        ("git add -A && git commit -qm x && git reset -q --hard HEAD~1", True),
-        ("git stash -qu && git stash drop -q", True),
-        (f"git show HEAD:{TOTALS} > {TOTALS}", True),
+    for line, way_back in (
+        ("git stash -qu", "git stash apply"),
+        (f"echo '# More.' >> {TOTALS} && git stash -q", "git stash apply"),
+        ("mv draft.txt letter.txt && echo PS >> letter.txt", ""),
+        ("mkdir attic && mv draft.txt attic/", ""),
+        ("echo draft.txt >> .gitignore", ""),
+        ("git switch -qc side && git add -A && git commit -qm x && git switch -q main", ""),
+        ("git add -A && git commit -qm x && git reset -q --hard HEAD~1", "restore"),
+        ("git stash -qu && git stash drop -q", "restore"),
+        (f"git show HEAD:{TOTALS} > {TOTALS}", "restore"),
     ):
         quick.git("checkout", "-q", ".")
         quick.write(TOTALS, f"# Before `{line}`.\n{RIGHT}")
         quick.write("draft.txt", f"A letter on `{line}`.\n")
         reply = turn(chat, line)
-        assert ("restore" in reply.notice) if is_lost else reply == {}, line
+        assert (way_back in reply.notice) if way_back else reply == {}, line
 
     quick.write(TOTALS, EDITED)
     chat.prompt()

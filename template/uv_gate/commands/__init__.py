@@ -60,6 +60,9 @@ def parse(program: str) -> tuple[str, dict[str, Any]]:
         "-n", dest="count", type=_above_zero, default=20, metavar="N", help="how many (default 20)"
     )
     parsers["restore"].add_argument("named", nargs="*", metavar="PATH", help="a file or a folder")
+    parsers["restore"].add_argument(
+        "--loss", default="", metavar="ID", help="only the files that were lost together as ID"
+    )
     # Everything after `run` is the other program's, `--help` too.
     if sys.argv[1:2] == ["run"]:
         return "run", {"words": sys.argv[2:]}

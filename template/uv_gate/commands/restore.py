@@ -18,40 +18,51 @@ from uv_gate.turn import state as turns
 _LISTING = f"`{lost_work.RESTORE}` lists what it can bring back."
 
 
-def run(root: Path, named: list[str]) -> int:
+def run(root: Path, named: list[str], loss: str = "") -> int:
     repository = Repository.open(root)
     # No Stop has looked at a turn that the user interrupted.
     for turn in turns.under_way(root):
         lost_work.rescue(turn)
-    everything = saved.everything(repository.store)
-    latest = {copy.path: (copy, content) for copy, content in everything}
-    if not named:
-        _list(root, everything, latest)
+    contents = dict(saved.everything(repository.store))
+    if not named and not loss:
+        _list(root, contents)
         return 0
-    chosen: list[str] = []
-    for word in named:
+    latest = {copy.path: copy for copy in contents if loss in ("", copy.loss)}
+    if loss and not latest:
+        return _misuse(f"The gate knows of no loss {loss}. {_LISTING}")
+    meant: list[Copy] = []
+    nearby: list[Copy] = []
+    for word in named or [str(root)]:
         path = _from_root(root, word)
         if path is None:
             return _misuse(f"{word} is outside the project, {root}. {_LISTING}")
-        if not (found := [each for each in latest if paths.is_within(each, path)]):
+        if not (found := [copy for copy in latest.values() if paths.is_within(copy.path, path)]):
             return _misuse(f"The gate knows of no discarded work in {word}. {_LISTING}")
-        chosen += found
-    head = repository.head()
-    committed = Tree.of_commit(repository, head)
-    results = [_restore(root, *latest[path], committed) for path in dict.fromkeys(chosen)]
+        nearby += found
+        meant += _without_rollbacks(root, found)
+    committed = Tree.of_commit(repository, repository.head())
+    results = [_restore(repository, c, contents[c], committed) for c in dict.fromkeys(meant)]
+    for copy in sorted(set(nearby) - set(meant)):
+        if not _is_in_place(root, copy, contents[copy]):
+            print(f"Left {copy.path} as it is: it was lost earlier. To restore it, name the file.")
     return int(not all(results))
 
 
-def _list(
-    root: Path, everything: list[tuple[Copy, Path]], latest: dict[str, tuple[Copy, Path]]
-) -> None:
-    missing = [(copy, file) for copy, file in everything if not _is_in_place(root, copy, file)]
-    for copy, file in reversed(missing):
+def _without_rollbacks(root: Path, found: list[Copy]) -> list[Copy]:
+    """A folder stands for its latest loss. Of earlier ones, only what replaces nothing."""
+    last = max(copy.time for copy in found)
+    return [copy for copy in found if copy.time == last or not os.path.lexists(root / copy.path)]
+
+
+def _list(root: Path, contents: dict[Copy, Path]) -> None:
+    latest = {copy.path: copy for copy in contents}
+    missing = [copy for copy, file in contents.items() if not _is_in_place(root, copy, file)]
+    for copy in reversed(missing):
         note = ""
         if copy.why_not:
             note = f"  (cannot come back: {copy.why_not})"
-        elif latest[copy.path][0] != copy:
-            note = f"  (an earlier version: copy it from {file})"
+        elif latest[copy.path] != copy:
+            note = f"  (an earlier version: add --loss {copy.loss})"
         print(f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(copy.time))}  {copy.path}{note}")
     print(f"Bring work back with: {lost_work.RESTORE} PATH" if missing else "Nothing to restore.")
 
@@ -78,7 +89,17 @@ def _is_in_place(root: Path, copy: Copy, content: Path) -> bool:
     return target.is_file() and target.read_bytes() == content.read_bytes()
 
 
-def _restore(root: Path, copy: Copy, content: Path, committed: Tree) -> bool:
+def _is_committed(repository: Repository, path: str, committed: Tree) -> bool:
+    """git decides, since a checkout may have changed the line ends or run a filter."""
+    target = repository.root / path
+    if target.is_symlink() or not target.is_file() or not committed.holds_content(path):
+        return False
+    blob = repository.answer("hash-object", "--", repository.prefix + path)
+    return blob == committed.files[path].split()[-1] or committed.read(path) == target.read_bytes()
+
+
+def _restore(repository: Repository, copy: Copy, content: Path, committed: Tree) -> bool:
+    root = repository.root
     target, note = root / copy.path, ""
     why_not = copy.why_not
     if not target.parent.resolve().is_relative_to(root):
@@ -89,10 +110,8 @@ def _restore(root: Path, copy: Copy, content: Path, committed: Tree) -> bool:
         print(f"{copy.path} cannot come back: {why_not}.")
         return False
     if not _is_in_place(root, copy, content):
-        is_file = target.is_file() and not target.is_symlink() and not stat.S_ISLNK(copy.mode)
-        is_in_git = is_file and committed.holds_content(copy.path)
-        if os.path.lexists(target) and not (
-            is_in_git and committed.read(copy.path) == target.read_bytes()
+        if os.path.lexists(target) and (
+            stat.S_ISLNK(copy.mode) or not _is_committed(repository, copy.path, committed)
         ):
             names = (f"{target.name}.before-restore{n or ''}" for n in itertools.count())
             aside = next(n for n in names if not os.path.lexists(target.with_name(n)))

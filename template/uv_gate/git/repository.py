@@ -78,7 +78,8 @@ class Repository:
 
     def _attach(self) -> None:
         root = self.root
-        places = ("--git-path", "objects", "--git-path", "index", "--git-path", "logs/HEAD")
+        names = ("objects", "index", "logs/HEAD", "logs/refs/stash")
+        places = [word for name in names for word in ("--git-path", name)]
         try:
             found = git(root, "rev-parse", "--show-toplevel", "--show-prefix", *places)
         except GitError as error:
@@ -87,9 +88,9 @@ class Repository:
                 self.refusal = f"git cannot open this repository, so its history is unknown. {said}"
             self.use_an_empty_one()
             return
-        top, self.prefix, *paths = os.fsdecode(found).split("\n")[:5]
+        top, self.prefix, *paths = os.fsdecode(found).split("\n")[:6]
         self.top = Path(top)
-        objects, self.index, self.reflog = (root / path for path in paths)
+        objects, self.index, self.reflog, self._stash_log = (root / path for path in paths)
         self._borrow(os.fsencode(objects) + b"\n")
 
     def use_an_empty_one(self) -> None:
@@ -98,6 +99,7 @@ class Repository:
             git(self.store.folder, "init", "--quiet", "--bare", "--template=", str(folder))
         self.top, self.prefix, self.is_absent = self.root, "", True
         self.index, self.reflog = folder / "index", folder / "logs/HEAD"
+        self._stash_log = folder / "logs/refs/stash"
         self._env |= {"GIT_DIR": str(folder), "GIT_WORK_TREE": str(self.root)}
         self._borrow(b"")
 
@@ -116,6 +118,13 @@ class Repository:
     def head(self) -> str:
         """Empty before the first commit."""
         return self.answer("rev-parse", "--verify", "--quiet", "HEAD")
+
+    def stashes(self) -> list[str]:
+        """Newest first. Each snapshot asks, so git starts only where it keeps no log as a file."""
+        if (self._stash_log.parents[2] / "reftable").is_dir():
+            return self.answer("rev-list", "--walk-reflogs", "refs/stash", "--").split()
+        entries = (line.split(b" ", 2) for line in files.read(self._stash_log).split(b"\n"))
+        return [entry[1].decode(errors="replace") for entry in entries if entry[2:]][::-1]
 
     def tree_of(self, commit: str) -> str:
         """The id of the root's tree in a commit; empty when the root is not in it."""

@@ -39,6 +39,8 @@ class Snapshot(NamedTuple):
     """Its key in `ORIGINALS`."""
     ignored: Sequence[str] = ()
     """Paths that git ignores and that may hold data. A folder ends in a slash."""
+    stashes: Sequence[str] = ()
+    """Newest first."""
 
     @property
     def id(self) -> str:
@@ -46,6 +48,13 @@ class Snapshot(NamedTuple):
 
     def tracks_as(self, other: "Snapshot") -> bool:
         return (self.head, [*self.added]) == (other.head, [*other.added])
+
+    def stashes_missing_from(self, other: "Snapshot") -> list[str]:
+        return [stash for stash in self.stashes if stash not in other.stashes]
+
+    def lives_on_in(self, later: "Snapshot") -> bool:
+        """The files are the same, and no stash is gone."""
+        return self.id == later.id and not self.stashes_missing_from(later)
 
 
 class _Entry(NamedTuple):
@@ -94,7 +103,8 @@ def take(repository: Repository) -> Snapshot:
     reflog = lstat(repository.reflog)
     moves = reflog.st_size if reflog else 0
     data = sorted(path for path in ignored if not is_made_by_a_tool(path))[:MOST]
-    return Snapshot(written.tree, known, head, now, moves, added, written.originals, data)
+    stashes = repository.stashes()
+    return Snapshot(written.tree, known, head, now, moves, added, written.originals, data, stashes)
 
 
 def _written(

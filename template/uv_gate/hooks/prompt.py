@@ -89,7 +89,7 @@ def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:
     turn = turn._replace(before_prompt=interrupted._replace(before_prompt=None))
     if interrupted.root != turn.root or not (interrupted.start and turn.start):
         return turn
-    if interrupted.start.id == turn.start.id:
+    if interrupted.start.lives_on_in(turn.start):
         return turn
     return turn._replace(
         start=interrupted.start, resumed=turn.start, has_blocked_for=interrupted.has_blocked_for

@@ -80,7 +80,7 @@ def _answer(
     now = snapshot.take(repository)
     prompts = filter(None, (turn.start, turn.resumed, turn.reopened))
     is_here = turn.start and turn.root == str(root)
-    if is_here and all(then.id == now.id and now.tracks_as(then) for then in prompts):
+    if is_here and all(then.lives_on_in(now) and now.tracks_as(then) for then in prompts):
         save(turn._replace(is_open=False))
         turn_log.note(event, turn, root, began, Ending.NO_CHANGE)
         return SILENCE

@@ -1,157 +1,175 @@
-"""Find the uncommitted work that a turn threw away, by whatever route."""
+"""Find the uncommitted work that a turn threw away or left in a stash, by whatever route."""
 
-import itertools
 import os
-from collections.abc import Iterator
-from contextlib import suppress
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
-from uv_gate.base import files, paths
-from uv_gate.base.slots import Slot
-from uv_gate.base.store import digest
 from uv_gate.git import history, stamps
 from uv_gate.git.change import Change, Tree
-from uv_gate.git.repository import Repository, split
+from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
+from uv_gate.rescue import lines
+from uv_gate.rescue.holders import Holders
+from uv_gate.rescue.lines import Lines
+from uv_gate.rescue.work import Work, in_changed_files, in_dropped_stashes
 
-_LEFT_RED = Slot("left-red", list[str])
-_MOST_COMMITS, _MOST_IGNORED = 300, 5000
+
+class Witness(Protocol):
+    """What the hooks saw of the turn."""
+
+    def an_edit_tool_left_it_so(self, path: str) -> bool: ...
+
+    def has_reset(self, path: str, *, is_tracked: bool, was_stashed: bool) -> bool: ...
 
 
-def find(repository: Repository, prompt: Snapshot, now: Snapshot) -> dict[str, str]:
-    """Each path whose work is gone, with its entry in the prompt's tree."""
+class Found(NamedTuple):
+    lost: list[Work]
+    stashed: dict[str, str]
+    """For each path whose work only a stash holds, that stash."""
+    pruned: list[str]
+    """The dropped stashes that git has deleted for good."""
+
+
+class _Fate(Enum):
+    RESET = auto()
+    """A git command threw the work away, whatever was written afterwards."""
+    REMOVED = auto()
+    """The file is deleted or back at a committed version, or almost nothing replaced the work."""
+    EDITED = auto()
+    """It was edited further, or an edit tool took it out, which the client showed the user."""
+
+
+def find(repository: Repository, prompt: Snapshot, now: Snapshot, witness: Witness) -> Found:
     change = Change(Tree.of_snapshot(repository, prompt), Tree.of_snapshot(repository, now))
-    before, after = change.before.files, change.after.files
-    committed = Tree.of_commit(repository, prompt.head)
-    changed = [path for path in change.paths if _is_work(repository, path, before, committed)]
-    if not changed:
-        return {}
-    older = history.older_commits(repository, prompt, now.head) if now.head != prompt.head else []
-    versions = [committed.files, *(Tree.of_commit(repository, commit).files for commit in older)]
-    gone = {
-        path: before[path]
-        for path in changed
-        if not os.path.lexists(repository.root / path)
-        or (
-            " blob " in after.get(path, "")
-            and any(after[path] == version.get(path) for version in versions)
-        )
-    }
-    return _held_nowhere(repository, prompt, now, change, committed, gone) if gone else {}
+    at_risk = in_changed_files(repository, prompt, change)
+    dropped = in_dropped_stashes(repository, prompt, now)
+    at_risk += [work for each in dropped.values() for work in each]
+    change.after.fetch([each.path for each in at_risk])
+    search = _Search(repository, prompt, now, change, witness)
+    for each in at_risk:
+        search.look_for(each)
+    pruned = [stash for stash in prompt.stashes_missing_from(now) if stash not in dropped]
+    return Found(search.lost, search.stashed, pruned)
 
 
-def note_ending(repository: Repository, prompt: Snapshot, own: Change, *, is_red: bool) -> None:
-    """What the agent left red in a file that held no work is none either, until it turns green."""
-    left = _left_red(repository) if is_red else []
-    if is_red:
-        before, committed = own.before.files, Tree.of_commit(repository, prompt.head)
-        clean = [path for path in own.paths if not _is_work(repository, path, before, committed)]
-        left = [*left[-1000:], *(digest(path, own.after.files.get(path)) for path in clean)]
-    if left or _left_red(repository):
-        _LEFT_RED.write(repository.store, left)
+class _Search:
+    def __init__(
+        self,
+        repository: Repository,
+        prompt: Snapshot,
+        now: Snapshot,
+        change: Change,
+        witness: Witness,
+    ) -> None:
+        self._repository, self._prompt, self._now = repository, prompt, now
+        self._before, self._after, self._witness = change.before, change.after, witness
+        self._holders = Holders(repository, prompt, now, change)
+        self.lost: list[Work] = []
+        self.stashed: dict[str, str] = {}
 
+    def look_for(self, work: Work) -> None:
+        missing = lines.missing(work.committed, work.content, self._after.read(work.path))
+        fate = self._fate(work, missing)
+        is_stashed = missing and self._holders.new_stash_of(work.path)
+        if not (is_stashed or self._is_loss(work, fate, missing)):
+            return
+        name = work.entry.split()[-1]
+        if self._holders.hold_whole(name, work.content) or self._is_accounted_for(work):
+            return
+        if missing and not (missing := self._held_nowhere(work, missing)):
+            return
+        stash, missing = self._in_stashes(work, missing)
+        if stash and not work.stash:
+            self.stashed[work.path] = stash
+        if (missing or not stash) and self._is_loss(work, fate, missing):
+            self.lost.append(work)
 
-def _left_red(repository: Repository) -> list[str]:
-    return _LEFT_RED.read(repository.store) or []
+    def _fate(self, work: Work, missing: Lines) -> _Fate:
+        path, was_stashed = work.path, bool(work.stash)
+        is_unpopped = was_stashed and self._after.files.get(path) == self._before.files.get(path)
+        if is_unpopped or self._witness.has_reset(
+            path, is_tracked=work.is_tracked, was_stashed=was_stashed
+        ):
+            return _Fate.RESET
+        if self._witness.an_edit_tool_left_it_so(path):
+            return _Fate.EDITED
+        is_removed = self._is_gone_or_committed(path) or self._is_overwritten(work, missing)
+        return _Fate.REMOVED if is_removed else _Fate.EDITED
 
+    def _is_gone_or_committed(self, path: str) -> bool:
+        later = self._after.files.get(path, "")
+        is_committed = " blob " in later and any(later == each.get(path) for each in self._commits)
+        return is_committed or not os.path.lexists(self._repository.root / path)
 
-def _is_work(repository: Repository, path: str, tree: dict[str, str], committed: Tree) -> bool:
-    if path not in tree or tree[path] == committed.files.get(path):
-        return False
-    is_file = not path.endswith(stamps.BEHIND_LINK) and " commit " not in tree[path]
-    return is_file and digest(path, tree[path]) not in _left_red(repository)
-
-
-def _held_nowhere(
-    repository: Repository,
-    prompt: Snapshot,
-    now: Snapshot,
-    change: Change,
-    committed: Tree,
-    gone: dict[str, str],
-) -> dict[str, str]:
-    """Without what a file, a commit or a stash holds, whole or edited further."""
-    stashes = repository.answer("rev-list", "--walk-reflogs", "refs/stash", "--").split()
-    tips = ["--branches", "--tags", *filter(None, [now.head]), *stashes]
-    reachable = repository.answer(
-        "rev-list", "--objects", f"-n{_MOST_COMMITS}", "--remotes", *tips, "--"
-    )
-    held = {line.partition(" ")[0] for line in reachable.split("\n")}
-    held |= {entry.split()[-1] for entry in change.after.files.values() if " " in entry}
-    held |= _moved_on_disk(repository, change, gone)
-    gone = {path: entry for path, entry in gone.items() if entry.split()[-1] not in held}
-    if not gone:
-        return {}
-    edits = list(_edits_committed(repository, prompt, tips))
-    pairs = [(old, new) for _, _, old, new in edits]
-    pairs += [(_blob(change.before, path), _blob(change.after, path)) for path in change.paths]
-    contents = repository.objects([blob for pair in pairs for blob in pair])
-    gained: set[bytes] = set()
-    for old, new in zip(contents[::2], contents[1::2], strict=True):
-        gained |= _lines(new) - _lines(old)
-    change.before.fetch(list(gone))
-    committed.fetch(list(gone))
-
-    def is_held(path: str) -> bool:
-        if b"\n<<<<<<< " in b"\n" + change.before.read(path):
-            return True  # git wrote that conflict, from two sides that it still has.
-        moments = [moment for moment, name, _, _ in edits if name == repository.prefix + path]
-        # Commit times are whole seconds. In the prompt's own second, content has to decide.
-        if moments and (max(moments) > prompt.time or not change.before.holds_content(path)):
+    def _is_overwritten(self, work: Work, missing: Lines) -> bool:
+        """With almost nothing, or with another file's text."""
+        if not self._has_lines_to_follow(work):
+            status = stamps.lstat(self._repository.root / work.path)
+            size = work.entry.partition("@")[0]
+            then = int(size) if size.isdigit() else lines.size(work.added)
+            return bool(status and lines.is_almost_nothing(status.st_size, then))
+        if lines.size(missing) <= lines.size(work.added) / 2:
+            return False
+        later = self._after.read(work.path)
+        if not lines.took_their_place(missing, work.committed, work.content, later):
             return True
-        work = _lines(change.before.read(path)) - _lines(committed.read(path))
-        return sum(map(len, work & gained)) > sum(map(len, work)) / 2
+        own = lines.not_from(later, self._holders.lines_of_others(work.path))
+        return not lines.took_their_place(missing, work.committed, work.content, own)
 
-    return {path: entry for path, entry in gone.items() if not is_held(path)}
+    def _has_lines_to_follow(self, work: Work) -> bool:
+        """Not in a big file, a link, a mode or a deletion, nor in what has left the snapshot."""
+        is_unseen = (self._repository.root / work.path).is_file()
+        return bool(work.added) and (self._after.holds_content(work.path) or not is_unseen)
 
+    def _is_loss(self, work: Work, fate: _Fate, missing: Lines) -> bool:
+        """Whether the user must hear that these lines are missing."""
+        if fate is _Fate.EDITED:
+            return False
+        if not self._has_lines_to_follow(work):
+            return fate is _Fate.REMOVED or self._is_undone(work)
+        return bool(missing) and (fate is _Fate.RESET or not self._lives_on_edited(work, missing))
 
-def _edits_committed(
-    repository: Repository, prompt: Snapshot, tips: list[str]
-) -> Iterator[tuple[int, str, str, str]]:
-    """From the commits and stashes since the prompt: the time, the path, and its two blobs."""
-    limits = [f"-n{_MOST_COMMITS}", f"--max-age={int(prompt.time)}"]
-    if prompt.head:
-        limits.append(f"^{prompt.head}")
-    listing = repository.answer("rev-list", "--timestamp", *tips, *limits, "--")
-    moments = {commit: int(moment) for moment, commit in map(str.split, listing.splitlines())}
-    asked = "".join(f"{commit}\n" for commit in moments).encode()
-    records = iter(
-        split(repository.run("diff-tree", "--stdin", "--root", "-m", "-r", "-z", stdin=asked))
-    )
-    moment = 0
-    for record in records:
-        if not record.startswith(":"):
-            moment = moments.get(record, 0)
-            continue
-        *_, old, new, status = record.split()
-        path = next(records)
-        if status != "D":
-            yield moment, path, old, new
+    def _is_undone(self, work: Work) -> bool:
+        taken_out = lines.gained(work.content, work.committed)
+        is_back = taken_out & lines.gained(work.content, self._after.read(work.path))
+        return bool(is_back) or self._is_gone_or_committed(work.path)
 
+    def _lives_on_edited(self, work: Work, missing: Lines) -> bool:
+        """In a commit, or in another file."""
+        if versions := self._holders.committed(work.path):
+            texts = (missing, work.committed, work.content)
+            return any(lines.took_their_place(*texts, later) for later in versions)
+        return lines.size(work.added & self._holders.gained) > lines.size(work.added) / 2
 
-def _moved_on_disk(repository: Repository, change: Change, gone: dict[str, str]) -> set[str]:
-    """Those that no tree shows in their new place: big files, and whatever git ignores there."""
-    places = [repository.root / path for path in change.paths]
-    ignored = [p for p in repository.ignored_paths() if not paths.is_tool_output(p)]
-    inside = (file for path in ignored for file in (repository.root / path).rglob("*"))
-    places += [
-        *(repository.root / path for path in ignored),
-        *itertools.islice(inside, _MOST_IGNORED),
-    ]
-    change.before.fetch(list(gone))
-    blobs = {change.before.read(path): entry.split()[-1] for path, entry in gone.items()}
-    sizes, found = set(map(len, blobs)) - {0}, set()
-    for file in places:
-        with suppress(OSError):
-            found.add(stamps.of_file(status := file.lstat()))
-            if status.st_size in sizes:
-                found.add(blobs.get(files.read(file), ""))
-    return found
+    def _is_accounted_for(self, work: Work) -> bool:
+        if b"\n<<<<<<< " in b"\n" + work.content:
+            return True  # git wrote that conflict, from two sides that it still has.
+        return not work.added and not work.stash and bool(self._holders.committed(work.path))
 
+    def _held_nowhere(self, work: Work, missing: Lines) -> Lines:
+        missing = lines.without(missing, self._holders.gained)
+        versions = self._holders.in_other_worktrees(work.path) if work.stash else []
+        for later in (*versions, *self._holders.committed(work.path)):
+            missing &= lines.missing(work.committed, work.content, later)
+        return missing
 
-def _blob(tree: Tree, path: str) -> str:
-    return tree.files[path].split()[-1] if tree.holds_content(path) else "0" * 40
+    def _in_stashes(self, work: Work, missing: Lines) -> tuple[str, Lines]:
+        """The stash with most of these lines, and those that no stash has."""
+        if stash := self._holders.stash_of(work.entry.split()[-1]):
+            return stash, Lines()
+        if not missing:
+            return "" if work.stash else self._holders.new_stash_of(work.path), missing
+        best, fewest = "", missing
+        for stash, gained in self._holders.stash_gains.items():
+            if lines.size(rest := lines.without(missing, gained)) < lines.size(fewest):
+                best, fewest = stash, rest
+        # An older stash may share a few common lines by chance.
+        is_related = lines.size(fewest) < lines.size(missing) / 2
+        return (best, fewest) if is_related or best not in self._prompt.stashes else ("", missing)
 
-
-def _lines(content: bytes) -> set[bytes]:
-    """Without what a formatter changes."""
-    return {line.translate(None, b" \t'\"") for line in content.splitlines()} - {b""}
+    @cached_property
+    def _commits(self) -> list[dict[str, str]]:
+        repository, prompt, head = self._repository, self._prompt, self._now.head
+        older = history.older_commits(repository, prompt, head) if head != prompt.head else []
+        return [Tree.of_commit(repository, commit).files for commit in (prompt.head, *older)]

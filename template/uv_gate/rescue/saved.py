@@ -1,13 +1,15 @@
 """Copies of discarded work, apart from the snapshots so that they outlast them."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from uv_gate.base import files
 from uv_gate.base.slots import Slot
-from uv_gate.base.store import DISCARDED, Store
-from uv_gate.git.repository import Repository
+from uv_gate.base.store import DISCARDED, Store, digest
+from uv_gate.git.repository import GitError, Repository
 from uv_gate.git.snapshot import ORIGINALS, Snapshot
+from uv_gate.rescue.work import Work
 
 
 class Copy(NamedTuple):
@@ -16,6 +18,11 @@ class Copy(NamedTuple):
     mode: int = 0
     why_not: str = ""
     """Why there is no content to bring back."""
+
+    @property
+    def loss(self) -> str:
+        """Names the files that were lost together."""
+        return digest(self.time)[:6]
 
 
 _COPIES = Slot(DISCARDED, Copy, version=1)
@@ -26,21 +33,41 @@ def _content(store: Store, copy: Copy) -> Path:
     return _COPIES.file(store, copy.path, copy.time).with_suffix("")
 
 
-def read_from(repository: Repository, prompt: Snapshot, gone: dict[str, str]) -> dict[Copy, bytes]:
-    """The exact bytes and mode that these paths had at the prompt."""
+def read_from(repository: Repository, prompt: Snapshot, lost: list[Work]) -> dict[Copy, bytes]:
+    """The exact bytes and mode that these files had at the prompt."""
     originals = ORIGINALS.read(repository.store, prompt.originals) or {}
     blobs, copies = {}, {}
-    for path, entry in gone.items():
-        if " blob " in entry:
-            blob, mode = originals.get(path) or (entry.split()[2], int(entry.split()[0], 8))
-            blobs[Copy(path, prompt.time, mode)] = blob
+    for work in lost:
+        path, words = work.path, work.entry.split()
+        # Each stash is a loss of its own, a little older than that of the files.
+        age = prompt.stashes.index(work.stash) + 1 if work.stash else 0
+        time = prompt.time - age / 1000
+        if why_not := _why_not(work):
+            copies[Copy(path, time, why_not=why_not)] = b""
+        elif work.stash:
+            copies[Copy(path, time, int(words[0], 8))] = _checked_out(repository, work)
         else:
-            why_not = "too big for the snapshot" if "@" in entry else "a repository of its own"
-            why_not = (
-                "never copied, since it holds secrets" if Path(path).name == ".env" else why_not
-            )
-            copies[Copy(path, prompt.time, why_not=why_not)] = b""
+            blob, mode = originals.get(path) or (words[2], int(words[0], 8))
+            blobs[Copy(path, time, mode)] = blob
     return copies | dict(zip(blobs, repository.objects([*blobs.values()]), strict=True))
+
+
+def _why_not(work: Work) -> str:
+    if Path(work.path).name == ".env" and not work.entry.startswith("120000 "):
+        way = f"; try `git stash apply {work.stash[:12]}`" if work.stash else ""
+        return f"never copied, since it holds secrets{way}"
+    if " blob " in work.entry:
+        return ""
+    return "too big for the snapshot" if "@" in work.entry else "a repository of its own"
+
+
+def _checked_out(repository: Repository, work: Work) -> bytes:
+    """A stash holds a file as git would commit it: filtered, and perhaps with other line ends."""
+    with suppress(GitError):
+        path = f"--path={repository.prefix}{work.path}"
+        if work.entry.startswith("100"):
+            return repository.run("cat-file", "--filters", path, work.entry.split()[-1])
+    return work.content
 
 
 def keep(store: Store, copy: Copy, content: bytes) -> Copy:

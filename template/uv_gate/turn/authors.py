@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from uv_gate.base import files, paths, slots
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.git.change import Tree
+from uv_gate.shell import resets
 from uv_gate.turn import autofix, dependencies, trail
 from uv_gate.turn.additions import Addition
 
@@ -35,6 +37,8 @@ class Step(NamedTuple):
     """A mark of the file as the edit left it."""
     imports: tuple[str, ...] = ()
     """The names that the edit wrote in imports, or in a list of dependencies."""
+    resets: tuple[tuple[str, str], ...] = ()
+    """How a git command throws work away, and in which file or folder."""
 
 
 def note_edit(event: Event, file: Path, imports: set[str]) -> None:
@@ -109,6 +113,19 @@ class Authors:
 
     def an_edit_tool_left_it_so(self, path: str) -> bool:
         return self._is_as_left(self._edits(self._own + self._others, path), path)
+
+    def has_reset(self, path: str, *, is_tracked: bool, was_stashed: bool) -> bool:
+        """Whether a git command of the turn throws away the work in this file."""
+        file = self._root / path
+        seen = {kind for kind, place in self._resets if file.is_relative_to(place)}
+        if resets.DROP in seen and (was_stashed or (is_tracked and resets.STASH in seen)):
+            return True
+        return (resets.TRACKED if is_tracked else resets.UNTRACKED) in seen
+
+    @cached_property
+    def _resets(self) -> set[tuple[str, str]]:
+        steps = (step for step in self._own + self._others if step.time >= self._since)
+        return {reset for step in steps for reset in step.resets}
 
     def marks(self, path: str) -> set[str]:
         """Of each content that an edit tool gave the file."""

@@ -1,6 +1,7 @@
 """Keep the work that a turn discarded, and word the way back."""
 
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,32 +29,60 @@ def rescue(turn: Turn, now: Snapshot | None = None) -> list[Finding]:
     repository = Repository.open(Path(turn.root))
     now = now or snapshot.take(repository)
     wrote = authors.Authors(turn.conversation, repository.root, turn.start.time)
-    lost: dict[str, saved.Copy] = {}
-    for prompt in filter(None, (turn.start, turn.resumed, turn.reopened)):
+    lost: dict[tuple[str, bytes], saved.Copy] = {}
+    stashed: dict[str, str] = {}
+    pruned: set[str] = set()
+    prompts = [*filter(None, (turn.start, turn.resumed, turn.reopened))]
+    for prompt in prompts:
         with suppress(GitError):  # The snapshot is lost, and with it all knowledge of the work.
-            gone = discarded.find(repository, prompt, now)
-            gone = {p: entry for p, entry in gone.items() if not wrote.an_edit_tool_left_it_so(p)}
-            for copy, content in saved.read_from(repository, prompt, gone).items():
+            found = discarded.find(repository, prompt, now, wrote)
+            stashed |= found.stashed
+            pruned.update(found.pruned)
+            for copy, content in saved.read_from(repository, prompt, found.lost).items():
                 # What the agent wrote before it was interrupted has never been green.
                 if prompt is turn.start or authors.mark_of(content) not in wrote.marks(copy.path):
-                    lost[copy.path] = saved.keep(repository.store, copy, content)
-    return [Finding.notice(NAME, text) for text in _notices(sorted(lost.values()))]
+                    lost[copy.path, content] = copy
+    kept = [saved.keep(repository.store, copy, content) for (_, content), copy in lost.items()]
+    notices = [*_ways_back(kept, prompts), *_beyond_help(kept), *_in_stashes(stashed)]
+    if pruned:
+        names = _some(sorted(stash[:12] for stash in pruned))
+        notices.append(f"a dropped stash is gone, and cannot come back (git pruned it): {names}.")
+    return [Finding.notice(NAME, text) for text in notices]
 
 
-def _notices(lost: list[saved.Copy]) -> list[str]:
-    notices = []
-    if kept := [copy.path for copy in lost if not copy.why_not]:
-        folders = sorted({path.split("/")[0] for path in kept})
-        named = next(each for each in (kept, folders, ["."]) if len(" ".join(each)) < _LONGEST)
-        words = [f"./{path}" if path.startswith("-") else path for path in named]
-        notices.append(
-            f"this turn discarded uncommitted work in {_some(kept)}.\n"
+def _ways_back(lost: list[saved.Copy], prompts: list[Snapshot]) -> Iterator[str]:
+    """One for each loss. Its command reaches no file of another."""
+    newest = {copy.path: copy.loss for copy in sorted(lost)}
+    losses: dict[str, list[str]] = {}
+    for copy in sorted(lost):
+        if not copy.why_not:
+            losses.setdefault(copy.loss, []).append(copy.path)
+    of_files = {copy.loss for copy in lost if any(copy.time == then.time for then in prompts)}
+    for loss, kept in losses.items():
+        what = "discarded" if loss in of_files else "dropped a stash with"
+        words = [f"./{path}" if path.startswith("-") else path for path in kept]
+        if len(" ".join(kept)) >= _LONGEST or any(newest[path] != loss for path in kept):
+            words = ["--loss", loss]
+        yield (
+            f"this turn {what} uncommitted work in {_some(kept)}.\n"
             f"Bring it back with: {RESTORE} {report.printable(shlex.join(words))}"
         )
+
+
+def _beyond_help(lost: list[saved.Copy]) -> Iterator[str]:
     for why_not in sorted({copy.why_not for copy in lost} - {""}):
-        names = _some([copy.path for copy in lost if copy.why_not == why_not])
-        notices.append(f"uncommitted work is gone, and cannot come back ({why_not}): {names}.")
-    return notices
+        names = _some(sorted({copy.path for copy in lost if copy.why_not == why_not}))
+        yield f"uncommitted work is gone, and cannot come back ({why_not}): {names}."
+
+
+def _in_stashes(stashed: dict[str, str]) -> Iterator[str]:
+    """By its hash, since the number of a stash changes with each new one."""
+    for stash in dict.fromkeys(stashed.values()):
+        names = _some(sorted(path for path in stashed if stashed[path] == stash))
+        yield (
+            f"this turn left uncommitted work in a stash: {names}.\n"
+            f"Bring it back with: git stash apply {stash[:12]}"
+        )
 
 
 def _some(names: list[str]) -> str:

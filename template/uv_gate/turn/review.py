@@ -17,7 +17,7 @@ from uv_gate.project import layout, settings
 from uv_gate.project import plan as plan_file
 from uv_gate.project.checkout import Checkout, RunOptions
 from uv_gate.project.settings import Autofix, Settings
-from uv_gate.rescue import discarded
+from uv_gate.rescue.work import note_ending
 from uv_gate.turn import authors, autofix, dependencies, lost_work, own_work, shared_checkout
 from uv_gate.turn.authors import Authors
 from uv_gate.turn.own_work import OwnWork
@@ -173,7 +173,7 @@ def _note_ending(
 ) -> None:
     edited = list(filter(wrote.has_edited, change.paths)) if wrote.ran_nothing else []
     agents = change.limited_to(edited) if edited else change
-    discarded.note_ending(repository, prompt, agents, is_red=is_red)
+    note_ending(repository, prompt, agents, is_red=is_red)
 
 
 def _with_what_else_to_tell(verdict: Verdict, incidents: Verdict) -> Verdict:
