@@ -231,3 +231,19 @@ def test_a_file_that_another_is_copied_over_comes_back(chat):
     chat.project.write("notes.txt", "Ask about VAT\n")
     follow(chat, turn(chat, "cp README.md notes.txt"))
     assert chat.project.read("notes.txt") == "Ask about VAT\n"
+
+
+@slow
+def test_of_a_conflict_only_what_the_user_added_is_work(chat):
+    project = chat.project
+    project.git("switch", "-qc", "side")
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.write(TOTALS, OTHER)
+    project.commit()
+    assert project.run("git", "merge", "side").returncode
+    assert turn(chat, "git merge --abort") == {}
+    assert project.run("git", "merge", "side").returncode
+    project.append(TOTALS, "BOTH = True\n")
+    follow(chat, turn(chat, "git reset -q --hard"))
+    assert "BOTH = True" in project.read(TOTALS)

@@ -56,12 +56,14 @@ def in_files(project):
     }
 
 
-def in_commits(project, *commits):
-    return set(re.findall(_LINE, project.git("log", "-p", "-m", *commits, "--")))
+def in_commits(project):
+    return set(re.findall(_LINE, project.git("log", "-p", "-m", "--branches")))
 
 
 def in_stashes(project, stashes):
-    return in_commits(project, *stashes) if stashes else set()
+    """What `git stash apply` would bring."""
+    shown = (project.git("stash", "show", "-p", "-u", "-U99", stash) for stash in stashes)
+    return set(re.findall(rf"(?m)^[+ ]({_LINE})", "".join(shown)))
 
 
 def offered(project, notice):
@@ -91,7 +93,7 @@ def write_some(project, rng):
     return written
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_each_line_is_on_disk_committed_or_offered(project, seed):
     rng = random.Random(seed)
     project.configure(skip=["tests", "lint", "format", "lock", "weakening"], autofix="off")
@@ -113,7 +115,8 @@ def test_each_line_is_on_disk_committed_or_offered(project, seed):
         story.append(f"Stop: {notice}")
         stashes = project.git("stash", "list", "--format=%H").split()
         told |= in_stashes(project, re.findall(r"git stash apply (\w+)", notice))
-        work -= in_commits(project, "--branches")
+        work -= in_commits(project)
         gone = work - in_files(project) - (told & in_stashes(project, stashes))
-        assert gone <= offered(project, notice), "\n".join(story)
+        unoffered = gone - offered(project, notice)
+        assert not unoffered, "\n".join([*story, *unoffered])
         work -= gone

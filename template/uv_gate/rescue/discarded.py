@@ -143,13 +143,16 @@ class _Search:
         return lines.size(work.added & self._holders.gained) > lines.size(work.added) / 2
 
     def _is_accounted_for(self, work: Work) -> bool:
-        if b"\n<<<<<<< " in b"\n" + work.content:
-            return True  # git wrote that conflict, from two sides that it still has.
+        """With no lines to look for, any commit of the file has to do."""
         return not work.added and not work.stash and bool(self._holders.committed(work.path))
 
     def _held_nowhere(self, work: Work, missing: Lines) -> Lines:
         missing = lines.without(missing, self._holders.gained)
         versions = self._holders.in_other_worktrees(work.path) if work.stash else []
+        if markers := lines.conflict_markers(work.content):
+            # git wrote that conflict from sides that it still has, but a person may have gone on.
+            missing = lines.without(missing, markers)
+            versions += self._holders.recent_versions(work.path)
         for later in (*versions, *self._holders.committed(work.path)):
             missing &= lines.missing(work.committed, work.content, later)
         return missing

@@ -49,6 +49,12 @@ class Holders:
         full = self._repository.prefix + path
         return self._repository.objects([edit.new for edit in self._commits if edit.path == full])
 
+    def recent_versions(self, path: str) -> list[bytes]:
+        """On any branch."""
+        full, tips = self._repository.prefix + path, ["--remotes", *self._tips]
+        commits = self._repository.answer("rev-list", f"-n{_MOST_SOURCES}", *tips, "--", full)
+        return self._repository.objects([f"{commit}:{full}" for commit in commits.split()])
+
     def stash_of(self, blob: str) -> str:
         """The newest stash that holds this very file; empty if none does."""
         return self._stashed_blobs.get(blob, "")

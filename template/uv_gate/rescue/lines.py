@@ -27,6 +27,12 @@ def not_from(content: bytes, sources: Lines) -> bytes:
     return b"\n".join(text for text in content.splitlines() if _bare(text) not in sources)
 
 
+def conflict_markers(content: bytes) -> Lines:
+    if b"\n<<<<<<< " not in b"\n" + content:
+        return Lines()
+    return of(b"\n".join(re.findall(rb"(?m)^(?:<{7} |\|{7} |={7}|>{7} ).*", content)))
+
+
 def size(lines: Lines) -> int:
     return sum(len(line) * count for line, count in lines.items())
 
