@@ -40,7 +40,7 @@ def size(lines: Lines) -> int:
 def missing(committed: bytes, work: bytes, later: bytes) -> Lines:
     """The lines that `work` added and `later` lacks. One that was wrapped or joined is there."""
     lacking = gained(committed, work) & gained(later, work)
-    if not lacking or len(lacking) > _MOST_REFLOWED:
+    if not (lacking and later) or len(lacking) > _MOST_REFLOWED:
         return lacking
     then, now = _flowed(committed), _flowed(later)
     for text in work.splitlines():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uv_gate.base import files
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import DISCARDED, Store, digest
-from uv_gate.git.repository import GitError, Repository
+from uv_gate.git.repository import GitError, Repository, join
 from uv_gate.git.snapshot import ORIGINALS, Snapshot
 from uv_gate.rescue.work import Work
 
@@ -36,6 +36,7 @@ def _content(store: Store, copy: Copy) -> Path:
 def read_from(repository: Repository, prompt: Snapshot, lost: list[Work]) -> dict[Copy, bytes]:
     """The exact bytes and mode that these files had at the prompt."""
     originals = ORIGINALS.read(repository.store, prompt.originals) or {}
+    checked_out = _checked_out(repository, [w for w in lost if w.stash and not _why_not(w)])
     blobs, copies = {}, {}
     for work in lost:
         path, words = work.path, work.entry.split()
@@ -45,7 +46,9 @@ def read_from(repository: Repository, prompt: Snapshot, lost: list[Work]) -> dic
         if why_not := _why_not(work):
             copies[Copy(path, time, why_not=why_not)] = b""
         elif work.stash:
-            copies[Copy(path, time, int(words[0], 8))] = _checked_out(repository, work)
+            copies[Copy(path, time, int(words[0], 8))] = checked_out.get(
+                (work.stash, path), work.content
+            )
         else:
             blob, mode = originals.get(path) or (words[2], int(words[0], 8))
             blobs[Copy(path, time, mode)] = blob
@@ -54,20 +57,26 @@ def read_from(repository: Repository, prompt: Snapshot, lost: list[Work]) -> dic
 
 def _why_not(work: Work) -> str:
     if Path(work.path).name == ".env" and not work.entry.startswith("120000 "):
-        way = f"; try `git stash apply {work.stash[:12]}`" if work.stash else ""
+        way = f"; try `git stash apply {work.stash}`" if work.stash else ""
         return f"never copied, since it holds secrets{way}"
     if " blob " in work.entry:
         return ""
     return "too big for the snapshot" if "@" in work.entry else "a repository of its own"
 
 
-def _checked_out(repository: Repository, work: Work) -> bytes:
+def _checked_out(repository: Repository, stashed: list[Work]) -> dict[tuple[str, str], bytes]:
     """A stash holds a file as git would commit it: filtered, and perhaps with other line ends."""
-    with suppress(GitError):
-        path = f"--path={repository.prefix}{work.path}"
-        if work.entry.startswith("100"):
-            return repository.run("cat-file", "--filters", path, work.entry.split()[-1])
-    return work.content
+    contents = {}
+    for stash in {work.stash for work in stashed}:
+        own = [work for work in stashed if work.stash == stash and work.entry.startswith("100")]
+        entries = join([f"{work.entry}\t{repository.prefix}{work.path}" for work in own])
+        with suppress(GitError, OSError), repository.store.scratch() as scratch:
+            index, top = scratch / "index", scratch / "files"
+            repository.run("update-index", "-z", "--index-info", stdin=entries, index=index)
+            repository.run("checkout-index", "--all", f"--prefix={top.as_posix()}/", index=index)
+            for work in own:
+                contents[stash, work.path] = (top / repository.prefix / work.path).read_bytes()
+    return contents
 
 
 def keep(store: Store, copy: Copy, content: bytes) -> Copy:

@@ -76,12 +76,12 @@ def _beyond_help(lost: list[saved.Copy]) -> Iterator[str]:
 
 
 def _in_stashes(stashed: dict[str, str]) -> Iterator[str]:
-    """By its hash, since the number of a stash changes with each new one."""
+    """A stash's number changes, and git takes a short hash of digits alone for such a number."""
     for stash in dict.fromkeys(stashed.values()):
         names = _some(sorted(path for path in stashed if stashed[path] == stash))
         yield (
             f"this turn left uncommitted work in a stash: {names}.\n"
-            f"Bring it back with: git stash apply {stash[:12]}"
+            f"Bring it back with: git stash apply {stash}"
         )
 
 
