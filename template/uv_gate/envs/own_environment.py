@@ -51,20 +51,25 @@ Fill = Callable[[Path], bool]
 
 
 def provide(
-    project: Project, fill: Fill, *, is_venv: bool = True, indexes: Sequence[str] = ()
+    project: Project,
+    fill: Fill,
+    *,
+    is_venv: bool = True,
+    indexes: Callable[[bool], Sequence[str]] = lambda _: (),
 ) -> Environment:
-    """`indexes` marks those that are set outside the repository.
+    """`indexes` marks those that are set outside the repository; thoroughly, if given True.
 
     With a new one, what is installed may be a namesake. Without an old one, a namesake would come.
     """
     checkout, key = project.checkout, digest(declarations(project))
+    known = indexes(checkout.options.is_baseline)
     # A sandbox can read the usual cache, though not write it.
-    if found := _find(project, checkout.store.usual, key, indexes):
+    if found := _find(project, checkout.store.usual, key, known):
         return found
     seconds = checkout.deadline and max(1, checkout.deadline - time.monotonic())
     with run_lock.holding(checkout.store.folder / "environments.lock", seconds):
-        found = _find(project, checkout.store, key, indexes)
-        return found or _make(project, key, indexes, fill, is_venv=is_venv)
+        found = _find(project, checkout.store, key, known)
+        return found or _make(project, key, indexes(True), fill, is_venv=is_venv)
 
 
 def bare(project: Project, failure: InstallError) -> Environment:

@@ -4,6 +4,7 @@ import ast
 import os
 import re
 import shutil
+from pathlib import Path
 
 from uv_gate.base.store import digest
 from uv_gate.envs.environment import python_in
@@ -23,6 +24,7 @@ _FOR_UV = {
 }
 _UVS_OWN = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL")
 """Each would be asked before pip's index, or in its place. uv takes an empty one as unset."""
+_IN_FILES: dict[Path, dict[str, str]] = {}
 
 
 def index_variables(project: Project) -> dict[str, str]:
@@ -49,9 +51,9 @@ def index_variables(project: Project) -> dict[str, str]:
     }
 
 
-def index_marks(project: Project) -> list[str]:
-    """One for each of pip's indexes. Only a baseline takes the time to read its config files."""
-    options = _configured(project) if project.checkout.options.is_baseline else _in_variables()
+def index_marks(project: Project, is_thorough: bool) -> list[str]:
+    """One for each of pip's indexes. Those of its config files take a moment to learn."""
+    options = _configured(project) if is_thorough else _in_variables()
     addresses = f"{options.get('index-url', '')} {options.get('extra-index-url', '')}".split()
     return [digest(re.sub(r"://[^/]*@", "://", address)) for address in addresses]
 
@@ -65,6 +67,12 @@ def _in_variables() -> dict[str, str]:
 
 
 def _configured(project: Project) -> dict[str, str]:
+    if project.folder not in _IN_FILES:
+        _IN_FILES[project.folder] = _in_files(project)
+    return _IN_FILES[project.folder] | _in_variables()
+
+
+def _in_files(project: Project) -> dict[str, str]:
     """pip is asked, since it knows its files. Only the one in `.venv` reads `.venv/pip.conf`."""
     installer = Installer(project.folder, project.checkout.store, project.checkout.deadline)
     python = shutil.which(python_in(project.folder / ".venv"))
@@ -74,4 +82,4 @@ def _configured(project: Project) -> dict[str, str]:
         done = installer.manager("pip", "config", "list")
     succeeded(done, "pip")
     listed = re.findall(r"(?m)^(global|install)\.([\w-]+)=(.*)", done.printed)
-    return {name: ast.literal_eval(value) for _, name, value in sorted(listed)} | _in_variables()
+    return {name: ast.literal_eval(value) for _, name, value in sorted(listed)}

@@ -26,7 +26,7 @@ class Pip(Manager):
         return replace(super().installer(project), index=cache(index))
 
     def environment(self, project: Project) -> Environment:
-        indexes = pip_config.index_marks(project)
+        indexes = partial(pip_config.index_marks, project)
         return own_environment.provide(project, partial(self.fill, project), indexes=indexes)
 
     def fill(self, project: Project, prefix: Path) -> bool:
