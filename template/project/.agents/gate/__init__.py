@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "996bf2a154e4b84d919a8ac3d9bb245150d5ea79b35134d8508204819d061c2c"
+SHA256 = "507f7087b9c8576136d6e1b4c36e328add8a12ff6997b8ccf5bdfda7fb98ff6a"
