@@ -1,6 +1,7 @@
 """The repository's own manager makes the environment, from what is declared today."""
 
 import json
+import shutil
 
 import pytest
 
@@ -223,3 +224,28 @@ def test_the_line_to_repeat_runs_where_the_gate_ran(shop):
     project.run("uv", "pip", "install", "-q", "six", check=True)
     reply = stop_after(project, "shop/__init__.py", "n * 3", "n * 4")
     assert "Repeat: uv run .agents/gate.py run pytest" in told(reply)
+
+
+@pytest.mark.skipif(bool(shutil.which("poetry")), reason="the machine has Poetry")
+def test_with_no_lock_and_no_poetry_its_notation_still_holds(shop):
+    declared = f"""{POETRY}six = [
+    {{ version = "~1.15", python = ">=3.11" }},
+    {{ version = "{NEW}", python = "<3.11" }},
+]
+idna = {{ version = "^3", optional = true }}
+mdurl = {{ version = "*", optional = true }}
+
+[tool.poetry.extras]
+test = ["idna"]
+other = ["mdurl"]
+
+[tool.poetry.group.dev.dependencies]
+inflection = "^0.4"
+"""
+    project = shop({"pyproject.toml": declared})
+    adopt(project)
+    assert version_of_six(project) == OLD
+    assert printed(project, "idna, inflection", "inflection.__version__") == "0.4.0"
+    assert printed(project, "mdurl", "'found'") == ""
+    asked = "importlib.metadata.distribution('six').read_text('INSTALLER')"
+    assert printed(project, "importlib.metadata", asked) == "uv"

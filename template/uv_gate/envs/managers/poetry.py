@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from uv_gate.base import files
+from uv_gate.envs.environment import python_in
 from uv_gate.envs.installing import succeeded
+from uv_gate.envs.managers import without_poetry
 from uv_gate.envs.managers.base import Manager, planned
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
@@ -27,9 +29,20 @@ class Poetry(Manager):
         return [each | _login(each.get("name", "")) for each in listed]
 
     def fill(self, project: Project, prefix: Path) -> bool:
-        groups = ",".join([*_main_group(project), *planned(project, Kind.GROUP)])
-        extras = [f"--extras={name}" for name in planned(project, Kind.EXTRA)]
-        install = ["install", "--no-root", *([f"--only={groups}"] if groups else []), *extras]
+        groups = [*_main_group(project), *planned(project, Kind.GROUP)]
+        extras, installer, is_stale = planned(project, Kind.EXTRA), self.installer(project), False
+        if (lines := without_poetry.requirements(project, installer, groups, extras)) is None:
+            is_stale = self._run_poetry(project, prefix, groups, extras)
+        elif lines:
+            installer.pip_install(python_in(prefix), *lines)
+        self.install_the_project(project, prefix)
+        return is_stale
+
+    def _run_poetry(
+        self, project: Project, prefix: Path, groups: list[str], extras: list[str]
+    ) -> bool:
+        install = ["install", "--no-root", *([f"--only={','.join(groups)}"] if groups else [])]
+        install += [f"--extras={name}" for name in extras]
         with project.checkout.store.scratch() as scratch:
             poetry = partial(
                 self.installer(project).manager,
@@ -50,7 +63,6 @@ class Poetry(Manager):
                     succeeded(poetry("lock", folder=scratch), self.title)
                 done = poetry(*install, folder=scratch)
         succeeded(done, self.title)
-        self.install_the_project(project, prefix)
         return is_stale
 
 
