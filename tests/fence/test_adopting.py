@@ -147,6 +147,17 @@ def test_until_it_is_settled_every_run_is_fenced_and_other_tests_still_block(sho
     assert service.calls == 0
 
 
+def test_each_test_that_shares_a_stopped_fixture_is_named_and_none_is_debt(shop, service):
+    conftest = (
+        "import socket\n\nimport pytest\n\n\n@pytest.fixture(scope='session', autouse=True)\n"
+        f"def database():\n    yield socket.create_connection(('127.0.0.1', {service.port}))\n"
+    )
+    project = shop({"tests/conftest.py": conftest} | as_tests({"other": "assert F"}))
+    _, said = try_to_adopt(project)
+    assert "test_double, tests/test_ways.py::test_other reached for" in said
+    assert "already fail" not in said
+
+
 def test_a_server_that_is_down_is_asked_for_too(shop):
     port = free_port()
     code, said = try_to_adopt(shop(connecting(port)))

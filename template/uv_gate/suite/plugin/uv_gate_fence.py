@@ -43,7 +43,9 @@ class Log:
         try:
             self.note(target, is_stopped=True)
         finally:
-            raise FenceError(self.sentence.format(target)) from None
+            # After any other such error in a shared fixture, pytest fails later tests with no word.
+            failing = getattr(sys.modules.get("pytest"), "fail", None)
+            raise getattr(failing, "Exception", FenceError)(self.sentence.format(target)) from None
 
 
 def now_running(test: str) -> None:
