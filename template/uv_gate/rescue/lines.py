@@ -1,12 +1,13 @@
 """Which lines of uncommitted work a later text still holds."""
 
+import difflib
 import re
 from collections import Counter
 
 Lines = Counter[bytes]
 
 _WORD = rb"[\w\x80-\xff]+|[^\s'\"(),]"
-_MOST_REFLOWED = 300
+_MOST_REFLOWED, _FEW = 300, 10
 _ALMOST_NOTHING = 1 / 4
 
 
@@ -55,7 +56,14 @@ def took_their_place(lost: Lines, committed: bytes, work: bytes, later: bytes) -
     """Whether `later` has more than almost nothing that the committed text does not explain."""
     gone = _words(b"\n".join(text for text in work.splitlines() if _bare(text) in lost))
     new = _words(later) - ((_words(work) - gone) | _words(committed))
-    return not is_almost_nothing(size(new), size(gone))
+    if not is_almost_nothing(size(new), size(gone)):
+        return True
+    # Of a few lines, a count of words says little: one long name may have given way to a digit.
+    written = gained(committed, later) & gained(work, later)
+    if len(lost) > _FEW or size(written) > _FEW * 200 or size(lost) > _FEW * 200:
+        return False
+    edited = {line: n for line, n in lost.items() if difflib.get_close_matches(line, written)}
+    return size(Lines(edited)) > size(lost) / 2
 
 
 def is_almost_nothing(later_size: int, work_size: int) -> bool:
