@@ -15,11 +15,13 @@ from tests.plan.shop import (
     DEBT,
     adopt,
     is_green,
+    printed,
     stop_after_a_bug,
     stop_after_a_harmless_edit,
     told,
     try_to_adopt,
 )
+from tests.support import programs
 
 pytestmark = pytest.mark.slow
 IMPORTS = "import os, shutil, socket, sqlite3, subprocess, sys\nfrom pathlib import Path\n"
@@ -81,9 +83,10 @@ def allow(project, said):
     project.configure(**tomllib.loads(line_in(said)))
 
 
-@pytest.mark.parametrize("workers", [0, 2])
-def test_no_way_of_changing_a_file_gets_through(shop, workers):
-    project = shop(IGNORING | as_tests(HARMFUL))
+@pytest.mark.parametrize(("python", "workers"), [("3.8", 0), ("3.13", 2)])
+def test_no_way_of_changing_a_file_gets_through(shop, python, workers):
+    path = {"PATH": programs.path_starting_with(os.path.dirname(programs.python_at(python)))}
+    project = shop(IGNORING | as_tests(HARMFUL) | {".python-version": python}, env=path)
     if workers:
         project.configure(pytest_args=["-n", "2"], test_packages=["pytest-xdist"])
     guarded = [f"data/{name}/file" for name in HARMFUL]
@@ -91,6 +94,7 @@ def test_no_way_of_changing_a_file_gets_through(shop, workers):
         project.write(path, "rows")
     code, said = try_to_adopt(project)
     assert code == 1
+    assert printed(project, "sys", "*sys.version_info[:2], sep='.'") == python
     assert {project.read(path) for path in guarded} == {"rows"}
     named = tomllib.loads(line_in(said))["tests_may_use"]
     assert sorted(path.removesuffix("/file") for path in named) == sorted(

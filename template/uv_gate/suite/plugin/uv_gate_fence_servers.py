@@ -91,7 +91,9 @@ class _Drivers:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in self.wrappers:
             return None
-        finders = (each for each in sys.meta_path if each is not self)
+        finders = (
+            each for each in sys.meta_path if each is not self and hasattr(each, "find_spec")
+        )
         specs = (each.find_spec(name, path, target) for each in finders)
         spec: Any = next(filter(None, specs), None)
         if spec and spec.loader:
