@@ -20,7 +20,8 @@ LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 COMMANDS = {
     "make": "make lint test",
     "script": "sh scripts/lint.sh; sh scripts/test.sh",
-    "tox": "tox -e lint,py",
+    # In CI, tox would list the packages with a pip that its empty environment lacks.
+    "tox": "tox --no-list-dependencies -e lint,py",
 }
 
 

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "507f7087b9c8576136d6e1b4c36e328add8a12ff6997b8ccf5bdfda7fb98ff6a"
+SHA256 = "8e786fb95695e10b57e722dfd363c51ef36559bda3563c11859af14b7d28a633"
