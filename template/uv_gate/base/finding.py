@@ -14,6 +14,12 @@ class Weight(StrEnum):
     """A check, or a part of it, could not tell."""
     NOTICE = "notice"
     """The user hears of it, and it never blocks."""
+    UNPROVEN = "unproven"
+    """Its message is an entry of the receipt's `Unproven:` list."""
+    NOT_CHECKED = "not checked"
+    """Its message is an entry of the receipt's `Not checked:` list."""
+    LOGGED = "logged"
+    """Only `log` shows it."""
 
 
 class Finding(NamedTuple):
@@ -34,6 +40,11 @@ class Finding(NamedTuple):
     @classmethod
     def unverified(cls, check: str, reason: str) -> "Finding":
         return cls(check, "", 0, "", reason, "", Weight.UNVERIFIED)
+
+    @classmethod
+    def remark(cls, check: str, weight: Weight, message: str) -> "Finding":
+        """For the receipt or the log."""
+        return cls(check, "", 0, "", message, "", weight)
 
     @property
     def key(self) -> str:

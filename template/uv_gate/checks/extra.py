@@ -1,15 +1,21 @@
 """The project's own commands, from `extra_checks`: green on exit 0."""
 
+import json
 import re
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+from uv_gate.base import paths
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.slots import Slot
 from uv_gate.envs import spelling
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
+from uv_gate.project.checkout import Checkout
+from uv_gate.project.settings import ExtraCheck
 
 NAME = "extra"
 _NOT_FOUND = (126, 127, 9009)  # As sh and cmd say it.
@@ -17,19 +23,46 @@ _NOT_FOUND = (126, 127, 9009)  # As sh and cmd say it.
 _FAILED_TEST = r"(?ms)^(?:FAIL|ERROR): (\w+ \([\w.]+\)).*?^-{20,}\n(.*?)(?=^[=-]{20,})"
 _FAILED_IN_PYTEST = r"(?m)^(?:FAILED|ERROR) (\S+::\S+)(.*)"
 _TELLING = re.compile(r"fail|error|assert", re.IGNORECASE)
+_FAILING = Slot("runs/failing-extra", list[str])
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
     project.need_packages()
-    return [found for command in project.settings.extra_checks for found in _run(project, command)]
+    found = [(as_line(each), list(_run(project, each))) for each in due(project.checkout, change)]
+    _FAILING.write(project.checkout.store, [line for line, findings in found if findings])
+    return [finding for _, findings in found for finding in findings]
 
 
-def as_line(command: str | Sequence[str]) -> str:
-    return command if isinstance(command, str) else shlex.join(command)
+def due(checkout: Checkout, change: Change) -> list[ExtraCheck]:
+    """Outside a turn that is all of them. One that failed stays due until it passes."""
+    is_all = change.since is None or change.before is change.after
+    failing = _FAILING.read(checkout.store) or ()
+    return [
+        each
+        for each in checkout.settings.extra_checks
+        if is_all
+        or not each.paths
+        or as_line(each) in failing
+        or any(paths.matches(path, each.paths) for path in change.paths)
+    ]
 
 
-def _run(project: PreparedProject, command: str | Sequence[str]) -> Iterator[Finding]:
-    line = as_line(command)
+def as_line(check: ExtraCheck) -> str:
+    return check.run if isinstance(check.run, str) else shlex.join(check.run)
+
+
+def as_setting(checks: Sequence[ExtraCheck]) -> str:
+    """The line of gate.toml."""
+    quoted = partial(json.dumps, ensure_ascii=False)
+    entries = (
+        f"{{ run = {quoted(run)}, paths = {quoted(places)} }}" if places else quoted(run)
+        for run, places in checks
+    )
+    return f"extra_checks = [{', '.join(entries)}]"
+
+
+def _run(project: PreparedProject, check: ExtraCheck) -> Iterator[Finding]:
+    command, line = check.run, as_line(check)
     # `run` gives a lone argument to the shell.
     words = [line] if isinstance(command, str) and re.search(r"[^\w ./=:,-]|^\w+=", line) else []
     pasted = spelling.from_the_root(

@@ -39,6 +39,13 @@ class SelectTests(StrEnum):
     NEVER = "never"
 
 
+class ExtraCheck(NamedTuple):
+    run: str | Sequence[str]
+    """A line for the shell, or a program and its arguments."""
+    paths: Sequence[str] = ()
+    """With any, a turn runs it only when one of them has changed."""
+
+
 class Settings(NamedTuple):
     mode: Mode = Mode.BLOCK
     block_budget: int = 3
@@ -52,13 +59,15 @@ class Settings(NamedTuple):
     pytest_args: Sequence[str] = ()
     skip: Sequence[str] = ()
     ignore: Sequence[str] = ("*.md", "docs/")
-    extra_checks: Sequence[str | Sequence[str]] = ()
+    extra_checks: Sequence[ExtraCheck] = ()
     formatter: str = next(iter(tool_names.FORMATTERS))
     test_packages: Sequence[str] = ()
     coverage_slack: int = 3
     select_tests: SelectTests = SelectTests.AUTO
     env: Mapping[str, str] = {}
     tests_may_use: Sequence[str] = ()
+    receipt: bool = True
+    proof_seconds: float = 3
     # The fields from here on are no keys of the file.
     problems: Sequence[str] = ()
     found: Sequence[str] = ()
@@ -152,6 +161,8 @@ def _checked(key: str, value: Any) -> Any:
     fits, wanted = _FORMS.get(key, (_is_texts, 'a list of quoted texts, such as ["one", "two"]'))
     if not fits(value):
         raise ValueError(f"is {value!r}. Make it {wanted}.")
+    if key == "extra_checks":
+        return [ExtraCheck(**each) if type(each) is dict else ExtraCheck(each) for each in value]
     return {name: str(each) for name, each in value.items()} if key == "env" else value
 
 
@@ -169,10 +180,11 @@ def _is_variables(value: object) -> bool:
     )
 
 
-def _is_commands(value: object) -> bool:
-    return isinstance(value, list) and all(
-        item and (isinstance(item, str) or _is_texts(item)) for item in value
-    )
+def _is_extra_check(value: object) -> bool:
+    table = value if isinstance(value, dict) else {"run": value}
+    command, places = table.get("run"), table.get("paths", [])
+    is_command = bool(command) and (isinstance(command, str) or _is_texts(command))
+    return is_command and _is_texts(places) and table.keys() <= {"run", "paths"}
 
 
 _Form = tuple[Callable[[Any], bool], str]
@@ -189,8 +201,16 @@ _FORMS: dict[str, _Form] = {
     "patch_coverage": _PERCENTAGE,
     "pre_commit": _SWITCH,
     "ratchet": _SWITCH,
+    "receipt": _SWITCH,
+    "proof_seconds": (
+        lambda v: _is_number(v) and 0 <= v < 1e6,
+        "seconds, such as 3, or 0 for none",
+    ),
     "env": (_is_variables, 'a table of quoted texts, such as { SHOP_DB = "test.db" }'),
-    "extra_checks": (_is_commands, 'a list of commands, such as ["make lint"]'),
+    "extra_checks": (
+        lambda v: isinstance(v, list) and all(map(_is_extra_check, v)),
+        'a list of commands, such as ["make lint", { run = "npm test", paths = ["web/"] }]',
+    ),
 }
 
 

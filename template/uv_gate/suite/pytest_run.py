@@ -1,6 +1,7 @@
 """Start pytest as the project needs it, and read the report that our plugin writes."""
 
 import json
+import os
 import sys
 import threading
 import time
@@ -49,6 +50,10 @@ class Report(NamedTuple):
     has_own_coverage: bool = False
     """The project's options have pytest-cov measure it."""
     seconds: float = 0
+    read: Sequence[str] = ()
+    """The files that the run opened or imported, and the folders that it listed, from the root."""
+    variables: Sequence[str] = ()
+    """Those that it looked up. `*` stands for all."""
 
 
 class OutOfTimeError(TimedOutError):
@@ -149,6 +154,7 @@ def run(
             given |= fence.put_up(project.checkout, copy, scratch)
         with _following(project, scratch), project.run(command, setup.folder, **given) as output:
             report = _read(scratch, output)._replace(seconds=time.monotonic() - started)
+        report = _with_what_it_read(report, scratch, root)
         return _with_what_met_the_fence(project, scratch, report)
 
 
@@ -162,6 +168,16 @@ def _read(scratch: Path, output: process.Output) -> Report:
     written["failures"] = {test: Failure(*at) for test, at in written["failures"].items()}
     written["passed_over"] = json.loads(files.read(scratch / "passed-over.json") or "[]")
     return Report(output.code, output.tail(), True, **written)
+
+
+def _with_what_it_read(report: Report, scratch: Path, root: Path) -> Report:
+    notes = [json.loads(file.read_bytes()) for file in scratch.glob("read-*.json")]
+    read = {
+        files.relative(path, root) + ("/" if path.endswith(os.sep) else "")
+        for path in {path for note in notes for path in note["read"]}
+    }
+    variables = {name for note in notes for name in note["variables"]}
+    return report._replace(read=sorted(read), variables=sorted(variables))
 
 
 def _with_what_met_the_fence(project: PreparedProject, scratch: Path, report: Report) -> Report:

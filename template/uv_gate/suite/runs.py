@@ -24,6 +24,8 @@ class Run(NamedTuple):
     coverage_error: str = ""
     is_selected: bool = False
     """Only some tests ran. The others' outcomes and coverage are carried over."""
+    ran: int = 0
+    """How many did, where it is selected."""
 
 
 class _Reported(NamedTuple):

@@ -9,7 +9,7 @@ from uv_gate.base.slots import Slot
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Tree
 from uv_gate.project.settings import SelectTests
-from uv_gate.suite import pytest_run, reach, runs, selection
+from uv_gate.suite import inputs, pytest_run, reach, runs, selection
 from uv_gate.suite.pytest_run import Part, Report
 from uv_gate.suite.selection import Selection
 
@@ -60,10 +60,12 @@ class SuiteRun:
             kept = {test for test in earlier if test.partition("::")[0] not in collected}
             kept.update(report.passed_over)
             outcomes = {test: earlier[test] for test in earlier if test in kept} | report.outcomes
-            run = runs.Run(outcomes, _merged_coverage(chosen, report), report.coverage_error, True)
+            coverage = _merged_coverage(chosen, report)
+            run = runs.Run(outcomes, coverage, report.coverage_error, True, len(report.outcomes))
         else:
             selection.note_whole_seconds(project, report.seconds)
         runs.record(project, self._tree, run)
+        inputs.record(project, report.read, report.variables, is_whole=not chosen)
         if self._written:
             reach.renew(project, self._tree, self._written, report.outcomes, kept)
 

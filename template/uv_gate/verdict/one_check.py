@@ -16,7 +16,7 @@ from uv_gate.verdict.verdict import Verdict, attempt
 class _Green(NamedTuple):
     key: str
     findings: list[Finding]
-    """Its debt and its notices."""
+    """Its debt, notices and remarks."""
 
 
 _GREEN = Slot("runs/green", _Green)
@@ -52,7 +52,7 @@ def run_or_reuse(check: Check, project: PreparedProject, change: Change, key: st
 
 def keep_if_green(check: Check, project: Project, key: str, verdict: Verdict) -> None:
     if verdict.ran and verdict.is_green:
-        green = _Green(key, [*verdict.in_debt, *verdict.notices])
+        green = _Green(key, [*verdict.in_debt, *verdict.notices, *verdict.remarks])
         _GREEN.write(project.checkout.store, green, project.name, check.NAME)
 
 

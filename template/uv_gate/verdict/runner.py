@@ -213,8 +213,10 @@ def _weakening(checkout: Checkout, change: Change, checks: Verdict) -> Iterator[
         for found in search:
             if found.weight is Weight.RED:
                 yield Verdict(weakened=[found])
+            elif found.weight is Weight.NOTICE and found.rule:
+                yield Verdict(for_review=[found])
             else:
-                yield Verdict(for_review=[found]) if found.rule else Verdict(notices=[found])
+                yield Verdict.of([found])
 
     for search in weakening.searches(checkout.top, change, list(checks.red)):
         yield attempt(weakening.NAME, "", partial(judge, search))

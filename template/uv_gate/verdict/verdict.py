@@ -6,6 +6,8 @@ from typing import NamedTuple
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import CHECK_AGAIN, CONFIG, Finding, Weight
 
+_REMARKS = (Weight.UNPROVEN, Weight.NOT_CHECKED, Weight.LOGGED)
+
 
 class Verdict(NamedTuple):
     red: Sequence[Finding] = ()
@@ -17,6 +19,8 @@ class Verdict(NamedTuple):
     for_review: Sequence[Finding] = ()
     """Changes to the checks that the user is told of, with no block."""
     notices: Sequence[Finding] = ()
+    remarks: Sequence[Finding] = ()
+    """For the receipt and the log."""
     ran: frozenset[str] = frozenset()
     """The checks that came to an end."""
     is_cut_short: bool = False
@@ -28,6 +32,7 @@ class Verdict(NamedTuple):
             red=[each for each in found if each.weight is Weight.RED],
             unverified=[each for each in found if each.weight is Weight.UNVERIFIED],
             notices=[each for each in found if each.weight is Weight.NOTICE],
+            remarks=[each for each in found if each.weight in _REMARKS],
         )
 
     @property
@@ -44,6 +49,7 @@ def together(verdicts: Iterable[Verdict]) -> Verdict:
         weakened=[each for part in parts for each in part.weakened],
         for_review=[each for part in parts for each in part.for_review],
         notices=[each for part in parts for each in part.notices],
+        remarks=[each for part in parts for each in part.remarks],
         ran=frozenset().union(*(part.ran for part in parts)),
         is_cut_short=any(part.is_cut_short for part in parts),
     )

@@ -1,6 +1,5 @@
 """The table that `adopt` and `doctor` end with: what runs, why, and how it went."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -14,6 +13,7 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import settings
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
+from uv_gate.project.settings import ExtraCheck
 from uv_gate.suite import latest_counts, pytest_setup
 from uv_gate.tools import concessions, providing
 
@@ -94,13 +94,11 @@ def _outcomes(project: Project) -> str:
 
 
 def _not_run(project: PreparedProject) -> Iterator[str]:
-    added = list(map(extra.as_line, project.settings.extra_checks))
+    added = project.settings.extra_checks
     lines = [_runnable(project, line) for line in project.plan.not_run]
-    if lines := [line for line in lines if line not in added]:
+    if lines := [line for line in lines if line not in map(extra.as_line, added)]:
         yield f"  You run these too, and the gate does not. To add one, put into {settings.PATH}:"
-        yield from (
-            f"    extra_checks = {json.dumps([*added, line], ensure_ascii=False)}" for line in lines
-        )
+        yield from (f"    {extra.as_setting([*added, ExtraCheck(line)])}" for line in lines)
 
 
 def _runnable(project: PreparedProject, line: str) -> str:

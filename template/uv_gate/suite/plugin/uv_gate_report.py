@@ -21,7 +21,9 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from uv_gate_reads import Reads  # type: ignore[import-not-found]
 
+READS = Reads()  # Now, since another plugin may load settings before any hook of ours runs.
 LONGEST_MESSAGE = 600
 SECONDS_FOR_THREADS = 2
 
@@ -197,6 +199,7 @@ class Recorder:
         self.progress.close()
         if self.session is None:
             return
+        READS.save(self.folder, self.job["root"])  # Before coverage reads every source file.
         if not self.is_worker:
             _write(self.folder / "report.json", json.dumps(self._report()))
         # Collecting garbage at exit can take longer than a few tests did.

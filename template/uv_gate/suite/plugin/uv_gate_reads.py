@@ -1,0 +1,102 @@
+"""Note the files, folders and variables that a run looks at. Its result rests on those."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+EVERY_VARIABLE = "*"
+_WRITING = os.O_WRONLY | os.O_RDWR
+_LISTING = ("os.listdir", "os.scandir")
+_EVENTS = frozenset(["open", "subprocess.Popen", "os.system", "os.rename", *_LISTING])
+_absolute = os.path.abspath  # Bound now, since a test may replace it.
+
+
+class Reads:
+    def __init__(self) -> None:
+        self.recent: set[str] = set()
+        """Absolute paths since the last `take`. A folder that was listed ends in a separator."""
+        self._earlier: set[str] = set()
+        self._written: set[str] = set()
+        self._variables: set[str] = set()
+        sys.addaudithook(self._audit)
+        self._watch_variables()
+
+    def take(self) -> set[str]:
+        taken, self.recent = self.recent, set()
+        self._earlier |= taken
+        return taken
+
+    def save(self, folder: Path, root: str) -> None:
+        """Each worker of pytest-xdist writes a file of its own."""
+        self.take()
+        # A module whose bytecode is cached is imported without opening its source.
+        loaded = {_file_of(module) for module in list(sys.modules.values())}
+        foreign = _foreign_folders(root)
+        found = {
+            "read": [
+                path
+                for path in (self._earlier | loaded) - self._written - {""}
+                if "site-packages" not in path and not path.startswith(foreign)
+            ],
+            "variables": list(self._variables),
+        }
+        with suppress(OSError), open(folder / f"read-{os.getpid()}.json", "w") as stream:
+            json.dump(found, stream)
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _EVENTS:
+            return
+        if event == "open":
+            self._note(arguments[0], self._written if arguments[2] & _WRITING else self.recent)
+        elif event in _LISTING:
+            self._note(arguments[0] or ".", self.recent, os.sep)
+        elif event == "os.rename":
+            self._note(arguments[1], self._written)
+        else:
+            self._variables.add(EVERY_VARIABLE)  # A child inherits them all.
+            words = arguments[1] if event == "subprocess.Popen" else [arguments[0]]
+            for word in " ".join(map(str, words if isinstance(words, list) else [words])).split():
+                if os.path.isfile(word):
+                    self._note(word, self.recent)
+
+    def _note(self, path: Any, among: set[str], ending: str = "") -> None:
+        # An audit hook that raises would fail the test's own call.
+        with suppress(OSError, TypeError, ValueError):
+            among.add(_absolute(os.fsdecode(path)) + ending)
+
+    def _watch_variables(self) -> None:
+        kind: Any = type(os.environ)
+        look_up, go_through, names = kind.__getitem__, kind.__iter__, self._variables
+
+        def __getitem__(variables: Any, name: Any) -> Any:
+            if isinstance(name, str):
+                names.add(name.upper())
+            return look_up(variables, name)
+
+        def __iter__(variables: Any) -> Any:
+            names.add(EVERY_VARIABLE)
+            return go_through(variables)
+
+        kind.__getitem__, kind.__iter__ = __getitem__, __iter__
+
+
+def _file_of(module: object) -> str:
+    try:
+        # `getattr` would make a lazy module load.
+        file = object.__getattribute__(module, "__dict__").get("__file__")
+    except AttributeError:
+        return ""
+    return _absolute(file) if isinstance(file, str) else ""
+
+
+def _foreign_folders(root: str) -> tuple[str, ...]:
+    """Python's, the gate's and the system's, unless the checkout lies in one."""
+    places = [sys.prefix, sys.base_prefix, sys.pycache_prefix, str(Path(__file__).parents[4])]
+    places += ["/proc", "/sys", "/dev", "/etc", "/usr", "/run"]
+    folders = [place.rstrip(os.sep) + os.sep for place in places if place]
+    return tuple(folder for folder in folders if not (root + os.sep).startswith(folder))
