@@ -1,6 +1,7 @@
 """What the fence costs a run of the tests: uv run python -m tests.benchmark.fence"""
 
 import json
+import os
 import statistics
 
 from tests.benchmark.packages import timed, unpack, workbench
@@ -16,6 +17,7 @@ def seconds(project, is_fenced):
     """The fence is up while adoption lacks something."""
     debt = json.loads(project.read(DEBT))
     project.write(DEBT, json.dumps(debt | {"lacking": ["something"] if is_fenced else []}))
+    os.utime(project / DEBT, (0, 0))  # A run may wait out the second in which a file was written.
     done, taken = timed(project.gate, "check")
     assert done.returncode == 0, done.stdout
     return taken

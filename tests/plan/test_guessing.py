@@ -149,3 +149,10 @@ def test_what_the_gate_does_not_run_is_listed(tmp_path):
     )
     found = write_plan(tmp_path, {"Makefile": f"lint:\n\t{recipes}\n"})[""]
     assert found.not_run == ["pyright", "alembic check", "cd shop && npm test", "vermin ."]
+
+
+def test_a_check_that_is_repeated_for_other_pythons_runs_once_and_the_rest_is_named(tmp_path):
+    calls = [f"mypy --python-version={version} shop" for version in ("3.13", "3.9")]
+    found = write_plan(tmp_path, {"Makefile": "lint:\n" + "".join(f"\t{c}\n" for c in calls)})[""]
+    assert [str(command) for command in found.commands("types")] == calls[:1]
+    assert list(found.not_run) == calls[1:]

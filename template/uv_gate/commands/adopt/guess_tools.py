@@ -21,6 +21,7 @@ SETTINGS = {"format": "formatter", "types": "type_checker"}
 _NO_CHECK = (
     r"--(version|help|verifytypes|createstub|add-noqa|show-(files|settings)|exit-zero|watch)"
 )
+_PYTHON = r"--python-?version"
 _FIXING = r"--(fix|fix-only|unsafe-fixes)"
 
 
@@ -82,7 +83,7 @@ def _chosen(evidence: Evidence, check: str) -> Tool | None:
 
 
 def _commands(evidence: Evidence, check: str, tool: Tool) -> Guess | None:
-    uses = _uses(evidence, check, tool)
+    uses = _for_one_python(_uses(evidence, check, tool))
     steps = [use.step for use in uses if use.step]
     checking = _checking(check, uses)
     is_narrow = all(re.search(r"--select\b", str(use.options)) for use in checking)
@@ -95,6 +96,16 @@ def _commands(evidence: Evidence, check: str, tool: Tool) -> Guess | None:
     lines = [_line(tool, use) for use in kept]
     origin = "; ".join(dict.fromkeys(use.origin for use in kept))
     return Guess(lines[0] if len(lines) == 1 else lines, origin, steps)
+
+
+def _for_one_python(uses: list[_Use]) -> list[_Use]:
+    """The checks run on one Python. A call that is repeated for others is listed as not run."""
+    first: dict[str, _Use] = {}
+    for number, use in enumerate(uses):
+        others = [each for each in use.options if not re.fullmatch(_PYTHON, _flag(each))]
+        is_for_one = others != use.options
+        first.setdefault(str((use.folder, others, use.targets) if is_for_one else number), use)
+    return list(first.values())
 
 
 def _checking(check: str, uses: list[_Use]) -> list[_Use]:
