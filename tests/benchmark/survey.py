@@ -3,6 +3,7 @@
 Each is also installed and tested as its authors would, and that is what the gate must match.
 """
 
+import os
 import re
 import sys
 

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "8e786fb95695e10b57e722dfd363c51ef36559bda3563c11859af14b7d28a633"
+SHA256 = "836a6a1d7e24edb09a526298faf9846379d9d3c8ec3d07d9e3686265de74bfde"
