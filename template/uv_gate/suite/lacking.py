@@ -1,20 +1,26 @@
-"""Tests that cannot run for want of a module, a fixture, settings or leave, and the remedy."""
+"""Tests that cannot run for want of a module, a service, a file or the like, and the remedy."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from uv_gate.base import paths
 from uv_gate.base.finding import FATAL, Finding, Weight
+from uv_gate.base.wording import counted
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git import worktrees
 from uv_gate.project import settings
 from uv_gate.project.requirements import WITH_PKG_RESOURCES, normal, package_of
 from uv_gate.suite import fence
 
-FENCED = "use of"
+FENCED, SERVICE, IGNORED_FILE = "use of", "service at", "git-ignored"
+LEFT_BEHIND = "this worktree lacks the git-ignored <{}>"
 _SIGNS = {
     FENCED: fence.SIGN,
+    SERVICE: r"no service answered at <(.+?)>",
+    IGNORED_FILE: LEFT_BEHIND.format("(.+?)"),
     "module": r"No module named '([\w.]+)'",
     "fixture": r"fixture '(\w+)' not found",
     "plugin": r"(?:unrecognized arguments: (?!--uv-gate)|Unknown config option: "
@@ -76,6 +82,11 @@ def in_message(message: str) -> Lack | None:
     return None
 
 
+def is_outside(lack: Lack | None) -> bool:
+    """Whether it lies beyond the project's code and packages, so that no edit can supply it."""
+    return lack is not None and lack.kind in (FENCED, SERVICE, IGNORED_FILE)
+
+
 def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list[Finding]:
     """One finding for each thing that these tests lack."""
     by_lack: dict[Lack, list[Finding]] = {}
@@ -88,15 +99,18 @@ def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list
         test_files = sorted({each.path for each in alike if each.rule != FATAL})
         more = f" and {len(test_files) - 1} more" if len(test_files) > 1 else ""
         message = f"{test_files[0] if test_files else 'pytest'}{more} cannot run without {lack}."
+        if lack.kind == SERVICE:
+            who = counted(len(alike), "test") if test_files else "pytest"
+            message = f"{who} cannot run, since nothing answers at {lack.name}."
         mend = remedy(project, lack, test_files if len(test_files) <= _MOST_LEFT_OUT else ())
         findings.append(alike[0]._replace(message=message, remedy=mend, weight=Weight.UNVERIFIED))
     return findings
 
 
 def remedy(project: PreparedProject, lack: Lack, test_files: Sequence[str] = ()) -> str:
-    """The line for gate.toml that lets such a test run."""
-    if lack.kind == FENCED:
-        return fence.remedy(project.checkout, [lack.name])
+    """What lets such a test run: mostly a line for gate.toml."""
+    if is_outside(lack):
+        return _remedy_outside(project, lack)
     top, arguments = lack.name.split(".")[0], project.settings.pytest_args
     # Also in a project within this one, lest its name be taken for a package on the index.
     inside = (path for path in project.checkout.tree.files if paths.is_within(path, project.name))
@@ -121,6 +135,23 @@ def remedy(project: PreparedProject, lack: Lack, test_files: Sequence[str] = ())
     if ignoring := [f"--ignore={project.local(path)}" for path in test_files]:
         text += f"\n  Or leave those tests out with: {_line('pytest_args', *arguments, *ignoring)}"
     return text
+
+
+def _remedy_outside(project: PreparedProject, lack: Lack) -> str:
+    if lack.kind == FENCED:
+        return fence.remedy(project.checkout, [lack.name])
+    if lack.kind == IGNORED_FILE:
+        return (
+            "git brings no such file into a worktree. Copy it from the main checkout, "
+            f"{worktrees.main_root(project.checkout.repository)}. Claude Code copies into each new "
+            "worktree what .worktreeinclude lists."
+        )
+    if "GITHUB_ACTIONS" in os.environ:
+        return "To have CI start it from your Compose file: uvx copier update -d ci_services=NAME"
+    return (
+        "Start that service, and run `uv run .agents/gate.py check`. The tests need no change, and "
+        "no stand-in for it."
+    )
 
 
 def _line(key: str, *values: str) -> str:

@@ -16,6 +16,8 @@ def that_hold(spare: list[Source], present: Collection[str], messages: list[str]
     """For what these failures lack, the shortest lists with the packages that fit best."""
     found = _named_extras(spare, present, messages)
     for lack in set(filter(None, map(lacking.in_message, messages))):
+        if lacking.is_outside(lack):
+            continue
         fits = [
             (package != lack.package, len(source.lines), index)
             for index, source in enumerate(spare)

@@ -18,7 +18,9 @@ def tests_run(checkout: Checkout) -> Iterator[str]:
         prepare(owner)  # That may write a lock, or a module with the version.
         project = prepare(checkout.refreshed().project_at(owner.name))
         tree = project.checkout.tree
-        if latest_counts.latest(project).state != latest_counts.state(project, tree):
+        state, _, lacks = latest_counts.latest(project)
+        # A service may have been started since.
+        if state != latest_counts.state(project, tree) or any(map(lacking.is_outside, lacks)):
             tests.run(project, Change(tree, tree))
         _, outcomes, lacks = latest_counts.latest(project)
         for lack in lacks:

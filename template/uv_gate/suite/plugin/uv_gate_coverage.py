@@ -13,6 +13,7 @@ from typing import Any
 
 CHILD_JOB = "UV_GATE_CHILD_COVERAGE"
 """Tells `sitecustomize.py` where the project is and where its data goes."""
+_OF_GREENLETS = {"greenlet", "gevent", "eventlet"}
 
 
 class Measurement:
@@ -52,6 +53,8 @@ class Measurement:
         if sys.version_info >= (3, 12) and is_plain and not asked:
             # coverage reads the variable before version 7.9, and its config since.
             os.environ["COVERAGE_CORE"] = config.core = "sysmon"
+        else:
+            follow_greenlets(self.coverage)
         try:
             self.coverage.start()
         finally:
@@ -74,6 +77,7 @@ class Measurement:
     def lines(self) -> dict[str, tuple[list[int], list[int]]]:
         """Each source file's executed and missing lines."""
         os.chdir(self.project)
+        self._refuse_if_lost_in_greenlets()
         data = self._gathered()
         # coverage itself misses a module that no test imports, where `__init__.py` is missing.
         found = {
@@ -99,6 +103,18 @@ class Measurement:
             memo.parent.mkdir(parents=True, exist_ok=True)
             memo.write_text(json.dumps(known))
         return {name: known[name][1] for name in keys if known[name][1]}
+
+    def _refuse_if_lost_in_greenlets(self) -> None:
+        if self.is_ours or "sqlalchemy.ext.asyncio" not in sys.modules:
+            return
+        config = self.coverage.config
+        core = os.environ.get("COVERAGE_CORE") or getattr(config, "core", None)
+        is_monitored = core == "sysmon" if core else sys.version_info >= (3, 14)
+        if not is_monitored and _OF_GREENLETS.isdisjoint(config.concurrency or ()):
+            raise ValueError(
+                "pytest-cov misses the lines after each async SQLAlchemy call, unless "
+                '[tool.coverage.run] has concurrency = ["thread", "greenlet"].'
+            )
 
     def _gathered(self) -> Any:
         import coverage
@@ -152,6 +168,19 @@ class Measurement:
         }
 
 
+def follow_greenlets(measuring: Any) -> None:
+    """Async SQLAlchemy switches greenlets, and a tracer that is not told loses its place there."""
+    from importlib.util import find_spec
+
+    named = set(measuring.config.concurrency or ())
+    core = os.environ.get("COVERAGE_CORE") or getattr(measuring.config, "core", None)
+    is_traced = core == "ctrace" if core else sys.version_info < (3, 14) or bool(named - {"thread"})
+    # Only the tracer that is written in C can follow them.
+    is_able = is_traced and not measuring.config.timid and find_spec("coverage.tracer")
+    if is_able and named.isdisjoint(_OF_GREENLETS) and find_spec("greenlet"):
+        measuring.set_option("run:concurrency", sorted({*named, "thread", "greenlet"}))
+
+
 def measure_child() -> None:
     import atexit
 
@@ -165,6 +194,7 @@ def measure_child() -> None:
     )
     measuring.set_option("run:omit", ["*/site-packages/*"])
     measuring.set_option("run:disable_warnings", ["no-data-collected"])
+    follow_greenlets(measuring)
     measuring.start()
     atexit.register(save_at_any_exit(measuring))
 
