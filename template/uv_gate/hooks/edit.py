@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from uv_gate.base import files, paths, process, report
+from uv_gate.base import files, notebooks, paths, process, report
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.base.roots import find_root
@@ -21,7 +21,7 @@ from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Autofix, Mode
 from uv_gate.suite import runs
 from uv_gate.tools import providing
-from uv_gate.turn import authors, autofix, unused_imports
+from uv_gate.turn import authors, autofix, undefined_names, unused_imports
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import settings_in_force
 
@@ -38,10 +38,9 @@ def handle(event: Event) -> Reply:
     written = [(folder / path).resolve() for path in event.edited]
     for file in written:
         authors.note_edit(event, file, authors.imports_written(event, file))
-    inside = [
-        f.relative_to(root).as_posix() for f in written if f.is_relative_to(root) and f.is_file()
+    edited = [
+        path for path in _code_among(written, root) if not paths.matches(path, settings.ignore)
     ]
-    edited = [p for p in inside if paths.is_python(p) and not paths.matches(p, settings.ignore)]
     if not edited or settings.mode is Mode.OFF:
         return SILENCE
     process.end_tools_on_exit_signals()
@@ -59,6 +58,7 @@ def handle(event: Event) -> Reply:
             )
         if "diagnostics" not in settings.skip:
             red, _ = set_debt_aside(checkout, _diagnose(event, checkout, edited))
+            red = _without_what_may_come_next(event, checkout, red)
             red = (
                 _beyond_autofix(event, checkout, red)
                 if settings.autofix is not Autofix.OFF
@@ -71,6 +71,13 @@ def handle(event: Event) -> Reply:
     return Reply(context="\n".join(parts))
 
 
+def _code_among(written: list[Path], root: Path) -> list[str]:
+    inside = [
+        f.relative_to(root).as_posix() for f in written if f.is_relative_to(root) and f.is_file()
+    ]
+    return [path for path in inside if paths.is_python(path) or notebooks.is_notebook(path)]
+
+
 def _edits_by_path(event: Event, checkout: Checkout, edited: list[str]) -> dict[str, autofix.Edits]:
     turn, repository = turns.load(event), checkout.repository
     prompt = turn.start if turn and turn.root == str(checkout.root) else None
@@ -80,13 +87,24 @@ def _edits_by_path(event: Event, checkout: Checkout, edited: list[str]) -> dict[
         at_prompt = Tree.of_commit(repository, repository.head())
     since = prompt.time if prompt else 0
     wrote = authors.Authors(event.conversation, checkout.root, since, event.subagent)
-    return {path: wrote.edits_to(path, at_prompt) for path in edited}
+    return {path: wrote.edits_to(path, at_prompt) for path in filter(paths.is_python, edited)}
+
+
+def _without_what_may_come_next(
+    event: Event, checkout: Checkout, red: list[Finding]
+) -> list[Finding]:
+    """The next edit may use an import, or bring one. Stop sees whether it did."""
+    is_whole_file = not event.edit_texts[0] and event.tool != "NotebookEdit"
+    return [
+        finding
+        for finding in red
+        if finding.rule != unused_imports.RULE
+        and not undefined_names.may_come_next(checkout, finding, is_whole_file=is_whole_file)
+    ]
 
 
 def _beyond_autofix(event: Event, checkout: Checkout, red: list[Finding]) -> list[Finding]:
-    """Nor is an unused import worth a word: the next edit may use it, and Stop sees the rest."""
-    red = [finding for finding in red if finding.rule != unused_imports.RULE]
-    linted = sorted({finding.path for finding in red if finding.check == lint.NAME})
+    linted = sorted({f.path for f in red if f.check == lint.NAME and paths.is_python(f.path)})
     left: set[tuple[str, str]] = set()
     for path, own in _edits_by_path(event, checkout, linted).items() if linted else ():
         mending, source = autofix.Mending(checkout, path, own), files.read(checkout.root / path)
@@ -110,8 +128,9 @@ def _diagnose(event: Event, checkout: Checkout, edited: list[str]) -> list[Findi
         if (checker := providing.chosen(project).get(types.NAME)) and checker.is_quick:
             server = event.client.server_files_for(checkout.root, checker.name)
             with suppress(BrokenConfigError, NotVerifiedError):
-                if not any(map(Path.exists, server)):
-                    findings += tool_run.run(types.NAME, project, targets)
+                modules = list(filter(paths.is_python, targets))
+                if modules and not any(map(Path.exists, server)):
+                    findings += types.in_files(project, modules)
     return findings
 
 
@@ -135,4 +154,4 @@ def _unheard(
 
 
 def _without_line_numbers(message: str) -> str:
-    return re.sub(r"line \d+| \(\d+ of these in this file.*", "", message)
+    return re.sub(r"(line|cell) \d+| \(\d+ of these in this file.*", "", message)

@@ -27,6 +27,8 @@ class Error(NamedTuple):
     line: int
     rule: str
     message: str
+    cell: int = 0
+    """In a notebook, from 1. The line is then one of that cell's."""
 
     @property
     def in_package(self) -> str:

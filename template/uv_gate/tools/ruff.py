@@ -23,7 +23,9 @@ from uv_gate.tools.base import (
 from uv_gate.tools.output import output_lines
 
 # With no config, the rules that find bugs. A package's exports and names from `import *` are none.
-_BUGS_ONLY = ("--isolated", "--select=F", "--ignore=F405", "--per-file-ignores=__init__.py:F401")
+# Nor is what a notebook leaves unused, or defines again in a later cell.
+_NO_BUGS = "__init__.py:F401,*.ipynb:F401,*.ipynb:F541,*.ipynb:F811,*.ipynb:F841"
+_BUGS_ONLY = ("--isolated", "--select=F", "--ignore=F405", f"--per-file-ignores={_NO_BUGS}")
 _CODES = r"(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?"
 
 
@@ -53,7 +55,8 @@ class Ruff(Tool):
             elif line.startswith('{"') and line.endswith("}"):
                 item = json.loads(line)
                 rule = item["code"] or item.get("name") or "invalid-syntax"
-                yield Error(item["filename"], item["location"]["row"], rule, item["message"])
+                row, cell = item["location"]["row"], item.get("cell") or 0
+                yield Error(item["filename"], row, rule, item["message"], cell)
 
 
 class Linter(Ruff):

@@ -1,0 +1,52 @@
+"""Throw away what the gate keeps for a tool that has crashed, since that may be the cause."""
+
+import csv
+from collections.abc import Callable
+from pathlib import Path
+
+from uv_gate.base import files
+from uv_gate.base.errors import BrokenConfigError, NotVerifiedError, TimedOutError
+from uv_gate.envs import layers
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.tools.base import Error
+
+_OF_BYTECODE = ("marshal", "EOFError", "Non-code object")
+
+
+def on_failure(project: PreparedProject, tool: str, run: Callable[[], list[Error]]) -> list[Error]:
+    """Run it, and once more if it fails and there was anything to throw away."""
+    try:
+        return run()
+    except (BrokenConfigError, NotVerifiedError) as error:
+        if isinstance(error, TimedOutError) or not start_afresh(project, tool, str(error)):
+            raise
+    return run()
+
+
+def start_afresh(project: PreparedProject, tool: str, said: str = "") -> bool:
+    """An installed copy goes only if it is damaged, since the network may be down."""
+    store = project.checkout.store
+    kept = list(store.folder.glob(f"{tool}-*"))
+    if is_damaged(layer := layers.folder(store, project.home.folder, tool)):
+        kept.append(layer)
+    if any(sign in said for sign in _OF_BYTECODE):
+        kept.append(store.bytecode)
+    for folder in kept:
+        files.remove_tree(folder)
+    return bool(kept)
+
+
+def is_damaged(layer: Path) -> bool:
+    """Whether a file is gone, or has another size than its installer wrote down."""
+    records = list(layer.glob("*.dist-info/RECORD"))
+    if not records or len(records) < len(list(layer.glob("*.dist-info"))):
+        return any(layer.glob("*"))
+    for record in records:
+        rows = list(csv.reader(files.read_text(record).replace("\0", "").splitlines()))
+        if not rows or not all(len(row) == 3 and _is_whole(layer / row[0], row[2]) for row in rows):
+            return True
+    return False
+
+
+def _is_whole(file: Path, size: str) -> bool:
+    return not size or (file.is_file() and str(file.stat().st_size) == size)
