@@ -38,6 +38,10 @@ _message_after_copy: |
   {% else -%}
   {{ '  ' }}{{ check_command }}
   {% endif -%}
+  {% if own_ci and ci == 'none' -%}
+  You have CI ({{ own_ci | join(', ') }}), so no workflow was added. To have yours run the gate, put
+  this in place of its tests: {{ check_command }}
+  {% endif -%}
   {% if 'codex' in agents -%}
   Codex runs no hook until you trust the project and approve its hooks in /hooks.
   {% endif -%}
@@ -311,14 +315,37 @@ pre_commit:
   help: Add a pre-commit config, and have the gate run it
   default: false
 
+# The files of a CI that seems to run the tests. Copier cannot read them, so it goes by their names.
+own_ci:
+  type: yaml
+  when: false
+  default: >-
+    {% set other_work = '(?i)^gate\\.|release|publish|deploy|^cd\\.|docs|pages|stale|label|lock|codeql'
+    ~ '|scorecard|secur|dependa|renovate|lint|format|pre-commit|spell|docker|claude|copilot|issue' %}
+    [{% for glob in ['.github/workflows/*.y*ml', '.gitlab-ci.yml', '.circleci/config.yml',
+    'azure-pipelines.yml', 'bitbucket-pipelines.yml', 'Jenkinsfile'] if existing_code %}
+    {% for name in (destination_glob ~ '/' ~ glob) | fileglob | map('basename') | sort
+    if name | regex_search('(?i)test|\\bci\\b') or not name | regex_search(other_work)
+    %}{{ name | to_json }},{% endfor %}{% endfor %}]
+
 ci:
   type: str
-  help: Run the same checks in CI
+  help: Run the same checks in CI. A repository whose own CI runs the tests needs no second run
   choices: [github, none]
-  default: github
+  default: "{{ 'none' if own_ci else 'github' }}"
   validator: >-
     {% from 'template/partials/files.jinja' import obstacles with context %}
     {{ obstacles(files_by_answer.ci_github) if ci == 'github' }}
+
+ci_services:
+  type: str
+  help: The services of your Compose file that the tests need in CI, such as "db redis", or empty
+  default: ""
+  when: "{{ ci == 'github' }}"
+  validator: >-
+    {% if not ci_services | regex_search('(?a)^ *(\\w[\\w.-]* +)*(\\w[\\w.-]*)?\\Z') %}
+    Give the names that your Compose file has under `services`, with spaces between them: db redis.
+    {% endif %}
 
 license:
   type: str

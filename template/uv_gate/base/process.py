@@ -65,7 +65,7 @@ def clean_environment() -> dict[str, str]:
         # Python before 3.13 would not start where the project's path has an accent.
         del env["LC_ALL"]
     # The gate reads uv's messages, which would break wherever a long path pushes a word.
-    return env | {"UV_NO_WRAP": "1", "NO_COLOR": "1", "PYTHONIOENCODING": "utf-8"}
+    return env | {"UV_NO_WRAP": "1", "PYTHONIOENCODING": "utf-8"}
 
 
 @contextlib.contextmanager

@@ -22,6 +22,8 @@ _OUTCOME = r"\.(?:\(no files to check\))?(Passed|Failed|Skipped)$"
 _CONFIGS = ("prek.toml", ".pre-commit-config.yaml")
 _DOUBLED = "also-in-the-gate"
 """The alias of hooks that would repeat one of the gate's checks, and without heeding debt."""
+_ABOUT_A_COMMIT = "no-commit-to-branch"
+"""It judges the branch, whatever the files hold, and the gate makes no commit."""
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
@@ -59,7 +61,7 @@ def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
     tool = providing.chosen(project)[NAME]
     command, variables = providing.command(project, tool, Call())
     command += ["run", "--color=never", "--config", str(_config(project)), "--files"]
-    variables |= {"SKIP": _DOUBLED, **project.keeping_the_lock()}
+    variables |= {"SKIP": f"{_DOUBLED},{_ABOUT_A_COMMIT}", **project.keeping_the_lock()}
     if project.copy:
         variables["UV_NO_SYNC"] = "1"  # A hook's `uv run` would install the copy into `.venv`.
     said: dict[tuple[str, str], str] = {}

@@ -54,6 +54,16 @@ def hooks_of_the_gate(settings: dict[str, Any], client: Client) -> Iterator[Hook
                 )
 
 
+def other_hooks(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The event and the command of each hook that is the user's own."""
+    for event, groups in _object(settings.get("hooks")).items():
+        for group in map(_object, _array(groups)):
+            for hook in map(_object, _array(group.get("hooks", [group]))):
+                if not _is_ours(hook):
+                    words = [hook.get("command") or hook.get("bash", ""), *_array(hook.get("args"))]
+                    yield event, " ".join(map(str, words))
+
+
 def switched_off(client: Client, settings: dict[str, Any]) -> list[str]:
     """Each setting that turns the gate off, with its value."""
     values = {keys: files.lookup(settings, *keys) for keys in client.switches}

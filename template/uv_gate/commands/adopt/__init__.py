@@ -11,7 +11,7 @@ from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import digest
 from uv_gate.commands import baseline
-from uv_gate.commands.adopt import agent_commands, libraries, merging
+from uv_gate.commands.adopt import agent_commands, allow_list, libraries, merging
 from uv_gate.envs.preparing import prepare
 from uv_gate.project import debt, template_files
 from uv_gate.project.checkout import Checkout
@@ -93,7 +93,11 @@ def _has_held(checkout: Checkout) -> bool:
 
 def _describe(root: Path) -> None:
     checkout = Checkout.open(root)
-    if rules := agent_commands.with_commands(root, list(map(prepare, checkout.projects))):
+    projects = list(map(prepare, checkout.projects))
+    if rules := agent_commands.with_commands(root, projects):
         files.write(merging.real_file(root, "AGENTS.md"), rules)
         print("AGENTS.md: wrote the commands that work in this repository")
+    if allowing := allow_list.with_rules_for(root, agent_commands.lines(projects)):
+        files.write(merging.real_file(root, allow_list.PATH), allowing)
+        print(f"{allow_list.PATH}: allowed the checks as AGENTS.md spells them")
     print(*tables(checkout), sep="\n")

@@ -25,8 +25,7 @@ def with_commands(root: Path, projects: list[PreparedProject]) -> bytes | None:
     text = files.decode("AGENTS.md", content).replace("\r\n", "\n")
     if "Commands in this repository" not in text or not projects:
         return None
-    lines = [line for project in projects for line in _commands(project, len(projects) > 1)]
-    block = "\n".join([_BEGIN, "## Commands in this repository", *lines, _END])
+    block = "\n".join([_BEGIN, "## Commands in this repository", *lines(projects), _END])
     if _BLOCK.search(text):
         merged = _BLOCK.sub(lambda _: block, text)
     else:
@@ -40,6 +39,10 @@ def with_commands(root: Path, projects: list[PreparedProject]) -> bytes | None:
     return files.encode_like(content, merged)
 
 
+def lines(projects: list[PreparedProject]) -> list[str]:
+    return [line for project in projects for line in _commands(project, len(projects) > 1)]
+
+
 def _commands(project: PreparedProject, is_one_of_many: bool) -> Iterator[str]:
     yield ""
     if is_one_of_many:
@@ -48,8 +51,8 @@ def _commands(project: PreparedProject, is_one_of_many: bool) -> Iterator[str]:
         yield f"- Tests: `{pytest_setup.line(project)}`"
     for check, tool in providing.chosen(project).items():
         if check != "pre-commit":
-            lines = providing.lines(project, check, tool, *tool.dry_run)
-            yield f"- {check.capitalize()}: `{'` and `'.join(lines)}`"
+            commands = providing.lines(project, check, tool, *tool.dry_run)
+            yield f"- {check.capitalize()}: `{'` and `'.join(commands)}`"
     anything = spelling.from_the_root(project, *spelling.launcher(project), "python", "--version")
     yield f"- Any other command starts the same way as this one: `{anything}`"
     manager = managers.of(project)

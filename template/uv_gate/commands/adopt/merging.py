@@ -14,6 +14,7 @@ from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.store import Store
 from uv_gate.clients import CLIENTS, settings_files
 from uv_gate.clients.client import Client
+from uv_gate.commands.adopt import commented_json, second_runs
 from uv_gate.git.repository import GitError, git
 from uv_gate.project import template_files
 
@@ -103,16 +104,7 @@ def _settings(client: Client, sides: Sides) -> str:
         settings_files.merge(client, own, new, old)
     except TypeError as error:
         raise BrokenConfigError(f"{sides.path}: {error}. Fix the file.") from None
-    if own == before:
-        return sides.own
-    if plain != sides.own:
-        raise BrokenConfigError(
-            f"{sides.path} has comments, which a merge would lose. Take them out for this run, or "
-            f"merge {_for_a_merge_by_hand(sides)} by hand."
-        )
-    indent = re.search(r"(?m)^[ \t]+(?=\S)", sides.own)
-    text = json.dumps(own, indent=indent[0] if indent else 2, ensure_ascii=False)
-    return f"{text}\n" if sides.own.endswith("\n") or not sides.own else text
+    return sides.own if own == before else commented_json.rewritten(sides.own, own)
 
 
 def _variables(sides: Sides) -> str:
@@ -230,7 +222,7 @@ def _unignore(root: Path) -> None:
 
 
 def warnings(root: Path) -> list[str]:
-    """What a client will miss of the rules or the user's notes, though the gate runs."""
+    """What is amiss in a client's files, though the gate runs."""
     found = [
         f"{merge.path} is a symbolic link that git checked out as plain text, so no client on this "
         f"machine can follow it. Run `git config core.symlinks true`, delete the file, and run "
@@ -240,7 +232,9 @@ def warnings(root: Path) -> list[str]:
     ]
     for client in CLIENTS:
         with suppress(BrokenConfigError, OSError):  # `doctor` names these among its faults.
-            found += client.warnings(root) if client.is_set_up(root) else ()
+            if client.is_set_up(root):
+                found += client.warnings(root)
+                found += second_runs.warnings(root, client)
     return found
 
 

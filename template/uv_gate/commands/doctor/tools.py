@@ -1,5 +1,6 @@
 """Faults that only starting the project's tools shows."""
 
+import itertools
 import json
 import re
 import subprocess
@@ -7,14 +8,16 @@ import threading
 from collections.abc import Iterator
 
 from uv_gate.base import files
+from uv_gate.checks import pre_commit, tool_run
 from uv_gate.clients import CLIENTS
+from uv_gate.envs import layers
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout
 from uv_gate.suite import pytest_run
-from uv_gate.tools import providing
-from uv_gate.tools.base import Call
+from uv_gate.tools import providing, repair
+from uv_gate.tools.base import Call, Tool
 
 _SERVER_SECONDS = 60
 
@@ -22,11 +25,22 @@ _SERVER_SECONDS = 60
 def installed(checkout: Checkout) -> Iterator[str]:
     for project in map(prepare, checkout.projects):
         project.need_packages()
-        for tool in {tool.name: tool for tool in providing.chosen(project).values()}.values():
+        for check, tool in providing.chosen(project).items():
+            if repair.is_damaged(layers.folder(checkout.store, project.home.folder, tool.name)):
+                repair.start_afresh(project, tool.name)
             (program, *_), variables = providing.command(project, tool, Call(), "doctor")
             with project.run([program, "--version"], **variables) as output:
                 if output.code:
                     yield f"{tool.name} does not start. {_remake(project)}\n{output.tail(400)}"
+                elif check != pre_commit.NAME:
+                    # It raises if the tool starts and then cannot check.
+                    tool_run.run(check, project, _a_file_to_check(project, check, tool))
+
+
+def _a_file_to_check(project: PreparedProject, check: str, tool: Tool) -> list[str]:
+    call = providing.calls(project, check, tool)[0]
+    reached = (path for path in project.python_files() if tool.reaches(project, call, path))
+    return [project.local(path) for path in itertools.islice(reached, 1)]
 
 
 def imports(checkout: Checkout) -> Iterator[str]:
