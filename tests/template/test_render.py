@@ -7,6 +7,7 @@ import pytest
 import yaml
 from copier import run_copy
 
+from tests.everyday.notebook import notebook
 from tests.support import REPOSITORY
 from tests.support.project import Project
 from tests.support.rendering import render
@@ -31,7 +32,7 @@ def test_a_rendered_project_is_green_until_broken(copier, tmp_path, checker):
     answers = {"description": AWKWARD, "user_name": 'Zoë "Z" \\', "user_email": "z@example.com"}
     folder = tmp_path / "My Shop"
     project = Project(copier.copy(folder, type_checker=checker, **answers).path)
-    project.write("notebook.ipynb", json.dumps({"cells": "not even valid"}))
+    project.write("notebook.ipynb", notebook("import os\nx=1\n"))
     for path in ("scripts/load.py", "tools/load.py"):
         project.write(path, "from my_shop import greet\n\nprint(greet(__name__))\n")
     for path in (".agents/skills/a.py", ".claude/worktrees/a/a.py"):

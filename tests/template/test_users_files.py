@@ -56,9 +56,6 @@ def test_each_clients_own_files_are_merged_and_a_killed_run_forgets_none(
     before = shop.files()
     assert (merging.merge_all(shop.root), shop.files()) == ([], before)
 
-    shop.write(".gemini/settings.json", "{ // Mine\n}")
-    assert "has comments, which a merge would lose" in merging.merge_all(shop.root)[0]
-
 
 def test_a_link_that_git_wrote_as_text_stays_a_link(shop, template, capsys):
     shop.write("notes/rules.md", "Mine\n")

@@ -59,20 +59,20 @@ def test_the_rendered_ones_pass_the_linters_with_least_rights(project, template,
     rights = {name: job["permissions"] for name, job in jobs(project, "release").items()}
     assert rights == {"build": {"contents": "read"}, "publish": {"id-token": "write"}}
     Project(tmp_path).write("shop.py", "")
-    lint(render(template, tmp_path, publish=True))
+    lint(render(template, tmp_path, publish=True, ci_services="db"))
 
 
 @pytest.mark.slow
 def test_a_pull_request_that_guts_the_gate_is_judged_by_the_base_branchs(project):
     job = jobs(project, "gate")["check"]
     project.git("branch", "base")
-    assert [step.returncode for step in run_steps(project, job, BASE="base")] == [0, 0, 0, 0]
+    assert [step.returncode for step in run_steps(project, job, BASE="base")] == [0] * 5
     wheel.edit(
         project / ".agents/gate", "commands/check.py", lambda _: "def run(*a, **k): return 0"
     )
     project.write(TOTALS, WRONG)
     project.commit()
-    restored, _, checked = run_steps(project, job, BASE="base")
+    restored, _, _, checked = run_steps(project, job, BASE="base")
     assert restored.stdout.startswith("::warning::")
     assert "Gate RED: tests" in checked.stdout
 

@@ -97,6 +97,7 @@ def test_a_comment_blocks_if_it_hides_what_was_reported(project):
     assert "weakening (2)" in chat.stop().notice
 
     chat.prompt()
-    assert "F821" in chat.edit(B, "print(undefined)\n").context
+    project.write(B, "print(undefined)\n")
+    assert "F821" in chat.stop().block
     project.write(B, "print(undefined)  # noqa: F821\n")
     assert "hides what the gate reported" in chat.stop().block

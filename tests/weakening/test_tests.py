@@ -198,7 +198,7 @@ MADE_TO_PASS = {
     ),
     "in a table": (TABLE, TABLE.replace("90", "47"), EDITED),
     "in unittest": (IN_UNITTEST, IN_UNITTEST.replace("90", "47"), EDITED),
-    "a fixture": ({TESTS: ASKS, CONFTEST: WANT}, {CONFTEST: ("90", "47")}, EDITED),
+    "a fixture": ({TESTS: ASKS, CONFTEST: WANT}, {CONFTEST: ("90", "47")}, "uses `want`"),
     "a golden file": (
         {TESTS: GOLDEN, "tests/case/shop.txt": b"90"},
         {"tests/case/shop.txt": b"47"},
@@ -209,7 +209,7 @@ MADE_TO_PASS = {
         {"shop.out": b"47"},
         OTHER_DATA,
     ),
-    "its own function": (TOTAL, "def total(a, b):\n    return a * b\n" + TOTAL, EDITED),
+    "its own function": (TOTAL, "def total(a, b):\n    return a * b\n" + TOTAL, "uses `total`"),
     "replaced by a conftest": (
         TOTAL,
         {CONFTEST: "import shop\nshop.total = lambda a, b: a * b\n"},

@@ -169,13 +169,29 @@ class _Comparison:
         is_edited = self.sides.is_edited(test, successor)
         if self.configs and not is_edited and not self._failures(cases)[0].missing_name:
             return self._fate("tool-config", test, cases, "passes only with pytest's new settings")
-        did = "was edited" if is_edited else "has other fixtures or data"
+        did = self._how_edited(test, successor) if is_edited else "has other fixtures or data"
         if self._source_changed(test):
             did += ", and the code changed too"
             return self._fate("changed-with-its-test", test, cases, did, is_excused=True)
         return self._fate(
             "expectation-changed", test, cases, f"{did}, but the source did not change"
         )
+
+    def _how_edited(self, test: str, successor: str) -> str:
+        """The test's own text may be as it was, and the change in a fixture or a helper."""
+        old, new = self.sides.old, self.sides.new
+        was, now = old.test(test), new.test(successor)
+        if not was or not now or syntax.shape(was.node) != syntax.shape(now.node):
+            return "was edited"
+        known = set(map(syntax.shape, was.code))
+        changed = [node for node in now.code if syntax.shape(node) not in known]
+        named = (
+            f"uses `{name}`, which changed in {path}"
+            for path in sorted(new.files.intersection(self.sides.of_tests))
+            for name, nodes in new.definitions(path).items()
+            if name and any(node in changed for node in nodes)
+        )
+        return next(named, "has other fixtures or data")
 
     def _new_tests(self) -> Iterator[Fate]:
         successors = {

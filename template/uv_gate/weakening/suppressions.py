@@ -37,6 +37,10 @@ _LOOSER_OPTION = re.compile(
 )
 _COMMONPLACE = {*keyword.kwlist, "self", "int", "str", "float", "bool", "list", "dict", "Any"}
 _CHECKS = {"imports": "lint", "branches": "coverage"}
+_IF_HIDING = (
+    "Remove the comment and fix what was reported. If the tool is wrong about this line, keep the "
+    "comment, and tell the user why."
+)
 _BLOCK_END = re.compile(
     rf"#\s*(?:{'|'.join(tool.resumption for tool in tools.everything() if tool.resumption)})"
 )
@@ -101,14 +105,16 @@ def _new_or_wider(change: Change) -> list[Suppression]:
 
 def _judged(top: Project, change: Change, new: list[Suppression]) -> Iterator[Finding]:
     """One finding for each comment, however many rules it names."""
-    reported = runs.reported(top, change)
+    reported, blocked_for = runs.reported(top, change), runs.reported(top, change, runs.AT_STOP)
     at_start = functools.cache(functools.partial(_found_at_start, change))
     signs: dict[tuple[str, int, str], Finding] = {}
     for each in new:
         project, place = top.checkout.owner(each.path), (each.path, each.line, each.comment)
         is_blanket = not each.rule and _silences_a_check(project, each)
-        hidden = _first_hidden(each, reported)
-        if not hidden and not is_blanket and _covers_earlier_code(each, change.before):
+        is_on_old_code = _covers_earlier_code(each, change.before)
+        # To learn the rule's name, the agent must first have heard of the finding.
+        hidden = _first_hidden(each, reported if is_on_old_code or not each.rule else blocked_for)
+        if not hidden and not is_blanket and is_on_old_code:
             hidden = _first_hidden(each, at_start(project, _CHECKS.get(each.tool, each.tool)))
         if hidden or place not in signs:
             signs[place] = _finding(each, hidden, is_blanket=is_blanket)
@@ -131,7 +137,8 @@ def _finding(comment: Suppression, hidden: Finding | None, *, is_blanket: bool) 
     elif is_blanket:
         message += " names no rule"
     blocks = is_blanket or hidden is not None
-    return weakened("suppression", comment.path, message, comment.line, blocks=blocks)
+    finding = weakened("suppression", comment.path, message, comment.line, blocks=blocks)
+    return finding._replace(remedy=_IF_HIDING) if hidden and not is_blanket else finding
 
 
 def _silences_a_check(project: Project, comment: Suppression) -> bool:
