@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
+from uv_gate.base import one_cause
 from uv_gate.base.finding import Finding
 
 _END_LINES = 4
@@ -59,7 +60,7 @@ def _section(check: str, findings: list[Finding], room: int | None, remedies: bo
     by_remedy: dict[str, list[str]] = {}
     used = len(heading) + len("\n  ... and 000000 more")
     shown = 0
-    for finding in findings:
+    for finding, count in one_cause.folded(findings):
         remedy = clip(f"  {finding.remedy}", room and room // 2) if remedies else ""
         entry = _entry(finding, is_whole=room is None, is_brief=not remedies)
         remedy_cost = 0 if remedy in by_remedy else len(remedy) + 1
@@ -69,7 +70,7 @@ def _section(check: str, findings: list[Finding], room: int | None, remedies: bo
             entry = clip(entry, room - used - remedy_cost - 1)
         by_remedy.setdefault(remedy, []).append(entry)
         used += len(entry) + 1 + remedy_cost
-        shown += 1
+        shown += count
     lines = [line for remedy, entries in by_remedy.items() for line in (*entries, remedy) if line]
     if shown < len(findings):
         lines.append(f"  ... and {len(findings) - shown} more")

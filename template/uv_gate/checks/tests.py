@@ -10,7 +10,15 @@ from uv_gate.base.slots import Slot
 from uv_gate.checks import in_debt
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
-from uv_gate.suite import lacking, latest_counts, pytest_run, pytest_setup, selection
+from uv_gate.suite import (
+    lacking,
+    latest_counts,
+    pytest_run,
+    pytest_setup,
+    selection,
+    services,
+    worktree_files,
+)
 from uv_gate.suite.pytest_run import Part, Report
 from uv_gate.suite.suite_run import SuiteRun
 
@@ -33,6 +41,8 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
             report = suite.run(chosen)
         except pytest_run.OutOfTimeError as error:
             return _until_the_time_ran_out(project, change, error)
+        report = services.with_the_turns_faults_red(project, change, report)
+        report = worktree_files.with_what_is_missing(project.checkout.repository, change, report)
         flaky: list[str] = []
         if _may_be_chance(project, red := red_tests(project, change, report)):
             with suppress(NotVerifiedError):  # Out of time, red stays red.
@@ -159,6 +169,6 @@ def _was_lacking(project: PreparedProject, finding: Finding) -> bool:
     """What was lacking when the debt was recorded is not the agent's fault, and is not green."""
     lack, owed = lacking.in_message(finding.message), project.checkout.debt
     was_failing = f"{NAME} {finding.rule}" in owed.counts.get(finding.path, {})
-    if lack and lack.kind == lacking.FENCED:
+    if lacking.is_outside(lack):
         return project.checkout.options.sets_debt_aside
     return bool(lack and (was_failing or lack.name in owed.lacking))

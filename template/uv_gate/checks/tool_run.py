@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 
-from uv_gate.base import files
+from uv_gate.base import files, notebooks
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import FATAL, Finding, Weight
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import settings
 from uv_gate.project.checkout import Project
-from uv_gate.tools import concessions, providing
+from uv_gate.tools import concessions, providing, repair
 from uv_gate.tools.base import UNFORMATTED, Call, Error, Tool
 from uv_gate.tools.output import failure
 
@@ -18,7 +19,7 @@ from uv_gate.tools.output import failure
 def run(check: str, project: PreparedProject, named: list[str] | None = None) -> list[Finding]:
     """On the whole project, or on the `named` files of its folder alone."""
     tool = providing.chosen(project).get(check)
-    if not tool or not project.python_files():
+    if not tool or not _has_code(check, project):
         return []
     if check == "types":
         project.need_packages()
@@ -27,7 +28,8 @@ def run(check: str, project: PreparedProject, named: list[str] | None = None) ->
     found: list[Finding] = []
     for call, line in zip(calls, lines, strict=True):
         reached = [p for p in named or () if tool.reaches(project, call, project.path_of(p))]
-        errors = _errors(project, tool, call, reached) if reached or named is None else []
+        attempt = partial(_errors, project, tool, call, reached)
+        errors = repair.on_failure(project, tool.name, attempt) if reached or named is None else []
         if stuck := next((error for error in errors if error.rule == FATAL), None):
             name = tool.concession(project, call, stuck)
             if name and name not in concessions.made(project, tool.name) and not named:
@@ -37,6 +39,11 @@ def run(check: str, project: PreparedProject, named: list[str] | None = None) ->
         own = _findings(check, project, tool, errors, f"Repeat: {line}")
         found += [f for f in own if f[:5] not in known and _is_about(project, f, named)]
     return found
+
+
+def _has_code(check: str, project: Project) -> bool:
+    own = filter(project.owns, filter(notebooks.is_notebook, project.checkout.tree.files))
+    return bool(project.python_files()) or (check == "lint" and any(own))
 
 
 def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) -> list[Error]:
@@ -53,8 +60,6 @@ def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) 
     with project.run(command, folder, **variables | tool.reporting_variables()) as output:
         errors = list(tool.errors(output)) if output.code else []
         if output.code and not errors:
-            # The cache may be what it fell over.
-            files.remove_tree(project.checkout.store.folder / f"{tool.name}-{cache}")
             raise failure(tool.name, output)
     return [error._replace(file=os.path.join(call.folder, error.file)) for error in errors]
 
@@ -71,8 +76,10 @@ def _raise_if_not_the_projects(check: str, tool: Tool, stuck: Error) -> None:
 def _findings(
     check: str, project: Project, tool: Tool, errors: list[Error], remedy: str
 ) -> Iterator[Finding]:
-    for file, line, rule, message in errors:
+    for file, line, rule, message, cell in errors:
         path = project.path_of(file)
+        if cell:
+            line, message = notebooks.located(project.root / path, cell, line, message)
         if rule == UNFORMATTED:
             line, message = 0, f"`{tool.line}` would change it"
         if rule == FATAL or (project.owns(path) and tool.covers(project, path)):

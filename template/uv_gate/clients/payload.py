@@ -82,7 +82,8 @@ class Event:
         """The files that a file tool names, as paths from `cwd`."""
         if self._payload.get("tool_target_is_remote") is True:
             return []
-        if named := _text(self._input, "file_path") or _text(self._input, "path"):
+        keys = ("file_path", "path", "notebook_path")
+        if named := next(filter(None, (_text(self._input, key) for key in keys)), ""):
             return [self._from_cwd(named)]
         patch = self._input if isinstance(self._input, str) else _text(self._input, "command")
         return [self._from_cwd(path) for path in re.findall(_PATCH_HEADER, patch)]

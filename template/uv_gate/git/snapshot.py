@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from uv_gate import clients
 from uv_gate.base import paths
+from uv_gate.base.roots import main_checkout
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import DAY, digest
 from uv_gate.git import stamps
@@ -204,7 +205,7 @@ def _matters_though_ignored(path: str) -> bool:
 def _stamp(path: Path, status: os.stat_result) -> str | None:
     """A mark of the path's state, for one whose content is not to be stored."""
     if stat.S_ISDIR(status.st_mode):
-        return _nested_stamp(path) if (path / ".git").exists() else None
+        return _nested_stamp(path) if (path / ".git").exists() and not main_checkout(path) else None
     return None if stamps.is_copyable(path, status) else stamps.of_file(status)
 
 

@@ -14,7 +14,7 @@ from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.roots import gate_file
 from uv_gate.base.store import Store
-from uv_gate.git import snapshot
+from uv_gate.git import snapshot, worktrees
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.project import plan as plan_file
@@ -101,6 +101,10 @@ class Checkout:
         holder = gate_file(self.root, "").parent
         answers = (files.read_text(file) for file in holder.glob(".copier-answers*.y*ml"))
         return any(re.search(r"(?m)^existing_code: true", text) for text in answers)
+
+    @cached_property
+    def worktrees(self) -> tuple[str, ...]:
+        return tuple(f"{folder}/" for folder in worktrees.inside(self.repository))
 
     @cached_property
     def top(self) -> "Project":
@@ -226,6 +230,8 @@ class Project:
         if path.startswith("../") or Path(path).is_absolute():
             return True  # A finding that no other project would report must not be lost.
         if paths.is_gates_code(path) or paths.is_in_a_worktree(path):
+            return False
+        if path.startswith(self.checkout.worktrees):
             return False
         return self.checkout.owner(path).name == self.name
 

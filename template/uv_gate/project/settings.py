@@ -95,7 +95,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "autofix": tuple(Autofix),
     "skip": (
         *("lint", "format", "types", "tests", "lock", "weakening", "redirect", "diagnostics"),
-        *("discarded", "secrets", "dependencies", "log"),
+        *("discarded", "secrets", "dependencies", "log", "imports", "notebooks"),
     ),
 }
 

@@ -14,6 +14,7 @@ from uv_gate.base import files, paths, process
 from uv_gate.base.errors import TimedOutError
 from uv_gate.base.store import digest
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git import worktrees
 from uv_gate.git.change import Tree
 from uv_gate.project import layout
 from uv_gate.project.variables import temp_folder
@@ -89,6 +90,9 @@ def provide(project: PreparedProject) -> tuple[list[str], dict[str, str]]:
         for other in project.checkout.projects
         if other.name != project.name and paths.is_within(other.name, project.name)
     ]
+    nested += [
+        f"--ignore={project.root / p}" for p in worktrees.inside(project.checkout.repository)
+    ]
     command = [project.environment.python, "-m", "pytest", *setup.options, *nested]
     return command, with_import_path(project, project.variables(of_a_command=setup.variables))
 
@@ -136,6 +140,7 @@ def run(
         }
         (scratch / "job.json").write_text(json.dumps(job))
         command += [
+            *("-p", "uv_gate_unanswered"),
             *("-p", "uv_gate_report", f"--uv-gate-job={scratch / 'job.json'}"),
             # An empty cache leaves `--last-failed` and `--stepwise` nothing to leave out.
             *("-o", f"cache_dir={scratch / 'cache'}", "--color=no"),

@@ -37,6 +37,7 @@ class _Reported(NamedTuple):
 _RUNS = Slot("runs/by-tree", Run)
 _TREE_OF_CODE = Slot("runs/by-code", str)
 _REPORTED = Slot("runs/reported", list[_Reported])
+AT_STOP = Slot("runs/reported-at-stop", list[_Reported])
 
 
 def record(project: Project, tree: Tree, run: Run) -> None:
@@ -78,15 +79,18 @@ def record_reported(checkout: Checkout, findings: list[Finding], tree: Tree | No
         for f in told
     ]
     if entries:
-        _REPORTED.write(checkout.store, entries, tree.id if tree else os.urandom(8).hex())
+        for slot in (_REPORTED, AT_STOP) if checkout.options.is_stop else (_REPORTED,):
+            slot.write(checkout.store, entries, tree.id if tree else os.urandom(8).hex())
 
 
-def reported(project: Project, change: Change) -> list[tuple[Finding, str]]:
+def reported(
+    project: Project, change: Change, slot: Slot[list[_Reported]] = _REPORTED
+) -> list[tuple[Finding, str]]:
     """What the gate reported in this turn or on the tree that it began with."""
     store = project.checkout.store
-    lists = [_REPORTED.read(store, change.before.id) or []]
+    lists = [slot.read(store, change.before.id) or []]
     if change.since:
-        lists += _REPORTED.values(store, since=change.since)
+        lists += slot.values(store, since=change.since)
     return list(dict.fromkeys(entry for entries in lists for entry in entries))
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.base import files, paths, slots
+from uv_gate.base import files, notebooks, paths, slots
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.git.change import Tree
@@ -50,6 +50,8 @@ def note_edit(event: Event, file: Path, imports: set[str]) -> None:
 def imports_written(event: Event, file: Path) -> set[str]:
     """An edit answers for the text that it brought. If the client does not say, that is all."""
     old, new = event.edit_texts
+    if notebooks.is_notebook(file.name):
+        return _imported("\n".join(cell.code for cell in notebooks.cells(files.read(file))))
     if not paths.is_python(file.name):
         # A whole file may repeat what the manager's own command has just added.
         is_a_list = dependencies.is_a_list(file.as_posix()) and old

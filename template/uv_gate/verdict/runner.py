@@ -19,12 +19,14 @@ from uv_gate.checks import (
     coverage,
     extra,
     formatting,
+    imports,
     in_debt,
     lint,
     lock,
     no_tests,
     plan_is_current,
     pre_commit,
+    saved_errors,
     secrets,
     tests,
     types,
@@ -43,6 +45,8 @@ SIDE_BY_SIDE: tuple[Check, ...] = (tests, types, lint, formatting, lock)
 """For each project. Their result rests on the tree alone, so a green one is reused."""
 AFTER_GREEN_TESTS: tuple[Check, ...] = (no_tests, coverage)
 """For each project. They read the recorded pytest run."""
+OF_THE_CHANGE: tuple[Check, ...] = (imports, saved_errors)
+"""For each project. They read what the change did, and are named only where they are red."""
 _WITHOUT_PACKAGES: tuple[Check, ...] = (lint, formatting, lock)
 _OF_THE_FILES: tuple[Check, ...] = (types, lint, formatting)
 
@@ -166,6 +170,11 @@ def _check_project(project: PreparedProject, change: Change) -> _Results:
     with ThreadPoolExecutor(len(SIDE_BY_SIDE)) as pool:
         verdicts = dict(zip(checks, pool.map(run_side_by_side, checks), strict=True))
     results: _Results = {(check, project): _Result(found, key) for check, found in verdicts.items()}
+    faulted = {finding[1:3] for finding in verdicts.get(types, Verdict()).red}
+    for check in () if project.checkout.options.is_baseline else OF_THE_CHANGE:
+        found = one_check.run(check, project, change)
+        red = [finding for finding in found.red if finding[1:3] not in faulted]
+        results[check, project] = _Result(found._replace(red=red, ran=frozenset()))
     tested = verdicts.get(tests, Verdict())
     for check in AFTER_GREEN_TESTS if tested.ran and tested.is_green else ():
         results[check, project] = _Result(one_check.run(check, project, change))
