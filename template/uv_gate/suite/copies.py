@@ -82,7 +82,6 @@ def _run_tests(
     with copy(project, change, contents) as root, project.checkout.store.scratch() as scratch:
         (notes := scratch / "notes").mkdir()
         job = {
-            "root": str(project.checkout.root),
             "copy": str(root),
             "watched": {str(root / path): lines for path, lines in (watched or {}).items()},
             "notes": str(notes),

@@ -5,11 +5,13 @@ import os
 import posixpath
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base import files, paths
+from uv_gate.base.errors import TimedOutError
 from uv_gate.git.change import Tree
 from uv_gate.git.repository import split
 from uv_gate.project.checkout import Checkout
@@ -30,6 +32,11 @@ def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> No
     wanted = {*tree.files, *_ignored_beside_the_code(checkout, tree)} - contents.keys()
     data = {path for path in wanted - tracked if not _CODE.search(path)}
     for path in (wanted - data) | set(_the_smallest(root, data)):
+        if checkout.deadline and time.monotonic() > checkout.deadline:
+            raise TimedOutError(
+                "the time ran out while the checkout was copied. "
+                "Raise `timeout` in .agents/gate.toml."
+            )
         with suppress(OSError):
             (target / path).parent.mkdir(parents=True, exist_ok=True)
             _copy(

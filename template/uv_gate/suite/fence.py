@@ -22,6 +22,8 @@ from uv_gate.project.checkout import Checkout
 from uv_gate.project.debt import Debt
 from uv_gate.suite import listening
 
+PLUGIN_FOLDER = Path(__file__).with_name("plugin")
+"""With this on PYTHONPATH, each Python puts the fence up as it starts."""
 SENTENCE = "the gate's fence stopped it before it reached <{}>"
 SIGN = r"(?s)\A.*" + re.escape(SENTENCE).replace(r"\{\}", "(.+?)")
 _NOBODY_THERE = re.compile(
@@ -31,6 +33,7 @@ _NOBODY_THERE = re.compile(
 )
 _SERVICE = re.compile(r"[^/\\]+:(\d+|\*)")
 _NO_LOSS = rf"{paths.TOOL_OUTPUT}|\.(log|pyc)$|/\.[\w-]*cache/"
+_BYTECODE = r"/__pycache__(/|$)"
 _USERS_CACHES = ("~/.cache", "~/Library/Caches", "~/.config/matplotlib", "~/.matplotlib")
 
 
@@ -46,9 +49,19 @@ def is_up(checkout: Checkout) -> bool:
     return True
 
 
-def put_up(checkout: Checkout, copy: Path | None, scratch: Path) -> dict[str, str]:
-    """Returns the variables of a fenced run."""
-    allowed = checkout.settings.tests_may_use
+def put_up(
+    checkout: Checkout,
+    copy: Path | None,
+    scratch: Path,
+    *,
+    is_sealed: bool = False,
+    importable: Sequence[Path] = (),
+) -> dict[str, str]:
+    """Returns the variables of a fenced run. Each of its Pythons finds what is `importable`.
+
+    Code with a planted bug may do anything, so nothing opens a fence that `is_sealed`.
+    """
+    allowed = () if is_sealed else checkout.settings.tests_may_use
     services = [entry for entry in allowed if _SERVICE.fullmatch(entry)]
     places = [checkout.root / os.path.expanduser(e) for e in allowed if e not in services]
     guarded = _guarded(checkout, copy)
@@ -63,10 +76,18 @@ def put_up(checkout: Checkout, copy: Path | None, scratch: Path) -> dict[str, st
         "services": [*services, *map(str, places)],  # A server's socket may be a file.
         "listening": listening.ports(),
         "machine": socket.gethostname(),
-        "is_in_a_copy": bool(copy),
+        "copy": copy and str(copy),
+        "importable": list(map(str, importable)),
+        "is_sealed": is_sealed,
     }
+    variables = {"UV_GATE_FENCE": str(scratch / "fence.json")}
+    if is_sealed:
+        own = ("/dev", "/proc", os.path.realpath(checkout.store.folder / "scratch"))
+        job |= {"guarded": dict.fromkeys(own, False), "no_loss": _BYTECODE, "closed": guarded}
+        (scratch / "temp").mkdir()
+        variables["TMPDIR"] = str(scratch / "temp")
     (scratch / "fence.json").write_text(json.dumps(job))
-    return {"UV_GATE_FENCE": str(scratch / "fence.json")}
+    return variables
 
 
 def _guarded(checkout: Checkout, copy: Path | None) -> dict[str, bool]:

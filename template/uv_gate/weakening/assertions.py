@@ -2,6 +2,7 @@
 
 import ast
 import re
+from typing import TypeGuard
 
 from uv_gate.weakening import syntax
 from uv_gate.weakening.syntax import Def, last_name
@@ -15,7 +16,27 @@ _FIXTURE_ASSERTING = ("check", "verify")
 
 
 def has_assertion(test: Test) -> bool:
-    return any(_asserts(node, test.node) for node in syntax.walk(test.code))
+    nodes = list(syntax.walk(test.code))
+    caught = set(syntax.walk(each for node in nodes if _swallows(node) for each in node.body))
+    return any(_asserts(node, test.node) for node in nodes if node not in caught)
+
+
+def _swallows(node: ast.AST) -> TypeGuard[ast.Try]:
+    """Whether it catches a failed assertion, and then at most prints it and returns a constant."""
+    for handler in node.handlers if isinstance(node, ast.Try) else ():
+        kinds = set(map(last_name, getattr(handler.type, "elts", [handler.type])))
+        if kinds & {"", "AssertionError", "Exception", "BaseException"}:
+            return all(map(_only_tells, handler.body))
+    return False
+
+
+def _only_tells(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Return(None | ast.Constant()) | ast.Import():
+            return True
+        case ast.Expr(call):
+            return last_name(call) in ("print", "print_exc", "error", "exception", "warning")
+    return False
 
 
 def plainly_asserts(test: Test) -> bool:

@@ -1,4 +1,4 @@
-"""A pytest plugin for runs in a scratch copy: it leads imports there, and notes what tests met.
+"""A pytest plugin for runs in a scratch copy: it notes what the tests met.
 
 It runs in the project's own environment, so it keeps to Python 3.8 and imports nothing of the
 gate. It has a folder of its own because that folder goes on PYTHONPATH.
@@ -18,14 +18,8 @@ import pytest
 import uv_gate_watching as watching  # type: ignore[import-not-found]
 
 JOB = watching.JOB
-ROOT, COPY = Path(JOB["root"]), Path(JOB["copy"])
+COPY = Path(JOB["copy"])
 UNBOUND: dict[str, str] = {}
-
-# An editable install points at the user's tree, whose packages may hold today's tests.
-for index, entry in enumerate(map(Path, sys.path)):
-    if ROOT in (entry, *entry.parents) and (COPY / entry.relative_to(ROOT)).exists():
-        sys.path[index] = str(COPY / entry.relative_to(ROOT))
-        os.environ["PYTHONPATH"] += os.pathsep + sys.path[index]  # For a test's child processes.
 
 
 def trap() -> None:

@@ -53,10 +53,34 @@ def now_running(test: str) -> None:
     system.putenv(TEST, test)  # For multiprocessing, whose children no hook announces.
 
 
+def running() -> str:
+    """What `now_running` was last told, in this process or in the one that started it."""
+    return _variables[TEST]
+
+
+def job_folder() -> str:
+    return os.path.dirname(_variables[VARIABLE])
+
+
+def _lead_imports_to_the_copy(job: dict[str, Any]) -> None:
+    """An editable install points at the user's tree, and any other holds the code as it was."""
+    root = os.path.join(job["root"], "")
+    for index, entry in enumerate(sys.path):
+        real = os.path.join(os.path.realpath(entry), "")
+        twin = os.path.normpath(os.path.join(job["copy"], real[len(root) :]))
+        if os.path.isabs(entry) and real.startswith(root) and os.path.exists(twin):
+            sys.path[index] = twin
+    installed = (n for n, entry in enumerate(sys.path) if entry.endswith("-packages"))
+    first = next(installed, len(sys.path))
+    sys.path[first:first] = [each for each in job["importable"] if each not in sys.path[:first]]
+
+
 def _start(job_file: str) -> None:
     _variables.update({VARIABLE: job_file, TEST: os.environ.get(TEST, "")})
     with open(job_file, "rb") as file:
         job = json.load(file)
+    if job["copy"]:
+        _lead_imports_to_the_copy(job)
     log = Log(job)
     guards: dict[str, Callable[..., None]] = {
         **Files(job, log.stop).guards(),

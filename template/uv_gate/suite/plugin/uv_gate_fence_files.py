@@ -30,9 +30,14 @@ class Files:
         }
         self.list_of_made, self.above = job["made"], set(_upwards(job["root"]))
         self.made: set[str] = set()
+        self.is_sealed = job["is_sealed"]
+        self.closed = {paths.normcase(path): value for path, value in job.get("closed", {}).items()}
+        """Behind a sealed fence: for each of these folders, whether it takes no new file."""
 
     def guards(self) -> dict[str, Callable[..., None]]:
+        lesser = ("os.rmdir", "os.chmod", "os.chown", "os.utime") if self.is_sealed else ()
         return {
+            **dict.fromkeys(lesser, lambda path, *more: self.change(_entry(path, more[-1]))),
             "open": self.on_open,
             "os.truncate": lambda path, _: self.change(_real(path)),
             "os.remove": lambda path, folder: self.change(_entry(path, folder)),
@@ -49,6 +54,8 @@ class Files:
             self.create(_real(path))
         elif flags & _WRITING:
             self.change(_real(path))
+        elif flags & os.O_CREAT:
+            self.create(_real(path))
 
     def on_rename(self, source: object, target: object, source_at: int, target_at: int) -> None:
         self.change(_entry(source, source_at), with_content=True)
@@ -78,6 +85,9 @@ class Files:
 
     def create(self, path: str) -> None:
         if path and self._is_guarded(path) and _status(path) is None:
+            known = (self.closed[up] for up in _upwards(paths.normcase(path)) if up in self.closed)
+            if self.is_sealed and next(known, True):
+                self.stop(path)
             self.made.add(paths.normcase(path))
             file = system.open(self.list_of_made, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
             system.write(file, system.fsencode(paths.normcase(path)) + b"\0")
@@ -96,6 +106,8 @@ class Files:
 
     def _would_be_lost(self, path: str, with_content: bool) -> bool:
         status = _status(path)
+        if self.is_sealed:
+            return self._is_guarded(path)
         if status and stat.S_ISDIR(status.st_mode):
             may_hold_one = self._is_guarded(path) or paths.normcase(path) in self.holding
             names = system.listdir(path) if with_content and may_hold_one else ()

@@ -25,7 +25,8 @@ class Programs:
     def __init__(
         self, job: dict[str, Any], stop: Callable[[str], None], variables: dict[str, str]
     ) -> None:
-        self.stop, self.variables, self.is_in_a_copy = stop, variables, job["is_in_a_copy"]
+        self.stop, self.variables, self.is_in_a_copy = stop, variables, bool(job["copy"])
+        self.is_sealed = job["is_sealed"]
 
     def guards(self) -> dict[str, Callable[..., None]]:
         return {
@@ -34,7 +35,13 @@ class Programs:
             "os.posix_spawn": self.start,
             "os.spawn": lambda _, file, words, env: self.start(file, words, env),
             "os.system": lambda line: self.start("sh", ["sh", "-c", line], None),
+            **dict.fromkeys(("os.kill", "os.killpg") if self.is_sealed else (), self.on_signal),
         }
+
+    def on_signal(self, process: int, number: int) -> None:
+        """A planted bug may give the number of any process."""
+        if (number or sys.platform == "win32") and not _is_of_this_run(process):
+            self.stop(f"the process {process}")
 
     def start(self, file: Any, words: Any, env: Any, folder: Any = None) -> None:
         self._hand_down(env)
@@ -63,6 +70,18 @@ class Programs:
                 system.putenv(name, value)
         elif hasattr(env, "update"):
             env.update(needed)
+
+
+def _is_of_this_run(process: int) -> bool:
+    """A child may have a session of its own. To wait for another process is an error."""
+    try:
+        if system.getsid(process) != system.getsid(0):
+            system.waitid(system.P_PID, process, system.WEXITED | system.WNOHANG | system.WNOWAIT)
+    except ProcessLookupError:
+        return process > 0
+    except (AttributeError, OSError, OverflowError):
+        return False
+    return True
 
 
 def _find(program: str, env: Any, folder: str) -> str | None:

@@ -23,12 +23,23 @@ class Servers:
         self.stop, self.note, self.started = stop, note, job["started"]
         self.listening, self.own_name = job["listening"], job["machine"].lower()
         self.allowed = [self._plain(entry) for entry in job["services"]]
+        self.is_sealed = job["is_sealed"]
         self.looked_up: dict[str, str] = {}
         """For each port, the name that was last looked up with it."""
         sys.meta_path.insert(0, _Drivers(self))
 
     def guards(self) -> dict[str, Callable[..., None]]:
-        return {"socket.connect": self.on_connect, "socket.getaddrinfo": self.on_lookup}
+        sending = ("socket.sendto", "socket.sendmsg") if self.is_sealed else ()
+        return {
+            "socket.connect": self.on_connect,
+            "socket.getaddrinfo": self.on_lookup,
+            **dict.fromkeys(sending, self.on_datagram),
+        }
+
+    def on_datagram(self, _connection: Any, address: Any) -> None:
+        """Who listens for those is not known."""
+        if address:
+            self.stop(f"{address[0]}:{address[1]}" if isinstance(address, tuple) else str(address))
 
     def on_lookup(self, host: Any, port: object, *_: object) -> None:
         name = host.decode(errors="replace") if isinstance(host, bytes) else str(host or "")
@@ -38,8 +49,9 @@ class Servers:
 
     def on_connect(self, connection: Any, address: Any) -> None:
         if connection.type & 0xF != _STREAM:
-            return
-        if not isinstance(address, tuple):
+            if self.is_sealed:
+                self.on_datagram(connection, address)
+        elif not isinstance(address, tuple):
             self.reach_socket(system.fsdecode(address))
         elif len(address) > 1:
             host, port = str(address[0]), str(address[1])

@@ -1,0 +1,176 @@
+"""Which bugs to plant in a function: few, telling, and one to a line."""
+
+import ast
+import copy
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from uv_gate.proof import statements
+from uv_gate.proof.source import Function
+from uv_gate.weakening import syntax
+from uv_gate.weakening.findings import short
+
+MOST_TO_A_FUNCTION = 4
+"""Beside the wrong result."""
+_BOUNDS: dict[type, tuple[type[ast.cmpop], str, str]] = {
+    ast.Lt: (ast.LtE, "<", "<="),
+    ast.LtE: (ast.Lt, "<=", "<"),
+    ast.Gt: (ast.GtE, ">", ">="),
+    ast.GtE: (ast.Gt, ">=", ">"),
+}
+_SUMS: dict[type, tuple[type[ast.operator], str, str]] = {
+    ast.Add: (ast.Sub, "+", "-"),
+    ast.Sub: (ast.Add, "-", "+"),
+    ast.Mult: (ast.Add, "*", "+"),
+    ast.Div: (ast.Mult, "/", "*"),
+    ast.FloorDiv: (ast.Mult, "//", "*"),
+}
+_TUNING = re.compile(
+    r"(?i)time_?out|delay|sleep|backoff|jitter|interval|retries|elapsed|monotonic|perf_counter"
+    r"|(chunk|buffer|batch|pool)_?size|cache|memo(?!ry)|verbos|debug|version_info|platform"
+    r"|os\.name|TYPE_CHECKING|\b_*(msg|message|hint)\b"
+)
+_HOUSEKEEPING = re.compile(r"_*(a?close|flush|cleanup|dispose|release|shutdown|join|wait|__init__)")
+_NO_RESULT_TO_CHECK = ("__repr__", "__hash__", "__exit__", "__aexit__", "__sizeof__", "__del__")
+_BY_CHANCE = re.compile(
+    r"\b(random|secrets|uuid\d?|urandom|token_\w+|(utc)?now|today|time|monotonic|perf_counter"
+    r"|getpid|mkdtemp|mkstemp|gensalt)\b"
+)
+
+
+class Bug(NamedTuple):
+    line: int
+    told: str
+    """What the user reads if no test notices it."""
+    nodes: Sequence[ast.expr | ast.stmt]
+    """A statement is left out. An expression gives way to `instead`, or else to a wrong value."""
+    instead: str = ""
+
+
+def wrong_result(function: Function) -> Bug | None:
+    node = function.node
+    results = [value for each in statements.within(node) if (value := _result(each))]
+    if not results or not function.is_written or not _has_a_result_to_check(function):
+        return None
+    return Bug(node.lineno, f"`{function.shown}` could return a wrong value", results)
+
+
+def in_lines(function: Function) -> list[Bug]:
+    """Bounds first, then conditions, sums, results and effects."""
+    if function.node.name in _NO_RESULT_TO_CHECK:
+        return []
+    by_line: dict[int, Bug] = {}
+    for kind in (_bounds, _conditions, _sums, _results, _effects):
+        for statement in function.changed:
+            if not isinstance(statement, ast.Raise | ast.Assert | syntax.Def | ast.ClassDef):
+                for bug in kind(statement, function):
+                    by_line.setdefault(bug.line, bug)
+    return list(by_line.values())[:MOST_TO_A_FUNCTION]
+
+
+def _has_a_result_to_check(function: Function) -> bool:
+    called = (n.func for n in ast.walk(function.node) if isinstance(n, ast.Call))
+    is_by_chance = any(_BY_CHANCE.search(ast.unparse(each)) for each in called)
+    return function.node.name not in _NO_RESULT_TO_CHECK and not is_by_chance
+
+
+def _result(statement: ast.AST) -> ast.expr | None:
+    match statement:
+        case ast.Return(value) | ast.Expr(ast.Yield(value)):
+            return value
+    return None
+
+
+def _expressions(node: ast.AST) -> Iterator[ast.expr]:
+    """Those of a statement's own lines, without messages, annotations and tuning values."""
+    for field, value in ast.iter_fields(node):
+        for part in value if isinstance(value, list) else [value]:
+            is_own = isinstance(part, ast.expr | ast.keyword | ast.comprehension | ast.withitem)
+            if is_own and field != "annotation" and not _is_beside_the_point(part, node):
+                if isinstance(part, ast.expr):
+                    yield part
+                yield from _expressions(part)
+
+
+def _is_beside_the_point(part: ast.AST, parent: ast.AST) -> bool:
+    match parent:
+        case ast.Assign([target]) | ast.AugAssign(target) | ast.AnnAssign(target):
+            name = ast.unparse(target)
+        case ast.keyword(arg):
+            name = arg or ""
+        case _:
+            name = syntax.last_name(parent) if isinstance(parent, ast.Call) else ""
+    return isinstance(part, ast.JoinedStr) or bool(_TUNING.search(name))
+
+
+def _is_tuning(node: ast.AST) -> bool:
+    return bool(_TUNING.search(ast.unparse(node)))
+
+
+def _bounds(statement: ast.AST, _: Function) -> Iterator[Bug]:
+    for node in _expressions(statement):
+        if not isinstance(node, ast.Compare) or type(node.ops[-1]) not in _BOUNDS:
+            continue
+        if not (_is_tuning(node) or _is_a_clamp(node, statement)):
+            other, was, now = _BOUNDS[type(node.ops[-1])]
+            changed = ast.Compare(node.left, [*node.ops[:-1], other()], node.comparators)
+            yield Bug(node.lineno, f"`{was}` could be `{now}`", [node], ast.unparse(changed))
+
+
+def _is_a_clamp(node: ast.Compare, statement: ast.AST) -> bool:
+    """As in `if n > most: n = most`, where both bounds give the same."""
+    sides = {syntax.shape(side) for side in (node.left, *node.comparators)}
+    outcomes = [getattr(each, "value", None) for each in statements.within(statement)]
+    for each in _expressions(statement):
+        outcomes += [each.body, each.orelse] if isinstance(each, ast.IfExp) else []
+    return not sides.isdisjoint(map(syntax.shape, outcomes))
+
+
+def _conditions(statement: ast.AST, _: Function) -> Iterator[Bug]:
+    tests = [statement.test] if isinstance(statement, ast.If) else []
+    for node in _expressions(statement):
+        tests += [node.test] if isinstance(node, ast.IfExp) else []
+        tests += [test for each in getattr(node, "generators", ()) for test in each.ifs]
+    for test in tests:
+        if _is_tuning(test) or any(isinstance(n, ast.NamedExpr) for n in ast.walk(test)):
+            continue
+        is_filter = not isinstance(statement, ast.If) or test is not statement.test
+        is_filter &= not any(getattr(n, "test", None) is test for n in _expressions(statement))
+        instead = "True" if is_filter else "False"
+        told = f"`{short(ast.unparse(test), 40)}` could be `{instead}`"
+        yield Bug(test.lineno, told, [test], instead)
+
+
+def _sums(statement: ast.AST, _: Function) -> Iterator[Bug]:
+    for node in _expressions(statement):
+        if isinstance(node, ast.BinOp) and type(node.op) in _SUMS and not _is_tuning(node):
+            parts = list(ast.walk(node))
+            is_text = any(isinstance(getattr(part, "value", 0), str) for part in parts)
+            if not is_text and any(isinstance(part, ast.Name) for part in parts):
+                other, was, now = _SUMS[type(node.op)]
+                changed = copy.copy(node)
+                changed.op = other()
+                yield Bug(node.lineno, f"`{was}` could be `{now}`", [node], ast.unparse(changed))
+
+
+def _results(statement: ast.AST, function: Function) -> Iterator[Bug]:
+    """The only result of a new function has its bug already."""
+    count = sum(bool(_result(each)) for each in statements.within(function.node))
+    is_due = count > 1 or not function.is_written
+    if (value := _result(statement)) and is_due and _has_a_result_to_check(function):
+        yield Bug(value.lineno, f"`{function.shown}` could return a wrong value here", [value])
+
+
+def _effects(statement: ast.AST, function: Function) -> Iterator[Bug]:
+    match statement:
+        case ast.Expr(ast.Call(func) | ast.Await(ast.Call(func))):
+            subject: ast.AST = func
+        case ast.Assign([ast.Attribute() | ast.Subscript() as target]) | ast.AugAssign(target):
+            subject = target
+        case _:
+            return
+    is_set_up = function.node.name == "__init__"
+    if not (is_set_up or _is_tuning(subject) or _HOUSEKEEPING.fullmatch(syntax.last_name(subject))):
+        told = f"`{short(ast.unparse(statement), 40)}` could be left out"
+        yield Bug(statement.lineno, told, [statement])

@@ -1,0 +1,90 @@
+"""What the green run tells of a project's tests. Nothing else in proof reads its record."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from uv_gate.base import paths
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change
+from uv_gate.proof import new_tests, statements
+from uv_gate.proof.source import Function
+from uv_gate.suite import reach, runs, selection
+from uv_gate.weakening.written_tests import function_of
+
+
+class GreenRun:
+    """Tests are named by their function here, without parameters."""
+
+    def __init__(self, project: PreparedProject, change: Change) -> None:
+        self.project, self._tree = project, change.after
+        run = runs.recorded(project, change.after) or runs.Run({})
+        self._coverage = run.coverage or {}
+        self.passing = Counter(function_of(t) for t, how in run.outcomes.items() if how == "passed")
+        """For each test, how many of its cases."""
+        self.new = new_tests.among(self.passing, change)
+
+    def has_run(self, function: Function) -> bool | None:
+        """By the coverage. None where that was not measured."""
+        executed, missing = self._coverage.get(function.path, ([], []))
+        own = {n for each in statements.within(function.node) for n in statements.lines_of(each)}
+        if not own.isdisjoint(executed):
+            return True
+        return None if own.isdisjoint(missing) else False
+
+    def that_may_run(self, functions: Sequence[Function]) -> list[set[str]]:
+        """For each function, its tests and perhaps more."""
+        recorded = self._on_record(functions)
+        found = (recorded.get(n, self._naming(each)) for n, each in enumerate(functions))
+        return [tests & self.passing.keys() for tests in found]
+
+    def near(self, function: Function) -> set[str]:
+        """The tests that are likely to be about it."""
+        stem = posixpath.basename(function.path.removesuffix("/__init__.py")).removesuffix(".py")
+        names = {f"test_{stem.strip('_')}.py", f"{stem.strip('_')}_test.py"}
+        own = (test for test in self.passing if posixpath.basename(test.split("::")[0]) in names)
+        return {*self.new.added, *self.new.edited, *own}
+
+    def seconds_for(self, tests: set[str]) -> float:
+        """An estimate."""
+        share = sum(self.passing[test] for test in tests) / max(1, self.passing.total())
+        return share * (selection.whole_seconds(self.project) or 0)
+
+    def _on_record(self, functions: Sequence[Function]) -> dict[int, set[str]]:
+        """By index. Not a function whose result may outlast the test that ran it."""
+        header = reach.header(self.project)
+        if not header or header.files != self._tree.files or reach.ALWAYS in header.lasting:
+            return {}
+        ids = [reach.function_id(each.path, each.name) for each in functions]
+        found = {n: set[str]() for n, each in enumerate(ids) if each not in header.lasting}
+        with suppress(*reach.DAMAGED):
+            for test, _, ran in reach.tests(self.project):
+                for index, tests in found.items():
+                    if ids[index] in ran or reach.ALWAYS in ran:
+                        tests.add(function_of(test))
+            return found
+        return {}
+
+    def _naming(self, function: Function) -> set[str]:
+        """All tests, unless it is a new, plain function that only some files of tests mention."""
+        if not function.is_new or "." in function.name or function.node.decorator_list:
+            return set(self.passing)
+        word = re.compile(rf"\b{function.name}\b".encode())
+        uses = {
+            p: len(word.findall(t)) for p, t in self._code.items() if function.name.encode() in t
+        }
+        files = {test.partition("::")[0] for test in self.passing}
+        others = [p for p in uses.keys() - files - {function.path} if uses[p]]
+        is_called = uses.get(function.path) != 1 or function.name.startswith("__")
+        if others or is_called or not files.intersection(uses):
+            return set(self.passing)
+        return {test for test in self.passing if uses.get(test.partition("::")[0])}
+
+    @cached_property
+    def _code(self) -> dict[str, bytes]:
+        code = list(filter(paths.is_python, self._tree.files))
+        self._tree.fetch(code)
+        return {path: self._tree.read(path) for path in code}

@@ -1,0 +1,178 @@
+"""What proof reads from a change, before anything runs."""
+
+import dataclasses
+import datetime
+import decimal
+import enum
+import sys
+import textwrap
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import pytest
+
+from tests.support.project import Project
+from tests.weakening.tables import cases
+from uv_gate.git.change import Change, Tree
+from uv_gate.git.repository import Repository
+from uv_gate.proof import new_tests, source, targets, unfinished
+from uv_gate.proof.plugin.uv_gate_wrong import wrong
+
+PATH = "shop.py"
+
+
+@pytest.fixture(scope="module")
+def change(tmp_path_factory, state_folder):
+    project = Project(tmp_path_factory.mktemp("proof"))
+    project.commit()
+    repository = Repository.open(project.root)
+
+    def tree(code, path):
+        content = textwrap.dedent(code).encode() if isinstance(code, str) else code
+        blob = repository.run("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+        return Tree(repository, {path: f"100644 {blob}"})
+
+    return lambda old, new, path=PATH: Change(tree(old, path), tree(new, path))
+
+
+def function(*lines, heading="def f(a, b):"):
+    return "\n    ".join([heading, *lines]) + "\n"
+
+
+PLAIN = function("total = a * b", "return total")
+SAME = {
+    "a comment": function("total = a * b  # Net.", "return total"),
+    "a docstring": function('"""Net."""', "total = a * b", "return total"),
+    "layout": function("total = (", "    a * b", ")", "return total"),
+    "annotations": function("total: int = a * b", "return total", heading="def f(a: int, b):"),
+    "logging": function("total = a * b", "if a:", "    log.debug('%s', a)", "return total"),
+    "a rename": PLAIN.replace("def f", "def g"),
+    "line ends": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
+}
+
+
+@cases("new", SAME)
+def test_an_edit_that_changes_no_behaviour_leaves_nothing_to_prove(change, new):
+    edit = source.edit_of(PATH, change(PLAIN, new))
+    assert (edit.functions, edit.changes_old_code) == ([], False)
+
+
+PLANTED = {
+    "a bound": (["if a < b:", "    go()"], ["`<` could be `<=`", "`go()` could be left out"]),
+    "a clamp": (["if a > b:", "    a = b"], ["`a > b` could be `False`"]),
+    "a filter": (["a = [n for n in b if n]"], ["`n` could be `True`"]),
+    "one to a line": (["a = a + 1 if a >= b - 1 else 0"], ["`>=` could be `>`"]),
+    "a store": (["a.paid = b"], ["`a.paid = b` could be left out"]),
+    "logging": (["logger.info('%s', a + 1)", "a = b"], []),
+    "a message": (["raise ValueError(a + 1)"], []),
+    "text": (["a = f'{a + 1}' + '.'"], []),
+    "an annotation": (["a: Annotated[int, b > 1] = 1"], []),
+    "a tuning value": (["timeout = a * 2", "time.sleep(a * 2)", "a = get(delay=b + 1)"], []),
+    "housekeeping": (["a.close()"], []),
+}
+
+
+@cases("lines, told", PLANTED)
+def test_bugs_are_few_and_only_where_someone_would_write_a_test(change, lines, told):
+    (target,) = targets.of(source.edit_of(PATH, change("", function(*lines))).functions)
+    assert [bug.told for bug in target.bugs.values()] == told
+
+
+def test_only_changed_lines_get_a_bug(change):
+    old = function("a.x = 1", "a.y = 2", "return a")
+    (target,) = targets.of(source.edit_of(PATH, change(old, old.replace("2", "3"))).functions)
+    assert [bug.told for bug in target.bugs.values()] == ["`a.y = 3` could be left out"]
+
+
+AWKWARD = """\
+def f(a, b):
+\t'''Größe.'''
+\t@(lambda g: g)
+\tdef one(): return(1)
+\tä = ['é']; ä.append(a)
+\tif(a)<b: ä.append(b)
+\tä.append(
+\t\ta + b)  # Last.
+\treturn ä, one(), a if not b else-b
+"""
+SAVED = {
+    "plain": AWKWARD.encode(),
+    "BOM and CRLF": AWKWARD.replace("\n", "\r\n").encode("utf-8-sig"),
+    "Latin-1": f"# coding: latin-1\n{AWKWARD}".encode("latin-1"),
+}
+
+
+@cases("content", SAVED)
+def test_with_no_bug_on_the_code_does_what_it_did(change, monkeypatch, content):
+    edited, visited = change("", content), set()
+    numbered = targets.of(source.edit_of(PATH, edited).functions)
+    off = SimpleNamespace(at=visited.add, result=lambda value, *_: value)
+    monkeypatch.setitem(sys.modules, "uv_gate_probes", off)
+    exec(targets.with_bugs(edited.after, numbered)[PATH], names := {})  # noqa: S102 - our own text
+    assert names["f"](1, 2) == (["é", 1, 2, 3], 1, -2)
+    assert names["f"].__doc__ == "Größe."
+    assert visited > {target.probe for target in numbered}
+
+
+RAISE = "raise NotImplementedError"
+UNFINISHED = {
+    "a TODO": ("", function("return 1  # TODO"), ["`f` has a new TODO"]),
+    "one above it": ("", "# fixme: guess\n" + PLAIN, ["`f` has a new FIXME"]),
+    "an old TODO": (function("# TODO: x", "return 1"), function("# TODO: x", "return 2"), []),
+    "a list of todos": ("", function("# Add the todo.", "return '# TODO'"), []),
+    "a stub": ("", function(f"{RAISE}('later')"), ["`f` raises NotImplementedError"]),
+    "a branch": ("", function("if a:", f"    {RAISE}", "go()"), ["`f` raises NotImplementedError"]),
+    "a refusal": ("", function("if a:", f"    {RAISE}('no XML')", "go()"), []),
+    "abstract": ("", f"class A:\n    @abstractmethod\n    def f(self): {RAISE}\n", []),
+    "left to subclasses": ("", f"class A:\n    def f(self): {RAISE}\nclass B(A): ...\n", []),
+}
+
+
+@cases("old, new, told", UNFINISHED)
+def test_unfinished_functions(change, old, new, told):
+    edited = change(old, new)
+    (only,) = source.edit_of(PATH, edited).functions
+    assert [text for _, text in unfinished.find(only, edited)] == told
+
+
+TABLE = "@mark.parametrize('n', {})\ndef test_a(n): assert n\n"
+TESTS = {
+    "added": ("", "def test_a(): assert 1\n", (1, 0)),
+    "with one more case": (TABLE.format([1]), TABLE.format([1, 2]), (1, 0)),
+    "edited": (TABLE.format([1]), TABLE.format([2]), (0, 1)),
+    "renamed": ("def test_b(): assert 1\n", "def test_a(): assert 1\n", (0, 1)),
+    "with other data": ("N = [1]\n" + TABLE.format("N"), "N = [2]\n" + TABLE.format("N"), (0, 1)),
+    "beside an edit": (TABLE.format([1]), "N = 1\n" + TABLE.format([1]), (0, 0)),
+}
+
+
+@cases("old, new, counts", TESTS)
+def test_which_tests_are_new(change, old, new, counts):
+    found = new_tests.among({"test_x.py::test_a"}, change(old, new, "test_x.py"))
+    assert (len(found.added), len(found.edited)) == counts
+
+
+class Pair(NamedTuple):
+    left: int
+    right: None
+
+
+@dataclasses.dataclass(frozen=True)
+class Money:
+    cents: int
+
+
+Side = enum.Enum("Side", "BUY SELL")
+VALUES = [True, 0, -7, 0.1, "", "wrong", b"", [], [None], {}, {"a": 1}, {1}, (1, None)]
+VALUES += [Pair(1, None), Money(1), Side.BUY, decimal.Decimal(1), datetime.date(2020, 1, 1)]
+
+
+def test_a_wrong_value_differs_and_has_the_right_type():
+    for value in VALUES:
+        assert wrong(value) != value
+        assert type(wrong(value)) is type(value)
+
+
+def test_what_cannot_be_made_wrong_stays():
+    for value in (None, object(), float("nan"), (None,)):
+        assert wrong(value) is value
