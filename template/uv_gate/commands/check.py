@@ -42,7 +42,9 @@ def judge(root: Path, base: str | None, *, changed: bool = False) -> Verdict | N
             return None
     change, projects = last_green.work_since(checkout) if changed else (None, checkout.projects)
     tracked = secrets.Tracked([commit]) if commit else None
-    work = Work(change or checkout.uncommitted(commit), projects, tracked)
+    work = Work(
+        change or checkout.uncommitted(commit), projects, tracked, is_branch=base is not None
+    )
     return runner.run(checkout, work).verdict
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from uv_gate import weakening
+from uv_gate import proof, weakening
 from uv_gate.base import paths, process
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import CONFIG, Finding, Weight
@@ -56,6 +56,8 @@ class Work(NamedTuple):
     """Rewrites files, once their environments are ready and before any check reads them."""
     weakened_since: Tree | None = None
     """Where weakening is judged from, if not from the start of the change."""
+    is_branch: bool = False
+    """Nobody waits for a turn to end, so proof may take longer."""
 
 
 class Checked(NamedTuple):
@@ -87,6 +89,8 @@ def run(checkout: Checkout, work: Work) -> Checked:
         parts.append(attempt(plan_is_current.NAME, "", lambda: [Verdict.of(stale())]))
     if checkout.settings.wants(weakening.NAME) and not verdict.is_cut_short:
         parts.append(attempt(weakening.NAME, "", partial(_weakening, checkout, change, verdict)))
+    if verdict.is_green and tests.NAME in verdict.ran:
+        parts.append(attempt(proof.NAME, "", partial(_proof, checked, work)))
     if (before := work.tracked_before) and checkout.settings.wants(secrets.NAME):
         find = partial(secrets.find, checkout.repository, before)
         parts.append(attempt(secrets.NAME, "", lambda: [Verdict.of(find())]))
@@ -221,6 +225,12 @@ def _weakening(checkout: Checkout, change: Change, checks: Verdict) -> Iterator[
     for search in weakening.searches(checkout.top, change, list(checks.red)):
         yield attempt(weakening.NAME, "", partial(judge, search))
     runs.record_reported(checkout, list(checks.red), change.after)
+
+
+def _proof(checked: Checked, work: Work) -> Iterator[Verdict]:
+    found = proof.find(checked.checkout, checked.change, checked.projects, is_branch=work.is_branch)
+    verdict = Verdict.of(found)
+    yield verdict._replace(red=(), weakened=verdict.red)
 
 
 def _remember(checkout: Checkout, names: list[str], verdict: Verdict) -> None:
