@@ -343,7 +343,7 @@ ci_services:
   default: ""
   when: "{{ ci == 'github' }}"
   validator: >-
-    {% if not ci_services | regex_search('(?a)^ *(\\w[\\w.-]* +)*(\\w[\\w.-]*)?\\Z') %}
+    {% if ci_services | trim and not (' ' ~ ci_services | trim) | regex_search('(?a)^( +\\w[\\w.-]*)+\\Z') %}
     Give the names that your Compose file has under `services`, with spaces between them: db redis.
     {% endif %}
 

@@ -30,7 +30,9 @@ def test_fastapi_with_tests_inside_the_package(prove):
     files = {"src/invoicing/web.py": FASTAPI, "src/invoicing/tests/test_web.py": FASTAPI_TESTS}
     files["src/invoicing/tests/__init__.py"] = ""
     proved = prove({}, files, test_packages=["fastapi", "httpx"], pytest_args=["src"])
-    assert proved.blocks == ["src/invoicing/web.py no test fails when `name` returns a wrong value."]
+    assert proved.blocks == [
+        "src/invoicing/web.py no test fails when `name` returns a wrong value."
+    ]
     assert proved.unproven == ["web.py:10 no test runs `delete`"]
 
 
@@ -102,5 +104,7 @@ def test_click_and_an_async_test_under_xdist_and_pytest_cov(prove, conftest):
         test_packages=["click", "pytest-asyncio", "pytest-xdist", "pytest-cov"],
         pytest_args=["-n", "1", "--cov=invoicing"],
     )
-    assert proved.blocks == ["src/invoicing/cli.py no test fails when `load` returns a wrong value."]
+    assert proved.blocks == [
+        "src/invoicing/cli.py no test fails when `load` returns a wrong value."
+    ]
     assert proved.unproven == ["cli.py:5 `>=` could be `>`"]

@@ -84,7 +84,9 @@ def test_on_the_earlier_source_a_service_is_closed_unless_allowed(prove, service
 def test_a_gate_that_is_killed_with_a_bug_on_leaves_no_trace(project, state_folder):
     project.configure(proof_seconds=10 * AMPLE, skip=["lint", "format"])
     project.commit()
-    waiting = "if m.f() != 1:\n    open('waiting', 'w').write(str(os.getpid()))\n    time.sleep(200)"
+    waiting = (
+        "if m.f() != 1:\n    open('waiting', 'w').write(str(os.getpid()))\n    time.sleep(200)"
+    )
     apply(project, module("a", "def f(): return 1\n", waiting, "import os, time"))
     before = project.files()
     command = [sys.executable, ".agents/gate.py", "check"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import tomlkit
 
 from tests.support import DATA
 
+RECEIPT = r"(?m)\n?^Gate green:.*"
 TOTALS = "src/invoicing/totals.py"
 TEST_TOTALS = "tests/test_totals.py"
 LINE_TOTAL = """\
@@ -107,6 +109,8 @@ class Reply(dict):
 
     progress = ()
     """The lines that Copilot CLI would show the user."""
+    receipt = ""
+    """It is taken out of the notice, so that a green turn with nothing else to say is empty."""
 
     @property
     def block(self):
@@ -246,7 +250,12 @@ class Conversation:
         lines = [json.loads(line) for line in done.stdout.split("\n") if line.strip()]
         progress = [line for line in lines if self.client == "copilot" and "type" in line]
         (reply,) = [Reply(line) for line in lines if line not in progress] or [Reply()]
-        reply.progress = [line["message"] for line in progress]
+        said = reply.pop("systemMessage", "")
+        reply.receipt = "\n".join(re.findall(RECEIPT, said)).strip()
+        if notice := re.sub(RECEIPT, "", said):
+            reply["systemMessage"] = notice
+        shown = (re.sub(RECEIPT, "", line["message"]) for line in progress)
+        reply.progress = list(filter(None, shown))
         return reply
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 
 import pytest
 
@@ -65,7 +66,8 @@ def real_turn(project):
         turn = Turn("id", str(repository.root), settings, start)
         event = Event(b'{"hook_event_name": "Stop"}', str(repository.root))
         now = snapshot.take(repository)
-        return review_turn(event, turn, repository, now, failed_first=False).verdict
+        deadline = time.monotonic() + settings.timeout
+        return review_turn(event, turn, repository, now, deadline, failed_first=False).verdict
 
     return run
 

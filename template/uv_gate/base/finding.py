@@ -14,6 +14,8 @@ class Weight(StrEnum):
     """A check, or a part of it, could not tell."""
     NOTICE = "notice"
     """The user hears of it, and it never blocks."""
+    PASSED = "passed"
+    """Its message names, in the receipt, a check that looked at something."""
     UNPROVEN = "unproven"
     """Its message is an entry of the receipt's `Unproven:` list."""
     NOT_CHECKED = "not checked"

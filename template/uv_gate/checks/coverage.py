@@ -12,6 +12,8 @@ from uv_gate.base.finding import CHECK_AGAIN, Finding, Weight
 from uv_gate.base.slots import Slot
 from uv_gate.base.wording import counted
 from uv_gate.git.change import Change
+from uv_gate.project import layout
+from uv_gate.project import settings as settings_file
 from uv_gate.project.checkout import Project
 from uv_gate.suite import runs
 
@@ -41,9 +43,7 @@ class Tally(NamedTuple):
 def run(project: Project, change: Change) -> list[Finding]:
     """A turn answers for what it left uncovered itself. `check` also answers for the total."""
     now = runs.recorded(project, change.after)
-    if now and now.coverage_error:
-        raise NotVerifiedError(f"coverage failed: {now.coverage_error} Check its config.")
-    if not now or not (lines := source_lines(project, now)):
+    if not now or not (lines := _measured(project, now)):
         return []
     is_turn, is_whole = change.since is not None, not now.is_selected
     if fault := _left_uncovered(project, lines, change, is_whole=is_whole):
@@ -60,6 +60,18 @@ def run(project: Project, change: Change) -> list[Finding]:
         return []
     message = f"`check` is now red for coverage, though this turn alone is not. {fault.message}"
     return [fault._replace(message=message, weight=Weight.NOTICE)]
+
+
+def _measured(project: Project, run: runs.Run) -> Lines:
+    if run.coverage_error:
+        raise NotVerifiedError(f"coverage failed: {run.coverage_error} Check its config.")
+    lines = source_lines(project, run)
+    if not lines and run.outcomes and not run.is_selected and layout.shipped(project):
+        raise NotVerifiedError(
+            "coverage measured no file of the project. Correct `source`, `include` or `omit` in "
+            f"its config, or put coverage = 0 into {settings_file.PATH}."
+        )
+    return lines
 
 
 def source_lines(project: Project, run: runs.Run | None) -> Lines:

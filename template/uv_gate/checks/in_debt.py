@@ -3,29 +3,18 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from uv_gate.base import files
 from uv_gate.base.finding import CONFIG, FATAL, MARKERS, Finding, Weight
-from uv_gate.base.slots import Slot
-from uv_gate.base.store import digest
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Checkout
 from uv_gate.suite import lacking
 
+_NOTE = r" \(\d+ of these in this file, and the debt covers \d+\)$"
 _DEFINITION = re.compile(r"(\s*)(?:async )?(?:def|class) (\w+)")
-
-
-class _Paid(NamedTuple):
-    debt: str
-    head: str
-    marks: dict[str, int]
-
-
-_PAID = Slot("paid", _Paid)
 
 
 def kind(finding: Finding) -> str:
@@ -51,7 +40,10 @@ def mark(root: Path, finding: Finding) -> str:
         return ""
     lines = _lines(files.read(root / finding.path))
     text, scope = lines[finding.line - 1] if finding.line <= len(lines) else ("", "")
-    parts = (re.sub(r"\b\d+\b", "", finding.message), text, scope)
+    return _hashes(re.sub(r"\b\d+\b", "", finding.message), text, scope)
+
+
+def _hashes(*parts: str) -> str:
     return ".".join(f"{zlib.crc32(part.encode(errors='replace')) >> 8:06x}" for part in parts)
 
 
@@ -73,7 +65,6 @@ def set_debt_aside(
     """The findings beyond the debt, and those within it."""
     debt = checkout.debt
     origins = debt.origins(checkout.root, (finding.path for finding in found))
-    paid = _paid_earlier(checkout) if found and debt.counts else Counter()
     alike: dict[str, list[Finding]] = {}
     for finding in found:
         alike.setdefault(finding.key, []).append(finding)
@@ -83,16 +74,38 @@ def set_debt_aside(
         first = group[0]
         origin = origins.get(first.path, first.path)
         owed = debt.owed(origin, kind(first)) if can_be_debt(first) else []
-        # What is back in a file that the turn did not touch was brought back by someone else.
-        if first.check in ("tests", "extra") or not change or first.path in change.paths:
-            gone = Counter({m: paid[digest(first.key, m)] for m in owed})
-            owed = list((Counter(owed) - gone).elements())
         covered = _covered(checkout, group, owed, change) if owed else []
         in_debt += covered
         note = f" ({len(group)} of these in this file, and the debt covers {len(covered)})"
         for finding in (Counter(group) - Counter(covered)).elements():
             red.append(finding._replace(message=finding.message + note) if covered else finding)
-    return sorted(red, key=lambda finding: (finding.path, finding.line)), in_debt
+    moved = list(_moved(checkout, red, in_debt)) if debt.counts else []
+    red = list((Counter(red) - Counter(moved)).elements())
+    return sorted(red, key=lambda finding: (finding.path, finding.line)), in_debt + moved
+
+
+def _moved(checkout: Checkout, red: list[Finding], covered: list[Finding]) -> Iterator[Finding]:
+    """Those whose function has left a file where they were debt."""
+    kinds = set(map(kind, filter(can_be_debt, red)))
+    owed = [entry for entry in checkout.debt.entries() if entry[1] in kinds]
+    if not owed:
+        return
+    elsewhere = (f for f in covered if kind(f) in kinds and f.path not in checkout.debt.counts)
+    left = Counter(entry[1:] for entry in owed if _has_left(checkout.root, *entry))
+    left.subtract((kind(f), mark(checkout.root, f)) for f in elsewhere)  # In a renamed file.
+    for finding in filter(can_be_debt, red):
+        plain = finding._replace(message=re.sub(_NOTE, "", finding.message))
+        if left[entry := (kind(finding), mark(checkout.root, plain))] > 0:
+            left[entry] -= 1
+            yield finding
+
+
+def _has_left(root: Path, path: str, owed: str, marked: str) -> bool:
+    content = files.read(root / path) if (root / path).is_file() else b""
+    if owed.startswith("tests ") and "test" in owed[6:]:
+        function = re.split(r"[\[@]", owed[6:])[0].rpartition("::")[2]
+        return f"def {function}(".encode() not in content
+    return bool(marked) and not any(marked.endswith(_hashes(*line)) for line in _lines(content))
 
 
 def _covered(
@@ -146,39 +159,3 @@ def paid(checkout: Checkout, in_debt: Iterable[Finding], checks: Collection[str]
     for counts in checkout.debt.counts.values():
         recorded.update({k: n for k, n in counts.items() if k.split(" ")[0] in checks})
     return (recorded - Counter(map(kind, in_debt))).total()
-
-
-def note_paid(checkout: Checkout, in_debt: list[Finding], checked: set[tuple[str, str]]) -> None:
-    """After a green run, remember what is gone from the debt of these checks and projects."""
-    debt, gone = checkout.debt, _paid_earlier(checkout)
-    left: dict[str, list[str]] = {}
-    for finding in in_debt:
-        left.setdefault(finding.key, []).append(mark(checkout.root, finding))
-    for path, counts in debt.counts.items():
-        for each in counts:
-            check, _, rule = each.partition(" ")
-            if (check, checkout.owner(path).name) in checked:
-                key, owed = f"{check} {path} {rule}", debt.owed(path, each)
-                present = left.get(key, [])
-                absent = list((Counter(owed) - Counter(present)).elements())
-                # One that was only edited has another mark by now, and is still owed.
-                count = max(0, len(owed) - len(present))
-                is_clear = len(absent) == count or not all(owed)
-                for one in set(owed):
-                    gone[digest(key, one)] = absent[:count].count(one) if is_clear else 0
-    if debt.counts:
-        _PAID.write(checkout.store, _Paid(digest(debt), checkout.repository.head(), +gone))
-
-
-def forget_paid(checkout: Checkout) -> None:
-    _PAID.drop(checkout.store)
-
-
-def _paid_earlier(checkout: Checkout) -> Counter[str]:
-    """On another branch, what was paid here may still be owed."""
-    paid = _PAID.read(checkout.store)
-    if not paid or not paid.marks or paid.debt != digest(checkout.debt):
-        return Counter()
-    head = paid.head
-    is_here = not head or checkout.repository.answer("merge-base", head, "HEAD") == head
-    return Counter(paid.marks if is_here else {})

@@ -41,6 +41,17 @@ def run(check: str, project: PreparedProject, named: list[str] | None = None) ->
     return found
 
 
+def has_work(check: str, project: Project) -> bool:
+    return check in providing.chosen(project) and _has_code(check, project)
+
+
+def reads(check: str, project: PreparedProject, path: str) -> bool:
+    tool = providing.chosen(project).get(check)
+    if not tool or not project.owns(path) or not tool.covers(project, path):
+        return False
+    return any(tool.reaches(project, call, path) for call in providing.calls(project, check, tool))
+
+
 def _has_code(check: str, project: Project) -> bool:
     own = filter(project.owns, filter(notebooks.is_notebook, project.checkout.tree.files))
     return bool(project.python_files()) or (check == "lint" and any(own))

@@ -108,8 +108,8 @@ class Client:
                 specific = {"permissionDecision": decision, "permissionDecisionReason": reason}
         if specific:
             line["hookSpecificOutput"] = {"hookEventName": event.name, **specific}
-        if reply.notice:
-            line["systemMessage"] = reply.notice
+        if reply.for_the_user:
+            line["systemMessage"] = reply.for_the_user
         return [line]
 
     def faults(self, root: Path) -> Iterable[str]:

@@ -56,7 +56,8 @@ class Copilot(Client):
         if reply.context:
             del line["hookSpecificOutput"]
             line["additionalContext"] = reply.context
-        return [{"type": "progress", "message": reply.notice}, line] if reply.notice else [line]
+        said = reply.for_the_user
+        return [{"type": "progress", "message": said}, line] if said else [line]
 
     def faults(self, root: Path) -> Iterator[str]:
         from uv_gate.base import files

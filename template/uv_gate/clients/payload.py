@@ -14,7 +14,7 @@ class Event:
     """A field that is missing or of another type reads as empty: clients differ, and change."""
 
     def __init__(self, raw: bytes, home: str) -> None:
-        self.home = home
+        self.raw, self.home = raw, home
         """The checkout whose launcher the client has started."""
         try:
             payload = json.loads(raw.decode("utf-8-sig", "replace"))
@@ -64,9 +64,15 @@ class Event:
         return self.client.echoes_blocks and bool(reason) and reason in self.prompt
 
     @property
-    def subagents_are_working(self) -> bool:
-        tasks, agents = self._payload.get("background_tasks"), ("subagent", "workflow", "teammate")
-        return isinstance(tasks, list) and any(_text(task, "type") in agents for task in tasks)
+    def agents_in_the_background(self) -> set[str]:
+        """Their kinds."""
+        tasks = self._payload.get("background_tasks")
+        kinds = {_text(task, "type") for task in tasks} if isinstance(tasks, list) else set()
+        return kinds & {"subagent", "workflow", "teammate"}
+
+    @property
+    def follows_a_clear(self) -> bool:
+        return self._payload.get("source") == "clear"
 
     @property
     def command(self) -> str:

@@ -12,6 +12,7 @@ class Reply:
         question: str = "",
         context: str = "",
         notice: str = "",
+        receipt: str = "",
     ) -> None:
         self.block = block
         """Why the agent may not stop, or why a change to the settings is held."""
@@ -23,6 +24,11 @@ class Reply:
         """For the agent."""
         self.notice = notice
         """For the user."""
+        self.receipt = receipt
+
+    @property
+    def for_the_user(self) -> str:
+        return "\n".join(filter(None, [self.notice, self.receipt]))
 
     def __bool__(self) -> bool:
         return any(vars(self).values())

@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from uv_gate.base import files
+from uv_gate.base.errors import BrokenConfigError
 from uv_gate.clients.client import Client
+from uv_gate.clients.payload import Event
 
 _LAUNCHER = r"(?s)(?=.*\.agents).*gate\.(hook|sh|ps1)"
 _UV_CHECK = "alias.gate-needs-uv="
@@ -52,6 +55,15 @@ def hooks_of_the_gate(settings: dict[str, Any], client: Client) -> Iterator[Hook
                 yield Hook(
                     event, matcher, hook["command"], bool(hook.get("async")), variables, seconds
                 )
+
+
+def seconds_for(event: Event) -> float:
+    """After which the client ends the gate's hook for this event; 0 if that is not known."""
+    path = event.client.hooks_file
+    with suppress(BrokenConfigError):
+        hooks = hooks_of_the_gate(parse(path, event.file_at_home(path)), event.client)
+        return max((hook.timeout for hook in hooks if hook.event == event.name), default=0)
+    return 0
 
 
 def other_hooks(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:

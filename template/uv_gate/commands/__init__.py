@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any, TextIO
 
-from uv_gate.base import process, report, run_lock
+from uv_gate.base import newer_python, process, report, run_lock
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.store import Store
 from uv_gate.git.repository import GitError
@@ -41,6 +41,7 @@ class _Printable(io.StringIO):
 def main(home: str) -> int:
     """The launcher calls this, with the checkout that it lies in."""
     name, options = parse("uv run .agents/gate.py")
+    newer_python.entered.append(newer_python.Entry(__name__, home))
     return execute(name, Path(home), options)
 
 

@@ -100,7 +100,6 @@ def _save(checkout: Checkout, verdict: Verdict, stopped: set[str], missing: list
             entries |= Counter(e for e in earlier.entries() if e[1].split()[0] not in finished)
             floor = dict(earlier.coverage) | floor
     debt.Debt.of(root, entries.elements(), floor)._replace(lacking=missing).save(root)
-    in_debt.forget_paid(checkout)
     _describe(findings, has_floor=bool(floor))
 
 

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 from uv_gate.base import report
-from uv_gate.base.finding import Finding
+from uv_gate.base.finding import Finding, Weight
 from uv_gate.checks import in_debt, secrets
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout, RunOptions
-from uv_gate.verdict import last_green, runner
+from uv_gate.verdict import last_green, receipt, runner
 from uv_gate.verdict.runner import Work
 from uv_gate.verdict.verdict import Verdict
 
@@ -23,6 +23,10 @@ def run(root: Path, base: str | None = None, changed: bool = False) -> int:
     is_whole = not verdict.unverified and all(map(in_debt.can_be_debt, verdict.red))
     paid = in_debt.paid(Checkout.open(root), verdict.in_debt, verdict.ran) if is_whole else 0
     show(verdict, paid)
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(summary, "a", encoding="utf-8") as page:
+            lines = [_last_line(verdict), *receipt.in_full(verdict)]
+            page.writelines(["\n", *(f"    {' '.join(line.split())}\n" for line in lines)])
     return int(not verdict.is_green)
 
 
@@ -61,11 +65,20 @@ def show(verdict: Verdict, paid: int = 0) -> None:
         print(f"Debt: {len(verdict.in_debt)} recorded finding(s) set aside.")
     if paid:
         print(f"Debt paid: {paid} finding(s). Drop them with: uv run .agents/gate.py baseline")
+    listed = [f for f in verdict.remarks if f.weight in (Weight.UNPROVEN, Weight.NOT_CHECKED)]
+    if not all(each.message in _last_line(verdict) for each in listed):
+        print(*receipt.in_full(verdict._replace(remarks=listed)), sep="\n")
+    print(_last_line(verdict))
+
+
+def _last_line(verdict: Verdict) -> str:
+    if verdict.is_green:
+        return receipt.line(verdict) or "Gate green: nothing new to check"
     red = {finding.check for finding in verdict.red}
     unknown = {finding.check for finding in verdict.unverified}
-    groups = {"RED": red, "NOT VERIFIED": unknown, "green": set(verdict.ran) - red - unknown}
+    groups = {"RED": red, "NOT VERIFIED": unknown}
     summary = "; ".join(f"{k}: {', '.join(sorted(names))}" for k, names in groups.items() if names)
-    print(f"Gate {summary or 'green: nothing new to check'}")
+    return f"Gate {summary}"
 
 
 def _annotate(verdict: Verdict, prefix: str) -> None:

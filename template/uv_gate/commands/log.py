@@ -1,4 +1,4 @@
-"""`log`: green is silent, so this shows that the gate is on, and what it costs."""
+"""`log`: how the latest turns ended, what they cost, and what their receipts had no room for."""
 
 import time
 from pathlib import Path
@@ -31,8 +31,10 @@ def run(root: Path, count: int) -> int:
         for turn in shown
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
+    for row, remarks in zip(rows, [(), *(turn.remarks for turn in shown)], strict=True):
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+        for remark in remarks:
+            print(f"    {' '.join(remark.split())}")
     endings = (Ending.GREEN, Ending.NO_CHANGE, Ending.NOTHING_TO_CHECK)
     mended = [turn for turn in shown if turn.verdict in endings]
     fixed = sum(turn.blocks for turn in mended if Topic.WEAKENING not in turn.notices)

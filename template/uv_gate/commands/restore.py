@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from uv_gate.base import files, paths
+from uv_gate.git import snapshot
 from uv_gate.git.change import Tree
 from uv_gate.git.repository import Repository
 from uv_gate.rescue import saved
@@ -22,7 +23,7 @@ def run(root: Path, named: list[str], loss: str = "") -> int:
     repository = Repository.open(root)
     # No Stop has looked at a turn that the user interrupted.
     for turn in turns.under_way(root):
-        lost_work.rescue(turn)
+        lost_work.rescue(turn, repository, snapshot.take(repository))
     contents = dict(saved.everything(repository.store))
     if not named and not loss:
         _list(root, contents)

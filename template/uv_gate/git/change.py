@@ -106,6 +106,10 @@ class Change:
         self.since = since
         """When the turn began; None outside a turn."""
 
+    @property
+    def sides(self) -> tuple[Tree, Tree]:
+        return self.before, self.after
+
     def ending_at(self, after: Tree) -> "Change":
         """With no earlier tree to compare with, there is still none."""
         return Change(after if self.before is self.after else self.before, after, self.since)

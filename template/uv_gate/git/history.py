@@ -1,6 +1,7 @@
 """Tell the agent's own work from what a pull, a merge or a branch switch brought in."""
 
 import re
+from typing import NamedTuple
 
 from uv_gate.base import files
 from uv_gate.git.change import Change, Tree
@@ -8,11 +9,22 @@ from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 
 
-def own_work(repository: Repository, start: Snapshot, head: str, change: Change) -> Change:
-    """The change, with what arrived in commits older than the turn counted as there before."""
-    arrived = [c for c in older_commits(repository, start, head) if c != start.head]
+class _Commit(NamedTuple):
+    committed: int
+    authored: int
+    parents: list[str]
+
+
+def own_work(
+    repository: Repository, start: Snapshot, head: str, change: Change
+) -> tuple[Change, list[str]]:
+    """The change, with what arrived in commits older than the turn counted as there before.
+
+    Also returns the files that both sides changed, where nobody's part can be told apart.
+    """
+    arrived, merged = [c for c in older_commits(repository, start, head) if c != start.head], []
     if not arrived:
-        return change
+        return change, []
     began_on = Tree.of_commit(repository, start.head).files
     ended_on = Tree.of_commit(repository, head).files
     before = dict(change.before.files)
@@ -28,11 +40,36 @@ def own_work(repository: Repository, start: Snapshot, head: str, change: Change)
                 continue
             # Where both sides changed the file, only the merged version holds both.
             version = their if old == common.get(path) or new == old else new
+            merged += [path] if version != their else []
             if version is None:
                 before.pop(path, None)
             else:
                 before[path] = version
-    return Change(Tree(repository, before), change.after, change.since)
+    return Change(Tree(repository, before), change.after, change.since), merged
+
+
+def branches_left(repository: Repository, since: float) -> list[str]:
+    """Those that got a commit since then, and whose files no checkout has now."""
+    fields = "--format=%(committerdate:unix) %(refname:short) %(worktreepath)"
+    rows = repository.answer("for-each-ref", "--no-merged=HEAD", fields, "refs/heads")
+    return [
+        name
+        for committed, name, *worktree in map(str.split, rows.splitlines())
+        if int(committed) >= int(since) and not worktree
+    ]
+
+
+def without_work_left_on(repository: Repository, branches: list[str], change: Change) -> Change:
+    """Work that was committed to another branch is not deleted, though its files have lost it."""
+    here = Tree.of_commit(repository, repository.head()).files
+    there = [Tree.of_commit(repository, f"refs/heads/{branch}").files for branch in branches]
+    left = {
+        path
+        for path in change.paths
+        if change.after.files.get(path) == here.get(path)
+        and any(files.get(path) != here.get(path) for files in there)
+    }
+    return change.limited_to(set(change.paths) - left) if left else change
 
 
 def older_commits(repository: Repository, start: Snapshot, head: str) -> list[str]:
@@ -40,33 +77,66 @@ def older_commits(repository: Repository, start: Snapshot, head: str) -> list[st
     found = _merging(repository)
     if head == start.head:
         return found + ([head] if head else [])
-    # Commit times are whole seconds, so the reflog decides for the second of the prompt.
+    recent, own = _made_since(repository, start, head), set[str]()
+    for name, commit in recent.items():
+        # A rebase or a cherry-pick makes a new commit of older work, and keeps its author's time.
+        may_be_replayed = commit.authored <= start.time and len(commit.parents) == 1
+        is_on_own_work = not own.isdisjoint(commit.parents)
+        if (
+            is_on_own_work
+            or not may_be_replayed
+            or not _has_a_twin(repository, start, name, recent)
+        ):
+            own.add(name)
+    pending, seen = [head] if head else [], set()
+    while pending:
+        name = pending.pop()
+        if name not in seen:
+            seen.add(name)
+            pending += recent[name].parents if name in own else []
+            found += [] if name in own else [name]
+    return found
+
+
+def _made_since(repository: Repository, start: Snapshot, head: str) -> dict[str, _Commit]:
+    """Parents come first."""
+    if not head:
+        return {}
+    # Commit times are whole seconds. For that of the prompt, only a reflog can say that it was not.
     moves = files.read(repository.reflog)[start.reflog_size :].decode(errors="replace")
     made_here = {
         line.split()[1]
         for line in moves.splitlines()
         if re.search(r"\tcommit|\(pick\)|Merge made", line)
     }
-    written_here = set(re.findall(r"\tcommit[^:]*: (.*)", moves))
-    log = repository.answer(
-        "log", "--format=%H %ct %at %P%x09%s", f"--max-age={int(start.time)}", head
-    )
-    parents = {}
-    for line in log.split("\n") if log else ():
-        fields, _, subject = line.partition("\t")
-        commit, committed, authored, *rest = fields.split()
-        # A rebase or a cherry-pick makes a new commit of older work, and keeps its author's time.
-        is_replayed = int(authored) <= start.time and subject not in written_here and len(rest) == 1
-        if not is_replayed and (int(committed) > start.time or commit in made_here):
-            parents[commit] = rest
-    pending, seen = [head] if head else [], set()
-    while pending:
-        commit = pending.pop()
-        if commit not in seen:
-            seen.add(commit)
-            pending += parents.get(commit, [])
-            found += [] if commit in parents else [commit]
-    return found
+    scope = [f"--max-age={int(start.time)}", head, *([f"^{start.head}"] if start.head else [])]
+    log = repository.run("log", "--topo-order", "--reverse", "--format=%H %ct %at %P", *scope, "--")
+    return {
+        name: _Commit(int(committed), int(authored), parents)
+        for name, committed, authored, *parents in map(str.split, log.decode().splitlines())
+        if int(committed) > start.time or name in made_here or head not in moves
+    }
+
+
+def _has_a_twin(
+    repository: Repository, start: Snapshot, name: str, recent: dict[str, _Commit]
+) -> bool:
+    """Whether a commit from before the turn has all its lines. That is not so after `--amend`."""
+    authored = recent[name].authored
+    tips = ["--all", "--ignore-missing", "FETCH_HEAD", "ORIG_HEAD", *filter(None, [start.head])]
+    log = repository.answer("log", "--format=%H %at %ct", f"--max-age={authored}", *tips, "--")
+    twins = [
+        other
+        for other, its_authored, committed in map(str.split, log.splitlines())
+        if int(its_authored) == authored and int(committed) <= start.time and other not in recent
+    ]
+    lines = _lines_of(repository, name) if twins else set()
+    return any(lines == _lines_of(repository, twin) for twin in twins)
+
+
+def _lines_of(repository: Repository, commit: str) -> set[bytes]:
+    patch = repository.run("diff-tree", "-r", "-U0", "--no-commit-id", "--root", commit)
+    return {line for line in patch.splitlines() if line.startswith((b"+", b"-"))}
 
 
 def _merging(repository: Repository) -> list[str]:

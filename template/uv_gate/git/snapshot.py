@@ -6,7 +6,7 @@ import posixpath
 import re
 import stat
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ class Snapshot(NamedTuple):
     head: str
     time: float
     reflog_size: int
+    """It differs once HEAD has moved. Where git keeps no such file, it is the index's time."""
     added: Sequence[str] = ()
     """Paths that git tracks and HEAD lacks."""
     originals: str = ""
@@ -42,6 +43,8 @@ class Snapshot(NamedTuple):
     """Paths that git ignores and that may hold data. A folder ends in a slash."""
     stashes: Sequence[str] = ()
     """Newest first."""
+    watched: Mapping[str, str] = {}
+    """At a prompt, the stamps of the files beyond it that a check may read."""
 
     @property
     def id(self) -> str:
@@ -49,6 +52,9 @@ class Snapshot(NamedTuple):
 
     def tracks_as(self, other: "Snapshot") -> bool:
         return (self.head, [*self.added]) == (other.head, [*other.added])
+
+    def has_moved_since(self, earlier: "Snapshot") -> bool:
+        return self.reflog_size != earlier.reflog_size
 
     def stashes_missing_from(self, other: "Snapshot") -> list[str]:
         return [stash for stash in self.stashes if stash not in other.stashes]
@@ -101,8 +107,8 @@ def take(repository: Repository) -> Snapshot:
     marks |= {path: stamp for stamp, path in (each.split(" ", 1) for each in written.stamped)}
     marks |= _behind_links(root, links, ignored)
     known = {path: mark for path, mark in marks.items() if mark}
-    reflog = lstat(repository.reflog)
-    moves = reflog.st_size if reflog else 0
+    reflog, index = lstat(repository.reflog), lstat(repository.index)
+    moves = reflog.st_size if reflog else index.st_mtime_ns if index else 0
     data = sorted(path for path in ignored if not is_made_by_a_tool(path))[:MOST]
     stashes = repository.stashes()
     return Snapshot(written.tree, known, head, now, moves, added, written.originals, data, stashes)

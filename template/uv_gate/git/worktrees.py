@@ -7,12 +7,16 @@ from uv_gate.base.roots import main_checkout
 from uv_gate.git.repository import Repository
 
 
+def linked(top: Path) -> list[Path]:
+    """git lists them in files."""
+    records = (main_checkout(top) or top).glob(".git/worktrees/*/gitdir")
+    return [(file.parent / files.read_text(file).strip()).parent.resolve() for file in records]
+
+
 def inside(repository: Repository) -> list[str]:
-    """The linked worktrees below the root, as paths from it. git lists them in files."""
-    records = (main_checkout(repository.top) or repository.top).glob(".git/worktrees/*/gitdir")
-    folders = ((file.parent / files.read_text(file).strip()).parent.resolve() for file in records)
+    """The linked worktrees below the root, as paths from it."""
     root = repository.root.resolve()
-    return sorted(files.relative(folder, root) for folder in folders if root in folder.parents)
+    return sorted(files.relative(f, root) for f in linked(repository.top) if root in f.parents)
 
 
 def main_root(repository: Repository) -> Path | None:

@@ -1,6 +1,5 @@
 """A prompt: note where the turn starts."""
 
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,18 +8,13 @@ from uv_gate.base.roots import find_root
 from uv_gate.base.store import digest
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
-from uv_gate.git import snapshot
+from uv_gate.git import ignored, snapshot, watched
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import settings
-from uv_gate.project.settings import Mode
-from uv_gate.turn import lost_data, trail
+from uv_gate.turn import lost_data, pausing, trail
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
-
-_QUOTED = r"(?s:```.*?```)|`[^`\n]*`|(?m:^[ \t]*>.*)"
-_PAUSE = r"(?i)(?<![\w/.:-])gate:(warn|off)(?![\w/-]|\.\w)"
-
 
 _CHANGED = (
     "Gate: {what} in {path} changed during the interrupted turn, and applies from now. "
@@ -44,13 +38,14 @@ def _note_the_start(event: Event) -> Reply:
             turns.save(event, previous._replace(id=event.turn, is_open=True))
         return SILENCE
     now = settings.load(root)
-    turn = turns.begin(event, root, now)._replace(pause=_pause(event, previous))
+    pause, doubt = pausing.asked_for(event, previous.last_block if previous else "")
+    turn = turns.begin(event, root, now)._replace(pause=pause)
     turn = turn._replace(start=_snapshot(root, turn))
     if previous:
         turn = turn._replace(reported_red=previous.reported_red, told=previous.told)
     if not previous or not previous.is_open:
         turns.save(event, turn)
-        return SILENCE
+        return Reply(notice=doubt)
     turns.save(event, _continue_interrupted(previous, turn))
     # The user must be able to interrupt and switch the gate off, but the agent may have done it.
     changed = [
@@ -59,17 +54,8 @@ def _note_the_start(event: Event) -> Reply:
     if now.plan != previous.settings.plan:
         return Reply(notice=_CHANGED.format(what="a line", path=".agents/plan.toml"))
     if not changed:
-        return SILENCE
+        return Reply(notice=doubt)
     return Reply(notice=_CHANGED.format(what=", ".join(changed), path=settings.PATH))
-
-
-def _pause(event: Event, previous: Turn | None) -> Mode | None:
-    """Only in the user's own words: not in a block that they pasted, nor in quoted code."""
-    if "gate:" not in event.prompt.lower() or not event.is_typed_by_user:
-        return None
-    own_words = event.prompt.replace(previous.last_block if previous else "", "")
-    modes = re.findall(_PAUSE, re.sub(_QUOTED, " ", own_words))
-    return Mode(modes[-1].lower()) if modes else None
 
 
 def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
@@ -79,8 +65,9 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
             repository = Repository.open(root)
             repository.store.prune()
             taken = snapshot.take(repository)
-            lost_data.note(turn, repository, taken)
-            return taken
+            data = ignored.data_in(root, taken.ignored)
+            lost_data.note(turn, repository.store, taken.time, data)
+            return taken._replace(watched=data | watched.that_tests_read(repository.store, root))
     return None
 
 
@@ -89,7 +76,8 @@ def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:
     turn = turn._replace(before_prompt=interrupted._replace(before_prompt=None))
     if interrupted.root != turn.root or not (interrupted.start and turn.start):
         return turn
-    if interrupted.start.lives_on_in(turn.start):
+    is_as_it_was = not watched.changed(Path(turn.root), interrupted.start.watched)
+    if is_as_it_was and interrupted.start.lives_on_in(turn.start):
         return turn
     return turn._replace(
         start=interrupted.start, resumed=turn.start, has_blocked_for=interrupted.has_blocked_for

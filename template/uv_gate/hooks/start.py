@@ -14,7 +14,7 @@ LINE_LENGTH = 120
 
 
 def handle(event: Event) -> Reply:
-    trail.note(event)
+    trail.note(event, **({"is_cleared": True} if event.follows_a_clear else {}))
     root = find_root(event.cwd, event.home)
     settings = settings_file.load(root)
     mode = settings_file.personal_mode() or settings.mode

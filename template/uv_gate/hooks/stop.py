@@ -2,30 +2,34 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
+from uv_gate.base import newer_python
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.roots import find_root
 from uv_gate.base.store import Store
+from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git import snapshot
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.project import settings as settings_file
 from uv_gate.project.settings import Mode
-from uv_gate.turn import lost_data, relay, trail, turn_log
+from uv_gate.turn import lost_data, places, relay, trail, turn_log
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 from uv_gate.turn.turn_log import Ending, Topic
 
+_HOOKS_SECONDS, _SECONDS_TO_ANSWER = 900, 20
+_BUSY_SECONDS = 60
+
 
 def handle(event: Event) -> Reply:
     said = SILENCE
-    if not event.subagents_are_working:
+    if not _waits_for_agents(event):
         root = find_root(event.cwd, event.home)
         turn = _current_turn(event, root)
-        said = answer(event, turn, root, partial(turns.save, event))
+        said = _answer_for_each_checkout(event, turn, root)
         if said.block:
             return said
         said = said.with_notice(lost_data.notice(turn))
@@ -33,7 +37,61 @@ def handle(event: Event) -> Reply:
     return said.with_notice(relay.collect(event))
 
 
-def answer(event: Event, turn: Turn, root: Path, save: Callable[[Turn], bool]) -> Reply:
+def begin(event: Event, turn: Turn) -> float:
+    """Returns the deadline of this Stop. It lies before the client ends the hook in silence."""
+    newer_python.entered.append(newer_python.Entry("uv_gate.hooks", event.home, event.raw))
+    seconds = turn.settings.timeout
+    if seconds > _HOOKS_SECONDS - _SECONDS_TO_ANSWER:
+        from uv_gate.clients import settings_files
+
+        seconds = min(seconds, (settings_files.seconds_for(event) or seconds) - _SECONDS_TO_ANSWER)
+    return time.monotonic() + seconds
+
+
+def about(root: Path, said: Reply, who: str) -> Reply:
+    """For a checkout that the reader may not be in."""
+    heading = f"Gate: {who} worked in {root}. This is about that checkout:"
+    return Reply(
+        block=said.block and f"{said.block}\nThis is about {root}, so run the commands there.",
+        notice=said.notice and f"{heading}\n{said.notice}",
+        receipt=said.receipt and f"{said.receipt} That is in {root}.",
+    )
+
+
+def _waits_for_agents(event: Event) -> bool:
+    """The end of a subagent brings another Stop. A teammate may linger for good, and so may a task
+    that the user has stopped waiting for."""
+    if not (kinds := event.agents_in_the_background):
+        return False
+    turn = turns.load(event)
+    is_awaited = kinds != {"teammate"} and not (turn and turn.before_prompt)
+    lately = trail.since(event.conversation, time.time() - _BUSY_SECONDS)
+    latest = {step.get("agent"): step.get("moment") for step in reversed(lately)}
+    return is_awaited or any(agent and at != Moment.SUBAGENT for agent, at in latest.items())
+
+
+def _answer_for_each_checkout(event: Event, turn: Turn, last: Path) -> Reply:
+    """The first block ends it. Only then, or after the last checkout, is the turn saved."""
+    deadline, endings, said = begin(event, turn), list[Turn](), list[Reply]()
+
+    def save(following: Turn) -> bool:
+        endings.append(following)
+        return not following.is_open or turns.save(event, following)
+
+    for root in places.checkouts(turn, places.steps_of(turn), last, event.home):
+        reply = answer(event, turn, root, save, deadline)
+        said.append(reply if root == last else about(root, reply, "this turn"))
+        if reply.block:
+            return said[-1]
+    if len(endings) == len(said):  # A checkout without an ending has yet to be judged.
+        turns.save(event, turns.merged(turn, endings))
+    notices, receipts = [each.notice for each in said], [each.receipt for each in said]
+    return Reply(notice="\n".join(filter(None, notices)), receipt="\n".join(filter(None, receipts)))
+
+
+def answer(
+    event: Event, turn: Turn, root: Path, save: Callable[[Turn], bool], deadline: float
+) -> Reply:
     """Judge what changed under `root` since the turn's start, against the turn's budget."""
     if turn.is_switched_off:
         save(turn._replace(is_open=False))
@@ -41,10 +99,10 @@ def answer(event: Event, turn: Turn, root: Path, save: Callable[[Turn], bool]) -
     began = time.time()
     try:
         try:
-            return _answer(event, turn, root, save, began)
+            return _answer(event, turn, root, save, began, deadline)
         except GitError:
             Store.open(root).forget_snapshots()
-            return _answer(event, turn, root, save, began)
+            return _answer(event, turn, root, save, began, deadline)
     except NotVerifiedError as error:
         from uv_gate.base.report import printable
 
@@ -74,13 +132,16 @@ def _current_turn(event: Event, root: Path) -> Turn:
 
 
 def _answer(
-    event: Event, turn: Turn, root: Path, save: Callable[[Turn], bool], began: float
+    event: Event,
+    turn: Turn,
+    root: Path,
+    save: Callable[[Turn], bool],
+    began: float,
+    deadline: float,
 ) -> Reply:
     repository = Repository.open(root)
     now = snapshot.take(repository)
-    prompts = filter(None, (turn.start, turn.resumed, turn.reopened))
-    is_here = turn.start and turn.root == str(root)
-    if is_here and all(then.lives_on_in(now) and now.tracks_as(then) for then in prompts):
+    if _is_idle(turn, root, now):
         save(turn._replace(is_open=False))
         turn_log.note(event, turn, root, began, Ending.NO_CHANGE)
         return SILENCE
@@ -89,13 +150,23 @@ def _answer(
     if turn.mode is Mode.OFF:
         from uv_gate.turn import lost_work
 
-        lost = [
-            f"Gate: {each.message}" for each in lost_work.rescue(turn, now if is_here else None)
-        ]
+        lost = [f"Gate: {each.message}" for each in lost_work.rescue(turn, repository, now)]
         save(turn._replace(is_open=False))
         turn_log.note(event, turn, root, began, Ending.PAUSED, [Topic.DISCARDED] if lost else [])
         return Reply(notice="\n".join([turn.pause_notice, *lost]))
-    return _after_a_change(event, turn, repository, now, save, began)
+    return _after_a_change(event, turn, repository, now, save, began, deadline)
+
+
+def _is_idle(turn: Turn, root: Path, now: snapshot.Snapshot) -> bool:
+    if not turn.start or turn.root != str(root) or now.has_moved_since(turn.start):
+        return False
+    prompts = filter(None, (turn.start, turn.resumed, turn.reopened))
+    if not all(then.lives_on_in(now) and now.tracks_as(then) for then in prompts):
+        return False
+    steps = places.steps_of(turn)
+    return not (
+        places.edited(steps) or places.has_pushed(steps) or places.beyond_git(turn, root, now)
+    )
 
 
 def _after_a_change(
@@ -105,21 +176,24 @@ def _after_a_change(
     now: snapshot.Snapshot,
     save: Callable[[Turn], bool],
     began: float,
+    deadline: float,
 ) -> Reply:
     from uv_gate.turn.deciding import decide
     from uv_gate.turn.review import review_turn
 
     may_block_again = 0 < turn.blocks < turn.settings.block_budget
-    review = review_turn(event, turn, repository, now, failed_first=may_block_again)
+    review = review_turn(event, turn, repository, now, deadline, failed_first=may_block_again)
     decision = decide(turn, review, event)
     if review.verdict.is_cut_short and not decision.reply.block:
         # The turn ends here, so the user must hear of every test.
         repository = Repository.open(repository.root)
-        review = review_turn(event, turn, repository, snapshot.take(repository), failed_first=False)
+        now = snapshot.take(repository)
+        review = review_turn(event, turn, repository, now, deadline, failed_first=False)
         decision = decide(turn, review, event)
     if not save(decision.turn) and decision.reply.block and event.may_be_after_block:
         # A block that cannot be counted may be sent once, or it could be sent for ever.
         spent = turn._replace(settings=turn.settings._replace(block_budget=turn.blocks))
         decision = decide(spent, review, event)
-    turn_log.note(event, decision.turn, repository.root, began, decision.ending, decision.topics)
+    for_the_log = decision.ending, decision.topics, decision.remarks
+    turn_log.note(event, decision.turn, repository.root, began, *for_the_log)
     return decision.reply

@@ -24,7 +24,7 @@ from uv_gate.git.repository import Repository
 from uv_gate.hooks import stop
 from uv_gate.project import settings
 from uv_gate.project.settings import Mode
-from uv_gate.turn import relay
+from uv_gate.turn import relay, trail
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 
@@ -52,15 +52,16 @@ def handle(event: Event) -> Reply:
         turn = fresh._replace(root=parent.root, start=parent.start)
     if turn is None or turn.start is None:
         return SILENCE
+    trail.note(event)
+    deadline = stop.begin(event, turn)
     if root != Path(parent.root if parent else event.home):
-        said = stop.answer(own, turn, root, partial(turns.save, own))
-        where = f"Gate: a subagent worked in {root}. This is about that checkout:\n{said.notice}"
-        relay.leave(event, str(root), where if said.notice else "")
+        said = stop.answer(own, turn, root, partial(turns.save, own), deadline)
+        relay.leave(event, str(root), stop.about(root, said, "a subagent").for_the_user)
         return said
     if not (written := _written(event, turn, root)):
         return SILENCE
     turn = turn._replace(scope=written, start=(parent and parent.start) or turn.start)
-    said = stop.answer(own, turn, root, partial(turns.save, own))
+    said = stop.answer(own, turn, root, partial(turns.save, own), deadline)
     return Reply(block=said.block)
 
 

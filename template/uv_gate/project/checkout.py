@@ -14,7 +14,7 @@ from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.roots import gate_file
 from uv_gate.base.store import Store
-from uv_gate.git import snapshot, worktrees
+from uv_gate.git import ignored, snapshot, watched, worktrees
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.project import plan as plan_file
@@ -85,7 +85,13 @@ class Checkout:
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree.of_snapshot(self.repository, snapshot.take(self.repository))
+        return Tree.of_snapshot(self.repository, self._snapshot)
+
+    @cached_property
+    def beyond_git(self) -> dict[str, str]:
+        """The stamps of the files that a check may read, and that the tree lacks."""
+        data = ignored.data_in(self.root, self._snapshot.ignored)
+        return data | watched.that_tests_read(self.store, self.root)
 
     @cached_property
     def debt(self) -> Debt:
@@ -135,6 +141,10 @@ class Checkout:
         base, now = base or self.repository.head(), self.tree
         before = Tree.of_commit(self.repository, base, ignored_as_in=now) if base else now
         return Change(before, now)
+
+    @cached_property
+    def _snapshot(self) -> snapshot.Snapshot:
+        return snapshot.take(self.repository)
 
     @cached_property
     def _owners(self) -> dict[str, "Project"]:

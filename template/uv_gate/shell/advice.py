@@ -30,7 +30,7 @@ def refusal(line: str, dialect: str, commands_at: "CommandsAt | None" = None) ->
     """Judge a "bash" or "powershell" line, as in a plain uv project.
 
     `commands_at` takes the line's `cd`s up to a command, and says how to spell one there.
-    Where it has no answer, only `git commit` is judged.
+    Where it has no answer, only git is judged.
     """
     try:
         found = calls(Script(line, dialect))

@@ -176,10 +176,11 @@ def _read(scratch: Path, output: process.Output) -> Report:
 
 
 def _with_what_it_read(report: Report, scratch: Path, root: Path) -> Report:
-    notes = [json.loads(file.read_bytes()) for file in scratch.glob("read-*.json")]
+    notes = [note for file in scratch.glob("read-*.json") for note in files.read_json_lines(file)]
+    written = {path for note in notes for path in note["written"]}
     read = {
         files.relative(path, root) + ("/" if path.endswith(os.sep) else "")
-        for path in {path for note in notes for path in note["read"]}
+        for path in {path for note in notes for path in note["read"]} - written
     }
     variables = {name for note in notes for name in note["variables"]}
     return report._replace(read=sorted(read), variables=sorted(variables))

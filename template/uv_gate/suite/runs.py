@@ -36,6 +36,7 @@ class _Reported(NamedTuple):
 
 _RUNS = Slot("runs/by-tree", Run)
 _TREE_OF_CODE = Slot("runs/by-code", str)
+_IS_IN_PART = Slot("runs/in-part", bool)
 _REPORTED = Slot("runs/reported", list[_Reported])
 AT_STOP = Slot("runs/reported-at-stop", list[_Reported])
 
@@ -44,12 +45,17 @@ def record(project: Project, tree: Tree, run: Run) -> None:
     store = project.checkout.store
     _runs(project).write(store, run, tree.id)
     _TREE_OF_CODE.write(store, tree.id, _code(project, tree))
+    _IS_IN_PART.write(store, run.is_selected, project.name)
     _runs(project).keep_newest(store, KEPT)
 
 
 def recorded(project: Project, tree: Tree) -> Run | None:
     """The last complete run on exactly this tree, if there was one."""
     return _runs(project).read(project.checkout.store, tree.id)
+
+
+def is_latest_in_part(project: Project) -> bool:
+    return bool(_IS_IN_PART.read(project.checkout.store, project.name))
 
 
 def of_same_code(project: Project, tree: Tree) -> Run | None:

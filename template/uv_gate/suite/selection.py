@@ -12,7 +12,7 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import GitError
 from uv_gate.project import debt
 from uv_gate.project.settings import SelectTests
-from uv_gate.suite import reach, runs
+from uv_gate.suite import inputs, reach, runs
 from uv_gate.suite.function_edits import Outline, outline
 from uv_gate.suite.pytest_run import Part
 
@@ -55,7 +55,7 @@ def is_allowed(project: PreparedProject) -> bool:
 def choose(project: PreparedProject, change: Change) -> Selection | None:
     """None for the whole suite."""
     record = reach.header(project) if is_allowed(project) else None
-    if not record or reach.ALWAYS in record.lasting:
+    if not record or reach.ALWAYS in record.lasting or inputs.why_stale(project):
         return None
     since = Change(Tree(project.checkout.repository, record.files), change.after)
     earlier = runs.recorded(project, since.before)

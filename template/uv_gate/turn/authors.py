@@ -17,8 +17,9 @@ from uv_gate.shell import resets
 from uv_gate.turn import autofix, dependencies, trail
 from uv_gate.turn.additions import Addition
 
-_AT_WORK = 30 * 60
-"""Seconds. No hook tells of an interruption, so a turn that is silent for longer has ended."""
+_AT_WORK, _THINKING = 11 * 60, 4 * 60
+"""Seconds after a command, and after any other step. No hook tells of an interruption, so a turn
+that is silent for longer has ended."""
 _PACKAGE = r"\w[\w.-]*"
 _IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$)"
 
@@ -39,6 +40,10 @@ class Step(NamedTuple):
     """The names that the edit wrote in imports, or in a list of dependencies."""
     resets: tuple[tuple[str, str], ...] = ()
     """How a git command throws work away, and in which file or folder."""
+    worktrees: tuple[str, ...] = ()
+    pushes: bool = False
+    is_cleared: bool = False
+    """This conversation began by ending another."""
 
 
 def note_edit(event: Event, file: Path, imports: set[str]) -> None:
@@ -82,7 +87,9 @@ class Authors:
         self._own: list[Step] = []
         self._others: list[Step] = []
         self._is_whole = False
-        for file, steps in trails(since - _AT_WORK):
+        found = list(trails(since - _AT_WORK))
+        clears = [step.time for _, steps in found for step in steps if step.is_cleared]
+        for file, steps in found:
             recent = [step for step in steps if step.time >= since]
             if subagent:
                 self._own += [step for step in recent if step.agent == subagent]
@@ -90,7 +97,7 @@ class Authors:
                 self._own = recent
                 self._is_whole = any(step.moment is Moment.PROMPT for step in recent)
             else:
-                self._others += _unfinished(steps, since) + recent
+                self._others += _unfinished(steps, since, max(clears, default=0)) + recent
 
     @property
     def commands(self) -> list[Step]:
@@ -109,6 +116,9 @@ class Authors:
             content = files.read(self._root / path)
         is_as_edited = self._edits(self._own, path)[-1].content == mark_of(content)
         return autofix.Edits(self.imports(path), is_as_edited, at_prompt.read(path), content)
+
+    def are_others_in(self, folder: Path) -> bool:
+        return any(Path(step.cwd).resolve().is_relative_to(folder) for step in self._others)
 
     def has_edited(self, path: str) -> bool:
         return bool(self._edits(self._own, path))
@@ -175,11 +185,15 @@ def _mark(file: Path) -> str:
     return "unreadable"
 
 
-def _unfinished(steps: list[Step], moment: float) -> list[Step]:
-    """The steps of a turn that was under way at that moment."""
+def _unfinished(steps: list[Step], moment: float, cleared: float) -> list[Step]:
+    """The steps of a turn that was under way at that moment.
+
+    `/clear` does not say which conversation it ends, so it is any that has done nothing since.
+    """
     earlier = [step for step in steps if step.time < moment]
     ends = [index for index, step in enumerate(earlier) if step.moment is Moment.STOP]
-    is_at_work = bool(steps) and steps[-1].time > time.time() - _AT_WORK
+    patience = _AT_WORK if steps and steps[-1].moment is Moment.COMMAND else _THINKING
+    is_at_work = bool(steps) and steps[-1].time > max(cleared, time.time() - patience)
     return earlier[ends[-1] + 1 if ends else 0 :] if is_at_work else []
 
 

@@ -16,6 +16,7 @@ from uv_gate.turn import dependencies, lost_work, messages
 from uv_gate.turn.review import Review
 from uv_gate.turn.state import Turn
 from uv_gate.turn.turn_log import Ending, Topic
+from uv_gate.verdict import receipt
 
 _WAITING = r"(?m)^[ \t]*[*_]{0,2}Waiting on you:"
 _MOST_TOLD = 200
@@ -34,7 +35,8 @@ class Decision(NamedTuple):
     """As it stands after that reply."""
     ending: Ending
     topics: Sequence[str] = ()
-    """For `log`."""
+    remarks: Sequence[str] = ()
+    """Both are for `log`."""
 
 
 def decide(turn: Turn, review: Review, event: Event) -> Decision:
@@ -89,8 +91,11 @@ def _block(
 
 def _let_go(turn: Turn, review: Review, why_red: str) -> Decision:
     news, told = _news(turn, review)
-    reply = Reply(notice=messages.notice(turn, news, why_red))
-    return Decision(reply, turn._replace(told=told), _ending(review), _topics(turn, news))
+    is_green = review.verdict.is_green and not review.of_others
+    line = receipt.line(review.verdict) if is_green and turn.settings.receipt else ""
+    reply = Reply(notice=messages.notice(turn, news, why_red), receipt=line)
+    for_the_log = _topics(turn, news), receipt.in_full(review.verdict)
+    return Decision(reply, turn._replace(told=told), _ending(review), *for_the_log)
 
 
 def _news(turn: Turn, review: Review) -> tuple[Review, tuple[str, ...]]:

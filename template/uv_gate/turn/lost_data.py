@@ -10,7 +10,6 @@ from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.git import ignored, stamps
 from uv_gate.git.repository import Repository
-from uv_gate.git.snapshot import Snapshot
 from uv_gate.turn.state import Turn
 
 _MOST_NAMED, _LONGEST_NAME = 12, 200
@@ -24,13 +23,10 @@ class _Data(NamedTuple):
 _AT_PROMPT = Slot("turns/ignored-data", _Data)
 
 
-def note(turn: Turn, repository: Repository, prompt: Snapshot) -> None:
+def note(turn: Turn, store: Store, since: float, found: dict[str, str]) -> None:
     """What an interrupted turn had noted stays, since no Stop has looked for it."""
-    store = repository.store
-    if turn.settings.wants("discarded") and (
-        found := ignored.data_in(repository.root, prompt.ignored)
-    ):
-        earlier = _AT_PROMPT.read(store, turn.conversation) or _Data(prompt.time, {})
+    if turn.settings.wants("discarded") and found:
+        earlier = _AT_PROMPT.read(store, turn.conversation) or _Data(since, {})
         _AT_PROMPT.write(store, earlier._replace(stamps=earlier.stamps | found), turn.conversation)
 
 

@@ -2,13 +2,10 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 
 from uv_gate.base import report
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
-from uv_gate.git import snapshot
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.rescue import discarded, saved
@@ -18,23 +15,26 @@ from uv_gate.turn.state import Turn
 NAME = "discarded"
 RESTORE = "uv run .agents/gate.py restore"
 _MOST_NAMED, _LONGEST = 12, 800
+_UNKNOWN = (
+    "its snapshot from your prompt is lost, so it cannot tell whether this turn discarded "
+    "uncommitted work. Look at `git status`."
+)
 
 
-def rescue(turn: Turn, now: Snapshot | None = None) -> list[Finding]:
-    """The notices. It looks at the checkout where the turn began, wherever the agent is by now."""
+def rescue(turn: Turn, repository: Repository, now: Snapshot) -> list[Finding]:
+    """The notices. Only the checkout where the turn began has a snapshot from before it."""
     if not turn.start or turn.scope or not turn.settings.wants(NAME):
         return []
-    if not Path(turn.root).is_dir():
+    if turn.root != str(repository.root):
         return []
-    repository = Repository.open(Path(turn.root))
-    now = now or snapshot.take(repository)
     wrote = authors.Authors(turn.conversation, repository.root, turn.start.time)
     lost: dict[tuple[str, bytes], saved.Copy] = {}
     stashed: dict[str, str] = {}
     pruned: set[str] = set()
     prompts = [*filter(None, (turn.start, turn.resumed, turn.reopened))]
+    notices = []
     for prompt in prompts:
-        with suppress(GitError):  # The snapshot is lost, and with it all knowledge of the work.
+        try:
             found = discarded.find(repository, prompt, now, wrote)
             stashed |= found.stashed
             pruned.update(found.pruned)
@@ -42,8 +42,10 @@ def rescue(turn: Turn, now: Snapshot | None = None) -> list[Finding]:
                 # What the agent wrote before it was interrupted has never been green.
                 if prompt is turn.start or authors.mark_of(content) not in wrote.marks(copy.path):
                     lost[copy.path, content] = copy
+        except GitError:
+            notices = [] if wrote.ran_nothing else [_UNKNOWN]
     kept = [saved.keep(repository.store, copy, content) for (_, content), copy in lost.items()]
-    notices = [*_ways_back(kept, prompts), *_beyond_help(kept), *_in_stashes(stashed)]
+    notices += [*_ways_back(kept, prompts), *_beyond_help(kept), *_in_stashes(stashed)]
     if pruned:
         names = _some(sorted(stash[:12] for stash in pruned))
         notices.append(f"a dropped stash is gone, and cannot come back (git pruned it): {names}.")

@@ -22,24 +22,31 @@ class OwnWork(NamedTuple):
     changed: list[str]
     """Every path that differs since then, whoever wrote it."""
     due: list[str]
-    """Those of them that start the checks."""
+    """Those of them that may start the checks."""
     theirs: set[str]
     """What other conversations wrote."""
     is_part: bool
     """Others have changed files too, outside this subagent's scope."""
+    unjudged: list[str]
+    """What of the turn's work in git's history no check can look at."""
 
 
 def find(repository: Repository, turn: Turn, now: Snapshot, wrote: Authors) -> OwnWork:
     after, start = Tree.of_snapshot(repository, now), tree_at(repository, turn, turn.start)
-    change = _since_the_prompt(repository, turn, start, after, now)
+    change, merged = _since_the_prompt(repository, turn, start, after, now)
+    unjudged = [f"weakening in {path} (merged)" for path in merged if paths.is_test_code(path)]
+    if start and turn.start and not turn.scope and now.has_moved_since(turn.start):
+        branches = history.branches_left(repository, turn.start.time)
+        unjudged += (f"the commits on {branch}" for branch in branches)
+        change = history.without_work_left_on(repository, branches, change) if branches else change
     changed = Change(start, after).paths if start else []
     touched = {path for path in changed if not paths.matches(path, turn.settings.ignore)}
     theirs = wrote.files_of_others(changed) if start else set()
     outside_scope = touched - set(turn.scope) if turn.scope else set()
     if turn.scope or theirs:
         change = change.limited_to(turn.scope or set(change.paths) - theirs)
-    due = sorted(touched - outside_scope)
-    return OwnWork(change, start, changed, due, theirs, bool(outside_scope))
+    due = [path for path in changed if not turn.scope or path in turn.scope]
+    return OwnWork(change, start, changed, due, theirs, bool(outside_scope), unjudged)
 
 
 def tree_at(repository: Repository, turn: Turn, moment: Snapshot | None) -> Tree | None:
@@ -77,15 +84,15 @@ def tracked_before(repository: Repository, turn: Turn, now: Snapshot) -> secrets
 
 def _since_the_prompt(
     repository: Repository, turn: Turn, start: Tree | None, after: Tree, now: Snapshot
-) -> Change:
+) -> tuple[Change, list[str]]:
     if not turn.start:
-        return Change(after, after, now.time)
+        return Change(after, after, now.time), []
     if start:
         change = Change(start, after, turn.start.time)
         return history.own_work(repository, turn.start, now.head, change)
     older = history.older_commits(repository, _without_git_position(turn.start), now.head)
     before = Tree.of_commit(repository, older[0], ignored_as_in=after) if older else after
-    return Change(before, after, turn.start.time)
+    return Change(before, after, turn.start.time), []
 
 
 def _without_git_position(prompt: Snapshot) -> Snapshot:

@@ -1,28 +1,39 @@
 """A Stop with a change: find the agent's own work, have it mended and checked, and sort the red."""
 
+import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.base import run_lock
-from uv_gate.base.finding import Finding
+from uv_gate.base import files, paths, run_lock
+from uv_gate.base.finding import Finding, Weight
 from uv_gate.checks import secrets
+from uv_gate.clients import FOLDERS
 from uv_gate.clients.payload import Event
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
-from uv_gate.project import layout, settings
 from uv_gate.project import plan as plan_file
-from uv_gate.project.checkout import Checkout, RunOptions
+from uv_gate.project import settings
+from uv_gate.project.checkout import Checkout, Project, RunOptions
 from uv_gate.project.settings import Autofix, Settings
 from uv_gate.rescue.work import note_ending
-from uv_gate.turn import authors, autofix, dependencies, lost_work, own_work, shared_checkout
+from uv_gate.suite import runs
+from uv_gate.turn import (
+    authors,
+    autofix,
+    dependencies,
+    lost_work,
+    own_work,
+    places,
+    shared_checkout,
+)
 from uv_gate.turn.authors import Authors
 from uv_gate.turn.own_work import OwnWork
 from uv_gate.turn.state import Turn
-from uv_gate.verdict import not_tested, runner
+from uv_gate.verdict import not_tested, paying, runner, scope, unread
 from uv_gate.verdict.runner import Checked, Work
 from uv_gate.verdict.verdict import Verdict, attempt, together
 
@@ -44,29 +55,36 @@ class Review(NamedTuple):
 
 
 def review_turn(
-    event: Event, turn: Turn, repository: Repository, now: Snapshot, *, failed_first: bool
+    event: Event,
+    turn: Turn,
+    repository: Repository,
+    now: Snapshot,
+    deadline: float,
+    *,
+    failed_first: bool,
 ) -> Review:
     wrote = Authors(event.conversation, repository.root, (turn.start or now).time, event.subagent)
     own = own_work.find(repository, turn, now, wrote)
-    lost = _notices(lost_work.NAME, partial(lost_work.rescue, turn, now if own.start else None))
+    lost = _notices(lost_work.NAME, partial(lost_work.rescue, turn, repository, now))
     fixable = own_work.fixable(repository, turn, own.change, wrote) if turn.start else {}
-    has_committed = bool(turn.start and turn.start.head != now.head)
+    steps = places.steps_of(turn)
+    has_committed = bool(turn.start and turn.start.head != now.head) or places.has_pushed(steps)
     options = RunOptions(True, has_committed, failed_first, is_stop=True)
     checkout = Checkout(repository, _with_a_first_plan(turn.settings, repository.root), options)
     checkout = not_tested.heeding(checkout, event.last_message)
     with ExitStack() as stack:
-        projects = (
-            layout.affected(checkout, own.change, own.due) if own.start else checkout.projects
-        )
-        waiting = _take_turns(stack, checkout) if projects else Verdict()
+        projects = _due(checkout, turn, own, steps, now) if own.start else checkout.projects
+        waiting = _take_turns(stack, checkout, deadline) if projects else Verdict()
         names = [project.name for project in projects] if waiting.is_green else []
-        checked = _check(
-            checkout.for_seconds(turn.settings.timeout), turn, now, own, names, fixable
-        )
+        checkout = checkout.for_seconds(deadline - time.monotonic())
+        checked = _check(checkout, turn, now, own, names, fixable)
         red, of_others = _by_author(checked, turn, own, wrote)
+        ending = (
+            Verdict() if turn.scope else _notices("receipt", partial(_at_the_end, checked, own))
+        )
     rewritten = _rewritten(event, checked, own, fixable)
     added = _new_dependencies(checked.checkout, turn, own, wrote)
-    verdict = together([waiting, checked.verdict._replace(red=red)])
+    verdict = together([waiting, checked.verdict._replace(red=red), ending])
     if turn.start and not turn.scope and (verdict.ran or red):
         _note_ending(repository, turn.start, checked.change, wrote, is_red=bool(red))
     resumed = own_work.tree_at(repository, turn, turn.resumed)
@@ -78,6 +96,40 @@ def review_turn(
         rechecked={path for _, path in turn.reported_red if _was_checked(checked, path)},
         is_from_interrupted_turn=bool(resumed and not Change(resumed, own.change.after).paths),
     )
+
+
+def _due(
+    checkout: Checkout, turn: Turn, own: OwnWork, steps: places.Steps, now: Snapshot
+) -> list[Project]:
+    edited = {files.relative(file, checkout.root) for file in places.edited(steps)}
+    edited = {path for path in edited - {*checkout.tree.files, *own.changed} if not turn.scope}
+    hidden = [path for path in edited if _is_ignored_work(checkout, path)]
+    unseen = [*places.beyond_git(turn, checkout.root, now), *edited]
+    found = scope.affected(checkout, own.change, [*own.due, *hidden], unseen)
+    # What a selection may have missed must not reach a commit unseen.
+    return [
+        project
+        for project in checkout.projects
+        if project in found or (checkout.options.has_committed and runs.is_latest_in_part(project))
+    ]
+
+
+def _is_ignored_work(checkout: Checkout, path: str) -> bool:
+    """Of the files that an edit tool wrote and the snapshot lacks. A client keeps notes too."""
+    is_elsewhere = path.startswith(("../", *checkout.worktrees)) or Path(path).is_absolute()
+    is_clients = path.startswith(FOLDERS) or paths.is_tool_output(path)
+    return not is_elsewhere and not is_clients and (checkout.root / path).exists()
+
+
+def _at_the_end(checked: Checked, own: OwnWork) -> list[Finding]:
+    """What only a Stop does, and only one that lets the turn end green."""
+    if not checked.verdict.is_green or checked.verdict.weakened:
+        return []
+    found = [Finding.remark("receipt", Weight.NOT_CHECKED, each) for each in own.unjudged]
+    if checked.projects:
+        found += unread.offers(checked.checkout, checked.prepared, checked.change)
+        found += paying.shrink_the_debt(checked)
+    return found
 
 
 def _with_a_first_plan(at_prompt: Settings, root: Path) -> Settings:
@@ -93,11 +145,12 @@ def _notices(name: str, find: Callable[[], list[Finding]]) -> Verdict:
     return attempt(name, "", lambda: [Verdict.of(find())])
 
 
-def _take_turns(stack: ExitStack, checkout: Checkout) -> Verdict:
+def _take_turns(stack: ExitStack, checkout: Checkout, deadline: float) -> Verdict:
     """Wait until no other run is under way. It is not green if that takes too long."""
 
     def wait() -> list[Verdict]:
-        stack.enter_context(run_lock.exclusive_run(checkout.root, checkout.settings.timeout))
+        seconds = max(1, round(deadline - time.monotonic()))
+        stack.enter_context(run_lock.exclusive_run(checkout.root, seconds))
         return []
 
     return attempt("checks", "", wait)

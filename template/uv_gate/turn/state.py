@@ -95,6 +95,14 @@ def save(event: Event, turn: Turn) -> bool:
     return _TURNS.write(_store(event), turn, event.conversation)
 
 
+def merged(turn: Turn, endings: list[Turn]) -> Turn:
+    """After a Stop that judged several checkouts, each from `turn`."""
+    changed = [each.reported_red for each in endings if each.reported_red != turn.reported_red]
+    red = sum(changed, ()) if changed else turn.reported_red
+    told = dict.fromkeys(mark for each in endings for mark in each.told)
+    return endings[-1]._replace(reported_red=red, told=(*told,))
+
+
 def settings_in_force(event: Event, root: Path) -> Settings:
     """A turn is judged by the settings it began with."""
     turn = load(event)

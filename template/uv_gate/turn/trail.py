@@ -12,6 +12,12 @@ from uv_gate.base.variables import state_folder
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+NEW_WORKTREE = "*"
+_PUSH = r"\bgit\b[^|;&\n]*\spush\b"
 _LONGEST = 400_000
 """Bytes. At a prompt, a longer trail loses its older half."""
 
@@ -38,7 +44,36 @@ def note_command(event: Event) -> None:
         from uv_gate.turn import additions
 
         added = [each._asdict() for each in additions.in_line(event.command, event.dialect)]
-    note(event, **({"additions": added} if added else {}))
+    details = {
+        "additions": added,
+        "worktrees": _worktrees_named(event),
+        "pushes": "push" in event.command and bool(re.search(_PUSH, event.command)),
+    }
+    note(event, **{name: value for name, value in details.items() if value})
+
+
+def _worktrees_named(event: Event) -> list[str]:
+    """One that this command makes has no name yet."""
+    try:
+        names = os.listdir(os.path.join(event.home, ".git", "worktrees"))
+    except OSError:
+        names = []
+    is_adding = "worktree add" in event.command
+    return [name for name in names if name in event.command] + [NEW_WORKTREE] * is_adding
+
+
+def since(conversation: str, moment: float) -> "list[dict[str, Any]]":
+    """Its steps, newest first. Every Stop asks, so they stay plain data."""
+    found = []
+    try:
+        with open(file_of(conversation), "rb") as trail:
+            for line in reversed(trail.readlines()):
+                if (step := json.loads(line))["time"] < moment:
+                    break
+                found.append(step)
+    except (OSError, ValueError, LookupError, TypeError):
+        pass  # The snapshots still show all that git sees.
+    return found
 
 
 def folder() -> str:

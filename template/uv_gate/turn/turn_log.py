@@ -13,7 +13,7 @@ from uv_gate.base.store import Store, digest
 from uv_gate.clients.payload import Event
 from uv_gate.turn.state import Turn
 
-_FILE, _LONGEST = "log.jsonl", 200_000
+_FILE, _LONGEST, _MOST_REMARKS = "log.jsonl", 800_000, 1000
 
 
 class Ending(StrEnum):
@@ -46,16 +46,24 @@ class Entry(NamedTuple):
     blocks: int
     seconds: float
     notices: Sequence[str]
+    remarks: Sequence[str] = ()
 
 
 def note(
-    event: Event, turn: Turn, root: Path, began: float, verdict: Ending, notices: Sequence[str] = ()
+    event: Event,
+    turn: Turn,
+    root: Path,
+    began: float,
+    verdict: Ending,
+    notices: Sequence[str] = (),
+    remarks: Sequence[str] = (),
 ) -> None:
     if event.subagent or event.conversation.startswith("doctor-") or not turn.settings.wants("log"):
         return
     prompt, now = turn.resumed or turn.start, time.time()
     name = digest(event.conversation, prompt.time if prompt else turn.id)
     entry = Entry(name, now, event.client.name, verdict, turn.blocks, now - began, notices)
+    entry = entry._replace(remarks=[remark[:300] for remark in remarks[:_MOST_REMARKS]])
     file = Store.open(root).usual_folder / _FILE
     with suppress(OSError):
         with file.open("ab") as log:

@@ -1,7 +1,7 @@
 """The latest tree that passed its checks, which is where `check --changed` starts."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from uv_gate.base import paths
@@ -9,14 +9,17 @@ from uv_gate.base.slots import Slot
 from uv_gate.base.store import digest
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import GitError
-from uv_gate.project import layout
+from uv_gate.project import circumstances
 from uv_gate.project.checkout import Checkout, Project
+from uv_gate.suite import inputs
+from uv_gate.verdict import scope
 
 
 class _LastGreen(NamedTuple):
     files: dict[str, str]
     time: float
     settings: str
+    variables: Mapping[str, str]
     due: Sequence[str] = ()
     """The projects that have been red since, or whose change no check has looked at."""
 
@@ -30,7 +33,8 @@ def note(checkout: Checkout, checked: list[str], *, is_green: bool) -> None:
         due |= {project.name for project in work_since(checkout)[1]} - set(checked)
     last = _LAST.read(checkout.store)
     if is_green:
-        last = _LastGreen(checkout.tree.files, time.time(), digest(checkout.settings))
+        given = digest(checkout.settings), circumstances.variables()
+        last = _LastGreen(checkout.tree.files, time.time(), *given)
     if last:
         _LAST.write(checkout.store, last._replace(due=sorted(due)))
 
@@ -45,6 +49,13 @@ def work_since(checkout: Checkout) -> tuple[Change | None, list[Project]]:
         change.before.fetch(list(filter(paths.is_python, change.paths)))
     except GitError:
         return None, everything
-    touched = [path for path in change.paths if not paths.matches(path, checkout.settings.ignore)]
-    affected = layout.affected(checkout, change, touched)
-    return change, [each for each in everything if each in affected or each.name in last.due]
+    affected = scope.affected(checkout, change, change.paths)
+    return change, [each for each in everything if each in affected or _is_due(each, last)]
+
+
+def _is_due(project: Project, last: _LastGreen) -> bool:
+    if project.name in last.due:
+        return True
+    if project.settings.wants("tests"):
+        return bool(inputs.why_stale(project))
+    return bool(circumstances.other_variable(project, last.variables))

@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from uv_gate import proof, weakening
-from uv_gate.base import paths, process
+from uv_gate.base import newer_python, paths, process
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import CONFIG, Finding, Weight
 from uv_gate.base.store import digest
@@ -20,7 +20,6 @@ from uv_gate.checks import (
     extra,
     formatting,
     imports,
-    in_debt,
     lint,
     lock,
     no_tests,
@@ -38,8 +37,9 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout, Project
 from uv_gate.suite import runs
-from uv_gate.verdict import last_green, not_tested, one_check
+from uv_gate.verdict import last_green, not_tested, one_check, receipt, steadiness, unread
 from uv_gate.verdict.verdict import Verdict, attempt, together
+from uv_gate.weakening import syntax
 
 SIDE_BY_SIDE: tuple[Check, ...] = (tests, types, lint, formatting, lock)
 """For each project. Their result rests on the tree alone, so a green one is reused."""
@@ -72,6 +72,10 @@ class Checked(NamedTuple):
     projects: Sequence[str] = ()
     """The names of those that were checked."""
 
+    @property
+    def prepared(self) -> list[PreparedProject]:
+        return [prepare(self.checkout.project_at(name)) for name in self.projects]
+
 
 class _Result(NamedTuple):
     verdict: Verdict
@@ -83,6 +87,7 @@ _Results = dict[tuple[Check, Project], _Result]
 
 
 def run(checkout: Checkout, work: Work) -> Checked:
+    _go_on_in_a_python_that_reads(checkout, work.change)
     checked = run_checks(checkout, work)
     checkout, change, verdict = checked.checkout, checked.change, checked.verdict
     if work.weakened_since:
@@ -98,7 +103,21 @@ def run(checkout: Checkout, work: Work) -> Checked:
     if (before := work.tracked_before) and checkout.settings.wants(secrets.NAME):
         find = partial(secrets.find, checkout.repository, before)
         parts.append(attempt(secrets.NAME, "", lambda: [Verdict.of(find())]))
+    if verdict.is_green:
+        parts.insert(0, attempt("receipt", "", partial(_for_the_receipt, checked, change)))
     return checked._replace(verdict=together(parts), change=change)
+
+
+def _go_on_in_a_python_that_reads(checkout: Checkout, change: Change) -> None:
+    with suppress(BrokenConfigError, NotVerifiedError):  # The checks tell that.
+        for project in {checkout.owner(path) for path in syntax.unreadable(change)}:
+            environment = prepare(project).environment
+            newer_python.take_over(environment.python, environment.python_version)
+
+
+def _for_the_receipt(checked: Checked, change: Change) -> Iterator[Verdict]:
+    yield Verdict.of(receipt.passed(checked.prepared, change, checked.verdict))
+    yield Verdict.of(unread.remarks(checked.checkout, checked.prepared, change))
 
 
 def run_checks(checkout: Checkout, work: Work) -> Checked:
@@ -117,7 +136,7 @@ def run_checks(checkout: Checkout, work: Work) -> Checked:
     if ready:
         parts.append(_at_the_root(pre_commit, checkout, partial(one_check.run, change=work.change)))
 
-    checkout = checkout.refreshed()
+    checkout, began = checkout.refreshed(), time.time()
     change = work.change.ending_at(checkout.tree)
     projects = [replace(project, checkout=checkout) for project in ready]
     parts.append(attempt(conflicts.NAME, "", lambda: [_conflicts(checkout)]))
@@ -125,13 +144,14 @@ def run_checks(checkout: Checkout, work: Work) -> Checked:
     for project in projects:  # In turn, since their tests may share a port or a database.
         results |= _check_project(project, change)
     if projects:
-        key = _key(change, projects)
+        key = digest(_key(change, projects), extra.due(checkout, change))
         reusing = partial(one_check.run_or_reuse, change=change, key=key)
         results[extra, checkout.top] = _Result(_at_the_root(extra, checkout, reusing), key)
-    results = _after_what_the_tests_wrote(checkout, change, results)
+    is_steady = steadiness.has_held_still(checkout, projects, change, began)
+    results = _after_what_the_tests_wrote(checkout, change, results, is_steady=is_steady)
     verdict = together([*parts, *(result.verdict for result in results.values())])
     names = [project.name for project in projects]
-    _remember(checkout, names, verdict)
+    last_green.note(checkout, names, is_green=verdict.is_green and is_steady)
     _wait_for_mtime_tick(checkout, change)
     return Checked(verdict, checkout, change, names)
 
@@ -190,13 +210,15 @@ def _key(change: Change, projects: list[PreparedProject]) -> str:
     return digest(change.after.id, packages, projects[0].settings)
 
 
-def _after_what_the_tests_wrote(checkout: Checkout, change: Change, results: _Results) -> _Results:
+def _after_what_the_tests_wrote(
+    checkout: Checkout, change: Change, results: _Results, *, is_steady: bool
+) -> _Results:
     """A result belongs to a tree only if that tree held still while the tools ran."""
     now = checkout.refreshed()
     written = Change(change.after, now.tree).paths
     renewed = dict(results)
     for (check, project), result in results.items():
-        if result.key and not written:
+        if result.key and is_steady and not written:
             one_check.keep_if_green(check, project, result.key, result.verdict)
         if check in _OF_THE_FILES and any(
             project.owns(path) and paths.is_checked_by_tools(path) for path in written
@@ -213,10 +235,10 @@ def _conflicts(checkout: Checkout) -> Verdict:
 
 
 def _settings(checkout: Checkout, verdict: Verdict) -> Verdict:
-    """A wrong setting is the user's to mend, so it blocks no agent."""
+    """A wrong setting is the user's to mend, so it blocks no agent. It may have named a check."""
     problems = checkout.settings.problems
     if checkout.options.is_stop:
-        return Verdict(notices=[Finding.notice("settings", p) for p in problems if verdict.ran])
+        return Verdict.of([Finding.unverified("settings", p) for p in problems if verdict.ran])
     remedy = "Correct the setting."
     return Verdict(red=[Finding("settings", settings.PATH, 0, CONFIG, p, remedy) for p in problems])
 
@@ -240,13 +262,6 @@ def _proof(checked: Checked, work: Work) -> Iterator[Verdict]:
     found = proof.find(checked.checkout, checked.change, checked.projects, is_branch=work.is_branch)
     verdict = Verdict.of(found)
     yield verdict._replace(red=(), weakened=verdict.red)
-
-
-def _remember(checkout: Checkout, names: list[str], verdict: Verdict) -> None:
-    last_green.note(checkout, names, is_green=verdict.is_green)
-    if verdict.is_green:
-        checked = {(check, name) for check in verdict.ran - {pre_commit.NAME} for name in names}
-        in_debt.note_paid(checkout, list(verdict.in_debt), checked)
 
 
 def _wait_for_mtime_tick(checkout: Checkout, change: Change) -> None:

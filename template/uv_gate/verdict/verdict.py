@@ -6,7 +6,7 @@ from typing import NamedTuple
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import CHECK_AGAIN, CONFIG, Finding, Weight
 
-_REMARKS = (Weight.UNPROVEN, Weight.NOT_CHECKED, Weight.LOGGED)
+_REMARKS = (Weight.PASSED, Weight.UNPROVEN, Weight.NOT_CHECKED, Weight.LOGGED)
 
 
 class Verdict(NamedTuple):

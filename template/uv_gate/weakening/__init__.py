@@ -10,6 +10,7 @@ from uv_gate.weakening import (
     gate_files,
     ignore_files,
     other_runner,
+    softer,
     special_cases,
     suppressions,
     tool_config,
@@ -31,3 +32,4 @@ def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Ite
         yield suppressions.find(top, change)
         yield ignore_files.find(top, change)
         yield tool_config.find(top, change, today)
+        yield softer.find(sides)

@@ -4,7 +4,7 @@ import ast
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from uv_gate.base.finding import Finding
+from uv_gate.base.finding import Finding, Weight
 from uv_gate.base.wording import some
 from uv_gate.weakening import assertions, syntax
 from uv_gate.weakening.fates import Fate, as_findings
@@ -32,9 +32,9 @@ def find(sides: Sides, fenced: Mapping[str, str], today: Cases) -> Iterator[Find
             unchecked.setdefault(target, []).append(test)
     yield from as_findings(fates)
     for target, tests in unchecked.items():
-        said = f"Not checked: whether this turn weakened {some(tests)}. "
-        said += f"Its earlier form reaches for {target}, so the gate stopped it."
-        yield Finding.notice(NAME, said)
+        names = some([test.rpartition("::")[2] for test in tests], most=2)
+        said = f"{names} as it was (it reaches for {target})"
+        yield Finding.remark(NAME, Weight.NOT_CHECKED, said)
 
 
 def _by_its_look(sides: Sides, test: str, today: Cases) -> tuple[str, str] | None:

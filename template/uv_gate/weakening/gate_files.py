@@ -97,6 +97,7 @@ def _debt(change: Change) -> Iterator[Finding]:
     grown = []
     for path, counts in sorted(new.counts.items()):
         more = Counter(counts) - Counter(old.counts.get(path, {}))
+        more -= _moved_here(old, new, path)
         if path not in change.before.files:
             more, renamed = more - renamed, renamed - more
         grown += [f"{count} {kind} in {path or 'the project'}" for kind, count in more.items()]
@@ -110,6 +111,14 @@ def _debt(change: Change) -> Iterator[Finding]:
     ]
     if lowered:
         yield weakened("gate-changed", debt.PATH, f"the recorded coverage of {some(lowered)} fell")
+
+
+def _moved_here(old: Debt, new: Debt, path: str) -> Counter[str]:
+    """What went along with a function or a test from another file."""
+    was, now = Counter(old.entries()), Counter(new.entries())
+    left = Counter(entry[1:] for entry in (was - now).elements())
+    came = Counter(entry[1:] for entry in (now - was).elements() if entry[0] == path)
+    return Counter(kind for kind, mark in (came & left).elements() if mark or "tests " in kind)
 
 
 def _debt_of_gone_files(old: Debt, tree: Tree) -> Counter[str]:

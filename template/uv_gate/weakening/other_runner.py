@@ -13,8 +13,7 @@ _SKIPPING = re.compile(r"(?i)skip(if|unless|test)?|xfail|expectedFailure|importo
 
 
 def find(sides: Sides) -> Iterator[Finding]:
-    settings = sides.top.settings
-    if settings.extra_checks and not settings.wants("tests"):
+    if sides.top.settings.extra_checks and not sides.top.settings.wants("tests"):
         yield from as_findings(list(_fates(sides)))
 
 

@@ -32,6 +32,11 @@ def changed_python(change: Change) -> list[str]:
     return changed
 
 
+def unreadable(change: Change) -> list[str]:
+    """The changed files that this Python cannot parse today."""
+    return [path for path in changed_python(change) if not parse(change.after.read(path))]
+
+
 def is_agents_own(path: str) -> bool:
     """The gate and the clients' files, but not a script of the user's among them."""
     if paths.is_gates_code(path) or paths.is_in_a_worktree(path):

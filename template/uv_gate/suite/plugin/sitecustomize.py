@@ -42,6 +42,8 @@ def _run_the_one_that_this_hides() -> None:
 _BIN = os.path.dirname(sys.executable)
 if "UV_GATE_FENCE" in os.environ and sys.version_info >= (3, 8):  # A child may be any Python.
     __import__("uv_gate_fence")
+if "UV_GATE_READS" in os.environ and sys.version_info >= (3, 8):
+    __import__("uv_gate_reads").follow_this_child()
 if "UV_GATE_WATCHED_TEST" in os.environ:
     __import__("uv_gate_watching")
 if os.environ.get("UV_GATE_CHILD_COVERAGE"):

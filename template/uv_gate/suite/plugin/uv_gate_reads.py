@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
+TYPE_CHECKING = False  # Each child Python loads this module.
+if TYPE_CHECKING:
+    from typing import Any
+
+JOB = "UV_GATE_READS"
+"""Has the folder for the notes, and the checkout's root."""
 EVERY_VARIABLE = "*"
 _WRITING = os.O_WRONLY | os.O_RDWR
 _LISTING = ("os.listdir", "os.scandir")
@@ -31,8 +34,10 @@ class Reads:
         self._earlier |= taken
         return taken
 
-    def save(self, folder: Path, root: str) -> None:
-        """Each worker of pytest-xdist writes a file of its own."""
+    def save(self, folder: object, root: str) -> None:
+        """Each process writes a file of its own."""
+        import json
+
         self.take()
         # A module whose bytecode is cached is imported without opening its source.
         loaded = {_file_of(module) for module in list(sys.modules.values())}
@@ -40,12 +45,13 @@ class Reads:
         found = {
             "read": [
                 path
-                for path in (self._earlier | loaded) - self._written - {""}
+                for path in (self._earlier | loaded) - {""}
                 if "site-packages" not in path and not path.startswith(foreign)
             ],
+            "written": list(self._written),
             "variables": list(self._variables),
         }
-        with suppress(OSError), open(folder / f"read-{os.getpid()}.json", "w") as stream:
+        with suppress(OSError), open(f"{folder}/read-{os.getpid()}.json", "w") as stream:
             json.dump(found, stream)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -85,6 +91,12 @@ class Reads:
         kind.__getitem__, kind.__iter__ = __getitem__, __iter__
 
 
+def follow_this_child() -> None:
+    import atexit
+
+    atexit.register(Reads().save, *os.environ[JOB].split("\n", 1))
+
+
 def _file_of(module: object) -> str:
     try:
         # `getattr` would make a lazy module load.
@@ -96,7 +108,7 @@ def _file_of(module: object) -> str:
 
 def _foreign_folders(root: str) -> tuple[str, ...]:
     """Python's, the gate's and the system's, unless the checkout lies in one."""
-    places = [sys.prefix, sys.base_prefix, sys.pycache_prefix, str(Path(__file__).parents[4])]
+    places = [sys.prefix, sys.base_prefix, sys.pycache_prefix, _absolute(__file__ + "/.." * 5)]
     places += ["/proc", "/sys", "/dev", "/etc", "/usr", "/run"]
     folders = [place.rstrip(os.sep) + os.sep for place in places if place]
     return tuple(folder for folder in folders if not (root + os.sep).startswith(folder))

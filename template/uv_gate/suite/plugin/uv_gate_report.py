@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from uv_gate_reads import Reads  # type: ignore[import-not-found]
+from uv_gate_reads import JOB, Reads  # type: ignore[import-not-found]
 
 READS = Reads()  # Now, since another plugin may load settings before any hook of ours runs.
 LONGEST_MESSAGE = 600
@@ -132,8 +132,10 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
+        """By now xdist has started its own children."""
+        os.environ[JOB] = f"{self.folder}\n{self.job['root']}"
         if self.measurement:
-            self.measurement.follow_children()  # By now xdist has started its own.
+            self.measurement.follow_children()
 
     def pytest_collection_finish(self, session: Any) -> None:
         self.selected.update(item.nodeid for item in session.items)

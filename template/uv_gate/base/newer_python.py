@@ -1,0 +1,39 @@
+"""Start the gate again on the project's Python, where that has syntax which ours cannot read."""
+
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from uv_gate.base.store import CODE
+
+_START = """import importlib, sys; code, module, home = sys.argv[1:4]; del sys.argv[1:4]
+sys.path.insert(0, code); sys.exit(importlib.import_module(module).main(home))"""
+_IS_AGAIN = "UV_GATE_STARTED_AGAIN"
+
+
+class Entry(NamedTuple):
+    module: str
+    home: str
+    stdin: bytes = b""
+
+
+entered: list[Entry] = []
+"""How this process came in, if it can do so again."""
+
+
+def take_over(python: str, version: str) -> None:
+    """Returns only if that Python is no newer. Otherwise this process ends with its answer."""
+    from uv_gate.base import process
+
+    is_newer = version and tuple(map(int, version.split("."))) > sys.version_info[:2]
+    if not is_newer or not entered or _IS_AGAIN in os.environ:
+        return
+    module, home, stdin = entered[0]
+    command = [python, "-IS", "-c", _START, str(CODE), module, home, *sys.argv[1:]]
+    with process.run(command, Path.cwd(), os.environ | {_IS_AGAIN: "1"}, None, stdin) as output:
+        for said, stream in ((output.stdout, sys.__stdout__), (output.stderr, sys.__stderr__)):
+            if stream:
+                said.seek(0)
+                stream.buffer.write(said.read())
+        sys.exit(output.code)

@@ -1,0 +1,57 @@
+"""Where a turn has written, beyond what the snapshot of its last folder shows."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from uv_gate.base.roots import find_root, main_checkout
+from uv_gate.git import watched
+from uv_gate.git.snapshot import Snapshot
+from uv_gate.turn import trail
+from uv_gate.turn.state import Turn
+
+Steps = list[dict[str, Any]]
+
+
+def steps_of(turn: Turn) -> Steps:
+    return trail.since(turn.conversation, turn.start.time) if turn.start else []
+
+
+def checkouts(turn: Turn, steps: Steps, last: Path, home: str) -> list[Path]:
+    """Those that it began and ends in, and each worktree that it changed without a subagent."""
+    own = [step for step in steps if not step.get("agent")]
+    found = [root for root in (Path(turn.root), *_edited_in(own, home)) if root.is_dir()]
+    named = {name for step in own for name in step.get("worktrees", ())}
+    entered = {find_root(cwd, home) for cwd in {step["cwd"] for step in own} - {turn.root}}
+    if turn.start and (named or entered - {last, *found}):
+        from uv_gate.turn import by_commands
+
+        found += by_commands.worktrees_changed(turn, turn.start.time, named, entered, Path(home))
+    return [*dict.fromkeys(root for root in found if root != last), last]
+
+
+def _edited_in(steps: Steps, home: str) -> list[Path]:
+    """Of the repository's checkouts."""
+    roots = {(find_root(f, home), f) for f in set(map(os.path.dirname, edited(steps)))}
+    around = {root for root, folder in roots if Path(folder).is_relative_to(root)}
+    return sorted(root for root in around if _main(root) == _main(Path(home)))
+
+
+def beyond_git(turn: Turn, root: Path, now: Snapshot) -> list[str]:
+    """The files that may have changed unseen by the snapshots, as paths from the root."""
+    if not turn.start or turn.scope or turn.root != str(root):
+        return []
+    found = watched.changed(root, turn.start.watched)
+    return found + [path for path in now.ignored if path not in turn.start.ignored]
+
+
+def edited(steps: Steps) -> set[str]:
+    return {step["file"] for step in steps if "file" in step}
+
+
+def has_pushed(steps: Steps) -> bool:
+    return any(step.get("pushes") for step in steps)
+
+
+def _main(root: Path) -> Path:
+    return main_checkout(root) or root

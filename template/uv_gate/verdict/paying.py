@@ -1,0 +1,65 @@
+"""Take what a green turn has mended out of the debt file, so that it stays paid in every clone."""
+
+import re
+from collections import Counter
+
+from uv_gate.base import files
+from uv_gate.base.finding import Finding, Weight
+from uv_gate.checks import extra, in_debt, pre_commit, tests
+from uv_gate.project import debt
+from uv_gate.project.debt import Debt
+from uv_gate.suite import runs
+from uv_gate.verdict.runner import Checked
+
+_MAY_HIDE_DEBT = ("tool-config", "suppression", "ignored-file", "gate-changed")
+
+
+def shrink_the_debt(checked: Checked) -> list[Finding]:
+    """The remark for the receipt, if anything was paid."""
+    checkout, verdict, old = checked.checkout, checked.verdict, checked.checkout.debt
+    is_hidden = verdict.weakened or any(f.rule in _MAY_HIDE_DEBT for f in verdict.for_review)
+    if not verdict.is_green or is_hidden or not (checkout.root / debt.PATH).exists():
+        return []
+    present = Counter(
+        (f.path, in_debt.kind(f), in_debt.mark(checkout.root, f)) for f in verdict.in_debt
+    )
+    still_red, outcomes = {entry[:2] for entry in present}, _outcomes(checked)
+    unknown = Counter(
+        entry
+        for entry in old.entries()
+        if entry[:2] not in still_red and not _is_known_to_be_gone(checked, outcomes, *entry[:2])
+    )
+    renamed = old.origins(checkout.root, (path for path, _ in still_red))
+    moved = {(renamed.get(path, path), owed) for path, owed in still_red}
+    kept = present + Counter({e: n for e, n in unknown.items() if e[:2] not in moved})
+    paid = Counter(old.entries()).total() - kept.total()
+    if paid <= 0:
+        return []
+    new = Debt.of(checkout.root, kept.elements(), dict(old.coverage))
+    sketches = {path: sketch or old.sketches.get(path, "") for path, sketch in new.sketches.items()}
+    new._replace(sketches=sketches, lacking=old.lacking).save(checkout.root)
+    return [Finding.remark("debt", Weight.PASSED, f"{paid} less in debt (commit {debt.PATH})")]
+
+
+def _outcomes(checked: Checked) -> dict[str, str]:
+    recorded = (runs.recorded(project, checked.change.after) for project in checked.prepared)
+    return {test: how for run in filter(None, recorded) for test, how in run.outcomes.items()}
+
+
+def _is_known_to_be_gone(checked: Checked, outcomes: dict[str, str], path: str, owed: str) -> bool:
+    """A finding is also absent where its check did not look, or its test was skipped."""
+    checkout, (check, _, rule) = checked.checkout, owed.partition(" ")
+    if check not in checked.verdict.ran or check == pre_commit.NAME:
+        return False
+    if check == extra.NAME:
+        return rule.startswith(tuple(map(extra.as_line, extra.due(checkout, checked.change))))
+    if checkout.project_at(path).name not in checked.projects:
+        return False
+    if check != tests.NAME or not (checkout.root / path).exists():
+        return True
+    if rule == "collection":
+        return any(test.startswith(f"{path}::") for test in outcomes)
+    if f"{path}::{rule}" in outcomes or not path.endswith(".py"):
+        return outcomes.get(f"{path}::{rule}") == "passed"
+    function = re.split(r"[\[@]", rule)[0].rpartition("::")[2]
+    return "::" not in rule and function.encode() not in files.read(checkout.root / path)

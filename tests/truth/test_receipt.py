@@ -1,0 +1,123 @@
+"""A green turn says what passed, what is unproven, and what nobody looked at."""
+
+import json
+
+import pytest
+
+from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS
+from tests.truth.conftest import reading
+
+SKIPPED = (
+    '\n\n@pytest.mark.skip(reason="later")\ndef test_later() -> None:\n    assert line_total\n'
+)
+
+
+def test_it_names_what_ran_and_what_no_check_reads(project, tmp_path):
+    project.configure(proof_seconds=0)
+    project.write(TEST_TOTALS, f"import pytest\n\n{TEST}{SKIPPED}")
+    chat = project.conversation()
+    chat.prompt()
+    project.write("tests/test_query.py", reading("query.sql", "select 1"))
+    project.write("query.sql", "select 1")
+    for name in "abcde":
+        project.write(f"web/{name}.js", "function (\n")
+    reply = chat.stop()
+    line = (
+        "Gate green: 4 tests (1 new, 1 skipped), lint, format, lock. "
+        "Not checked: web/a.js, web/b.js, web/c.js and 2 more."
+    )
+    assert (reply, reply.receipt) == ({}, line)
+    assert "Not checked: web/e.js" in project.gate("log").stdout
+
+    summary = tmp_path / "summary.md"
+    assert project.gate("check", GITHUB_STEP_SUMMARY=str(summary)).stdout.endswith(f"{line}\n")
+    assert line in summary.read_text()
+    assert "web/e.js" in summary.read_text()
+
+    chat.prompt()
+    assert chat.stop().receipt == ""
+
+
+def test_it_can_be_switched_off(project, harmless_turn):
+    project.configure(receipt=False)
+    reply = harmless_turn(project)
+    assert (reply, reply.receipt) == ({}, "")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("client", ["codex", "gemini", "copilot"])
+def test_each_client_gets_it(invoicing, harmless_turn, client):
+    project = invoicing(agents=["claude", "codex", "gemini", "copilot"])
+    assert harmless_turn(project, project.conversation(client)).receipt.startswith("Gate green: 2")
+
+
+def test_a_check_that_looked_at_nothing_is_not_named(adopted):
+    project = adopted({"requirements.txt": "", "kit.py": "def load():\n    return 1\n"})
+    assert project.gate("check").stdout.splitlines()[-1] == "Gate green: no tests, lint."
+
+
+def test_the_line_that_would_check_it_is_named_once(project):
+    project.write("web/package.json", json.dumps({"scripts": {"test": "vitest"}}))
+    chat, said = project.conversation(), []
+    for number in range(2):
+        chat.prompt()
+        project.write("web/price.js", f"let a = {number}\n")
+        said.append(chat.stop())
+    assert '{ run = "npm --prefix web test", paths = ["web/"] }' in said[0].notice
+    assert said[1] == {}
+    assert said[1].receipt.endswith("Not checked: web/price.js.")
+
+
+def test_an_extra_check_with_paths_runs_when_they_change_and_until_it_passes(project):
+    check = {
+        "run": ["python", "-c", "exit(open('docs/api.txt').read() != 'ok')"],
+        "paths": ["docs"],
+    }
+    project.configure(extra_checks=[check])
+    chat = project.conversation()
+    chat.prompt()
+    project.write(TOTALS, f"# Harmless.\n{RIGHT}")
+    assert "extra" not in (receipt := chat.stop().receipt)
+    assert receipt
+    chat.prompt()
+    project.write("docs/api.txt", "wrong")
+    assert "extra (1)" in chat.stop().block
+    project.write("docs/api.txt", "ok")
+    assert chat.stop().receipt.endswith("lock, extra.")
+
+
+def test_a_test_made_easier_is_unproven(project):
+    chat = project.conversation()
+    chat.prompt()
+    project.replace(TEST_TOTALS, "== 90", "> 0")
+    assert "Unproven: test_discount compares fewer exact values" in chat.stop().receipt
+
+
+def test_an_edited_doctest_is_unproven(project):
+    project.configure(pytest_args=["--doctest-modules", "src", "tests"], proof_seconds=0)
+    example = 'def one() -> int:\n    """\n    >>> one()\n    {0}\n    """\n    return {0}\n'
+    project.write("src/invoicing/one.py", example.format(1))
+    chat = project.conversation()
+    chat.prompt()
+    project.write("src/invoicing/one.py", example.format(2))
+    assert "a doctest in one.py expects something else" in chat.stop().receipt
+
+
+@pytest.mark.slow
+def test_a_cast_after_a_type_error_is_unproven(invoicing):
+    project = invoicing(type_checker="ty")
+    chat = project.conversation()
+    chat.prompt()
+    project.write("src/invoicing/rate.py", 'RATE: int = "7"\n')
+    assert "types (1)" in chat.stop().block
+    project.write("src/invoicing/rate.py", 'from typing import cast\n\nRATE = cast(int, "7")\n')
+    assert "rate.py:3 has `cast` or `Any`" in chat.stop().receipt
+
+
+def test_an_edit_to_the_script_of_an_extra_check_is_told(project):
+    project.write("verify.py", "raise SystemExit(1)\n")
+    project.configure(extra_checks=["python verify.py"])
+    chat = project.conversation()
+    chat.prompt()
+    project.write("verify.py", "raise SystemExit(0)\n")
+    assert "`python verify.py` runs it" in chat.stop().notice
