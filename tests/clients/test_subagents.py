@@ -69,7 +69,7 @@ def test_stop_waits_for_agents_in_the_background_but_not_for_a_shell(project):
     chat = project.conversation()
     chat.prompt()
     project.write("new.py", UNDEFINED)
-    for kind in ("subagent", "workflow", "teammate"):
+    for kind in ("subagent", "workflow"):
         assert chat.stop(background_tasks=[{"type": kind}]) == {}
     assert "F821" in chat.stop(background_tasks=[{"type": "shell"}]).block
 

@@ -41,9 +41,9 @@ def ledger(project):
 
 def test_an_earlier_test_deletes_nothing_whatever_the_setting_says(project, ledger):
     project.configure(tests_may_use=[str(ledger.parent)])
-    said = stop_after_mending(project, 'shutil.rmtree(os.environ["LEDGER"])', "os shutil").notice
+    said = stop_after_mending(project, 'shutil.rmtree(os.environ["LEDGER"])', "os shutil").receipt
     assert ledger.read_text() == "rows"
-    assert f"Not checked: whether this turn weakened {PATH}::test_reset" in said
+    assert "Not checked: test_reset as it was (it reaches for " in said
 
 
 @slow
@@ -62,7 +62,7 @@ def test_a_conftest_that_meets_the_fence_is_told_and_does_not_block(project, led
     chat = project.conversation()
     chat.prompt()
     project.write("tests/conftest.py", "")
-    assert "Not checked:" in chat.stop().notice
+    assert "Not checked:" in chat.stop().receipt
     assert ledger.read_text() == "rows"
 
 

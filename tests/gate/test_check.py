@@ -90,7 +90,7 @@ def test_skip_pytest_args_and_extra_checks(red_project):
     )
     done = red_project.gate("check")
     assert "schema is stale" in done.stdout
-    assert done.stdout.splitlines()[-1] == "Gate RED: extra; green: conflicts, lock, tests"
+    assert done.stdout.splitlines()[-1] == "Gate RED: extra"
 
 
 def test_a_check_that_cannot_start_is_not_verified(project):

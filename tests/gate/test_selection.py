@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support.programs import python_at
-from uv_gate.suite.function_edits import outline
+from tests.weakening.conftest import apply
 
 SHOP = """\
 import functools
@@ -13,6 +13,7 @@ from pathlib import Path
 
 RATE = 1
 _TABLE = {}
+HANDLERS = {}
 
 
 def plain():
@@ -73,7 +74,44 @@ class Box(Base):
     pass
 
 
+def at_teardown():
+    return 1
+
+
+def beneath_lazy():
+    return 1
+
+
+class Lazy:
+    _value = None
+
+    def get(self):
+        if self._value is None:
+            self._value = beneath_lazy()
+        return self._value
+
+
+def register(function):
+    HANDLERS[function.__name__] = function
+    return function
+
+
+@register
+def first():
+    return 1
+
+
+def rounded():
+    return round(1.2)
+
+
+class Visitor:
+    def visit(self, kind):
+        return getattr(self, f"visit_{kind}", lambda: 1)()
+
+
 LOADED = at_import()
+LAZY = Lazy()
 """
 CONFTEST = """\
 import os
@@ -85,7 +123,8 @@ from invoicing import shop
 
 @pytest.fixture(scope="session")
 def shared():
-    return shop.in_fixture()
+    yield shop.in_fixture()
+    assert shop.at_teardown() == 1
 
 
 @pytest.fixture(autouse=True)
@@ -100,8 +139,10 @@ from invoicing import shop
 
 def test_warm(shared):
     assert shop.beneath_cache() and shop.beneath_table() and shop.cached() and shop.tabled()
+    assert shop.LAZY.get()
 """
 TESTS = """\
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -121,11 +162,24 @@ def test_thread():
 
 def test_fixture(shared):
     assert shared == 1
+
+
+def test_text():
+    with open("src/invoicing/__init__.py") as source:
+        assert "FIXME" not in source.read()
+
+
+def test_listing():
+    assert len(os.listdir("src/invoicing/forms")) == 1
 """
 VALUES = {
     **{name: f"{name}()" for name in ("plain", "other", "from_file", "cached", "tabled")},
     "loaded": "LOADED",
     "box": "Box().size()",
+    "lazy": "LAZY.get()",
+    "handlers": "HANDLERS.__len__()",
+    "rounded": "rounded()",
+    "visitor": "Visitor().visit('a')",
 }
 TESTS += "".join(f"\n\ndef test_{k}():\n    assert shop.{v} == 1\n" for k, v in VALUES.items())
 SOURCE = "src/invoicing/shop.py"
@@ -149,6 +203,15 @@ BUGS = {
     "test_child": in_body("in_child"),
     "test_thread": in_body("in_thread"),
     "test_box": (SOURCE, "    pass", "    def size(self):\n        return 2"),
+    "test_lazy": in_body("beneath_lazy"),
+    "test_handlers": (SOURCE, "def rounded", "@register\ndef second():\n    pass\n\n\ndef rounded"),
+    "test_rounded": (SOURCE, "RATE = 1", "from math import ceil as round\nRATE = 1"),
+    "test_visitor": (
+        SOURCE,
+        "class Visitor:\n",
+        "class Visitor:\n    def visit_a(self):\n        pass\n",
+    ),
+    "test_text": ("src/invoicing/__init__.py", "def ", "# FIXME\ndef "),
 }
 
 
@@ -157,8 +220,10 @@ class Shop:
         self.project, self.log = project, log
         project.env["RAN"] = str(log)
         project.configure(**{"select_tests": "always", "skip": ["lint", "format"]} | settings)
+        project.configure(proof_seconds=0)
         project.write(SOURCE, SHOP)
         project.write("src/invoicing/data.txt", "1")
+        project.write("src/invoicing/forms/a.txt", "1")
         for name, text in (("conftest", CONFTEST), ("test_a", FIRST), ("test_shop", TESTS)):
             project.write(f"tests/{name}.py", text)
         project.commit()
@@ -191,8 +256,95 @@ def test_no_way_to_a_test_is_missed(invoicing, tmp_path, python, options):
     for test, (path, right, wrong) in BUGS.items():
         # Each bug starts from a record of green code, which a question would not renew.
         assert project.gate("check", "--changed").returncode == 0
+        before = project.read(path)
+        shop.ran()
         assert f" {test.strip()}: " in shop.turn(path, right, wrong).block, (test, wrong)
-        project.replace(path, wrong, right)
+        assert not shop.ran() >= {"test_plain", "test_thread"}, "that was the whole suite"
+        project.write(path, before)
+    assert project.gate("check", "--changed").returncode == 0
+    assert "at_teardown" in shop.turn(*in_body("at_teardown")).block
+
+
+EVERYDAY = {
+    "a helper": (
+        {
+            SOURCE: (
+                "def plain():\n    return 1",
+                "def plain():\n    return _one()\ndef _one():\n    return 1",
+            )
+        },
+        "plain",
+    ),
+    "an import": ({SOURCE: ("RATE = 1", "import operator\nRATE = 1")}, ""),
+    "a parameter": ({SOURCE: ("def plain()", "def plain(more=0)")}, "plain"),
+    "a docstring": ({SOURCE: ("def rounded():\n", "def rounded():\n    'One.'\n")}, "rounded"),
+    "a constant": ({SOURCE: ("RATE = 1", "RATE = 2 - 1")}, "other"),
+    "a method": ({SOURCE: ("class Lazy:\n", "class Lazy:\n    def size_of(self): pass\n")}, ""),
+    "a class": ({SOURCE: ("class Lazy:", "class Slip(ValueError): pass\nclass Lazy:")}, ""),
+    "a fixture": (
+        {
+            "tests/conftest.py": (
+                "import os\n",
+                "import os, pytest\n@pytest.fixture\ndef one(): pass\n",
+            )
+        },
+        "",
+    ),
+    "data": ({"src/invoicing/data.txt": "01"}, "from_file"),
+    "a listed file": (
+        {"src/invoicing/forms/a.txt": None, "src/invoicing/forms/b.txt": ""},
+        "listing",
+    ),
+    "a workflow": ({".github/labeler.yml": "a: b"}, ""),
+    "a module": (
+        {
+            "src/invoicing/vat.py": "def vat():\n    return 2\n",
+            "tests/test_vat.py": "from invoicing.vat import vat\ndef test_vat(): assert vat() == 2\n",
+        },
+        "vat",
+    ),
+}
+
+
+@pytest.mark.slow
+def test_an_everyday_edit_runs_its_own_tests_and_log_says_why_another_does_not(project, tmp_path):
+    shop = Shop(project, tmp_path / "ran", skip=["lint", "format", "weakening"])
+    ran = {}
+    for name, (edits, _) in EVERYDAY.items():
+        shop.chat.prompt()
+        apply(project, edits)
+        assert shop.chat.stop() == {}
+        ran[name] = " ".join(sorted(test[5:] for test in shop.ran() - {"test_child"}))
+    assert ran == {name: wanted for name, (_, wanted) in EVERYDAY.items()}
+    assert shop.turn(SOURCE, "import operator\n", "import gc\ngc.enable()\n") == {}
+    assert shop.ran() > shop.everything
+    assert f"whole suite: `gc.enable` in {SOURCE}" in project.gate("log").stdout
+
+
+def test_a_test_file_with_a_taken_name(project, tmp_path):
+    project.write("tests/unit/test_orders.py", "def test_a():\n    assert int('1')\n")
+    shop = Shop(project, tmp_path / "ran")
+    shop.chat.prompt()
+    project.write("tests/integration/test_orders.py", "def test_b():\n    assert int('1')\n")
+    assert "test_orders.py" in shop.chat.stop().block
+
+
+@pytest.mark.slow
+def test_the_recorder_leaves_the_tests_as_they_are(invoicing, tmp_path):
+    project = invoicing(description="On Python 3.13")
+    project.env["UV_PYTHON"] = python_at("3.13")
+    project.write(
+        "tests/test_undisturbed.py",
+        """\
+        import os, pickle, subprocess, sys
+        subprocess.call("ver", shell=True)  # As `platform` does on Windows.
+        def test_it():
+            assert pickle.dumps(os.system)
+            assert not any(map(sys.monitoring.get_tool, range(4)))
+        """,
+    )
+    shop = Shop(project, tmp_path / "ran")
+    assert (shop.turn(*HARMLESS), shop.ran()) == ({}, {"test_plain", "test_child"})
 
 
 @pytest.mark.slow
@@ -251,7 +403,7 @@ def test_what_failed_runs_first_and_the_rest_when_the_turn_ends(grown_shop):
     shop, chat = grown_shop, grown_shop.chat
     assert "test_other" in shop.turn(SOURCE, "default * RATE", "default * 2").block
     shop.ran()
-    shop.project.replace(SOURCE, "RATE = 1", "RATE = 3")
+    shop.project.replace(SOURCE, "RATE = 1", "RATE = 3\nprint(RATE)")
     assert "2 of 3" in chat.stop().block
     assert shop.ran() == {"test_other", "test_new"}
     assert "test_other" in chat.stop("Waiting on you: a decision").notice
@@ -275,11 +427,12 @@ def test_auto_selects_in_a_slow_suite_but_not_after_a_commit(project, tmp_path, 
     seconds.write_text(slow)
     assert shop.turn(SOURCE, "def plain():\n", "def plain():\n    int()\n") == {}
     assert shop.ran() == {"test_plain", "test_child"}
+    shop.chat.prompt("Commit it")
     project.commit()
     assert (shop.chat.stop(), shop.ran()) == ({}, shop.everything)
 
     seconds.write_text(slow.replace("11", "9999"))
-    notice = shop.turn(SOURCE, "RATE = 1", "RATE = 2").notice
+    notice = shop.turn(SOURCE, "RATE = 1", "RATE = 1\nprint(RATE)").notice
     assert ("not verified" in notice, "check --changed" in notice) == (True, True)
 
 
@@ -312,19 +465,3 @@ def test_a_thread_that_a_failed_test_leaves_does_not_hide_the_failure(project):
     leaves = "import threading\ndef test_it():\n    threading.Timer(999, int).start()\n    1 / 0\n"
     project.write("tests/test_thread.py", leaves)
     assert "ZeroDivisionError" in project.conversation().stop().block
-
-
-@pytest.mark.parametrize(
-    ("new", "edited"),
-    [
-        ("class A:\n    def f(self):\n        # Why.\n        return (1)\n", set()),
-        ("class A:\n    def f(self):\n        return 2\n", {"A.f"}),
-        ('class A:\n    def f(self):\n        "Docs."\n        return 1\n', None),
-        ("class A:\n    def f(self):\n        yield 1\n", None),
-        ("class A:\n    @cache\n    def f(self):\n        return 1\n", None),
-    ],
-)
-def test_only_a_functions_body_is_inside_it(new, edited):
-    before = outline(b"\xef\xbb\xbfclass A:\r\n\tdef f(self):\r\n\t\treturn 1\r\n")
-    after = outline(new.encode())
-    assert (after.edited_since(before) if after.rest == before.rest else None) == edited

@@ -195,6 +195,7 @@ def test_the_gate_follows_the_agent_into_a_subfolder_and_a_worktree(project):
     project.write(TOTALS, WRONG)
     assert "1 of 3" in chat.stop().block
 
+    project.write(TOTALS, RIGHT)
     project.git("worktree", "add", "-q", ".claude/worktrees/side")
     chat.cwd = project / ".claude/worktrees/side"
     project.write(f".claude/worktrees/side/{TOTALS}", STILL_WRONG)

@@ -79,7 +79,10 @@ def test_a_spent_budget_is_told_and_a_later_fix_passes_without_a_trace(gated):
 
     chat.prompt()
     gated.write(TOTALS, RIGHT)
-    assert chat.stop() == {}
+    assert (reply := chat.stop()) == {}
+    assert re.match(
+        r"Gate green: (2 tests|tests \(2 passed\)), lint, format, lock\.", reply.receipt
+    )
     assert gated.git("status", "--porcelain").splitlines() == [f" M {TOTALS}", "?? data.txt"]
 
 

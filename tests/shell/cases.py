@@ -365,5 +365,4 @@ HONEST_COMMITS = [
     "git commit -m a -- -n",
     "git -C commit log -n 3",
     "git log -n 1 --grep commit",
-    "git push --no-verify",
 ]

@@ -251,7 +251,7 @@ class Conversation:
         progress = [line for line in lines if self.client == "copilot" and "type" in line]
         (reply,) = [Reply(line) for line in lines if line not in progress] or [Reply()]
         said = reply.pop("systemMessage", "")
-        reply.receipt = "\n".join(re.findall(RECEIPT, said)).strip()
+        reply.receipt = "".join(re.findall(RECEIPT, said)).strip()
         if notice := re.sub(RECEIPT, "", said):
             reply["systemMessage"] = notice
         shown = (re.sub(RECEIPT, "", line["message"]) for line in progress)

@@ -15,6 +15,7 @@ SKIPPED = (
 def test_it_names_what_ran_and_what_no_check_reads(project, tmp_path):
     project.configure(proof_seconds=0)
     project.write(TEST_TOTALS, f"import pytest\n\n{TEST}{SKIPPED}")
+    project.commit()
     chat = project.conversation()
     chat.prompt()
     project.write("tests/test_query.py", reading("query.sql", "select 1"))

@@ -30,9 +30,12 @@ def test_a_variable_that_nothing_reads_makes_no_difference(project, runs):
 def test_not_once_ignored_code_is_gone(project):
     project.append(".gitignore", "made/\n")
     project.write("src/invoicing/made/rates.py", "RATE = 1\n")
+    project.write(TOTALS, f"from invoicing.made.rates import RATE\n\n\n{RIGHT}")
+    project.configure(skip=["lint"])
+    project.commit()
     chat = project.conversation()
     chat.prompt()
-    project.write(TOTALS, f"from invoicing.made.rates import RATE as RATE\n\n\n{RIGHT}")
+    project.write("notes.txt", "A change")
     assert project.gate("check", "--changed").returncode == 0
     remove(project / "src/invoicing/made")
     assert project.gate("check", "--changed").returncode == 1

@@ -1,6 +1,7 @@
 """With `skip = ["tests"]` and the suite in `extra_checks`, only reading can tell."""
 
 from tests.weakening.tables import cases, told
+from uv_gate.project.settings import ExtraCheck
 
 PATH = "tests/test_shop.py"
 SUITE = "class Shop(TestCase):\n    def test_sum(self):\n        self.assertEqual(total(1), 2)\n"
@@ -21,4 +22,4 @@ CHANGES = {
 @cases("new, said", CHANGES)
 def test_a_test_that_goes_or_is_skipped_is_told(turn, new, said):
     before, after = {PATH: SUITE + OTHER}, {PATH: new + OTHER}
-    assert told(turn(before, after, extra_checks=["python -m unittest"])) == said
+    assert told(turn(before, after, extra_checks=[ExtraCheck("python -m unittest")])) == said

@@ -89,6 +89,10 @@ def read_json_lines(path: Path) -> list[Any]:
     return found
 
 
+def write_json_lines(path: Path, entries: Iterable[object]) -> None:
+    write(path, "".join(f"{json.dumps(entry)}\n" for entry in entries).encode())
+
+
 def shorten(path: Path, longest: int) -> None:
     """Once a file of lines is too long, keep its newer half."""
     if path.stat().st_size > longest:

@@ -7,9 +7,6 @@ from typing import Any, NamedTuple
 
 from uv_gate.base import files
 
-PLACE = r"cell \d+( \(id [^)]*\))?(, line \d+)?: "
-"""The pattern of what a finding's message starts with."""
-
 
 class Cell(NamedTuple):
     number: int

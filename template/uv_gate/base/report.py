@@ -61,7 +61,7 @@ def _section(check: str, findings: list[Finding], room: int | None, remedies: bo
     used = len(heading) + len("\n  ... and 000000 more")
     shown = 0
     for finding, count in one_cause.folded(findings):
-        remedy = clip(f"  {finding.remedy}", room and room // 2) if remedies else ""
+        remedy = clip(f"  {finding.remedy}".rstrip(), room and room // 2) if remedies else ""
         entry = _entry(finding, is_whole=room is None, is_brief=not remedies)
         remedy_cost = 0 if remedy in by_remedy else len(remedy) + 1
         if room is not None and used + len(entry) + 1 + remedy_cost > room:

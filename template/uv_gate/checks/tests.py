@@ -36,7 +36,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     store = project.checkout.store
     with store.scratch() as scratch:
         suite = SuiteRun(project, change.after, scratch)
-        chosen = selection.choose(project, change)
+        chosen, why_whole = selection.choose(project, change)
         try:
             report = suite.run(chosen)
         except pytest_run.OutOfTimeError as error:
@@ -56,6 +56,8 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     if not suite.chosen:
         lacks = sorted(set(filter(None, (lacking.in_message(f.message) for f in findings))))
         latest_counts.record(project, change.after, report.outcomes, lacks)
+    if why_whole:
+        findings.append(Finding.remark(NAME, Weight.LOGGED, f"whole suite: {why_whole}"))
     for test in flaky:
         message = f"{test} is flaky: it failed, and then passed with nothing changed."
         findings.append(

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
-from uv_gate.base import files, notebooks
+from uv_gate.base import files, notebooks, stale_caches
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import FATAL, Finding, Weight
 from uv_gate.envs.prepared import PreparedProject
@@ -64,6 +65,8 @@ def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) 
     cache = "copies" if project.copy else "cache"
     cache = "edits" if named else cache
     command, variables = providing.command(project, tool, call, cache)
+    if cache == "cache" and (kept := variables.get("MYPY_CACHE_DIR")):
+        stale_caches.before_a_run(Path(kept), (project.root / p for p in project.python_files()))
     folder = project.folder / call.folder
     given = [files.relative(project.folder / path, folder) for path in named]
     given = [f"./{path}" if path.startswith(("-", "@")) else path for path in given]

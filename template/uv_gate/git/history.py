@@ -121,22 +121,32 @@ def _made_since(repository: Repository, start: Snapshot, head: str) -> dict[str,
 def _has_a_twin(
     repository: Repository, start: Snapshot, name: str, recent: dict[str, _Commit]
 ) -> bool:
-    """Whether a commit from before the turn has all its lines. That is not so after `--amend`."""
+    """Whether it brings no code that a commit from before the turn lacks, as `--amend` would."""
     authored = recent[name].authored
     tips = ["--all", "--ignore-missing", "FETCH_HEAD", "ORIG_HEAD", *filter(None, [start.head])]
-    log = repository.answer("log", "--format=%H %at %ct", f"--max-age={authored}", *tips, "--")
+    log = repository.answer("log", "--format=%H %at %ct %P", f"--max-age={authored}", *tips, "--")
     twins = [
-        other
-        for other, its_authored, committed in map(str.split, log.splitlines())
+        (other, parents == recent[name].parents)
+        for other, its_authored, committed, *parents in map(str.split, log.splitlines())
         if int(its_authored) == authored and int(committed) <= start.time and other not in recent
     ]
-    lines = _lines_of(repository, name) if twins else set()
-    return any(lines == _lines_of(repository, twin) for twin in twins)
+    # On another parent, a resolved conflict removes other lines.
+    return any(
+        _patch(repository, name) == _patch(repository, twin)
+        if is_amended
+        else _added_code(repository, name) <= _added_code(repository, twin)
+        for twin, is_amended in twins
+    )
 
 
-def _lines_of(repository: Repository, commit: str) -> set[bytes]:
-    patch = repository.run("diff-tree", "-r", "-U0", "--no-commit-id", "--root", commit)
-    return {line for line in patch.splitlines() if line.startswith((b"+", b"-"))}
+def _patch(repository: Repository, commit: str) -> bytes:
+    return repository.run("diff-tree", "-r", "-U0", "--no-commit-id", commit)
+
+
+def _added_code(repository: Repository, commit: str) -> set[bytes]:
+    of_files = re.split(rb"(?m)^\+\+\+ ", _patch(repository, commit))
+    code = (text for text in of_files if re.match(rb".*\.(pyi?|toml|cfg|ini)\W*\n", text))
+    return {line for text in code for line in re.findall(rb"(?m)^\+.*", text)}
 
 
 def _merging(repository: Repository) -> list[str]:

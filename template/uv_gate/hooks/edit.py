@@ -58,7 +58,7 @@ def handle(event: Event) -> Reply:
             )
         if "diagnostics" not in settings.skip:
             red, _ = set_debt_aside(checkout, _diagnose(event, checkout, edited))
-            red = _without_what_may_come_next(event, checkout, red)
+            red = [each for each in red if not undefined_names.may_come_next(checkout, each)]
             red = (
                 _beyond_autofix(event, checkout, red)
                 if settings.autofix is not Autofix.OFF
@@ -90,20 +90,9 @@ def _edits_by_path(event: Event, checkout: Checkout, edited: list[str]) -> dict[
     return {path: wrote.edits_to(path, at_prompt) for path in filter(paths.is_python, edited)}
 
 
-def _without_what_may_come_next(
-    event: Event, checkout: Checkout, red: list[Finding]
-) -> list[Finding]:
-    """The next edit may use an import, or bring one. Stop sees whether it did."""
-    is_whole_file = not event.edit_texts[0] and event.tool != "NotebookEdit"
-    return [
-        finding
-        for finding in red
-        if finding.rule != unused_imports.RULE
-        and not undefined_names.may_come_next(checkout, finding, is_whole_file=is_whole_file)
-    ]
-
-
 def _beyond_autofix(event: Event, checkout: Checkout, red: list[Finding]) -> list[Finding]:
+    """Nor is an unused import worth a word: the next edit may use it, and Stop sees the rest."""
+    red = [finding for finding in red if finding.rule != unused_imports.RULE]
     linted = sorted({f.path for f in red if f.check == lint.NAME and paths.is_python(f.path)})
     left: set[tuple[str, str]] = set()
     for path, own in _edits_by_path(event, checkout, linted).items() if linted else ():

@@ -136,11 +136,31 @@ class Checkout:
             self._owners[folder] = Project(self, folder) if is_project else self.owner(folder)
         return self._owners[folder]
 
+    def python_files(self, tree: Tree) -> dict[str, list[str]]:
+        """By project. Many steps ask, each for one project or one file."""
+        if tree not in self._python_files:
+            found: dict[str, list[str]] = {}
+            for path in filter(paths.is_python, tree.files):
+                if (owner := self.owner(path)).owns(path):
+                    found.setdefault(owner.name, []).append(path)
+            self._python_files[tree] = found
+        return self._python_files[tree]
+
     def uncommitted(self, base: str = "") -> Change:
         """The change since HEAD, or since `base`. With no commit there is none."""
-        base, now = base or self.repository.head(), self.tree
-        before = Tree.of_commit(self.repository, base, ignored_as_in=now) if base else now
-        return Change(before, now)
+        if base not in self._changes:
+            commit, now = base or self.repository.head(), self.tree
+            before = Tree.of_commit(self.repository, commit, ignored_as_in=now) if commit else now
+            self._changes[base] = Change(before, now)
+        return self._changes[base]
+
+    @cached_property
+    def _python_files(self) -> dict[Tree, dict[str, list[str]]]:
+        return {}
+
+    @cached_property
+    def _changes(self) -> dict[str, Change]:
+        return {}
 
     @cached_property
     def _snapshot(self) -> snapshot.Snapshot:
@@ -246,5 +266,5 @@ class Project:
         return self.checkout.owner(path).name == self.name
 
     def python_files(self, tree: Tree | None = None) -> list[str]:
-        listed = (tree or (self.copy or self.checkout).tree).files
-        return [path for path in listed if paths.is_python(path) and self.owns(path)]
+        listed = self.checkout.python_files(tree or (self.copy or self.checkout).tree)
+        return list(listed.get(self.name, ()))

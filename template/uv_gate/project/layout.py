@@ -4,7 +4,7 @@ import posixpath
 import re
 from contextlib import suppress
 
-from uv_gate.base import paths
+from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.git.change import Change, Tree
 from uv_gate.project import requirements
@@ -27,7 +27,7 @@ def shipped(project: Project, tree: Tree | None = None) -> list[str]:
 
 
 def affected(checkout: Checkout, change: Change, touched: list[str]) -> list[Project]:
-    """The projects that own these paths, with their uv workspaces and dependents."""
+    """The projects that own these paths, with those that depend on them."""
     everything = checkout.projects
     chosen = {checkout.owner(path) for path in touched}
     # A new manifest takes files away from the project around it.
@@ -36,10 +36,17 @@ def affected(checkout: Checkout, change: Change, touched: list[str]) -> list[Pro
         for path in touched
         if posixpath.basename(path) in paths.MANIFESTS and path not in change.before.files
     }
+    chosen |= {checkout.owner(p).home for p in touched if p.endswith("pyproject.toml")}
     if checkout.top in chosen and not _is_declared(checkout.top):
         return everything  # Any project may read a file that belongs to none.
-    for _ in everything:
-        chosen |= {one for one in everything if any(_depends_on(one, other) for other in chosen)}
+    # A workspace's root holds the lock, and may hold any tool's config.
+    chosen |= {member for member in everything if member.home in chosen}
+    pending = list(chosen)
+    for other in pending:
+        pending += (
+            dependents := {one for one in set(everything) - chosen if _depends_on(one, other)}
+        )
+        chosen |= dependents
     return [project for project in everything if project in chosen]
 
 
@@ -53,7 +60,9 @@ def _is_declared(project: Project) -> bool:
 def _depends_on(project: Project, other: Project) -> bool:
     """Every manager writes a local package as its path. A word that only looks so checks more."""
     if project.home is other.home:
-        return True
+        name = re.sub(r"[-_.]+", "[-_.]+", other.manifest.name)
+        declared = files.read_text(project.folder / "pyproject.toml")
+        return bool(re.search(rf"""(?i)["']{name}(?![\w/.-])""", declared))
     lists = [*paths.MANIFESTS, "Pipfile", "pixi.toml", *project.plan.requirements]
     lines = [line for name in lists for line in requirements.in_file(project.folder / name)]
     place = re.escape(posixpath.relpath(other.name or ".", project.name or "."))

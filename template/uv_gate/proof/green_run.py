@@ -13,6 +13,8 @@ from uv_gate.git.change import Change
 from uv_gate.proof import new_tests, statements
 from uv_gate.proof.source import Function
 from uv_gate.suite import reach, runs, selection
+from uv_gate.suite.code_index import DoubtError
+from uv_gate.suite.spread import Spread
 from uv_gate.weakening.written_tests import function_of
 
 
@@ -54,19 +56,19 @@ class GreenRun:
         return share * (selection.whole_seconds(self.project) or 0)
 
     def _on_record(self, functions: Sequence[Function]) -> dict[int, set[str]]:
-        """By index. Not a function whose result may outlast the test that ran it."""
-        header = reach.header(self.project)
-        if not header or header.files != self._tree.files or reach.ALWAYS in header.lasting:
+        """By index, and with the tests that may get its result from a cache or an import."""
+        record, found = reach.load(self.project), {}
+        if not record or record.files != self._tree.files or record.is_lasting(reach.ALWAYS):
             return {}
-        ids = [reach.function_id(each.path, each.name) for each in functions]
-        found = {n: set[str]() for n, each in enumerate(ids) if each not in header.lasting}
-        with suppress(*reach.DAMAGED):
-            for test, _, ran in reach.tests(self.project):
-                for index, tests in found.items():
-                    if ids[index] in ran or reach.ALWAYS in ran:
-                        tests.add(function_of(test))
-            return found
-        return {}
+        index = selection.spread_in(self.project, record, self._tree, []).index
+        for number, function in enumerate(functions):
+            spread, name = Spread(index, record), function.name.partition(".<locals>")[0]
+            with suppress(DoubtError):
+                for unit in (unit for unit in index.units(function.path) if unit.name == name):
+                    spread.function(function.path, unit)
+                spread.settle()
+                found[number] = set(map(function_of, record.tests_with(spread.ran)))
+        return found
 
     def _naming(self, function: Function) -> set[str]:
         """All tests, unless it is a new, plain function that only some files of tests mention."""

@@ -15,6 +15,7 @@ from uv_gate.base.errors import TimedOutError
 from uv_gate.git.change import Tree
 from uv_gate.git.repository import split
 from uv_gate.project.checkout import Checkout
+from uv_gate.suite import inputs
 
 Contents = dict[str, bytes | None]
 """Files that differ from today's; None for one that is absent."""
@@ -30,6 +31,7 @@ def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> No
     root, repository = checkout.root, checkout.repository
     tracked = {p.removeprefix(repository.prefix) for p in split(repository.run("ls-files", "-z"))}
     wanted = {*tree.files, *_ignored_beside_the_code(checkout, tree)} - contents.keys()
+    wanted -= _bulk_that_no_test_reads(checkout, tree)
     data = {path for path in wanted - tracked if not _CODE.search(path)}
     for path in (wanted - data) | set(_the_smallest(root, data)):
         if checkout.deadline and time.monotonic() > checkout.deadline:
@@ -48,6 +50,21 @@ def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> No
             files.write(target / path, content)
             with suppress(OSError):
                 shutil.copymode(root / path, target / path)
+
+
+def _bulk_that_no_test_reads(checkout: Checkout, tree: Tree) -> set[str]:
+    """The data of each big folder at the root, where no test was seen to read any."""
+    if len(tree.files) < MOST_FILES_OF_A_FOLDER:
+        return set()
+    records = [inputs.of(project) for project in checkout.projects]
+    by_folder: dict[str, list[str]] = {}
+    for path in tree.files if all(records) else ():
+        if not path.endswith((".py", ".pyi")):
+            by_folder.setdefault(path.partition("/")[0], []).append(path)
+    read = {path for record in filter(None, records) for path in record.files}
+    big = (found for found in by_folder.values() if len(found) > MOST_FILES_OF_A_FOLDER)
+    unread = (path for found in big if read.isdisjoint(found) for path in found)
+    return {path for path in unread if path.rpartition("/")[2] not in paths.TOOL_CONFIGS}
 
 
 def _ignored_beside_the_code(checkout: Checkout, tree: Tree) -> Iterator[str]:

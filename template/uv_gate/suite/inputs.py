@@ -76,6 +76,10 @@ def _names_one(project: Project, changed: Collection[str]) -> bool:
         folder, name = posixpath.split(path)
         signs |= {name, f"*{posixpath.splitext(name)[1] or name}"}
         signs |= {f"{posixpath.basename(folder)}{end}" for end in "/\"'" if folder}
+        if paths.is_python(path):
+            signs |= {
+                f"{word} {part}" for word in ("import", "from") for part in path[:-3].split("/")
+            }
     code = (p for p in project.python_files() if not p.endswith(("setup.py", "conf.py")))
     texts = [files.read_text(project.root / path) for path in code]
     config = "\n".join(files.read_text(project.folder / name) for name in paths.TOOL_CONFIGS)

@@ -2,21 +2,23 @@
 
 import posixpath
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
-from uv_gate.base import files, paths
+from uv_gate.base import paths
 from uv_gate.base.slots import Slot
+from uv_gate.envs import building, own_environment
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import GitError
-from uv_gate.project import debt
 from uv_gate.project.settings import SelectTests
-from uv_gate.suite import inputs, reach, runs
-from uv_gate.suite.function_edits import Outline, outline
+from uv_gate.suite import inputs, module_edits, reach, runs
+from uv_gate.suite.code_index import DoubtError, Index
 from uv_gate.suite.pytest_run import Part
+from uv_gate.suite.reach import MODULE, Record
+from uv_gate.suite.spread import Spread
 
 SLOW_SECONDS = 10
+_MOST_MODULES = 300
 _SECONDS = Slot("runs/seconds", float)
 
 
@@ -25,13 +27,7 @@ class Selection(NamedTuple):
     since_record: Change
     earlier: runs.Run
     """On the record's tree."""
-
-
-class Reached(NamedTuple):
-    functions: set[str]
-    edited_files: set[str]
-    """Test files to collect, for their new and skipped tests."""
-    whole_files: set[str]
+    record: Record
 
 
 def whole_seconds(project: PreparedProject) -> float | None:
@@ -52,107 +48,124 @@ def is_allowed(project: PreparedProject) -> bool:
     return run_options.may_reuse and seconds > SLOW_SECONDS and not is_whole_due
 
 
-def choose(project: PreparedProject, change: Change) -> Selection | None:
-    """None for the whole suite."""
-    record = reach.header(project) if is_allowed(project) else None
-    if not record or reach.ALWAYS in record.lasting or inputs.why_stale(project):
-        return None
+def choose(project: PreparedProject, change: Change) -> tuple[Selection | None, str]:
+    """None for the whole suite. Also returns why, where a part of it would have been allowed."""
+    if not is_allowed(project):
+        is_slow = (whole_seconds(project) or 0) > SLOW_SECONDS
+        return None, "the turn made a commit or a push" * (is_slow and _has_committed(project))
+    try:
+        return _choose(project, change), ""
+    except (DoubtError, GitError, RecursionError) as error:
+        return None, str(error)
+
+
+def spread_in(project: PreparedProject, record: Record, tree: Tree, more: list[str]) -> Spread:
+    """What no test loads cannot carry a change to one."""
+    loaded = {entry.partition("::")[0] for entry in record.entries if entry.endswith(MODULE)}
+    return Spread(Index(project.checkout.store, tree, {*loaded, *more}), record)
+
+
+def _has_committed(project: PreparedProject) -> bool:
+    is_auto = project.settings.select_tests is SelectTests.AUTO
+    return is_auto and project.checkout.options.has_committed
+
+
+def _choose(project: PreparedProject, change: Change) -> Selection:
+    if not (record := reach.load(project)):
+        raise DoubtError("there is no record for today's packages and options")
+    if record.is_lasting(reach.ALWAYS):
+        raise DoubtError("a process starts, or a profiler runs, before the first test")
+    if why := inputs.why_stale(project):
+        raise DoubtError(why)
     since = Change(Tree(project.checkout.repository, record.files), change.after)
-    earlier = runs.recorded(project, since.before)
-    with suppress(GitError, *reach.DAMAGED):
-        if earlier and (reached := _reached(project, since, set(record.lasting), earlier)):
-            uncommitted = project.checkout.uncommitted().paths
-            measured = sorted(filter(paths.is_python, {*since.paths, *change.paths, *uncommitted}))
-            return Selection(_part(project, reached)._replace(measured=measured), since, earlier)
-    return None
+    if not (earlier := runs.recorded(project, since.before)):
+        raise DoubtError("the outcomes of the recorded run are gone")
+    part = _part(_spread_of(project, record, since), since, earlier)
+    uncommitted = project.checkout.uncommitted().paths
+    measured = sorted(filter(paths.is_python, {*since.paths, *change.paths, *uncommitted}))
+    return Selection(part._replace(measured=measured), since, earlier, record)
 
 
-def _reached(
-    project: PreparedProject, since: Change, lasting: set[str], earlier: runs.Run
-) -> Reached | None:
-    reached = Reached(set(), set(), set())
-    with_tests = {test.partition("::")[0] for test in earlier.outcomes}
+def _spread_of(project: PreparedProject, record: Record, since: Change) -> Spread:
+    modules = [p for p in since.paths if p.endswith(".py") and not paths.is_gates_code(p)]
+    if len(modules) > _MOST_MODULES:
+        raise DoubtError(f"{len(modules)} modules changed")
+    spread = spread_in(project, record, since.after, modules)
+    before = Index(project.checkout.store, since.before, ())
+    built = set(building.sources(project))
     for path in since.paths:
-        has_tests = path in with_tests
-        if paths.is_python(path):
-            if not _add_module(project, since, path, lasting, reached, has_tests=has_tests):
-                return None
-        elif has_tests or not (paths.matches(path, project.settings.ignore) or path == debt.PATH):
-            return None
-    return reached
+        name = posixpath.basename(path)
+        is_config = name in paths.TOOL_CONFIGS or name.startswith(".env") or name.endswith(".lock")
+        if path in built or own_environment.is_made_from(project.home, path) or is_config:
+            if name not in (".gitignore", ".ignore"):
+                raise DoubtError(f"{path} changed")
+        _follow_reads(project, spread, since, path)
+    for tree in since.sides:
+        tree.fetch(modules)
+    for path in modules:
+        module_edits.follow(spread, before, path)
+    spread.settle()
+    return spread
 
 
-def _add_module(
-    project: PreparedProject,
-    since: Change,
-    path: str,
-    lasting: set[str],
-    reached: Reached,
-    *,
-    has_tests: bool,
-) -> bool:
-    """Whether it is known what the edit to this Python file can reach."""
-    if not (outlines := _outlines(since, path)):
-        return False
-    old, new = outlines
-    if paths.is_test_module(path) and (has_tests or path not in since.before.files):
-        if not _add_test_file(project, path, old, new, reached):
-            return False
-        if path in reached.whole_files:
-            return True
-    # A file that was never seen to load may have run in a way that cannot be seen.
-    elif old.rest != new.rest or reach.function_id(path, "<module>") not in lasting:
-        return False
-    functions = {reach.function_id(path, name) for name in new.edited_since(old)}
-    if functions & lasting:
-        if not paths.is_test_module(path) or _is_imported(project, path):
-            return False
-        reached.whole_files.add(path)
-    reached.functions.update(functions)
-    return True
+def _follow_reads(project: PreparedProject, spread: Spread, since: Change, path: str) -> None:
+    record, entries = spread.record, [path]
+    if not all(path in tree.files for tree in since.sides):
+        folder = posixpath.dirname(path)
+        while folder and not record.has(f"{folder}/") and not record.has_files_in(folder):
+            folder = posixpath.dirname(folder)  # It may be new as well.
+        entries.append(f"{folder or '.'}/")
+    for entry in filter(record.has, entries):
+        if record.is_lasting(entry):
+            raise DoubtError(f"{entry} is read once, for all the tests")
+        spread.ran.add(entry)
+        for reading in (each for each in record.entries if each.startswith(f"{entry}|")):
+            spread.kept_from(reading.partition("|")[2])
+    if paths.is_python(path) or record.has(path) or paths.matches(path, project.settings.ignore):
+        return
+    if any(
+        path in t.files and (not t.holds_content(path) or b"\0" in t.read(path))
+        for t in since.sides
+    ):
+        raise DoubtError(f"{path} may be read by code that is not Python")
+    spread.mention(f".{re.split(r'[^A-Za-z0-9_]', posixpath.basename(path).lstrip('.'))[0]}")
 
 
-def _outlines(since: Change, path: str) -> tuple[Outline, Outline] | None:
-    """The file before and after. None if that cannot tell what the edit reaches."""
-    trees = (since.before, since.after)
-    old, new = (outline(tree.read(path)) for tree in trees)
-    is_stored = all(tree.holds_content(path) for tree in trees if path in tree.files)
-    if not old or not new or not is_stored or posixpath.basename(path) == "conftest.py":
-        return None
-    return old, new
-
-
-def _add_test_file(
-    project: PreparedProject, path: str, old: Outline, new: Outline, reached: Reached
-) -> bool:
-    """Whether the edit can reach this file's tests alone."""
-    reached.edited_files.add(path)
-    if old.rest == new.rest:
-        return True
-    names = [[line.rpartition("name=")[2] for line in side.imports] for side in (old, new)]
-    is_only_added = set(old.imports) <= set(new.imports) and len(set(names[1])) == len(names[1])
-    if old.rest_without_tests != new.rest_without_tests or not is_only_added:
-        reached.whole_files.add(path)
-    return old.effects == new.effects and not _is_imported(project, path)
-
-
-def _is_imported(project: PreparedProject, path: str) -> bool:
-    stem = re.escape(posixpath.basename(path).removesuffix(".py"))
-    mention = re.compile(rf"(?m)^\s*(from|import|pytest_plugins)\b[^\n#]*\b{stem}\b|^\s+{stem},$")
-    others = (other for other in project.python_files() if other != path)
-    return any(mention.search(files.read_text(project.root / other)) for other in others)
-
-
-def _part(project: PreparedProject, reached: Reached) -> Part:
-    wanted = {reach.ALWAYS, *reached.functions}
-    collected = reached.edited_files | reached.whole_files
-    unaffected: dict[str, list[str]] = {}
-    for test, outcome, functions in reach.tests(project):
-        file = test.partition("::")[0]
-        is_due = outcome == "failed" or (outcome != "passed" and file in reached.edited_files)
-        if is_due or any(function in functions for function in wanted):
-            collected.add(file)
-        elif file not in reached.whole_files:
-            unaffected.setdefault(file, []).append(test)
-    leave_out = [test for file in collected for test in unaffected.get(file, ())]
+def _part(spread: Spread, since: Change, earlier: runs.Run) -> Part:
+    by_file: dict[str, list[str]] = {}
+    for test in earlier.outcomes:
+        by_file.setdefault(test.partition("::")[0], []).append(test)
+    touched = _to_collect(spread, since, by_file)
+    due = spread.record.tests_with([*spread.ran, *(f"{p}::{MODULE}" for p in spread.loaded)])
+    for file, tests in by_file.items():
+        is_whole = any(paths.is_within(file, place) for place in spread.whole)
+        is_whole |= not paths.is_test_code(file) and _may_be_in_a_doctest(spread, since, file)
+        for test in tests:
+            outcome = earlier.outcomes[test]
+            is_open = outcome == "failed" or (outcome != "passed" and file in touched)
+            if is_whole or is_open or not spread.classes.isdisjoint(test.split("::")[1:-1]):
+                due.add(test)
+    collected = touched | {test.partition("::")[0] for test in due}
+    leave_out = [test for file in collected for test in by_file.get(file, ()) if test not in due]
     return Part(sorted(collected), leave_out=leave_out)
+
+
+def _to_collect(spread: Spread, since: Change, by_file: dict[str, list[str]]) -> set[str]:
+    """Files that may have new tests, and for each changed module one that loads it."""
+    new = [path for path in since.paths if path not in since.before.files]
+    found = {path for path in (*spread.loaded, *since.paths) if path in by_file}.union(new)
+    # pytest refuses two files of one name outside packages.
+    names = set(map(posixpath.basename, new))
+    found.update(file for file in by_file if posixpath.basename(file) in names)
+    for module in spread.loaded & spread.record.loaders.keys():
+        loader = spread.record.loaders[module]
+        within = (f for f in by_file if paths.is_within(f, loader) and f in since.after.files)
+        if not (file := next(within, "")) and module in since.after.files:
+            raise DoubtError(f"no test file is known to load {module}")
+        found.update([file] * bool(file))
+    return found
+
+
+def _may_be_in_a_doctest(spread: Spread, since: Change, file: str) -> bool:
+    text = since.after.read(file).decode(errors="replace")
+    return file in since.paths or not spread.words.isdisjoint(re.findall(r"\w+", text))

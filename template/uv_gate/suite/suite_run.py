@@ -54,7 +54,7 @@ class SuiteRun:
     def keep(self, report: Report) -> None:
         """The latest run, which is complete."""
         project, chosen = self.project, self.chosen
-        run, kept = runs.Run(report.outcomes, report.coverage, report.coverage_error), None
+        run = runs.Run(report.outcomes, report.coverage, report.coverage_error)
         if chosen:
             collected, earlier = set(chosen.part.files), chosen.earlier.outcomes
             kept = {test for test in earlier if test.partition("::")[0] not in collected}
@@ -67,7 +67,7 @@ class SuiteRun:
         runs.record(project, self._tree, run)
         inputs.record(project, report.read, report.variables, is_whole=not chosen)
         if self._written:
-            reach.renew(project, self._tree, self._written, report.outcomes, kept)
+            reach.renew(project, self._tree, self._written, run.outcomes, chosen and chosen.record)
 
     def _run_once(
         self, chosen: Selection | None, stops_at_missing_module: bool, earlier: Report | None

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from uv_gate.base import files, paths, process
-from uv_gate.checks import formatting, in_debt, lint
+from uv_gate.checks import formatting, in_debt, lint, tool_run
 from uv_gate.envs.preparing import prepare
 from uv_gate.project.checkout import Checkout
 from uv_gate.tools import providing
@@ -40,8 +40,8 @@ class Edits(NamedTuple):
 def run(checkout: Checkout, touched: Mapping[str, Edits]) -> list[str]:
     """The paths that were rewritten."""
     rewritten = []
-    for path, own in touched.items():
-        file = checkout.root / path
+    for path in _with_findings(checkout, list(touched)):
+        file, own = checkout.root / path, touched[path]
         # With a full disk the file stays as it is, and so does its finding.
         with suppress(OSError):
             is_behind_a_link = file.resolve() != checkout.root.resolve() / path
@@ -53,6 +53,17 @@ def run(checkout: Checkout, touched: Mapping[str, Edits]) -> list[str]:
                     files.write(file, after)
                     rewritten.append(path)
     return rewritten
+
+
+def _with_findings(checkout: Checkout, touched: list[str]) -> list[str]:
+    """One run of each tool for all the files. Mending one takes several."""
+    if len(touched) < 2:
+        return touched
+    faulted: set[str] = set()
+    for project in map(prepare, {checkout.owner(path) for path in touched}):
+        for check in (lint.NAME, formatting.NAME):
+            faulted.update(finding.path for finding in tool_run.run(check, project))
+    return [path for path in touched if path in faulted]
 
 
 class Mending:

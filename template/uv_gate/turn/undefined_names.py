@@ -16,7 +16,7 @@ _OFTEN_IMPORTED_FROM = (
 )
 
 
-def may_come_next(checkout: Checkout, finding: Finding, *, is_whole_file: bool) -> bool:
+def may_come_next(checkout: Checkout, finding: Finding) -> bool:
     """An agent often edits the use first, and the imports after. A slip of the pen is told."""
     found = re.search(r'[`"](\w+)[`"]', finding.message) if finding.rule in _RULES else None
     if not found:
@@ -26,7 +26,7 @@ def may_come_next(checkout: Checkout, finding: Finding, *, is_whole_file: bool) 
         return True
     if get_close_matches(name, {*re.findall(r"\w+", text), *dir(builtins)} - {name}, cutoff=0.88):
         return False
-    return not is_whole_file or name[0].isupper() or bool(re.search(rf"\b{name}\.\w", text))
+    return name[0].isupper() or bool(re.search(rf"\b{name}[.(]", text))
 
 
 def _is_known(checkout: Checkout, name: str) -> bool:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from uv_gate import proof, weakening
-from uv_gate.base import newer_python, paths, process
+from uv_gate.base import newer_python, paths, process, stale_caches
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import CONFIG, Finding, Weight
 from uv_gate.base.store import digest
@@ -139,6 +139,7 @@ def run_checks(checkout: Checkout, work: Work) -> Checked:
     checkout, began = checkout.refreshed(), time.time()
     change = work.change.ending_at(checkout.tree)
     projects = [replace(project, checkout=checkout) for project in ready]
+    stale_caches.drop_bytecode(checkout.store.bytecode, checkout.root)
     parts.append(attempt(conflicts.NAME, "", lambda: [_conflicts(checkout)]))
     results: _Results = {}
     for project in projects:  # In turn, since their tests may share a port or a database.
@@ -152,7 +153,6 @@ def run_checks(checkout: Checkout, work: Work) -> Checked:
     verdict = together([*parts, *(result.verdict for result in results.values())])
     names = [project.name for project in projects]
     last_green.note(checkout, names, is_green=verdict.is_green and is_steady)
-    _wait_for_mtime_tick(checkout, change)
     return Checked(verdict, checkout, change, names)
 
 
@@ -262,12 +262,3 @@ def _proof(checked: Checked, work: Work) -> Iterator[Verdict]:
     found = proof.find(checked.checkout, checked.change, checked.projects, is_branch=work.is_branch)
     verdict = Verdict.of(found)
     yield verdict._replace(red=(), weakened=verdict.red)
-
-
-def _wait_for_mtime_tick(checkout: Checkout, change: Change) -> None:
-    """Python and mypy take a file of the same size and second for the one they have cached."""
-    for path in change.paths[:1000]:
-        with suppress(OSError):
-            wait = int((checkout.root / path).stat().st_mtime) + 1 - time.time()
-            if 0 < wait <= 1:
-                time.sleep(wait)

@@ -126,10 +126,23 @@ class _Comparison:
         if other := self.successors.replacement(test):
             fate = self._fate("test-deleted", test, cases, "gave way to", is_excused=True)
             return fate._replace(successor=other.partition("::")[2])
-        if earlier.removed_lines(self.sides) and test in self._on_earlier_source.met_watched:
+        if any(map(self._has_lost_its_subject, self._gone_with(test))):
             did = "was deleted, along with code that it ran"
             return self._fate("test-deleted", test, cases, did, is_excused=True)
         return self._fate("test-deleted", test, cases, "was deleted")
+
+    def _gone_with(self, test: str) -> list[str]:
+        """With the rest of its class or file, if none of that is left: it was about one feature."""
+        group = test.rpartition("::")[0] + "::"
+        is_left = any(other.startswith(group) for other in self.today)
+        return [test] if is_left else [t for t in self.earlier.cases if t.startswith(group)]
+
+    def _has_lost_its_subject(self, test: str) -> bool:
+        failures = self._failures(list(self.earlier.cases[test]))
+        if failures and all(map(self._uses_a_name_that_is_gone, failures)):
+            return True
+        has_removed = bool(failures and earlier.removed_lines(self.sides))
+        return has_removed and test in self._on_earlier_source.met_watched
 
     def _still_running(self, running: dict[str, list[str]]) -> Iterator[Fate]:
         harmless = harmless_tests(self.project, self.sides, self.earlier.cases, running)

@@ -1,170 +1,170 @@
-"""Write down which of the project's functions each test runs. It needs Python 3.11 or later.
-
-A function is *lasting* when what it did can reach a test that never runs it: it ran at import, in a
-shared fixture, or beneath a *keeper*, which is a function that keeps results for later calls.
-"""
+"""Write down what each test runs and opens, as `suite/reach.py` reads it. It needs Python 3.11."""
 
 from __future__ import annotations
 
 import functools
+import json
 import multiprocessing.process
 import os
 import re
-import subprocess
 import sys
 import threading
-import zlib
-from collections.abc import Callable, Container, Generator
-from json import dumps as _dumps
-from pathlib import Path
+from collections.abc import Callable, Generator
 from types import CodeType, FrameType
 from typing import Any
 
 import pytest
-from uv_gate_keeping import EVERY_LINE, keeping_lines  # type: ignore[import-not-found]
 
-ALWAYS = "always--"
-"""Stands among a test's functions when it started a process, or could not be watched."""
-_HARMLESS_AT_IMPORT = re.compile(r"(git|uname|ldconfig|file|gcc|ld|lscpu)\b")
-_MOST_REARMINGS = 20
+ALWAYS, OUTSIDE = "always", ""
+# Libraries ask the system something as they load, which runs none of the project's code.
+_HARMLESS = re.compile(r"(?i)(\S*[/\\])?(git|uname|ldconfig|file|gcc|ld|lscpu)\b|(.*\W)?ver\W*$")
+_NOT_THE_PROJECTS = re.compile(r"^\.(agents|git)/|site-packages/|\.pyc$|__pycache__")
+_LOADS_CODE = re.compile(r"<frozen (importlib|zipimport)|linecache|[/\\](_pytest|coverage)[/\\]")
+_KEEPS_FILES = re.compile(r"[/\\](jinja2|django|mako|babel)[/\\]|gettext\.py")
 _real_path = os.path.realpath  # Bound now, since a test may replace it.
-
-
-def function_id(path: str, qualified_name: str) -> str:
-    """A nested function counts as the one around it. The gate computes the same."""
-    name = qualified_name.partition(".<locals>")[0]
-    return f"{zlib.crc32(f'{path}::{name}'.encode(errors='replace')):08x}"
-
-
-class Function:
-    def __init__(self, code: CodeType, name: str) -> None:
-        self.code, self.name = code, name
-        self.is_examined = not name
-        self.keeping: Container[int] = ()
-        """The lines whose results are kept. A keeper is a function that has any."""
+_Wrapper = Generator[None, None, None]
 
 
 class Reach:
     """What both ways of watching share, and the plugin that parts one test from the next."""
 
-    def __init__(self, root: str, folder: str, named: Callable[[str], str]) -> None:
-        self.root, self.named = os.path.realpath(root) + os.sep, named
-        self.file = Path(folder, f"{os.getpid()}.txt").open("w", encoding="utf-8")  # noqa: SIM115
-        self.ran: set[str] = set()
-        self.lasting: set[str] = set()
-        self.is_in_test = False
+    def __init__(self, root: str, folder: str, named: Callable[[str], str], reads: Any) -> None:
+        self.root, self.folder, self.named = _real_path(root) + os.sep, folder, named
+        self.entries: dict[str, int] = {}
+        self.tests: dict[str, int] = {}
+        self.shared, self.loaders = {OUTSIDE: 0}, dict[str, str]()
+        self.ran, self.in_this_test, self.is_in_test = 0, 0, False
+        self.collecting = ""
+        self.new_modules: list[str] = []
         # By identity: code objects are slow to hash, and equal ones can lie in two files.
-        self.functions: dict[int, Function] = {}
+        self.bits: dict[int, int] = {}
+        self.codes: list[CodeType] = []
         self.paths: dict[str, str] = {}
-        self.serving: set[str] = set()
-        """Shared fixtures that started a process."""
-        self._intercept()
+        reads.on_read, reads.on_process = self.on_read, self.on_process
+        start = multiprocessing.process.BaseProcess.start
+
+        @functools.wraps(start)
+        def starting(process: Any) -> None:
+            self.on_process("")  # No audit event tells of its "spawn".
+            start(process)
+
+        multiprocessing.process.BaseProcess.start = starting  # type: ignore[method-assign,assignment]
 
     def settle(self) -> None:
         """Bring `ran` up to date, and see to it that each function is noticed again."""
         raise NotImplementedError
 
-    def function(self, code: CodeType) -> Function:
-        """Its name is empty for code that is not the project's."""
-        if id(code) not in self.functions:
-            path = self._path(code.co_filename)
-            name = path and function_id(path, code.co_qualname)
-            self.functions[id(code)] = Function(code, name)
-        function = self.functions[id(code)]
-        # Outside a test all that runs is lasting, so reading its source would be a waste.
-        if self.is_in_test and not function.is_examined:
-            function.keeping, function.is_examined = function.keeping or keeping_lines(code), True
-        return function
+    def bit(self, entry: str) -> int:
+        return 1 << self.entries.setdefault(entry, len(self.entries))
 
-    def note(self, function: Function, frame: FrameType | None) -> None:
-        """`frame` is where to start looking for a keeper, if one may be under way."""
-        self.ran.add(function.name)
-        if function.keeping:
-            self.lasting.add(function.name)
-        while frame and function.name not in self.lasting:
-            above = self.functions.get(id(frame.f_code))
-            if above and above.keeping and frame.f_lineno in above.keeping:
-                self.lasting.add(function.name)
+    def bit_of(self, code: CodeType) -> int:
+        """0 for code that is not the project's."""
+        if (bit := self.bits.get(id(code))) is None:
+            entry = self._entry(code)
+            bit = self.bits[id(code)] = self.bit(entry) if entry else 0
+            self.codes.append(code)  # Or another could get its id.
+            if entry.endswith("<module>"):
+                self.new_modules.append(entry.partition("::")[0])
+        return bit
+
+    def on_process(self, command: str) -> None:
+        if not _HARMLESS.match(command) or (self.is_in_test and "git" in command):
+            self.ran |= self.bit(ALWAYS)
+
+    def on_read(self, file: str) -> None:
+        path = "./" if file == self.root else self._path(file)
+        if not path:
+            return
+        path += "/" * (file.endswith(os.sep) and path != "./")
+        frame: FrameType | None = sys._getframe(3)
+        is_kept = False
+        while frame and not self._entry(frame.f_code):
+            if _LOADS_CODE.search(frame.f_code.co_filename):
+                if path.endswith((".py", "/")) or not self.is_in_test:
+                    return
+                break
+            is_kept |= bool(_KEEPS_FILES.search(frame.f_code.co_filename))
             frame = frame.f_back
+        reader = self._entry(frame.f_code) if frame else ""
+        self.ran |= self.bit(path) | self.bit(f"{path}|{reader}")
+        if is_kept or reader.endswith("<module>"):
+            self.shared[OUTSIDE] |= self.bit(path)
+
+    def _entry(self, code: CodeType) -> str:
+        """A nested function counts as the one around it."""
+        path = self._path(code.co_filename)
+        return path and f"{path}::{code.co_qualname.partition('.<locals>')[0]}"
 
     def _path(self, file: str) -> str:
         if file not in self.paths:
-            real = file if file.startswith(self.root) else _real_path(file)
+            real = os.path.normpath(file if file.startswith(self.root) else _real_path(file))
             is_ours = real.startswith(self.root) and file[:1] != "<"
-            path = os.path.normpath(real)[len(self.root) :].replace(os.sep, "/") if is_ours else ""
-            self.paths[file] = "" if re.search(r"^\.agents/|site-packages/", path) else path
+            path = real[len(self.root) :].replace(os.sep, "/") if is_ours else ""
+            self.paths[file] = (
+                "" if _NOT_THE_PROJECTS.search(path + "/" * os.path.isdir(real)) else path
+            )
         return self.paths[file]
 
-    def _intercept(self) -> None:
-        """Notice each new process, and each function that is put behind a cache."""
-
-        def before(owner: object, name: str, notice: Callable[..., None]) -> None:
-            original = getattr(owner, name)
-
-            @functools.wraps(original)
-            def noticing(*arguments: Any, **options: Any) -> Any:
-                notice(*arguments)
-                return original(*arguments, **options)
-
-            setattr(owner, name, noticing)
-
-        for name in ("system", "posix_spawn", "posix_spawnp", "spawnv", "spawnve"):
-            if hasattr(os, name):
-                before(os, name, self._note_process)
-        before(subprocess.Popen, "__init__", lambda _, *rest: self._note_process(*rest))
-        before(multiprocessing.process.BaseProcess, "start", self._note_process)
-        before(functools, "update_wrapper", self._note_wrapper)
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(before=self._note_process)
-
-    def _note_process(self, command: object = "", *_: object) -> None:
-        """Libraries ask `git` or `uname` something as they load, which runs none of our code."""
-        program = command[0] if isinstance(command, (list, tuple)) and command else command
-        if self.is_in_test or not _HARMLESS_AT_IMPORT.match(os.path.basename(str(program))):
-            self.ran.add(ALWAYS)
-
-    def _note_wrapper(self, wrapper: object = None, wrapped: object = None, *_: object) -> None:
-        if hasattr(type(wrapper), "cache_info"):
-            for _depth in range(8):
-                if isinstance(code := getattr(wrapped, "__code__", None), CodeType):
-                    self.function(code).keeping = EVERY_LINE
-                wrapped = getattr(wrapped, "__wrapped__", None) or getattr(wrapped, "func", None)
-
-    def _take(self) -> set[str]:
+    def _take(self) -> int:
         self.settle()
-        ran, self.ran = self.ran, set()
+        ran, self.ran = self.ran, 0
+        if self.is_in_test:
+            self.in_this_test |= ran
+        else:
+            self.shared[OUTSIDE] |= ran
+            self.loaders.update(dict.fromkeys(self.new_modules, self.collecting))
+        self.new_modules.clear()
         return ran
 
+    def pytest_collectstart(self, collector: Any) -> None:
+        if "::" not in collector.nodeid:
+            self._take()
+            self.collecting = (
+                self.named(collector.nodeid).removeprefix(".") if collector.nodeid else ""
+            )
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: Any) -> Generator[None, None, None]:
-        self.lasting |= self._take()
-        self.is_in_test = True
+    def pytest_runtest_protocol(self, item: Any) -> _Wrapper:
+        self._take()
+        self.is_in_test, self.in_this_test = True, 0
+        request = getattr(item, "_request", None)
         yield
-        ran, self.is_in_test = self._take(), False
-        is_served = self.serving.intersection(getattr(item, "fixturenames", ()))
-        if is_served or getattr(multiprocessing.process, "_children", None):
-            ran.add(ALWAYS)  # A process that started earlier may have worked for this test.
-        self.file.write(f"{_dumps(self.named(item.nodeid))}\t{' '.join(ran)}\n")
-        self.file.flush()  # A forked child would write a filled buffer once more.
+        self._take()
+        self.is_in_test = False
+        for fixture in getattr(request, "_fixture_defs", {}).values():
+            if getattr(fixture, "scope", "function") != "function":
+                self.in_this_test |= self.bit(_key(fixture))
+        if getattr(multiprocessing.process, "_children", None):
+            self.in_this_test |= self.bit(ALWAYS)  # It may have worked for this test.
+        self.tests[self.named(item.nodeid)] = self.in_this_test
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, None, None]:
-        if fixturedef.scope == "function":
-            yield
-            return
-        earlier = self._take()
+    def pytest_fixture_setup(self, fixturedef: Any) -> _Wrapper:
+        if is_shared := fixturedef.scope != "function":
+            self._take()
         yield
-        shared = self._take()
-        if ALWAYS in shared:
-            self.serving.add(fixturedef.argname)
-        self.lasting |= shared - {ALWAYS}
-        self.ran |= earlier | shared
+        if is_shared:
+            self.pytest_fixture_post_finalizer(fixturedef)
+
+    def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
+        if fixturedef.scope != "function":
+            self.shared[_key(fixturedef)] = self.shared.get(_key(fixturedef), 0) | self._take()
 
     @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self) -> None:
-        # Its last line shows that this file is whole.
-        self.file.write(f"null\t{' '.join(self.lasting | (self._take() - {ALWAYS}))}\n")
-        self.file.close()
+    def pytest_sessionfinish(self, session: Any) -> None:
+        self.settle()
+        self.shared[OUTSIDE] |= self.ran & ~self.bit(ALWAYS)
+        if session.config.pluginmanager.hasplugin("dsession"):
+            self.shared[OUTSIDE] &= ~self.bit(ALWAYS)  # Those are the workers of pytest-xdist.
+        sets = {"tests": self.tests, "shared": self.shared}
+        found = {kind: {k: f"{bits:x}" for k, bits in of.items()} for kind, of in sets.items()}
+        text = json.dumps({**found, "entries": list(self.entries), "loaders": self.loaders})
+        with open(os.path.join(self.folder, f"{os.getpid()}.json"), "w") as stream:
+            stream.write(text)
+
+
+def _key(fixture: Any) -> str:
+    return f"fixture:{fixture.argname} {getattr(fixture, 'baseid', '').replace('::', ' ')}"
 
 
 class Monitored(Reach):
@@ -174,15 +174,16 @@ class Monitored(Reach):
     `restart_events` would also restart every line for coverage.
     """
 
-    def __init__(self, root: str, folder: str, named: Callable[[str], str]) -> None:
-        super().__init__(root, folder, named)
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self.monitoring = monitoring = sys.monitoring  # type: ignore[attr-defined]
         self.events = monitoring.events.PY_START | monitoring.events.PY_RESUME
         self.fired: list[CodeType] = []
-        self.resting: list[CodeType] = []
-        """Keepers that are called so often that they are left alone until the next test."""
-        self.rearmings = 0
-        finder, self.tool = [n for n in (4, 3, 2) if monitoring.get_tool(n) is None][:2]
+        # Debuggers, coverage, cProfile and Hypothesis have 0 to 3.
+        finder, self.tool = 4, 5
+        if monitoring.get_tool(finder) or monitoring.get_tool(self.tool):
+            self.ran |= self.bit(ALWAYS)
+            return
         for tool, callback in ((finder, self.found), (self.tool, self.started)):
             monitoring.use_tool_id(tool, "uv-gate")
             monitoring.register_callback(tool, monitoring.events.PY_START, callback)
@@ -190,33 +191,17 @@ class Monitored(Reach):
         monitoring.set_events(finder, monitoring.events.PY_START)
 
     def found(self, code: CodeType, _offset: int) -> object:
-        function = self.function(code)
-        if function.name:
-            self._started(function, sys._getframe(1))
+        if self._path(code.co_filename):
+            self.started(code, 0)
             self.monitoring.set_local_events(self.tool, code, self.events)
         return self.monitoring.DISABLE
 
     def started(self, code: CodeType, _offset: int) -> object:
-        return self._started(self.function(code), sys._getframe(1))
-
-    def _started(self, function: Function, frame: FrameType) -> object:
-        if function.keeping:
-            # What has already reported in this test must report again if it runs beneath this.
-            self.rearmings += 1
-            self._rearm()
-        self.note(function, frame if self.rearmings else None)
-        if function.keeping and self.rearmings < _MOST_REARMINGS:
-            return None
-        if function.keeping or not function.is_examined or function.name not in self.lasting:
-            (self.resting if function.keeping else self.fired).append(function.code)
+        self.ran |= self.bit_of(code)
+        self.fired.append(code)
         return self.monitoring.DISABLE
 
     def settle(self) -> None:
-        self.fired += self.resting
-        self.resting, self.rearmings = [], 0
-        self._rearm()
-
-    def _rearm(self) -> None:
         fired, self.fired = self.fired, []
         for code in fired:
             self.monitoring.set_local_events(self.tool, code, 0)
@@ -224,9 +209,12 @@ class Monitored(Reach):
 
 
 class Profiled(Reach):
-    """Python 3.11, where cProfile is the cheapest way to see calls beside coverage's tracer."""
+    """Python 3.11, where cProfile is the cheapest way to see calls beside coverage's tracer.
 
-    def __init__(self, root: str, folder: str, named: Callable[[str], str]) -> None:
+    Between tests it rests: pytest's own work there can be more than that of a small test.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
         import cProfile
 
         class Profile(cProfile.Profile):
@@ -234,28 +222,55 @@ class Profiled(Reach):
                 """pytest-benchmark restores what `getprofile` gave it, which Python then calls."""
                 sys.setprofile(None)
 
-        super().__init__(root, folder, named)
-        self.profile = Profile(builtins=False)
+        super().__init__(*arguments)
+        self.profile = Profile(subcalls=False, builtins=False)
+        self.is_on = self.has_own_hooks = False
         threading.setprofile(self.in_thread)
-        self.profile.enable()
+        self.switch(True)
 
     def in_thread(self, frame: FrameType, event: str, _argument: object) -> None:
-        if event == "call" and (function := self.function(frame.f_code)).name:
-            self.note(function, frame)
+        if event == "call":
+            self.ran |= self.bit_of(frame.f_code)
+
+    def switch(self, is_on: bool) -> None:
+        if self.is_on and sys.getprofile() is not self.profile:
+            self.ran |= self.bit(ALWAYS)
+        self.is_on = is_on
+        self.profile.enable() if is_on else self.profile.disable()
 
     def settle(self) -> None:
-        if sys.getprofile() is not self.profile:
-            self.ran.add(ALWAYS)
-        self.profile.disable()
-        entries: dict[int, Any] = {id(entry.code): entry for entry in self.profile.getstats()}
+        was_on, known = self.is_on, self.bits
+        self.switch(False)
+        for entry in self.profile.getstats():
+            if known.get(id(code := entry.code)) != 0:
+                self.ran |= self.bit_of(code)  # type: ignore[arg-type]
         self.profile.clear()
-        functions = {key: self.function(entry.code) for key, entry in entries.items()}
-        self.ran.update(function.name for function in functions.values() if function.name)
-        beneath = {key for key, function in functions.items() if function.keeping}
-        pending = list(beneath)
-        for key in pending:
-            called = {id(call.code) for call in entries[key].calls or ()} & entries.keys()
-            pending += called - beneath
-            beneath |= called
-        self.lasting.update({functions[key].name for key in beneath} - {""})
-        self.profile.enable()
+        self.switch(was_on)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtestloop(self, session: Any) -> _Wrapper:
+        hooks = (hook for name, hook in vars(session.config.hook).items() if "_runtest" in name)
+        own = (
+            getattr(each.function, "__code__", None) for h in hooks for each in h.get_hookimpls()
+        )
+        self.has_own_hooks = any(self._entry(code) for code in own if code)
+        self.switch(self.has_own_hooks)
+        yield
+        self.switch(True)
+
+    def _during(self, is_wanted: object) -> _Wrapper:
+        self.switch(bool(is_wanted) or self.has_own_hooks)
+        yield
+        self.switch(self.has_own_hooks)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_setup(self, item: Any) -> _Wrapper:
+        yield from self._during(getattr(item, "fixturenames", True))
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> _Wrapper:
+        yield from self._during(True)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_teardown(self, item: Any) -> _Wrapper:
+        yield from self._during(getattr(item, "fixturenames", True) or len(self.shared) > 1)

@@ -15,37 +15,33 @@ JOB = "UV_GATE_READS"
 EVERY_VARIABLE = "*"
 _WRITING = os.O_WRONLY | os.O_RDWR
 _LISTING = ("os.listdir", "os.scandir")
-_EVENTS = frozenset(["open", "subprocess.Popen", "os.system", "os.rename", *_LISTING])
+_STARTING = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty")
+_EVENTS = frozenset(["open", "os.rename", *_LISTING, *_STARTING])
 _absolute = os.path.abspath  # Bound now, since a test may replace it.
 
 
 class Reads:
     def __init__(self) -> None:
-        self.recent: set[str] = set()
-        """Absolute paths since the last `take`. A folder that was listed ends in a separator."""
-        self._earlier: set[str] = set()
+        self._read: set[str] = set()
+        """Absolute paths. A folder that was listed ends in a separator."""
+        self.on_read: Any = None
+        self.on_process: Any = None
         self._written: set[str] = set()
         self._variables: set[str] = set()
         sys.addaudithook(self._audit)
         self._watch_variables()
 
-    def take(self) -> set[str]:
-        taken, self.recent = self.recent, set()
-        self._earlier |= taken
-        return taken
-
     def save(self, folder: object, root: str) -> None:
         """Each process writes a file of its own."""
         import json
 
-        self.take()
         # A module whose bytecode is cached is imported without opening its source.
         loaded = {_file_of(module) for module in list(sys.modules.values())}
         foreign = _foreign_folders(root)
         found = {
             "read": [
                 path
-                for path in (self._earlier | loaded) - {""}
+                for path in (self._read | loaded) - {""}
                 if "site-packages" not in path and not path.startswith(foreign)
             ],
             "written": list(self._written),
@@ -58,22 +54,26 @@ class Reads:
         if event not in _EVENTS:
             return
         if event == "open":
-            self._note(arguments[0], self._written if arguments[2] & _WRITING else self.recent)
+            self._note(arguments[0], self._written if arguments[2] & _WRITING else self._read)
         elif event in _LISTING:
-            self._note(arguments[0] or ".", self.recent, os.sep)
+            self._note(arguments[0] or ".", self._read, os.sep)
         elif event == "os.rename":
             self._note(arguments[1], self._written)
         else:
             self._variables.add(EVERY_VARIABLE)  # A child inherits them all.
-            words = arguments[1] if event == "subprocess.Popen" else [arguments[0]]
-            for word in " ".join(map(str, words if isinstance(words, list) else [words])).split():
-                if os.path.isfile(word):
-                    self._note(word, self.recent)
+            words = arguments[1 if event == "subprocess.Popen" else 0] if arguments else "?"
+            line = " ".join(map(str, words if isinstance(words, (list, tuple)) else [words]))
+            for word in filter(os.path.isfile, line.replace("\0", "").split()):
+                self._note(word, self._read)
+            if self.on_process:
+                self.on_process(line)
 
     def _note(self, path: Any, among: set[str], ending: str = "") -> None:
         # An audit hook that raises would fail the test's own call.
         with suppress(OSError, TypeError, ValueError):
-            among.add(_absolute(os.fsdecode(path)) + ending)
+            among.add(whole := _absolute(os.fsdecode(path)) + ending)
+            if self.on_read and among is self._read:
+                self.on_read(whole)
 
     def _watch_variables(self) -> None:
         kind: Any = type(os.environ)

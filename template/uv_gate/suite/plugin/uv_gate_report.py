@@ -57,7 +57,7 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, None, No
         from uv_gate_reach import Monitored, Profiled  # type: ignore[import-not-found]
 
         watcher = Monitored if hasattr(sys, "monitoring") else Profiled
-        plugins.register(watcher(job["root"], job["reach"], names.of_test), "uv-gate-reach")
+        plugins.register(watcher(job["root"], job["reach"], names.of_test, READS), "uv-gate-reach")
     yield
 
 
