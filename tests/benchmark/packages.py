@@ -75,3 +75,24 @@ def insert(project, path, function, statement):
     lines.insert(line - 1, lines[line - 1][: first.col_offset] + statement.encode() + b"\n")
     project.write(path, b"".join(lines))
     return original
+
+
+def adopt(requirement, scratch, **settings):
+    project = unpack(requirement, scratch / requirement)
+    render(scratch / "source", project.root)
+    project.configure(**settings)
+    done = project.gate("adopt")
+    assert done.returncode == 0, done.stdout
+    project.commit("Adopt the gate")
+    return project
+
+
+def plain_suite(project, *more):
+    """The plan's pytest in the gate's environment, with none of the gate's plugins."""
+    return timed(project.gate, "run", "pytest", "-q", "-p", "no:cacheprovider", *more)
+
+
+def show(name, seconds, against):
+    print(
+        f"  {name:50} {seconds / against:5.2f}x ({seconds:5.1f} s / {against:5.1f} s)", flush=True
+    )

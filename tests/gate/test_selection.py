@@ -259,7 +259,7 @@ def test_no_way_to_a_test_is_missed(invoicing, tmp_path, python, options):
         before = project.read(path)
         shop.ran()
         assert f" {test.strip()}: " in shop.turn(path, right, wrong).block, (test, wrong)
-        assert not shop.ran() >= {"test_plain", "test_thread"}, "that was the whole suite"
+        assert "test_greet" not in shop.ran(), project.gate("log").stdout
         project.write(path, before)
     assert project.gate("check", "--changed").returncode == 0
     assert "at_teardown" in shop.turn(*in_body("at_teardown")).block
@@ -284,8 +284,8 @@ EVERYDAY = {
     "a fixture": (
         {
             "tests/conftest.py": (
-                "import os\n",
-                "import os, pytest\n@pytest.fixture\ndef one(): pass\n",
+                "import shop\n",
+                "import shop\n@pytest.fixture\ndef one(): pass\n",
             )
         },
         "",
@@ -299,7 +299,7 @@ EVERYDAY = {
     "a module": (
         {
             "src/invoicing/vat.py": "def vat():\n    return 2\n",
-            "tests/test_vat.py": "from invoicing.vat import vat\ndef test_vat(): assert vat() == 2\n",
+            "tests/test_vat.py": "from invoicing.vat import vat\ndef test_vat(): assert vat()\n",
         },
         "vat",
     ),

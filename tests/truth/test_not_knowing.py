@@ -40,7 +40,7 @@ def test_syntax_that_only_the_projects_python_reads(adopted, monkeypatch):
     monkeypatch.setenv("PATH", os.environ["PATH"] + os.pathsep + os.path.dirname(newer))
     project = adopted(
         {
-            "setup.cfg": "[options]\npython_requires = >=3.13\n",
+            "pyproject.toml": '[project]\nname="shop"\nversion="1"\nrequires-python=">=3.13"\n',
             "requirements.txt": "pytest\n",
             "shop.py": label,
             "test_shop.py": "import shop\n\n\ndef test_it():\n    assert shop.double(21) == 42\n",

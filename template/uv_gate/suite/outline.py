@@ -104,7 +104,9 @@ class _Reader:
         else:
             touches = sorted(set(filter(None, map(_touched, ast.walk(node)))))
             mentions = [*given, *self._mentions([node])]
-            yield Unit(EFFECT if touches else BINDING, stored, mark, mentions, touches)
+            unit = Unit(EFFECT if touches else BINDING, stored, mark, mentions, touches)
+            is_a_cache = any(map(_CACHING.search, mentions))  # Such as `quick = cache(slow)`.
+            yield unit._replace(keeps=stored.split(), feeds=mentions) if is_a_cache else unit
 
     def _class(self, node: ast.ClassDef, owner: str, ifs: list[ast.AST]) -> Iterator[Unit]:
         name, text = f"{owner}.{node.name}".strip("."), ast.get_docstring(node)
@@ -162,7 +164,8 @@ class _Reader:
                 case ast.Attribute(attr=name):
                     found.add(f".{name}")
                 case ast.Constant(str(text)) if len(text) < 200 and " " not in text.strip():
-                    found.update(f".{word}" for word in re.findall(r"[^\W\d]\w*", text))
+                    words = [*re.findall(r"[^\W\d]\w*", text), text.rpartition("/")[2]]
+                    found.update(f".{word}" for word in words)
                 case ast.Import(names) | ast.ImportFrom(names=names):
                     found.update(m for each in names for m in self._of_an_import(node, each))
                 case ast.Call(func, arguments):
@@ -225,22 +228,27 @@ def _kept(function: _Def, nodes: list[ast.AST]) -> tuple[list[str], list[ast.AST
         node.arg for node in (*ast.walk(function.args), *nodes) if isinstance(node, ast.arg)
     }
     own = (_stored(function.body) | arguments) - shared - {"cls"}
-    asked = " ".join(ast.unparse(node.test) for node in nodes if isinstance(node, ast.If))
-    has_try = any(isinstance(node, ast.Try) for node in nodes)
     fillings = [each for node in nodes for each in _fillings(node)]
+    lazy = set() if function.name == "__init__" else _filled_lazily(nodes, fillings)
+    places = {
+        place
+        for place, _ in fillings
+        if place and (place.partition(".")[0] not in own or place in lazy or _is_a_cache(place))
+    }
+    return sorted({place.rpartition(".")[2] for place in places}), _going_into(
+        places, fillings, own
+    )
 
-    def outlasts(place: str) -> bool:
-        base, _, rest = place.partition(".")
-        is_lazy = base == "self" and function.name != "__init__" and bool(rest)
-        is_lazy &= has_try or rest.partition(".")[0] in asked
-        return base not in own or is_lazy or bool(_CACHING.search(rest) or "__class__" in rest)
 
-    places = {place for place, _ in fillings if place and outlasts(place)}
-    keeps, values = set(places), list[ast.AST]()
-    for _ in range(3 * bool(places)):  # What goes into a kept value is kept too.
+def _going_into(
+    kept: set[str], fillings: list[tuple[str, ast.AST]], own: set[str]
+) -> list[ast.AST]:
+    """What goes into a kept value is kept too."""
+    places, values = set(kept), list[ast.AST]()
+    for _ in range(3 * bool(places)):
         values = [value for place, value in fillings if place in places]
         places |= {n.id for v in values for n in ast.walk(v) if isinstance(n, ast.Name)} & own
-    return sorted({place.rpartition(".")[2] for place in keeps}), values
+    return values
 
 
 def _filled_lazily(nodes: list[ast.AST], fillings: list[tuple[str, ast.AST]]) -> set[str]:

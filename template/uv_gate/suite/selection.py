@@ -95,10 +95,11 @@ def _spread_of(project: PreparedProject, record: Record, since: Change) -> Sprea
     built = set(building.sources(project))
     for path in since.paths:
         name = posixpath.basename(path)
-        is_config = name in paths.TOOL_CONFIGS or name.startswith(".env") or name.endswith(".lock")
+        is_config = name in paths.TOOL_CONFIGS - {".gitignore", ".ignore"} or name.startswith(
+            ".env"
+        )
         if path in built or own_environment.is_made_from(project.home, path) or is_config:
-            if name not in (".gitignore", ".ignore"):
-                raise DoubtError(f"{path} changed")
+            raise DoubtError(f"{path} changed")
         _follow_reads(project, spread, since, path)
     for tree in since.sides:
         tree.fetch(modules)
@@ -128,7 +129,7 @@ def _follow_reads(project: PreparedProject, spread: Spread, since: Change, path:
         for t in since.sides
     ):
         raise DoubtError(f"{path} may be read by code that is not Python")
-    spread.mention(f".{re.split(r'[^A-Za-z0-9_]', posixpath.basename(path).lstrip('.'))[0]}")
+    spread.mention(f".{posixpath.basename(path)}")  # Code may only ask whether it is there.
 
 
 def _part(spread: Spread, since: Change, earlier: runs.Run) -> Part:

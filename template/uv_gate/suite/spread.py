@@ -245,7 +245,7 @@ class Spread:
             (path, unit)
             for path in {entry.partition("::")[0] for entry in beside}
             for unit in self.index.units(path)
-            if unit.kind == FUNCTION and f"{path}::{unit.name}" in beside
+            if (f"{path}::{unit.name}" in beside if unit.kind == FUNCTION else unit.keeps)
         ]
         callers: dict[str, list[Place]] = {}
         for place in known:

@@ -86,7 +86,7 @@ def _block(
         has_blocked_for=(*turn.has_blocked_for, *map(_identity, weakened)),
         has_blocked_for_coverage=turn.has_blocked_for_coverage or bool(uncovered),
     )
-    return Decision(Reply(block=reason), following, Ending.BLOCKED)
+    return Decision(Reply(block=reason), following, Ending.BLOCKED, (), receipt.in_full(verdict))
 
 
 def _let_go(turn: Turn, review: Review, why_red: str) -> Decision:

@@ -15,7 +15,7 @@ JOB = "UV_GATE_READS"
 EVERY_VARIABLE = "*"
 _WRITING = os.O_WRONLY | os.O_RDWR
 _LISTING = ("os.listdir", "os.scandir")
-_STARTING = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty")
+_STARTING = ("subprocess.Popen", "os.posix_spawn", "os.system", "os.spawn", "os.fork", "os.forkpty")
 _EVENTS = frozenset(["open", "os.rename", *_LISTING, *_STARTING])
 _absolute = os.path.abspath  # Bound now, since a test may replace it.
 
@@ -61,7 +61,7 @@ class Reads:
             self._note(arguments[1], self._written)
         else:
             self._variables.add(EVERY_VARIABLE)  # A child inherits them all.
-            words = arguments[1 if event == "subprocess.Popen" else 0] if arguments else "?"
+            words = arguments[1 if event in _STARTING[:2] else 0] if arguments else "?"
             line = " ".join(map(str, words if isinstance(words, (list, tuple)) else [words]))
             for word in filter(os.path.isfile, line.replace("\0", "").split()):
                 self._note(word, self._read)
