@@ -13,6 +13,7 @@ from pathlib import Path
 from tests.support import REPOSITORY, wheel
 from tests.support.programs import CACHE
 from tests.support.project import Project
+from tests.support.rendering import render
 
 
 @contextmanager

@@ -48,7 +48,7 @@ def is_checked_by_tools(path: str) -> bool:
 
 
 def is_migration(path: str) -> bool:
-    return bool(re.search(MIGRATION, f"/{path}"))
+    return "migrations/" in path and bool(re.search(MIGRATION, f"/{path}"))
 
 
 def search_path(folders: Iterable[object]) -> str:

@@ -46,6 +46,8 @@ def _broken(project: PreparedProject, change: Change) -> Iterator[Finding]:
         earlier = {use[:2] for use in imported.uses(path, change.before.read(path))}
         told = set()
         for use in imported.uses(path, content):
+            if use[:2] in earlier and lost.isdisjoint([use.name, *use.module.split(".")]):
+                continue
             if not (fault := _fault(then, now, path, use)) or fault in told:
                 continue
             was_whole = _resolves(then, path, use)

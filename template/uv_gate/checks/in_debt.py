@@ -113,7 +113,10 @@ def _covered(
 ) -> list[Finding]:
     """A finding is the recorded one while it keeps two of the three parts of its mark."""
     path = group[0].path
-    written = change.new_lines.get(path, set()) if change and path in change.paths else set()
+    is_untouched = change and path not in change.paths
+    if is_untouched and len(group) <= len(owed):
+        return group
+    written = change.new_lines.get(path, set()) if change and not is_untouched else set()
     # Of two that are alike, the one on a line just written is the new one.
     pending = sorted(group, key=lambda finding: finding.line in written)
     if not all(owed):
@@ -121,7 +124,6 @@ def _covered(
         return [f for f in pending if not _is_about_a_new_name(f, written, before)][: len(owed)]
     covered, unmatched, unused = _matched(checkout.root, pending, owed)
     # Another version of a tool words its messages otherwise, on lines that nobody has touched.
-    is_untouched = change and path not in change.paths
     return covered + unmatched[:unused] if is_untouched else covered
 
 

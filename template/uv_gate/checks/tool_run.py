@@ -46,11 +46,12 @@ def has_work(check: str, project: Project) -> bool:
     return check in providing.chosen(project) and _has_code(check, project)
 
 
-def reads(check: str, project: PreparedProject, path: str) -> bool:
-    tool = providing.chosen(project).get(check)
-    if not tool or not project.owns(path) or not tool.covers(project, path):
-        return False
-    return any(tool.reaches(project, call, path) for call in providing.calls(project, check, tool))
+def read_among(check: str, project: PreparedProject, listed: list[str]) -> list[str]:
+    if not listed or not (tool := providing.chosen(project).get(check)):
+        return []
+    own = (path for path in listed if project.owns(path) and tool.covers(project, path))
+    calls = providing.calls(project, check, tool)
+    return [path for path in own if any(tool.reaches(project, call, path) for call in calls)]
 
 
 def _has_code(check: str, project: Project) -> bool:

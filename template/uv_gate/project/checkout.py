@@ -136,14 +136,14 @@ class Checkout:
             self._owners[folder] = Project(self, folder) if is_project else self.owner(folder)
         return self._owners[folder]
 
-    def python_files(self, tree: Tree) -> dict[str, list[str]]:
+    def python_files(self, tree: Tree) -> dict[str, tuple[str, ...]]:
         """By project. Many steps ask, each for one project or one file."""
         if tree not in self._python_files:
             found: dict[str, list[str]] = {}
             for path in filter(paths.is_python, tree.files):
                 if (owner := self.owner(path)).owns(path):
                     found.setdefault(owner.name, []).append(path)
-            self._python_files[tree] = found
+            self._python_files[tree] = {name: tuple(own) for name, own in found.items()}
         return self._python_files[tree]
 
     def uncommitted(self, base: str = "") -> Change:
@@ -155,7 +155,7 @@ class Checkout:
         return self._changes[base]
 
     @cached_property
-    def _python_files(self) -> dict[Tree, dict[str, list[str]]]:
+    def _python_files(self) -> dict[Tree, dict[str, tuple[str, ...]]]:
         return {}
 
     @cached_property
@@ -265,6 +265,6 @@ class Project:
             return False
         return self.checkout.owner(path).name == self.name
 
-    def python_files(self, tree: Tree | None = None) -> list[str]:
+    def python_files(self, tree: Tree | None = None) -> tuple[str, ...]:
         listed = self.checkout.python_files(tree or (self.copy or self.checkout).tree)
-        return list(listed.get(self.name, ()))
+        return listed.get(self.name, ())

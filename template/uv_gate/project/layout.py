@@ -3,6 +3,7 @@
 import posixpath
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
@@ -15,7 +16,12 @@ _NOT_SOURCE = {*NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "nox
 
 def top_levels(project: Project, tree: Tree | None = None) -> list[str]:
     """The top-level folders and modules that hold the project's code, tests aside."""
-    code = [project.local(path) for path in project.python_files(tree)]
+    return list(_top_levels(project.name, project.python_files(tree)))
+
+
+@lru_cache(maxsize=64)
+def _top_levels(name: str, listed: tuple[str, ...]) -> list[str]:
+    code = [path.removeprefix(f"{name}/") for path in listed]
     tops = {path.split("/")[0] for path in code if not paths.is_test_code(path)}
     return sorted(top for top in tops - _NOT_SOURCE if not top.startswith("."))
 

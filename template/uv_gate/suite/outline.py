@@ -5,10 +5,13 @@ module, or `*name` for a module or class whose members may all be looked at.
 """
 
 import ast
+import itertools
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
+
+from uv_gate.base import paths
 
 FUNCTION, CLASS, IMPORT, BINDING, EFFECT = "function", "class", "import", "binding", "effect"
 _Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -19,6 +22,7 @@ _ONLY_WRAPS = re.compile(
 )
 _CACHING = re.compile(r"(?i)cache|memo(?!ry)|lazy|once|singleton")
 _FILLING = ("setdefault", "update", "append", "add", "extend", "insert", "put", "set", "register")
+_PLAIN = (ast.Name, ast.Constant, ast.Attribute)
 _REFLECTING = ("getattr", "hasattr", "dir", "vars", "getmembers")
 
 
@@ -50,14 +54,19 @@ class Unit(NamedTuple):
         return self.name.rpartition(".")[0]
 
 
-def units(module: ast.Module, path: str, *, is_of_tests: bool) -> list[Unit]:
-    return list(_Reader(module, path, is_of_tests).block(module.body, "", []))
+def units(module: ast.Module, path: str, *, is_compared: bool) -> list[Unit]:
+    """Unless it `is_compared` with another version, a mark only tells one unit from the next."""
+    return list(_Reader(module, path, is_compared).block(module.body, "", []))
 
 
 class _Reader:
-    def __init__(self, module: ast.Module, path: str, is_of_tests: bool) -> None:
-        self.folders, self.is_of_tests = path.split("/")[:-1], is_of_tests
-        aliases = (node for node in ast.walk(module) if isinstance(node, ast.alias))
+    def __init__(self, module: ast.Module, path: str, is_compared: bool) -> None:
+        self.folders, self.is_of_tests = path.split("/")[:-1], paths.is_test_code(path)
+        numbers = itertools.count()
+        self.mark = _mark if is_compared else lambda nodes: next(numbers)
+        aliases = (
+            a for n in module.body if isinstance(n, ast.Import | ast.ImportFrom) for a in n.names
+        )
         self.imported = {each.asname or each.name.partition(".")[0] for each in aliases}
 
     def block(self, body: list[ast.stmt], owner: str, ifs: list[ast.AST]) -> Iterator[Unit]:
@@ -87,20 +96,22 @@ class _Reader:
             yield from self.block(block, owner, [*ifs, *conditions, ast.Constant(number)])
 
     def _statement(self, node: ast.stmt, ifs: list[ast.AST]) -> Iterator[Unit]:
-        mark, given = _mark([node, *ifs]), self._mentions(ifs)
-        stored = " ".join(sorted(_stored([node])))
+        mark, given = self.mark([node, *ifs]), self._mentions(ifs)
+        stored = " ".join(sorted(_stored(_walk([node]))))
         if isinstance(node, ast.Import | ast.ImportFrom):
             source = ast.unparse(node).partition("import ")[0]
             for each in node.names:
                 name = each.asname or each.name.partition(".")[0]
                 full = f"{source[5:].strip()} {each.name}".strip()
                 mentions = [*given, *self._of_an_import(node, each)]
-                yield Unit(IMPORT, name, _mark([ast.Constant(full), *ifs]), mentions, [full])
+                yield Unit(IMPORT, name, self.mark([ast.Constant(full), *ifs]), mentions, [full])
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             yield Unit(BINDING, "__doc__", mark, [])
         elif stored == "__all__" and isinstance(getattr(node, "value", 0), ast.List | ast.Tuple):
             listed = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
-            yield from (Unit(BINDING, f"{name!s} __all__", _mark(ifs), given) for name in listed)
+            yield from (
+                Unit(BINDING, f"{name!s} __all__", self.mark(ifs), given) for name in listed
+            )
         else:
             touches = sorted(set(filter(None, map(_touched, ast.walk(node)))))
             mentions = [*given, *self._mentions([node])]
@@ -117,23 +128,25 @@ class _Reader:
             for n in (*node.bases, *node.keywords)
         ]
         touches = _registering(node)
-        look = _mark([ast.Constant(text)])
-        yield Unit(CLASS, name, _mark(parts), self._mentions(parts), touches, uses=bases, look=look)
+        look = self.mark([ast.Constant(text)])
+        yield Unit(
+            CLASS, name, self.mark(parts), self._mentions(parts), touches, uses=bases, look=look
+        )
         yield from self.block(node.body, name, [])
 
     def _function(self, node: _Def, owner: str, ifs: list[ast.AST]) -> Unit:
         text, touches = ast.get_docstring(node), _registering(node)
         body, signature = node.body[bool(text) :], [node.args, *filter(None, [node.returns])]
-        nodes = [each for statement in body for each in ast.walk(statement)]
+        nodes = _walk(body)
         is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)
-        look = _mark([*signature, ast.Constant(f"{text} {is_generator} {type(node).__name__}")])
+        look = self.mark([*signature, ast.Constant(f"{text} {is_generator} {type(node).__name__}")])
         # A framework's decorator may read the signature and the docstring.
         heading = [
             *node.decorator_list,
             *ifs,
             *([*signature, ast.Constant(text)] if touches else []),
         ]
-        uses = self._mentions([*body, *signature], owner)
+        uses = self._among([*nodes, *_walk(signature)], owner)
         uses += [f".{each.arg}" for each in node.args.args if self.is_of_tests]
         if any(_CACHING.search(_dotted(each)) for each in node.decorator_list):
             keeps, feeds = [node.name], uses
@@ -145,19 +158,22 @@ class _Reader:
         return Unit(
             FUNCTION,
             name,
-            _mark(heading),
+            self.mark(heading),
             at_import,
             touches,
-            _mark(body),
+            self.mark(body),
             uses,
             keeps,
             feeds,
             look,
         )
 
-    def _mentions(self, roots: Iterable[ast.AST], owner: str = "") -> list[str]:
+    def _mentions(self, roots: Iterable[ast.AST]) -> list[str]:
+        return self._among(_walk(roots), "")
+
+    def _among(self, nodes: list[ast.AST], owner: str) -> list[str]:
         found: set[str] = set()
-        for node in (each for root in roots for each in ast.walk(root)):
+        for node in nodes:
             match node:
                 case ast.Name(name):
                     found.add(name)
@@ -191,6 +207,19 @@ def _mark(nodes: Iterable[ast.AST]) -> int:
     return zlib.crc32("".join(map(ast.dump, nodes)).encode(errors="replace"))
 
 
+def _walk(roots: Iterable[ast.AST]) -> list[ast.AST]:
+    """Several times as quick as `ast.walk`, since it leaves out each `Load` and `Store`."""
+    found = list(roots)
+    for node in found:
+        for field in () if type(node) in (ast.Name, ast.Constant) else node._fields:
+            value = getattr(node, field, None)
+            if type(value) is list:
+                found += [each for each in value if isinstance(each, ast.AST)]
+            elif field != "ctx" and isinstance(value, ast.AST):
+                found.append(value)
+    return found
+
+
 def _dotted(node: ast.AST) -> str:
     """`a.b.c` for `a.b[0].c()`."""
     match node:
@@ -205,9 +234,8 @@ def _registering(node: _Def | ast.ClassDef) -> list[str]:
     return [name for name in map(_dotted, node.decorator_list) if not _ONLY_WRAPS.fullmatch(name)]
 
 
-def _stored(roots: Iterable[ast.AST]) -> set[str]:
-    names = (node for root in roots for node in ast.walk(root) if isinstance(node, ast.Name))
-    return {node.id for node in names if not isinstance(node.ctx, ast.Load)}
+def _stored(nodes: list[ast.AST]) -> set[str]:
+    return {n.id for n in nodes if type(n) is ast.Name and not isinstance(n.ctx, ast.Load)}
 
 
 def _touched(node: ast.AST) -> str:
@@ -227,8 +255,8 @@ def _kept(function: _Def, nodes: list[ast.AST]) -> tuple[list[str], list[ast.AST
     arguments = {
         node.arg for node in (*ast.walk(function.args), *nodes) if isinstance(node, ast.arg)
     }
-    own = (_stored(function.body) | arguments) - shared - {"cls"}
-    fillings = [each for node in nodes for each in _fillings(node)]
+    own = (_stored(nodes) | arguments) - shared - {"cls"}
+    fillings = [each for n in nodes if not isinstance(n, _PLAIN) for each in _fillings(n)]
     lazy = set() if function.name == "__init__" else _filled_lazily(nodes, fillings)
     places = {
         place
@@ -271,7 +299,7 @@ def _fillings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
         case ast.AnnAssign(target, _, ast.expr() as value) | ast.AugAssign(target, _, value):
             yield _dotted(target), value
         case ast.For(target, value) | ast.NamedExpr(target, value) | ast.withitem(value, target):
-            yield from ((name, value) for name in _stored(filter(None, [target])))
+            yield from ((name, value) for name in _stored(_walk(filter(None, [target]))))
         case ast.Expr(ast.Call(ast.Attribute(holder, method)) as call) if method in _FILLING:
             yield _dotted(holder), call
         case ast.Call(ast.Attribute(holder, "setdefault")):

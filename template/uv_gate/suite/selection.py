@@ -62,7 +62,7 @@ def choose(project: PreparedProject, change: Change) -> tuple[Selection | None, 
 def spread_in(project: PreparedProject, record: Record, tree: Tree, more: list[str]) -> Spread:
     """What no test loads cannot carry a change to one."""
     loaded = {entry.partition("::")[0] for entry in record.entries if entry.endswith(MODULE)}
-    return Spread(Index(project.checkout.store, tree, {*loaded, *more}), record)
+    return Spread(Index(project.checkout.store, tree, {*loaded, *more}, more), record)
 
 
 def _has_committed(project: PreparedProject) -> bool:
@@ -91,7 +91,7 @@ def _spread_of(project: PreparedProject, record: Record, since: Change) -> Sprea
     if len(modules) > _MOST_MODULES:
         raise DoubtError(f"{len(modules)} modules changed")
     spread = spread_in(project, record, since.after, modules)
-    before = Index(project.checkout.store, since.before, ())
+    before = Index(project.checkout.store, since.before, (), modules)
     built = set(building.sources(project))
     for path in since.paths:
         name = posixpath.basename(path)

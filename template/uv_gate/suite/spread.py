@@ -63,7 +63,7 @@ class Spread:
 
     def mention(self, mention: str, level: Level = Level.VALUE) -> None:
         def spread() -> None:
-            for path, unit in self.index.near(mention[1:]):
+            for path, unit in self.index.near(mention):
                 if unit.kind != IMPORT or mention[0] == "@":
                     self._meet(path, unit, mention, level)
 
@@ -79,7 +79,7 @@ class Spread:
         self._keeping.add(entry)
 
     def is_imported(self, path: str) -> bool:
-        mention, others = f"@{stem(path)}", self.index.near(stem(path))
+        others = self.index.near(mention := f"@{stem(path)}")
         return any(mention in u.at_import or mention in u.uses for p, u in others if p != path)
 
     def _once(self, key: tuple[object, ...], step: Callable[[], None]) -> None:
@@ -118,8 +118,7 @@ class Spread:
             self._meet(path, unit, name, level)
             self._meet(path, unit, "globals", level)
         source = f"@{stem(path)}"
-        holding = {*self.index.holding(name), *self.index.holding("import *")}
-        for other in holding - {path}:
+        for other in self.index.importing(path, name):
             imports = (unit for unit in self.index.units(other) if unit.kind == IMPORT)
             for unit in (unit for unit in imports if source in unit.at_import):
                 if unit.name == "*" or f".{name}" in unit.at_import:

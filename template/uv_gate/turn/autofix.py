@@ -21,6 +21,7 @@ from uv_gate.turn import unused_imports
 
 REMOVING = (unused_imports.RULE, "F811", "F841")
 """The rules about unused code. Any other fix that deletes a whole line counts as one of them."""
+_MOST_NAMED = 100
 _RULE_CODE = re.compile(r"[A-Z]+\d+")
 
 Diagnostic = dict[str, Any]
@@ -61,8 +62,12 @@ def _with_findings(checkout: Checkout, touched: list[str]) -> list[str]:
         return touched
     faulted: set[str] = set()
     for project in map(prepare, {checkout.owner(path) for path in touched}):
+        own = [
+            project.local(p) for p in touched if project.owns(p) and (checkout.root / p).is_file()
+        ]
+        named = own if len(own) < _MOST_NAMED else None
         for check in (lint.NAME, formatting.NAME):
-            faulted.update(finding.path for finding in tool_run.run(check, project))
+            faulted.update(finding.path for finding in tool_run.run(check, project, named))
     return [path for path in touched if path in faulted]
 
 

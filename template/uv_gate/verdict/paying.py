@@ -20,10 +20,9 @@ def shrink_the_debt(checked: Checked) -> list[Finding]:
     is_hidden = verdict.weakened or any(f.rule in _MAY_HIDE_DEBT for f in verdict.for_review)
     if not verdict.is_green or is_hidden or not (checkout.root / debt.PATH).exists():
         return []
-    present = Counter(
-        (f.path, in_debt.kind(f), in_debt.mark(checkout.root, f)) for f in verdict.in_debt
-    )
-    still_red, outcomes = {entry[:2] for entry in present}, _outcomes(checked)
+    if not old.counts:
+        return []
+    still_red, outcomes = {(f.path, in_debt.kind(f)) for f in verdict.in_debt}, _outcomes(checked)
     unknown = Counter(
         entry
         for entry in old.entries()
@@ -31,10 +30,11 @@ def shrink_the_debt(checked: Checked) -> list[Finding]:
     )
     renamed = old.origins(checkout.root, (path for path, _ in still_red))
     moved = {(renamed.get(path, path), owed) for path, owed in still_red}
-    kept = present + Counter({e: n for e, n in unknown.items() if e[:2] not in moved})
-    paid = Counter(old.entries()).total() - kept.total()
+    kept = Counter({e: n for e, n in unknown.items() if e[:2] not in moved})
+    paid = Counter(old.entries()).total() - kept.total() - len(verdict.in_debt)
     if paid <= 0:
         return []
+    kept.update((f.path, in_debt.kind(f), in_debt.mark(checkout.root, f)) for f in verdict.in_debt)
     new = Debt.of(checkout.root, kept.elements(), dict(old.coverage))
     sketches = {path: sketch or old.sketches.get(path, "") for path, sketch in new.sketches.items()}
     new._replace(sketches=sketches, lacking=old.lacking).save(checkout.root)

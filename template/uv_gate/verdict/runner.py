@@ -83,12 +83,20 @@ class _Result(NamedTuple):
     """Under which it may be reused."""
 
 
+_Sequel = Callable[[Checked], object]
 _Results = dict[tuple[Check, Project], _Result]
 
 
 def run(checkout: Checkout, work: Work) -> Checked:
     _go_on_in_a_python_that_reads(checkout, work.change)
-    checked = run_checks(checkout, work)
+    proved: dict[str, Verdict] = {}
+
+    def prove(checked: Checked) -> Verdict:
+        if (tree := checked.change.after.id) not in proved:
+            proved[tree] = attempt(proof.NAME, "", partial(_proof, checked, work))
+        return proved[tree]
+
+    checked = run_checks(checkout, work, prove if len(work.projects) == 1 else None)
     checkout, change, verdict = checked.checkout, checked.change, checked.verdict
     if work.weakened_since:
         change = Change(work.weakened_since, change.after, change.since)
@@ -99,7 +107,7 @@ def run(checkout: Checkout, work: Work) -> Checked:
     if checkout.settings.wants(weakening.NAME) and not verdict.is_cut_short:
         parts.append(attempt(weakening.NAME, "", partial(_weakening, checkout, change, verdict)))
     if verdict.is_green and tests.NAME in verdict.ran:
-        parts.append(attempt(proof.NAME, "", partial(_proof, checked, work)))
+        parts.append(prove(checked))
     if (before := work.tracked_before) and checkout.settings.wants(secrets.NAME):
         find = partial(secrets.find, checkout.repository, before)
         parts.append(attempt(secrets.NAME, "", lambda: [Verdict.of(find())]))
@@ -120,8 +128,11 @@ def _for_the_receipt(checked: Checked, change: Change) -> Iterator[Verdict]:
     yield Verdict.of(unread.remarks(checked.checkout, checked.prepared, change))
 
 
-def run_checks(checkout: Checkout, work: Work) -> Checked:
-    """Those whose findings can be debt. All that may write a file runs first."""
+def run_checks(checkout: Checkout, work: Work, once_tested: _Sequel | None = None) -> Checked:
+    """Those whose findings can be debt. All that may write a file runs first.
+
+    `once_tested` starts as soon as the tests are green, since the type checker may take longer.
+    """
     if not work.projects:
         return Checked(Verdict(), checkout, work.change)
     process.end_tools_on_exit_signals()
@@ -143,7 +154,7 @@ def run_checks(checkout: Checkout, work: Work) -> Checked:
     parts.append(attempt(conflicts.NAME, "", lambda: [_conflicts(checkout)]))
     results: _Results = {}
     for project in projects:  # In turn, since their tests may share a port or a database.
-        results |= _check_project(project, change)
+        results |= _check_project(project, change, once_tested)
     if projects:
         key = digest(_key(change, projects), extra.due(checkout, change))
         reusing = partial(one_check.run_or_reuse, change=change, key=key)
@@ -183,7 +194,9 @@ def _at_the_root(
     return attempt(check.NAME, "", lambda: [judge(check, prepare(checkout.top))])
 
 
-def _check_project(project: PreparedProject, change: Change) -> _Results:
+def _check_project(
+    project: PreparedProject, change: Change, once_tested: _Sequel | None
+) -> _Results:
     key = _key(change, [project])
     checks = _WITHOUT_PACKAGES if project.environment.failure else SIDE_BY_SIDE
 
@@ -192,7 +205,12 @@ def _check_project(project: PreparedProject, change: Change) -> _Results:
         return attempt(check.NAME, project.name, lambda: [judge()])
 
     with ThreadPoolExecutor(len(SIDE_BY_SIDE)) as pool:
-        verdicts = dict(zip(checks, pool.map(run_side_by_side, checks), strict=True))
+        running = {check: pool.submit(run_side_by_side, check) for check in checks}
+        if once_tested and tests in running and running[tests].result().ran:
+            ended = together(each.result() for each in running.values() if each.done())
+            if ended.is_green:
+                once_tested(Checked(ended, project.checkout, change, [project.name]))
+        verdicts = {check: each.result() for check, each in running.items()}
     results: _Results = {(check, project): _Result(found, key) for check, found in verdicts.items()}
     faulted = {finding[1:3] for finding in verdicts.get(types, Verdict()).red}
     for check in () if project.checkout.options.is_baseline else OF_THE_CHANGE:

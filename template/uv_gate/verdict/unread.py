@@ -70,17 +70,13 @@ def _unread(checkout: Checkout, projects: Sequence[PreparedProject], change: Cha
     for project in projects if code else ():
         tested = inputs.of(project) if project.settings.wants("tests") else None
         read.update(tested.files if tested else ())
-        read.update(path for path in code if _is_read_by_a_tool(project, path))
+        modules = list(filter(paths.is_python, code))
+        linted = [*modules, *filter(notebooks.is_notebook, code)]
+        read.update(tool_run.read_among(lint.NAME, project, linted))
+        read.update(tool_run.read_among(types.NAME, project, [*set(modules) - read]))
         is_built = tested and not project.environment.is_users_own
         read.update(building.sources(project) if is_built else ())
     return [path for path in code if path not in read]
-
-
-def _is_read_by_a_tool(project: PreparedProject, path: str) -> bool:
-    if notebooks.is_notebook(path):
-        return tool_run.reads(lint.NAME, project, path)
-    checks = (lint.NAME, types.NAME) if paths.is_python(path) else ()
-    return any(tool_run.reads(check, project, path) for check in checks)
 
 
 def _of_node(checkout: Checkout, unread: list[str]) -> Iterator[ExtraCheck]:
