@@ -17,6 +17,7 @@ Place = tuple[str, Unit]
 # What stands before and after each kind of mention. `=name` is where the name is defined.
 _AROUND = {
     ".": (rb"""([.'"/:]|import [\w, ]*|\n +)""", rb"\b"),
+    ":": (rb"self\.", rb"\b"),
     "*": (rb"(class |[(,]\s*[\w.]*)", rb"\s*[,():]"),
     "@": (rb"(\b(from|import) [\w., (]*|\n +)", rb"\b(?= import| as |[.,)]|\s*[#\n])"),
     "=": (rb"(def |class |\A|\n(    )?)", rb"\b(?=\s*[(:=,\[])"),
@@ -56,7 +57,7 @@ class Index:
         """The files that look as if they have it. A word in prose does not count."""
         if mention not in self._holding:
             self.tree.fetch(self._searched)
-            word = mention.lstrip(".@*=").encode(errors="replace")
+            word = mention.lstrip(".:@*=").encode(errors="replace")
             texts = {p: text for p in self._searched if word in (text := self.tree.read(p))}
             before, after = _AROUND.get(mention[0], (b"", rb"\b"))
             self._holding[mention] = [

@@ -97,7 +97,7 @@ def of(project: Project) -> Inputs | None:
 
 def _is_input(project: Project, path: str) -> bool:
     """Outside the checkout, what is gone again was a test's own temporary file."""
-    if path.endswith("/") or paths.is_tool_output(path) or path.startswith(".git/"):
+    if path.endswith("/") or paths.is_tool_output(path) or paths.is_within(path, ".git"):
         return False
     is_outside = path.startswith("../") or os.path.isabs(path)
     return not is_outside or ("/pytest-of-" not in path and (project.root / path).is_file())

@@ -91,9 +91,8 @@ def _imported_otherwise(
     spread: Spread, path: str, unit: Unit, later: Sequence[Unit], beside: Sequence[Unit]
 ) -> None:
     source = unit.touches[0].replace(" ", ".").partition(".")[0]
-    is_new = not spread.record.has(f"{path}::{MODULE}")
-    if (source == "__future__" or unit.name == "*") and not is_new:
-        raise DoubtError(f"`from {unit.touches[0].replace(' ', ' import ')}` changed in {path}")
+    if spread.record.has(f"{path}::{MODULE}"):
+        _for_the_whole_module(spread, path, unit, beside)
     if unit not in later:
         spread.mention(f".{unit.name}", Level.SEEN)  # A test may patch it there.
     if source in sys.stdlib_module_names:
@@ -107,6 +106,14 @@ def _imported_otherwise(
         if not spread.record.has(f"{other}::{MODULE}") and other not in spread.loaded:
             spread.loaded.add(other)
             _follow_units(spread, other, [], spread.index.units(other))
+
+
+def _for_the_whole_module(spread: Spread, path: str, unit: Unit, beside: Sequence[Unit]) -> None:
+    if unit.name == "*":
+        raise DoubtError(f"`from {unit.touches[0].replace(' ', ' import ')}` changed in {path}")
+    for each in beside if unit.touches[0].startswith("__future__") else ():
+        if each.kind in (FUNCTION, CLASS):
+            spread.definition(path, each, Level.SEEN)  # Their annotations are now texts.
 
 
 def _own_files(spread: Spread, modules: set[str]) -> list[str]:

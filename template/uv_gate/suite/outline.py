@@ -1,7 +1,7 @@
 """A module as selection sees it: what each definition and statement binds, and what it mentions.
 
-A mention is `name`, `.name` for an attribute, a string or a fixture, `@name` for an imported
-module, or `*name` for a module or class whose members may all be looked at.
+A mention is `name`, `.name` for an attribute, a string or a fixture, `:name` for an attribute of
+`self`, `@name` for an imported module, or `*name` for one whose members may all be looked at.
 """
 
 import ast
@@ -39,7 +39,7 @@ class Unit(NamedTuple):
     uses: Sequence[str] = ()
     """What a function's body mentions. Of a class, its bases."""
     keeps: Sequence[str] = ()
-    """Where a function leaves values that outlast the call."""
+    """Where it leaves values that outlast the call. `:name` lasts as long as its object."""
     feeds: Sequence[str] = ()
     """What those values are made from."""
     look: int = 0
@@ -149,7 +149,8 @@ class _Reader:
         uses = self._among([*nodes, *_walk(signature)], owner)
         uses += [f".{each.arg}" for each in node.args.args if self.is_of_tests]
         if any(_CACHING.search(_dotted(each)) for each in node.decorator_list):
-            keeps, feeds = [node.name], uses
+            is_the_objects = "property" in str([*map(_dotted, node.decorator_list)])
+            keeps, feeds = [":" * is_the_objects + node.name], uses
         else:
             keeps, values = _kept(node, nodes)
             feeds = self._mentions(values)
@@ -177,6 +178,8 @@ class _Reader:
             match node:
                 case ast.Name(name):
                     found.add(name)
+                case ast.Attribute(ast.Name("self"), name):
+                    found.add(f":{name}")
                 case ast.Attribute(attr=name):
                     found.add(f".{name}")
                 case ast.Constant(str(text)) if len(text) < 200 and " " not in text.strip():
@@ -263,9 +266,8 @@ def _kept(function: _Def, nodes: list[ast.AST]) -> tuple[list[str], list[ast.AST
         for place, _ in fillings
         if place and (place.partition(".")[0] not in own or place in lazy or _is_a_cache(place))
     }
-    return sorted({place.rpartition(".")[2] for place in places}), _going_into(
-        places, fillings, own
-    )
+    names = {":" * place.startswith("self.") + place.rpartition(".")[2] for place in places}
+    return sorted(n for n in names if not n.endswith("__")), _going_into(places, fillings, own)
 
 
 def _going_into(
@@ -282,7 +284,8 @@ def _going_into(
 def _filled_lazily(nodes: list[ast.AST], fillings: list[tuple[str, ast.AST]]) -> set[str]:
     """The attributes that it asks about and fills. Their object may serve many tests."""
     asked = " ".join(ast.unparse(node.test) for node in nodes if isinstance(node, ast.If))
-    has_try = any(isinstance(node, ast.Try) for node in nodes)
+    caught = (ast.unparse(n.type) for n in nodes if isinstance(n, ast.ExceptHandler) and n.type)
+    has_try = any(kind in ("AttributeError", "KeyError") for kind in caught)
     own = (place for place, _ in fillings if place.startswith("self."))
     return {place for place in own if has_try or place.split(".")[1] in asked}
 

@@ -46,6 +46,10 @@ class Record:
     def is_lasting(self, entry: str) -> bool:
         return bool(self.shared.get("", 0) & self._bits([entry]))
 
+    def is_shared(self, entry: str) -> bool:
+        """Whether it ran outside all tests, or for a fixture that several share."""
+        return bool(reduce(or_, self.shared.values(), 0) & self._bits([entry]))
+
     def may_have_run_at_import(self, entry: str) -> bool:
         return bool(self._beside_imports & self._bits([entry]))
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from uv_gate.base import paths
+from uv_gate.base import paths, tool_names
 from uv_gate.base.slots import Slot
 from uv_gate.envs import building, own_environment
 from uv_gate.envs.prepared import PreparedProject
@@ -19,6 +19,7 @@ from uv_gate.suite.spread import Spread
 
 SLOW_SECONDS = 10
 _MOST_MODULES = 300
+_OF_OTHER_TOOLS = r"(?ms)^\[+tool\.(ruff|black|isort|mypy|(based)?pyright|ty)\b.*?(?=^\[|\Z)"
 _SECONDS = Slot("runs/seconds", float)
 
 
@@ -94,11 +95,7 @@ def _spread_of(project: PreparedProject, record: Record, since: Change) -> Sprea
     before = Index(project.checkout.store, since.before, (), modules)
     built = set(building.sources(project))
     for path in since.paths:
-        name = posixpath.basename(path)
-        is_config = name in paths.TOOL_CONFIGS - {".gitignore", ".ignore"} or name.startswith(
-            ".env"
-        )
-        if path in built or own_environment.is_made_from(project.home, path) or is_config:
+        if path in built or _steers_the_tests(project, since, path):
             raise DoubtError(f"{path} changed")
         _follow_reads(project, spread, since, path)
     for tree in since.sides:
@@ -107,6 +104,16 @@ def _spread_of(project: PreparedProject, record: Record, since: Change) -> Sprea
         module_edits.follow(spread, before, path)
     spread.settle()
     return spread
+
+
+def _steers_the_tests(project: PreparedProject, since: Change, path: str) -> bool:
+    name = posixpath.basename(path)
+    if name == "pyproject.toml":
+        was, now = (re.sub(_OF_OTHER_TOOLS, "", "\n".join(t.lines(path))) for t in since.sides)
+        return was.split() != now.split()
+    others = {".gitignore", ".ignore", *(n for names in tool_names.CONFIGS.values() for n in names)}
+    is_config = name in paths.TOOL_CONFIGS - others or name.startswith(".env")
+    return is_config or own_environment.is_made_from(project.home, path)
 
 
 def _follow_reads(project: PreparedProject, spread: Spread, since: Change, path: str) -> None:

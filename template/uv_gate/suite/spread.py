@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from uv_gate.base import paths
 from uv_gate.suite.code_index import DoubtError, Index, Place, stem
-from uv_gate.suite.outline import CLASS, FUNCTION, IMPORT, Unit
+from uv_gate.suite.outline import BINDING, CLASS, EFFECT, FUNCTION, IMPORT, Unit
 from uv_gate.suite.reach import MODULE, Record
 
 _MOST_STEPS = 4000
@@ -43,11 +43,19 @@ class Spread:
         self._seen: set[tuple[object, ...]] = set()
         self._pending: list[Callable[[], None]] = []
         self._keeping: set[str] = set()
+        self._holders: list[Place] = []
+        self._lifetimes: dict[str, bool] = {}
+        self._is_direct = True
+        """Once only registries and caches spread it, no effect at import is a new one."""
 
     def settle(self) -> None:
-        while self._pending or self._keeping:
+        while self._pending or self._keeping or self._holders:
             if self._pending:
                 self._pending.pop()()
+                continue
+            self._is_direct = False
+            if self._holders:
+                self.definition(*self._holders.pop())
             else:
                 self._through_caches()
 
@@ -92,17 +100,26 @@ class Spread:
     def _function(self, path: str, unit: Unit) -> None:
         self.ran.add(entry := f"{path}::{unit.name}")
         self._keeping.add(entry)
-        if not self.record.may_have_run_at_import(entry):
+        self._into_imports(path, unit)
+
+    def _into_imports(self, path: str, unit: Unit) -> None:
+        """What it gave while a module loaded may have gone into that module's values."""
+        if not self.record.may_have_run_at_import(entry := f"{path}::{unit.name}"):
             return
         called = unit.owner.partition(".")[0] if unit.last_name.startswith("__") else unit.last_name
-        if self.record.is_lasting(entry) and not self._has_a_caller_at_import(called or unit.name):
+        if (
+            self._is_direct
+            and self.record.is_lasting(entry)
+            and not self._has_a_caller_at_import(called or unit.name)
+        ):
             raise DoubtError(
                 f"`{unit.name}` ran before any test, and no code of the project calls it"
             )
         self.name(path, called or unit.name, Level.CALLED)
+        self.mention(f":{unit.last_name}", Level.CALLED)
 
     def _has_a_caller_at_import(self, name: str) -> bool:
-        wanted = {name, f".{name}"}
+        wanted = {name, f".{name}", f":{name}"}
         return any(
             not wanted.isdisjoint(unit.at_import)
             or (not wanted.isdisjoint(unit.uses) and self.record.is_lasting(f"{path}::{unit.name}"))
@@ -143,15 +160,14 @@ class Spread:
 
     def _meet(self, path: str, unit: Unit, mention: str, level: Level) -> None:
         if mention in unit.at_import:
+            if unit.kind == FUNCTION and not self._is_direct and _is_registered_at(unit, mention):
+                return  # Another entry in its registry changes nothing of this one.
             self.definition(path, unit, Level.SEEN if level is Level.SEEN else Level.VALUE)
         elif unit.kind == FUNCTION and mention in unit.uses:
-            if level is Level.SEEN:
-                is_met = paths.is_test_code(path) or not _LOOKS_AT_FUNCTIONS.isdisjoint(unit.uses)
-            else:
-                is_met = level is Level.VALUE or self.record.may_have_run_at_import(
-                    f"{path}::{unit.name}"
-                )
-            if is_met:
+            looks = paths.is_test_code(path) or not _LOOKS_AT_FUNCTIONS.isdisjoint(unit.uses)
+            if level is Level.CALLED:
+                self._into_imports(path, unit)
+            elif level is Level.VALUE or looks:
                 self.function(path, unit)
 
     def _definition(self, path: str, unit: Unit, level: Level) -> None:
@@ -176,6 +192,7 @@ class Spread:
     def _method(self, path: str, unit: Unit, level: Level) -> None:
         self.words.add(unit.last_name)
         self.mention(f".{unit.last_name}", level)
+        self.mention(f":{unit.last_name}", level)
         owners = [each for each in self.index.units(path) if each.name == unit.owner]
         is_implicit = unit.last_name.startswith("__") or _ACTS_UNASKED.match(unit.last_name)
         is_test = paths.is_test_code(path) and unit.last_name.startswith("test")
@@ -216,14 +233,13 @@ class Spread:
             if u.kind not in (FUNCTION, CLASS)
             or (u.name in holders and (u.touches or u.kind == CLASS))
         ]
-        for other, holder in objects:
-            if level is Level.VALUE or is_decorator:
-                self.definition(other, holder._replace(touches=()))
+        if level is Level.VALUE or is_decorator:
+            self._holders += ((other, holder._replace(touches=())) for other, holder in objects)
         if is_decorator:
             for other, decorator in named:
                 self.fills(other, decorator)
         is_foreign = _REGISTERS.search(target) and not named if is_decorator else not objects
-        if is_foreign and level is Level.VALUE:
+        if is_foreign and level is Level.VALUE and self._is_direct:
             raise DoubtError(f"`{target}` in {path} takes effect at import")
 
     def fills(self, path: str, callee: Unit) -> None:
@@ -234,7 +250,31 @@ class Spread:
         own += [u for u in units if any(u.name in each.uses for each in own)]
         for unit in own:
             for kept in unit.keeps if self.record.is_lasting(f"{path}::{unit.name}") else ():
-                self.name(path, kept, Level.VALUE)
+                self._kept(path, kept)
+
+    def _kept(self, path: str, place: str) -> None:
+        self.mention(f":{place.lstrip(':')}")
+        if place.startswith(":"):
+            self.mention(f".{place[1:]}")
+        else:
+            self.name(path, place, Level.VALUE)
+
+    def _outlives_tests(self, name: str, seen: tuple[str, ...] = ()) -> bool:
+        """Whether an object of this class may be made at import, in a shared fixture or a cache."""
+        if name not in self._lifetimes and name not in seen and len(seen) < 4:
+            wanted, holders, is_kept = {name, f".{name}"}, set(), False
+            for path, unit in self.index.near(name):
+                is_used = not wanted.isdisjoint(unit.uses)
+                is_kept |= unit.kind in (BINDING, EFFECT) and not wanted.isdisjoint(unit.at_import)
+                is_kept |= is_used and self.record.is_shared(f"{path}::{unit.name}")
+                is_kept |= not wanted.isdisjoint(unit.feeds) and any(
+                    k[0] != ":" for k in unit.keeps
+                )
+                if is_used and (unit.kind == CLASS or unit.last_name in _MAKING):
+                    holders.add(_called_as(unit))
+            is_held = any(self._outlives_tests(holder, (*seen, name)) for holder in holders)
+            self._lifetimes[name] = is_kept or is_held
+        return self._lifetimes.get(name, False)
 
     def _through_caches(self) -> None:
         """Among the functions that ran beside these, those whose kept values rest on them."""
@@ -248,18 +288,26 @@ class Spread:
         ]
         callers: dict[str, list[Place]] = {}
         for place in known:
-            for name in {mention.lstrip(".") for mention in place[1].uses}:
+            for name in {mention.lstrip(".:") for mention in place[1].uses}:
                 callers.setdefault(name, []).append(place)
         own = [(path, unit) for path, unit in known if f"{path}::{unit.name}" in beneath]
         names = list({_called_as(unit) for _, unit in own})
         for name in names:
             names += {_called_as(unit) for _, unit in callers.get(name, ())}.difference(names)
-        mentions = {*names, *(f".{name}" for name in names)}
+        mentions = {start + name for name in names for start in ("", ".", ":")}
         for path, unit in known:
             if unit.keeps and ((path, unit) in own or not mentions.isdisjoint(unit.feeds)):
+                self._keeper(path, unit)
+
+    def _keeper(self, path: str, unit: Unit) -> None:
+        for kept in unit.keeps:
+            if kept[0] != ":" or self._outlives_tests(unit.owner.rpartition(".")[2]):
                 self.ran.add(f"{path}::{unit.name}")
-                for kept in unit.keeps:
-                    self.name(path, kept, Level.VALUE)
+                self._kept(path, kept)
+
+
+def _is_registered_at(unit: Unit, holder: str) -> bool:
+    return any(target.startswith(f"{holder}.") for target in unit.touches)
 
 
 def _called_as(unit: Unit) -> str:

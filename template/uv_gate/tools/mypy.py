@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -114,7 +114,7 @@ class Mypy(Tool):
         places &= {path.split("/")[0] for path in self._not_excluded(project, call, code)}
         return paths.fewest(map(project.local, code), places, left_out)
 
-    def _not_excluded(self, project: Project, call: Call, code: list[str]) -> list[str]:
+    def _not_excluded(self, project: Project, call: Call, code: Iterable[str]) -> list[str]:
         given = [table["exclude"] for table in self._tables(project, call) if "exclude" in table]
         patterns = [p for each in given for p in (each if isinstance(each, list) else [each])]
         local = list(map(project.local, code))

@@ -89,7 +89,14 @@ def _distance(evidence: Evidence, run: _Run) -> tuple[bool, ...]:
     step = run.steps[0]
     is_inherited = not evidence.is_here(step) and not run.places
     is_plain = re.fullmatch(_PLAIN_NAME, step.task.name)
-    return is_inherited, not step.task.runner, not is_plain, step.task.has_outside_help
+    is_in_a_container = "docker" in step.launcher
+    return (
+        is_inherited,
+        is_in_a_container,
+        not step.task.runner,
+        not is_plain,
+        step.task.has_outside_help,
+    )
 
 
 def _read(evidence: Evidence, step: Step) -> _Run | None:

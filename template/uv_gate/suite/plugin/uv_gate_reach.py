@@ -146,6 +146,11 @@ class Reach:
         if is_shared:
             self.pytest_fixture_post_finalizer(fixturedef)
 
+    @pytest.hookimpl(tryfirst=True, specname="pytest_runtest_teardown")
+    def pytest_before_a_teardown(self) -> None:
+        if len(self.shared) > 1:
+            self._take()
+
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
         if fixturedef.scope != "function":
             self.shared[_key(fixturedef)] = self.shared.get(_key(fixturedef), 0) | self._take()

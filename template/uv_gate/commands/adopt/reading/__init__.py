@@ -31,4 +31,6 @@ def steps(checkout: Checkout, folders: Iterable[str]) -> tuple[list[Step], list[
                 tasks += read(checkout, folder)
             except (BrokenConfigError, NotVerifiedError) as error:
                 doubts.append(str(error))
-    return [step for task in tasks for step in shell_lines.steps(task, tasks)], doubts
+    found = (step for task in tasks for step in shell_lines.steps(task, tasks))
+    # A folder that is not there was misread, or is one that a build makes.
+    return [step for step in found if (checkout.root / step.folder).is_dir()], doubts

@@ -174,6 +174,8 @@ def _without_substitutions(text: str, task: Task) -> str:
             return "${PWD}"
         if "--show-toplevel" in command:
             return ROOT
+        if inner := re.fullmatch(r"""dirname\s+"?(\$\{?\w*DIR\w*\}?)"?""", command):
+            return f"{inner[1]}/.."
         if "dirname" in command and re.search(r"\$\{?(0|BASH_SOURCE)", command):
             return posixpath.join(ROOT, posixpath.dirname(task.file), *re.findall(r"\.\.", command))
         if command.startswith("mktemp"):
