@@ -14,7 +14,7 @@ from uv_gate.weakening.findings import NAME, weakened
 from uv_gate.weakening.sides import Sides
 from uv_gate.weakening.written_tests import Test
 
-_EXACT_CALL = re.compile(r"assert\w*(Equal|_equal|close|_with)\w*|raises")
+_EXACT_CALL = re.compile(r"assert\w*(Equal|_equal|close|_with|In$|Is$)\w*|raises")
 _EXAMPLE = re.compile(r"(?m)^\s*>>> (.*)\n((?:(?!\s*(?:>>>|$|\"\"\"|''')).*\n)+)")
 _UNTYPED = re.compile(r"\bcast\(|\bAny\b")
 _SCRIPTS_OF = {"make": "Makefile", "just": "justfile", "npm": "package.json", "tox": "tox.ini"}
@@ -41,7 +41,7 @@ def _exact_assertions(test: Test) -> int:
     nodes = list(syntax.walk(test.code))
     compared = syntax.walk(node for node in nodes if isinstance(node, ast.Assert))
     calls = (syntax.last_name(node) for node in nodes if isinstance(node, ast.Call))
-    return sum(isinstance(node, ast.Eq) for node in compared) + sum(
+    return sum(isinstance(node, ast.Eq | ast.In | ast.NotIn | ast.Is) for node in compared) + sum(
         bool(_EXACT_CALL.fullmatch(name)) for name in calls
     )
 
