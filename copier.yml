@@ -106,6 +106,8 @@ files_by_answer:
       .agents/upstream/gemini-settings.json]
     copilot: [.github/hooks/gate.json, .agents/upstream/copilot-hooks.json]
     copilot python: [.agents/copilot-permissions.json]
+    copilot setup_steps: [.github/workflows/copilot-setup-steps.yml]
+    cursor: [.cursor/hooks.json, .agents/cursor-permissions.json]
     pre_commit: [.pre-commit-config.yaml]
     ci_github: [.github/workflows/gate.yml]
     ci_github new_project since_publish: [.github/dependabot.yml]
@@ -290,11 +292,13 @@ agents:
   type: str
   help: The coding agents to set up
   multiselect: true
-  choices: [claude, codex, gemini, copilot]
+  choices: [claude, codex, gemini, copilot, cursor]
   default: [claude, codex]
   validator: >-
     {% from 'template/partials/files.jinja' import obstacles, written_for with context %}
-    {{ 'Choose at least one of claude, codex, gemini and copilot.' if not agents }}
+    {{ 'Choose at least one of claude, codex, gemini, copilot and cursor.' if not agents }}
+    {{ 'Only the Python gate works in Cursor. Leave out cursor, or add -d gate_script=python.'
+    if 'cursor' in agents and gate_script != 'python' }}
     {{ obstacles(written_for(dict(existing_code=existing_code, type_checker=type_checker,
     gate_script=gate_script, agents=agents, pre_commit=false, ci='none'), files_by_answer).split()) }}
 
@@ -370,6 +374,12 @@ cooldown:
   help: Whether uv waits a week for new releases. An update leaves an older project's lock alone
   default: "{{ not earlier_answers and not existing_code }}"
 
+setup_steps:
+  type: bool
+  ask: false
+  help: Whether `copilot` also brings the workflow that sets up its cloud agent
+  default: true
+
 # Values that several files share. They are never asked, and never stored.
 
 # Whether `adopt` writes the repository's plan, and its commands into AGENTS.md.
@@ -417,7 +427,8 @@ unwanted_paths:
     {% from 'template/partials/files.jinja' import folders_of, written_for %}
     {% set all = files_by_answer.values() | sum(start=[]) %}
     {% set wanted = written_for(dict(existing_code=existing_code, type_checker=type_checker,
-    gate_script=gate_script, agents=agents, pre_commit=pre_commit, ci=ci, publish=publish),
+    gate_script=gate_script, agents=agents, pre_commit=pre_commit, ci=ci, publish=publish,
+    setup_steps=setup_steps),
     files_by_answer).split() %}
     {{ (all + folders_of(all).split()) | reject('in', wanted + folders_of(wanted).split())
     | unique | list | to_json }}

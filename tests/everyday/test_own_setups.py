@@ -165,7 +165,7 @@ def test_an_edit_is_not_faulted_for_a_name_that_the_next_may_bring(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("place", ["*/mypy-cache", "*/environments/*-mypy/mypy", "bytecode"])
+@pytest.mark.parametrize("place", ["*/mypy-cache", "*/envs/*-mypy/mypy", "bytecode"])
 def test_a_damaged_cache_of_a_tool_heals(adopted, state_folder, place):
     project = adopted({"mypy.ini": "[mypy]\n", "shop.py": "PRICE = 1\n"})
     found = [f for folder in state_folder.glob(place) for f in folder.rglob("*") if f.is_file()]

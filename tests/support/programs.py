@@ -18,6 +18,7 @@ CLIENTS = {
 }
 CONDA_PACKAGES = {"pwsh": "powershell", "bwrap": "bubblewrap", "initdb": "postgresql"}
 FROM_PYPI = {"poetry": "poetry", "pdm": "pdm[locked]", "pipenv": "pipenv", "tox": "tox"}
+FROM_PYPI["uv-0.7"] = "uv==0.7.22"
 
 
 def unavailable(reason):
@@ -49,7 +50,8 @@ def tool(name):
     """One of `FROM_PYPI`, alone in its folder, which can thus go on a PATH."""
     folder = CACHE / name
     places = (f"UV_TOOL_DIR={folder / 'tools'}", f"UV_TOOL_BIN_DIR={folder / 'bin'}")
-    return _install(folder, f"bin/{name}", "env", *places, "uv", "tool", "install", FROM_PYPI[name])
+    command = ("env", *places, "uv", "tool", "install", FROM_PYPI[name])
+    return _install(folder, f"bin/{name.partition('-')[0]}", *command)
 
 
 def python_at(version):

@@ -24,6 +24,7 @@ _DROPPED = {
     *("FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", "MYPY_FORCE_COLOR", "RUFF_OUTPUT_FILE"),
     *("UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_PROJECT", "UV_WORKING_DIR", "SKIP"),
 }
+_SUSPENDED, _KILL_ON_CLOSE = 0x4, 0x2000
 _running: set[int] = set()
 _signals: list[int] = []
 """Those that asked the gate to leave. A handler may interrupt itself, so it must take no lock."""
@@ -91,15 +92,40 @@ def run(
                 stdout=out,
                 stderr=err,
                 start_new_session=True,
+                creationflags=_SUSPENDED if sys.platform == "win32" else 0,
             )
         except OSError as error:
             raise NotVerifiedError(
                 f"a tool could not start: {error}. Install it; "
                 "if it belongs to the project, delete .venv and run `uv sync`."
             ) from None
-        _wait(process, deadline)
+        with _in_a_job(process):
+            _wait(process, deadline)
         out.seek(0)
         yield Output(process.returncode, out, err)
+
+
+@contextlib.contextmanager
+def _in_a_job(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Windows ends all that the process has started once its job closes, as when the gate dies."""
+    if sys.platform != "win32":
+        yield
+        return
+    import ctypes
+
+    kernel, handle = ctypes.WinDLL("kernel32"), ctypes.c_void_p(vars(process)["_handle"])
+    kernel.CreateJobObjectW.restype = ctypes.c_void_p
+    job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+    # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose fifth word holds the flags.
+    limits = (ctypes.c_uint32 * (36 if sys.maxsize > 1 << 32 else 28))(0, 0, 0, 0, _KILL_ON_CLOSE)
+    kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
+    kernel.AssignProcessToJobObject(job, handle)
+    ctypes.WinDLL("ntdll").NtResumeProcess(handle)
+    try:
+        yield
+    finally:
+        kernel.TerminateJobObject(job, 1)
+        kernel.CloseHandle(job)
 
 
 def _wait(process: subprocess.Popen[bytes], deadline: float | None) -> None:
@@ -160,12 +186,7 @@ def end_tools_on_exit_signals() -> None:
 
 
 def _end_tree(pid: int, *, is_alive: bool) -> None:
-    if sys.platform == "win32":
-        if is_alive:
-            subprocess.run(
-                ["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True, check=False
-            )
-    else:
+    if sys.platform != "win32":  # There its job does it.
         # A descendant may lead a process group of its own.
         for leader in [pid, *(_descendants(pid) if is_alive else [])]:
             with contextlib.suppress(OSError):

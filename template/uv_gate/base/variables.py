@@ -12,3 +12,10 @@ def state_folder() -> str:
     if not os.path.isabs(cache):
         cache = os.path.expanduser("~/.cache")
     return os.path.join(cache, "uv-gate")
+
+
+def native(path: str) -> str:
+    """On Windows, Git Bash spells `C:/x` as `/c/x`, and Codex may put `\\\\?\\` before it."""
+    if os.name == "nt" and path[:1] == (path + "/")[2:3] == "/" and path[1].isalpha():
+        return f"{path[1]}:{path[2:] or '/'}"
+    return path.removeprefix("\\\\?\\") if path[5:6] == ":" else path

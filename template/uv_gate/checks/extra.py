@@ -1,6 +1,7 @@
 """The project's own commands, from `extra_checks`: green on exit 0."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -18,7 +19,8 @@ from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import ExtraCheck
 
 NAME = "extra"
-_NOT_FOUND = (126, 127, 9009)  # As sh and cmd say it.
+_NOT_FOUND = (126, 127, 9009)  # As sh and a batch file say it.
+_OF_CMD = ("call", "cd", "dir", "echo", "exit", "for", "if", "pushd", "set", "type")
 # As unittest's runners and pytest name a failing test, and say why it failed.
 _FAILED_TEST = r"(?ms)^(?:FAIL|ERROR): (\w+ \([\w.]+\)).*?^-{20,}\n(.*?)(?=^[=-]{20,})"
 _FAILED_IN_PYTEST = r"(?m)^(?:FAILED|ERROR) (\S+::\S+)(.*)"
@@ -61,6 +63,15 @@ def as_setting(checks: Sequence[ExtraCheck]) -> str:
     return f"extra_checks = [{', '.join(entries)}]"
 
 
+def _is_unknown_to_cmd(project: PreparedProject, check: ExtraCheck) -> bool:
+    """It exits with 1 for that too, and says so in the user's language."""
+    first = re.match(r"\s*([\w.\\/-]+)(\s|$)", check.run) if isinstance(check.run, str) else None
+    if os.name != "nt" or not first or first[1].lower() in _OF_CMD:
+        return False
+    is_here = shutil.which(str(project.folder / first[1])) or (project.folder / first[1]).exists()
+    return not is_here and not shutil.which(first[1], path=project.variables()["PATH"])
+
+
 def _run(project: PreparedProject, check: ExtraCheck) -> Iterator[Finding]:
     command, line = check.run, as_line(check)
     # `run` gives a lone argument to the shell.
@@ -79,7 +90,7 @@ def _run(project: PreparedProject, check: ExtraCheck) -> Iterator[Finding]:
     except NotVerifiedError as error:
         yield whole._replace(message=f"{error} (`{line}`)", remedy="", weight=Weight.UNVERIFIED)
         return
-    if output.code in _NOT_FOUND:
+    if output.code in _NOT_FOUND or (output.code == 1 and _is_unknown_to_cmd(project, check)):
         remedy = "Install it, or correct `extra_checks` in .agents/gate.toml."
         yield Finding(
             NAME, "", 0, line, f"`{line}` could not start: {said[-300:]}", remedy, Weight.UNVERIFIED

@@ -25,6 +25,7 @@ class ClaudeCode(Client):
     switches = {("disableAllHooks",): True, ("env", "UV_GATE_MODE"): "off"}
     importing_file = "CLAUDE.md"
     moments = MOMENTS | {"ConfigChange": Moment.CONFIG}
+    shell_tools = (*Client.shell_tools, "exec")  # Devin sends its payloads, with that name.
     own_fields = {"prompt_id": "doctor"}
     uses_powershell_on_windows = False
     lets_hooks_ask = True

@@ -26,6 +26,7 @@ class Moment(StrEnum):
     PROMPT = "prompt"
     COMMAND = "command"
     EDIT = "edit"
+    RESPONSE = "response"
     STOP = "stop"
     SUBAGENT = "subagent"
     CONFIG = "config"
@@ -58,6 +59,8 @@ class Client:
     """A file that replaces AGENTS.md for it."""
     variables_file = ""
     """A TOML file that sets variables for the agent's commands."""
+    rules_file = ""
+    """The permission rules that the gate's hook applies, where a project can give it none."""
     reminder = ""
     """A step that only the user can take, and that `doctor` cannot see."""
 
@@ -74,6 +77,9 @@ class Client:
     """A hook can have it ask the user before a tool runs. Otherwise only its own rules can."""
     echoes_blocks = False
     """It sends each block's reason back as a prompt."""
+    has_the_agent_tell = False
+    """It shows the user nothing at Stop, so a notice goes to the agent, after these words:"""
+    telling = "Gate notice. Give it to the user word for word, change nothing, and end your turn."
     forgets_blocks = False
     """Its `stop_hook_active` can be false after a block."""
     server_files: tuple[str, ...] = ()
@@ -82,6 +88,10 @@ class Client:
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:
         return True
+
+    def as_claudes(self, payload: dict[str, object], home: str) -> dict[str, object]:
+        """With its fields under the names that `Event` reads."""
+        return payload
 
     def is_set_up(self, root: Path) -> bool:
         from uv_gate.base import upstream
@@ -97,7 +107,11 @@ class Client:
 
     def permission(self, event: Event) -> Reply | None:
         """Before a tool runs: the answer of a permission rule that the client cannot hold."""
-        return None
+        if not self.rules_file:
+            return None
+        from uv_gate.clients import permissions
+
+        return permissions.answer_from(event, self.rules_file)
 
     def lines(self, event: Event, reply: Reply) -> list[Line]:
         """The reply as this client wants it printed."""

@@ -4,9 +4,11 @@ import json
 import os
 import re
 
-from uv_gate.clients import CLIENTS
+from uv_gate.base.variables import native
+from uv_gate.clients import SENDERS
 
 _PATCH_HEADER = r"(?m)^\*\*\* (?:Add File|Delete File|Update File|Move to): (.+?)\r?$"
+_IDS = ("session_id", "sessionId", "conversation_id", "conversationId")
 _START_CONTEXT = r"(?s)\A\s*<hook_context>.*?</hook_context>\s*"
 
 
@@ -21,16 +23,19 @@ class Event:
         except ValueError:
             payload = None
         self.name = _text(payload, "hook_event_name")
-        if not self.name:
+        if not any(_text(payload, key) for key in ("hook_event_name", "hookEventName", *_IDS)):
             raise ValueError("the client's payload is not a JSON object with `hook_event_name`")
+        senders = [c for c in SENDERS if self.name in c.moments and c.has_sent(payload)]
+        self.client = senders[-1] if senders else SENDERS[0]
+        self.stranger = "" if senders else _stranger(self.name, payload)
+        """For a client that the gate does not know, what tells its conversations apart."""
+        payload = self.client.as_claudes(payload, home)
         self._payload: dict[str, object] = payload
         self._input = payload.get("tool_input")
-        senders = [c for c in CLIENTS if self.name in c.moments and c.has_sent(payload)]
-        self.client = senders[-1] if senders else CLIENTS[0]
         self.conversation = _text(payload, "parent_agent_id") or _text(payload, "session_id")
         self.subagent = _text(payload, "agent_id")
         self.turn = _text(payload, "prompt_id") or _text(payload, "turn_id")
-        self.cwd = _native(_text(payload, "cwd"))
+        self.cwd = native(_text(payload, "cwd"))
         if folder := _text(self._input, "dir_path"):
             self.cwd = os.path.join(self.cwd, folder)
         self.tool = _text(payload, "tool_name")
@@ -40,6 +45,7 @@ class Event:
         self.last_message = self.last_message or _text(payload, "prompt_response")
         self.is_after_block = payload.get("stop_hook_active") is True
         self.may_be_after_block = self.is_after_block or self.client.forgets_blocks
+        self.was_cut_off = payload.get("status") in ("aborted", "error")
         self.is_planning = payload.get("permission_mode") == "plan"
         self.moment = self.client.moment(self)
 
@@ -51,8 +57,8 @@ class Event:
     @property
     def is_clients_own_prompt(self) -> bool:
         """A subagent's task, or word from a background task or a teammate."""
-        is_report = self.prompt.lstrip().startswith(("<task-notification>", "<teammate-message"))
-        return bool(self.subagent) or is_report
+        starts = ("<task-notification>", "<teammate-message", self.client.telling)
+        return bool(self.subagent) or self.prompt.lstrip().startswith(starts)
 
     @property
     def is_typed_by_user(self) -> bool:
@@ -117,8 +123,14 @@ class Event:
             return path
         from pathlib import PureWindowsPath
 
-        full = PureWindowsPath(self.cwd, _native(path))
+        full = PureWindowsPath(self.cwd, native(path))
         return (full.relative_to(self.cwd) if full.is_relative_to(self.cwd) else full).as_posix()
+
+
+def _stranger(event: str, payload: dict[str, object]) -> str:
+    """Empty for a known client's event that the gate has no answer to."""
+    is_claudes = event[:1].isupper() and ("permission_mode" in payload or len(payload) == 1)
+    return "" if is_claudes or "cursor_version" in payload else str([*map(payload.get, _IDS)])
 
 
 def _text(mapping: object, key: str) -> str:
@@ -128,10 +140,3 @@ def _text(mapping: object, key: str) -> str:
 
 def _has_drive(path: str) -> bool:
     return path[1:3] in (":\\", ":/") or path.startswith("\\\\")
-
-
-def _native(path: str) -> str:
-    """On Windows, Git Bash spells `C:/x` as `/c/x`, and Codex may put `\\\\?\\` before it."""
-    if os.name == "nt" and path[:1] == path[2:3] == "/":
-        return f"{path[1]}:{path[2:]}"
-    return path.removeprefix("\\\\?\\") if path[5:6] == ":" else path

@@ -1,5 +1,6 @@
 """Permission rules that a hook applies, written as in Claude Code's lists."""
 
+import json
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
@@ -27,6 +28,12 @@ def answer(event: Event, rules: Sequence[tuple[str, str]]) -> Reply | None:
     if "ask" in found:
         return Reply(question=f"The project's permission rule {found['ask']} asks first.")
     return None
+
+
+def answer_from(event: Event, rules_file: str) -> Reply | None:
+    lists = json.loads(event.file_at_home(rules_file).strip() or "{}").get("permissions", {})
+    rules = [(kind, rule) for kind in ("ask", "deny") for rule in lists.get(kind, ())]
+    return answer(event, [*GIT_RESTORE, *rules] if rules else [])
 
 
 def _actions(event: Event) -> Iterator[str]:

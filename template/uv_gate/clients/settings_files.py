@@ -13,6 +13,7 @@ from uv_gate.clients.payload import Event
 
 _LAUNCHER = r"(?s)(?=.*\.agents).*gate\.(hook|sh|ps1)"
 _UV_CHECK = "alias.gate-needs-uv="
+"""Marks the hooks that tell the user if the launcher cannot start."""
 _STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'
 
 

@@ -75,6 +75,15 @@ class Environment:
         """All of it that a result rests on."""
         return digest(self.packages, self.local_code)
 
+    @cached_property
+    def misread_paths(self) -> list[str]:
+        """Before 3.13, Python on Windows reads the UTF-8 of a `.pth` file in the code page."""
+        if os.name != "nt" or tuple(map(int, re.findall(r"\d+", self.python_version))) >= (3, 13):
+            return []
+        texts = (files.read_text(file) for site in self.sites for file in site.glob("*.pth"))
+        lines = (line for text in texts for line in text.splitlines())
+        return [line for line in lines if not line.isascii() and os.path.isdir(line)]
+
     def require(self, package: str, oldest: tuple[int, ...], *more_layers: Path) -> None:
         """An older one would give results that the gate misreads."""
         version = self.installed(*more_layers).get(package, "")
@@ -91,6 +100,6 @@ class Environment:
         )
         programs = [*(layer / "bin" for layer in layers), self.scripts, Path(self.python).parent]
         env["PATH"] = paths.search_path([*dict.fromkeys(programs), env.get("PATH", os.defpath)])
-        env["PYTHONPATH"] = paths.search_path([*layers, env.get("PYTHONPATH")])
+        env["PYTHONPATH"] = paths.search_path([*layers, env.get("PYTHONPATH"), *self.misread_paths])
         is_conda = (self.prefix / "conda-meta").exists()
         return env | {"CONDA_PREFIX" if is_conda else "VIRTUAL_ENV": str(self.prefix)}

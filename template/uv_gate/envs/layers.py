@@ -50,4 +50,5 @@ def made(installer: Installer, name: str, key: str, fill: Callable[[Path], None]
 
 
 def folder(store: Store, project: Path, name: str) -> Path:
-    return store.folder / "environments" / f"{digest(str(project))}-{name}"
+    """Its name is short, since Windows ends a path at 260 characters."""
+    return store.folder / "envs" / f"{digest(str(project))[:6]}-{name}"

@@ -44,7 +44,8 @@ def git(folder: Path, *args: str, stdin: bytes = b"", env: dict[str, str] | None
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()[-500:]
         kind = NoRepositoryError if "not a git repository (or any" in said else GitError
-        raise kind(f"`git {args[0]}` failed: {said} Run `git status` and fix what it names.")
+        verb = args[2] if args[0] == "-c" else args[0]
+        raise kind(f"`git {verb}` failed: {said} Run `git status` and fix what it names.")
     return done.stdout
 
 

@@ -22,6 +22,8 @@ from uv_gate.git.stamps import lstat
 
 _STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"]
 _STATUS += ["--untracked-files=all", "--ignore-submodules=none"]
+_EXACT_CASE = ("-c", "core.ignorecase=false")
+"""Python tells `Totals.py` from `totals.py`, also where the file system does not."""
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 # Seen even where git ignores them or their folder, since they steer the gate or the agent.
 _STEERING = (".agents/gate*", ".agents/plan.toml", ".agents/gate/*.*", *clients.FILES)
@@ -150,7 +152,7 @@ def _behind_links(root: Path, links: list[str], ignored: set[str]) -> dict[str, 
 def _list(repository: Repository) -> tuple[str, set[str], list[str], set[str]]:
     """HEAD's commit, the paths that may differ from it, those added, and ignored paths."""
     scope = ("--", repository.prefix) if repository.prefix else ()
-    head, entries = _parse(repository.run(*_STATUS, "--ignored=matching", *scope))
+    head, entries = _parse(repository.run(*_EXACT_CASE, *_STATUS, "--ignored=matching", *scope))
     listed, added, ignored = set[str](), [], set[str]()
     for kind, full_path, is_added in entries:
         if kind == "!" and repository.prefix.startswith(full_path):
@@ -267,7 +269,13 @@ def _write_tree(repository: Repository, kept: list[str], dropped: list[str]) -> 
         ):
             if names:
                 repository.run(
-                    "update-index", *flags, "-z", "--stdin", stdin=join(names), index=index
+                    *_EXACT_CASE,
+                    "update-index",
+                    *flags,
+                    "-z",
+                    "--stdin",
+                    stdin=join(names),
+                    index=index,
                 )
         top = repository.run("write-tree", index=index).decode().strip()
     return repository.tree_of(top) if repository.prefix else top

@@ -23,6 +23,10 @@ def main(home: str) -> int:
 
 
 def _answer(event: Event) -> Reply:
+    if event.stranger:
+        from uv_gate.hooks import start
+
+        return start.to_a_stranger(event)
     if event.moment is None:
         return SILENCE
     module = f"{__name__}.{event.moment}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from uv_gate.base import files, paths, report
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.roots import find_root
+from uv_gate.base.variables import native
 from uv_gate.base.wording import some
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import Reply
@@ -40,7 +41,7 @@ def question(event: Event, dry_runs: list[tuple[list[str], list[str]]]) -> Reply
 
 def _folder(root: Path, cwd: str, moves: list[str]) -> Path:
     """Where only the shell knows it, the root has the most to lose."""
-    folder = os.path.join(cwd, *map(os.path.expanduser, moves))
+    folder = os.path.join(cwd, *(os.path.expanduser(native(move)) for move in moves))
     return Path(folder).resolve() if os.path.isdir(folder) else root
 
 

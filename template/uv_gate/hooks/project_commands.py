@@ -6,6 +6,7 @@ from pathlib import Path
 
 from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
+from uv_gate.base.variables import native
 from uv_gate.envs import managers, spelling
 from uv_gate.envs.preparing import prepare
 from uv_gate.project.checkout import Checkout, Project
@@ -49,7 +50,7 @@ class ProjectCommands:
 def find(checkout: Checkout, start: Path, moves: list[str]) -> ProjectCommands | None:
     """Where these `cd`s lead. None where no manager is at home, so any Python may be right."""
     folder = start
-    for move in moves:
+    for move in map(native, moves):
         folder = (folder / move).resolve() if (folder / move).is_dir() else folder
     if not folder.is_relative_to(checkout.root):
         return None

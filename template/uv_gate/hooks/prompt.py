@@ -35,7 +35,8 @@ def _note_the_start(event: Event) -> Reply:
         if previous and not event.subagent:
             if not previous.is_open:
                 previous = previous._replace(reopened=_snapshot(root, previous))
-            turns.save(event, previous._replace(id=event.turn, is_open=True))
+            is_open = not previous.is_telling
+            turns.save(event, previous._replace(id=event.turn, is_open=is_open))
         return SILENCE
     now = settings.load(root)
     pause, doubt = pausing.asked_for(event, previous.last_block if previous else "")

@@ -1,7 +1,14 @@
 """The start of a conversation: what the gate will do, and `git status`."""
 
+import sys
+import time
+from pathlib import Path
+
+from uv_gate.base import uv_version
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.roots import find_root
+from uv_gate.base.slots import Slot
+from uv_gate.base.store import DAY, Store
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git.repository import NoRepositoryError, git
@@ -11,6 +18,7 @@ from uv_gate.turn import trail
 
 STATUS_LINES = 20
 LINE_LENGTH = 120
+_TOLD = Slot("turns/strangers", bool)
 
 
 def handle(event: Event) -> Reply:
@@ -41,4 +49,24 @@ def handle(event: Event) -> Reply:
         lines += ["git status:", *(entry[:LINE_LENGTH] for entry in entries[:STATUS_LINES])]
         if len(entries) > STATUS_LINES:
             lines.append(f"... and {len(entries) - STATUS_LINES} more")
-    return Reply(context="\n".join(lines), notice="\n".join(settings.problems))
+    notices = list(settings.problems)
+    if too_old := uv_version.why_too_old(root):
+        notices.append(f"Gate: {too_old}")
+        lines.append(
+            "The uv here is too old for this project. Use `uv run --frozen`, and never lock."
+        )
+    return Reply(context="\n".join(lines), notice="\n".join(notices))
+
+
+def to_a_stranger(event: Event) -> Reply:
+    """Nobody knows which stream it shows."""
+    store, key = Store.open(Path(event.home)), (event.stranger, time.time() // DAY)
+    if _TOLD.read(store, *key):
+        return SILENCE
+    _TOLD.write(store, True, *key)
+    notice = (
+        "Gate: this client is not one that the gate knows, so it does not check its turns. They "
+        "are not verified until you or the agent run: uv run .agents/gate.py check"
+    )
+    print(notice, file=sys.stderr)
+    return Reply(notice=notice)

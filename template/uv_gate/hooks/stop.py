@@ -29,12 +29,21 @@ def handle(event: Event) -> Reply:
     if not _waits_for_agents(event):
         root = find_root(event.cwd, event.home)
         turn = _current_turn(event, root)
+        if turn.is_telling and event.is_after_block:
+            return SILENCE  # What it has changed meanwhile is judged with the next turn.
+        event.last_message = event.last_message or turn.last_message
+        turn = turn._replace(last_message="", is_telling=False)
         said = _answer_for_each_checkout(event, turn, root)
         if said.block:
             return said
         said = said.with_notice(lost_data.notice(turn))
         trail.note(event)
-    return said.with_notice(relay.collect(event))
+    said = said.with_notice(relay.collect(event))
+    if said.notice and event.client.has_the_agent_tell:
+        ended = turns.load(event)
+        is_noted = ended and turns.save(event, ended._replace(is_telling=True))
+        return said if is_noted or not event.is_after_block else SILENCE
+    return said
 
 
 def begin(event: Event, turn: Turn) -> float:

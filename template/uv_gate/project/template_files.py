@@ -13,6 +13,7 @@ _GLOBS = (
     *("AGENTS.md", "pyproject.toml", ".gitignore", ".gitattributes", ".python-version"),
     *(".pre-commit-config.yaml", ".copier-answers*.yml", ".github/dependabot.yml"),
     *(".github/workflows/gate.yml", ".github/workflows/release.yml"),
+    ".github/workflows/copilot-setup-steps.yml",
     *(
         ".agents/gate*.*",
         ".agents/adopted.json",

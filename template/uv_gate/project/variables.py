@@ -21,7 +21,12 @@ _IN_A_FILE = re.compile(
 
 def of(project: Project, of_a_command: Mapping[str, str] | None = None) -> dict[str, str]:
     found: dict[str, str] = {}
-    for name in project.plan.env_files:
+    # `uv run pytest` loads those too.
+    of_uv = os.environ.get("UV_ENV_FILE", "").split() if project.plan.manager == "uv" else []
+    for name in (
+        *(each for each in of_uv if (project.folder / each).is_file()),
+        *project.plan.env_files,
+    ):
         # `.env` holds one machine's values. Another file may be what keeps tests from real data.
         if not (file := project.folder / name).is_file() and file.name != ".env":
             raise NotVerifiedError(

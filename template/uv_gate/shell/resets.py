@@ -3,6 +3,7 @@
 import os
 import re
 
+from uv_gate.base.variables import native
 from uv_gate.shell.calls import Call, calls
 from uv_gate.shell.options import arguments, leading_options
 from uv_gate.shell.syntax import OverLimit, Script, Unreadable, Word
@@ -64,7 +65,7 @@ def _of_a_stash(action: str) -> tuple[str, list[str]]:
 
 
 def _entered(folder: str, name: str) -> str:
-    inner = os.path.join(folder, name)
+    inner = os.path.join(folder, native(name))
     return inner if os.path.isdir(inner) else folder
 
 

@@ -38,6 +38,9 @@ class Turn(NamedTuple):
     has_blocked_for_coverage: bool = False
     told: tuple[str, ...] = ()
     """A mark of each notice that the user has had in this conversation."""
+    last_message: str = ""
+    is_telling: bool = False
+    """The agent has been handed a notice for the user, and that must be the end."""
     pause: Mode | None = None
     """The mode that the user typed in the prompt."""
     personal_mode: Mode | None = None

@@ -47,6 +47,10 @@ AFTER_GREEN_TESTS: tuple[Check, ...] = (no_tests, coverage)
 """For each project. They read the recorded pytest run."""
 OF_THE_CHANGE: tuple[Check, ...] = (imports, saved_errors)
 """For each project. They read what the change did, and are named only where they are red."""
+_ACCENT = (
+    "this project's path is not ASCII, so on Windows a Python before 3.13 cannot import it outside "
+    "the gate and pytest. Use 3.13 or newer (`uv python pin 3.13`), or move the project."
+)
 _WITHOUT_PACKAGES: tuple[Check, ...] = (lint, formatting, lock)
 _OF_THE_FILES: tuple[Check, ...] = (types, lint, formatting)
 
@@ -175,6 +179,7 @@ def _prepare(projects: Sequence[Project], change: Change) -> tuple[list[Prepared
         one_check.announce("environment", project)
         prepared, notices = building.prepare_to_run(project, change.paths)
         ready.append(prepared)
+        notices += [_ACCENT] if prepared.environment.misread_paths else []
         yield Verdict(notices=[Finding.notice("environment", text) for text in notices])
         if failure := prepared.environment.failure:
             is_touched = any(own_environment.is_made_from(project.home, p) for p in change.paths)

@@ -30,6 +30,11 @@ def main() -> None:
 
 
 def start(module: str) -> int:
+    if sys.version_info < (3, 11):  # UV_PYTHON, or an old uv, has chosen it.
+        import subprocess
+
+        again = "run -q --no-project --no-config -p >=3.11 python".split()
+        return subprocess.call([os.getenv("UV", "uv"), *again, *sys.argv])
     folder = unpacked()
     sys.path.insert(0, folder)
     try:
@@ -78,3 +83,7 @@ def unpack_into(base: str) -> str:
             except OSError:  # Hooks run side by side, and another was first.
                 os.stat(folder)
     return folder
+
+
+if __name__ == "__main__":
+    main()

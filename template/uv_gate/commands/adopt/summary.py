@@ -30,7 +30,7 @@ def table(project: PreparedProject, origins: Mapping[tuple[str, str], str]) -> s
 
 def _rows(project: PreparedProject, origin: Callable[[str], str]) -> Iterator[tuple[str, str, str]]:
     plan, environment = project.plan, project.environment
-    is_own = environment.prefix.parent.name == "environments"
+    is_own = environment.prefix.parent.name == "envs"
     place = "in the gate's cache" if is_own else f"in {environment.prefix.name}"
     yield "Manager", f"{managers.of(project).title}, {place}", origin("manager")
     installed = "failed" if environment.failure else f"{len(environment.installed())} packages"

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from uv_gate.base import files
+from uv_gate.base import files, uv_version
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.slots import Slot
 from uv_gate.envs.environment import Environment, python_in
@@ -49,6 +49,8 @@ class Uv(Manager):
         return False
 
     def is_stale(self, project: Project, environment: Environment) -> bool:
+        if too_old := uv_version.why_too_old(project.folder):
+            raise NotVerifiedError(too_old)
         # Offline is quick and enough for a current lock, unless uv must build to learn a version.
         for offline in (["--offline"], []):
             done = self.installer(project).uv("lock", "--check", *offline)

@@ -1,0 +1,25 @@
+"""An older uv ignores a relative `exclude-newer`. It then takes the team's lock for stale."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from uv_gate.base import files, process
+
+_RELATIVE = r"""(?m)^\s*exclude-newer(-span)?\s*=\s*["'](?!\d{4}-)"""
+
+
+def why_too_old(folder: Path) -> str:
+    """Empty if this uv can read the project."""
+    configs = (files.read_text(folder / name) for name in ("pyproject.toml", "uv.toml", "uv.lock"))
+    if not any(re.search(_RELATIVE, text) for text in configs):
+        return ""
+    said = subprocess.run([process.uv(), "--version"], capture_output=True, check=False).stdout
+    version = tuple(map(int, re.findall(rb"\d+", said)[:3]))
+    if not version or version >= (0, 9, 17):
+        return ""
+    return (
+        f"uv {'.'.join(map(str, version))} cannot read this project's `exclude-newer`, and would "
+        "spoil uv.lock if it wrote it. Get uv 0.9.17 or newer: `uv self update`, or "
+        "`pip install -U uv`."
+    )

@@ -1,0 +1,14 @@
+"""The agent's message, in a client whose Stop lacks it. Only the lines for the gate are kept."""
+
+import re
+
+from uv_gate.clients.payload import Event
+from uv_gate.clients.reply import SILENCE, Reply
+from uv_gate.turn import state as turns
+
+
+def handle(event: Event) -> Reply:
+    lines = re.findall(r"(?m)^[ \t*_]*(?:Waiting on you|Not tested):.{0,200}", event.last_message)
+    if turn := turns.load(event):
+        turns.save(event, turn._replace(last_message="\n".join(lines)))
+    return SILENCE
