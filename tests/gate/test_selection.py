@@ -251,7 +251,7 @@ def test_no_way_to_a_test_is_missed(invoicing, tmp_path, python, options):
         project.env["UV_PYTHON"] = python_at(python)
     shop = Shop(project, tmp_path / "ran", pytest_args=options, test_packages=["pytest-xdist"])
     assert shop.turn(SOURCE, "def plain():\n", "def plain():\n    int()\n") == {}
-    assert shop.ran() == {"test_plain", "test_child"}
+    assert shop.ran() == {"test_plain", *["test_child"] * (python == "3.11")}
     project.replace(SOURCE, "    int()\n", "")
     for test, (path, right, wrong) in BUGS.items():
         # Each bug starts from a record of green code, which a question would not renew.
@@ -344,7 +344,7 @@ def test_the_recorder_leaves_the_tests_as_they_are(invoicing, tmp_path):
         """,
     )
     shop = Shop(project, tmp_path / "ran")
-    assert (shop.turn(*HARMLESS), shop.ran()) == ({}, {"test_plain", "test_child"})
+    assert (shop.turn(*HARMLESS), shop.ran()) == ({}, {"test_plain"})
 
 
 @pytest.mark.slow

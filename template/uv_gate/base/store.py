@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import itertools
 import json
 import os
 import time
@@ -64,6 +65,22 @@ class Store:
                 yield folder
         finally:
             _remove_scratch(folder)
+
+    @contextlib.contextmanager
+    def scratch_for_a_copy(self) -> Iterator[Path]:
+        """As far as it is free, the same path each time: bytecode is kept by path."""
+        for number in itertools.count():
+            folder = self.folder / "scratch" / f"copy{number}"
+            with folder.with_suffix(".lock").open("ab") as lock:
+                if locks.take(lock.fileno()):
+                    files.remove_tree(folder)
+                    if not folder.exists():
+                        folder.mkdir(mode=0o700)
+                        try:
+                            yield folder
+                        finally:
+                            files.remove_tree(folder)
+                        return
 
     def forget_snapshots(self) -> None:
         """git trusts an object that is there, so a damaged one would never be written again."""

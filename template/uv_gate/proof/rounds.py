@@ -51,7 +51,7 @@ class Rounds:
         due = [target for target in self.targets if self.possible[target.probe]]
         near = {test for target in due for test in self.near[target.probe]}
         for tests in sorted(self.possible.values(), key=len):
-            if len(tests - near) <= _FEW_TESTS:
+            if len(tests - near) <= _FEW_TESTS and self.suite.seconds_for(tests - near) < patience:
                 near |= tests
         if not due:
             return

@@ -68,8 +68,7 @@ def run(project: PreparedProject, copy: Path, tree: Tree, job: Job) -> Results:
             importable=[_PLUGIN_FOLDER, *(copy / home for home in sorted(homes))],
         )
         given["PYTHONPATH"] = paths.search_path([fence.PLUGIN_FOLDER, given["PYTHONPATH"]])
-        # Bytecode is kept by path, and no later run has this one.
-        given |= {"PYTHONDONTWRITEBYTECODE": "1", "COVERAGE_FILE": str(scratch / "coverage")}
+        given["COVERAGE_FILE"] = str(scratch / "coverage")
         with suppress(TimedOutError), project.run(command, setup.folder, **given):
             pass
         return _read(project, scratch)

@@ -43,7 +43,7 @@ def as_before(change: Change, wanted: Iterable[str]) -> Contents:
 
 @contextlib.contextmanager
 def copy(project: Project, change: Change, contents: Contents) -> Iterator[Path]:
-    with project.checkout.store.scratch() as scratch:
+    with project.checkout.store.scratch_for_a_copy() as scratch:
         target = scratch.resolve() / project.checkout.root.name
         copying.fill(target, project.checkout, change.after, contents)
         (target / project.name).mkdir(parents=True, exist_ok=True)
@@ -96,11 +96,7 @@ def _run_tests(
             part=Part.of(wanted),
             copy=root,
             search_first=[_PLUGIN_FOLDER],
-            # Bytecode is kept by path, and no later run has this one.
-            variables={
-                "UV_GATE_EARLIER": str(scratch / "job.json"),
-                "PYTHONDONTWRITEBYTECODE": "1",
-            },
+            variables={"UV_GATE_EARLIER": str(scratch / "job.json")},
         )
         noted = [json.loads(path.read_bytes()) for path in notes.iterdir()]
         met_watched = files.read_text(scratch / "met-watched").splitlines()

@@ -6,6 +6,7 @@ import posixpath
 import re
 import shutil
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ Contents = dict[str, bytes | None]
 MOST_DATA_BYTES = 20_000_000
 """Of all the files that git does not track and that are no code."""
 MOST_FILES_OF_A_FOLDER = 2000
+_YEAR_2000, _TWENTY_YEARS = 946_684_800, 631_152_000
 _CODE = re.compile(r"\.(pyi?|so|pyd|dll|dylib)(\.\d+)*$")
 _SECRETS = re.compile(r"(^|/)(\.env(rc|\..*)?|[^/]*\.(env|pem|key))$")
 
@@ -44,12 +46,21 @@ def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> No
             _copy(
                 root / path, target / path, is_secret=path in data and bool(_SECRETS.search(path))
             )
+            _date_by_content(target / path)
     for path, content in contents.items():
         # A folder that has become a link would lead the write out of the copy.
         if content is not None and (target / path).resolve().is_relative_to(target):
             files.write(target / path, content)
             with suppress(OSError):
+                _date_by_content(target / path)
                 shutil.copymode(root / path, target / path)
+
+
+def _date_by_content(file: Path) -> None:
+    """Bytecode and a checker's cache then hold from one copy to the next, and for no other text."""
+    if file.suffix in (".py", ".pyi") and not file.is_symlink():
+        moment = _YEAR_2000 + zlib.crc32(file.read_bytes()) % _TWENTY_YEARS
+        os.utime(file, (moment, moment))
 
 
 def _bulk_that_no_test_reads(checkout: Checkout, tree: Tree) -> set[str]:

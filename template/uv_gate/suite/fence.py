@@ -82,7 +82,8 @@ def put_up(
     }
     variables = {"UV_GATE_FENCE": str(scratch / "fence.json")}
     if is_sealed:
-        own = ("/dev", "/proc", os.path.realpath(checkout.store.folder / "scratch"))
+        ours = (checkout.store.folder / "scratch", checkout.store.bytecode)
+        own = ("/dev", "/proc", *map(os.path.realpath, ours))
         job |= {"guarded": dict.fromkeys(own, False), "no_loss": _BYTECODE, "closed": guarded}
         (scratch / "temp").mkdir()
         variables["TMPDIR"] = str(scratch / "temp")

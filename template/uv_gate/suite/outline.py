@@ -14,6 +14,7 @@ from typing import NamedTuple
 from uv_gate.base import paths
 
 FUNCTION, CLASS, IMPORT, BINDING, EFFECT = "function", "class", "import", "binding", "effect"
+MAIN = "<main>"
 _Def = ast.FunctionDef | ast.AsyncFunctionDef
 _ONLY_WRAPS = re.compile(
     r"(pytest\.)?mark\..*|(.*\.)?((static|class|abstract)method|(cached_)?property|[gs]etter|deleter"
@@ -82,7 +83,8 @@ class _Reader:
 
     def _branches(self, node: ast.If | ast.Try, owner: str, ifs: list[ast.AST]) -> Iterator[Unit]:
         if isinstance(node, ast.If):
-            is_main = ast.unparse(node.test) == "__name__ == '__main__'"
+            if is_main := ast.unparse(node.test) == "__name__ == '__main__'":
+                yield Unit(BINDING, MAIN, self.mark(node.body), self._mentions(node.body))
             conditions, blocks = [node.test], [[] if is_main else node.body, node.orelse]
         else:
             conditions = [each.type for each in node.handlers if each.type]

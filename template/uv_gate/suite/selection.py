@@ -144,7 +144,8 @@ def _part(spread: Spread, since: Change, earlier: runs.Run) -> Part:
     for test in earlier.outcomes:
         by_file.setdefault(test.partition("::")[0], []).append(test)
     touched = _to_collect(spread, since, by_file)
-    due = spread.record.tests_with([*spread.ran, *(f"{p}::{MODULE}" for p in spread.loaded)])
+    loaded_later = (f"{p}::{MODULE}" for p in spread.loaded - spread.record.loaders.keys())
+    due = spread.record.tests_with([*spread.ran, *loaded_later])
     for file, tests in by_file.items():
         is_whole = any(paths.is_within(file, place) for place in spread.whole)
         is_whole |= not paths.is_test_code(file) and _may_be_in_a_doctest(spread, since, file)

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from uv_gate.base import paths
 from uv_gate.suite.code_index import DoubtError, Index, Place, stem
-from uv_gate.suite.outline import BINDING, CLASS, EFFECT, FUNCTION, IMPORT, Unit
+from uv_gate.suite.outline import BINDING, CLASS, EFFECT, FUNCTION, IMPORT, MAIN, Unit
 from uv_gate.suite.reach import MODULE, Record
 
 _MOST_STEPS = 4000
@@ -171,6 +171,9 @@ class Spread:
                 self.function(path, unit)
 
     def _definition(self, path: str, unit: Unit, level: Level) -> None:
+        if unit.name == MAIN:
+            self.ran.add(f"{path}::{MODULE}")
+            return
         self.loaded.add(path)
         for target in unit.touches if unit.kind != IMPORT else ():
             self._touch(path, unit, target, level)

@@ -21,7 +21,7 @@ _HARMLESS = re.compile(r"(?i)(\S*[/\\])?(git|uname|ldconfig|file|gcc|ld|lscpu)\b
 _NOT_THE_PROJECTS = re.compile(r"^\.(agents|git)/|site-packages/|\.pyc$|__pycache__")
 _LOADS_CODE = re.compile(r"<frozen (importlib|zipimport)|linecache|[/\\](_pytest|coverage)[/\\]")
 _KEEPS_FILES = re.compile(r"[/\\](jinja2|django|mako|babel)[/\\]|gettext\.py")
-_real_path = os.path.realpath  # Bound now, since a test may replace it.
+_real_path, _read = os.path.realpath, os.read  # Bound now, since a test may replace them.
 _Wrapper = Generator[None, None, None]
 
 
@@ -41,11 +41,15 @@ class Reach:
         self.codes: list[CodeType] = []
         self.paths: dict[str, str] = {}
         reads.on_read, reads.on_process = self.on_read, self.on_process
+        self.unheard = 0
+        """Processes that were started, and have not told what they run."""
+        self.children = os.open(log := f"{folder}/{os.getpid()}.log", os.O_RDONLY | os.O_CREAT)
+        os.environ["UV_GATE_CHILDREN"] = log
         start = multiprocessing.process.BaseProcess.start
 
         @functools.wraps(start)
         def starting(process: Any) -> None:
-            self.on_process("")  # No audit event tells of its "spawn".
+            self.ran |= self.bit(ALWAYS)  # No audit event tells of its "spawn".
             start(process)
 
         multiprocessing.process.BaseProcess.start = starting  # type: ignore[method-assign,assignment]
@@ -69,7 +73,20 @@ class Reach:
 
     def on_process(self, command: str) -> None:
         if not _HARMLESS.match(command) or (self.is_in_test and "git" in command):
+            self.unheard += 1
+
+    def _hear_children(self, *, may_serve_others: bool) -> None:
+        if may_serve_others and self.unheard:
             self.ran |= self.bit(ALWAYS)
+        said = b"".join(iter(lambda: _read(self.children, 1 << 20), b""))
+        for line in os.fsdecode(said).splitlines():
+            file, _, name = line.partition("\t")
+            self.unheard += (line == "-") - (line == "+")
+            if len(line) > 1 and (path := self._path(file)):
+                self.ran |= self.bit(f"{path}::{name.partition('.<locals>')[0]}" if name else path)
+        if self.unheard > 0:
+            self.ran |= self.bit(ALWAYS)
+        self.unheard = 0
 
     def on_read(self, file: str) -> None:
         path = "./" if file == self.root else self._path(file)
@@ -105,8 +122,9 @@ class Reach:
             )
         return self.paths[file]
 
-    def _take(self) -> int:
+    def _take(self, *, is_shared: bool = False) -> int:
         self.settle()
+        self._hear_children(may_serve_others=is_shared or not self.is_in_test)
         ran, self.ran = self.ran, 0
         if self.is_in_test:
             self.in_this_test |= ran
@@ -153,7 +171,9 @@ class Reach:
 
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
         if fixturedef.scope != "function":
-            self.shared[_key(fixturedef)] = self.shared.get(_key(fixturedef), 0) | self._take()
+            self.shared[_key(fixturedef)] = self.shared.get(_key(fixturedef), 0) | self._take(
+                is_shared=True
+            )
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: Any) -> None:

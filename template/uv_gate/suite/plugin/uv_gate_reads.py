@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 JOB = "UV_GATE_READS"
 """Has the folder for the notes, and the checkout's root."""
+CHILDREN = "UV_GATE_CHILDREN"
+"""The file to which each child Python adds what it runs, at once, since it may be killed."""
 EVERY_VARIABLE = "*"
 _WRITING = os.O_WRONLY | os.O_RDWR
 _LISTING = ("os.listdir", "os.scandir")
@@ -26,6 +28,7 @@ class Reads:
         """Absolute paths. A folder that was listed ends in a separator."""
         self.on_read: Any = None
         self.on_process: Any = None
+        self._started = ""
         self._written: set[str] = set()
         self._variables: set[str] = set()
         sys.addaudithook(self._audit)
@@ -65,8 +68,10 @@ class Reads:
             line = " ".join(map(str, words if isinstance(words, (list, tuple)) else [words]))
             for word in filter(os.path.isfile, line.replace("\0", "").split()):
                 self._note(word, self._read)
-            if self.on_process:
+            # `Popen` may call `posix_spawn`.
+            if self.on_process and (event != "os.posix_spawn" or line != self._started):
                 self.on_process(line)
+            self._started = line
 
     def _note(self, path: Any, among: set[str], ending: str = "") -> None:
         # An audit hook that raises would fail the test's own call.
@@ -94,7 +99,39 @@ class Reads:
 def follow_this_child() -> None:
     import atexit
 
-    atexit.register(Reads().save, *os.environ[JOB].split("\n", 1))
+    reads, (folder, root) = Reads(), os.environ[JOB].split("\n", 1)
+    atexit.register(reads.save, folder, root)
+    if CHILDREN in os.environ and sys.version_info >= (3, 12):
+        _tell_the_parent(reads, os.path.realpath(root) + os.sep)
+
+
+def _tell_the_parent(reads: Reads, root: str) -> None:
+    """`+` stands for this process, and `-` for one that it starts."""
+    monitoring, log = (
+        vars(sys)["monitoring"],
+        os.open(os.environ[CHILDREN], os.O_WRONLY | os.O_APPEND),
+    )
+
+    library = os.path.dirname(os.__file__)
+
+    def tell(line: str) -> None:
+        with suppress(OSError):
+            os.write(log, os.fsencode(line) + b"\n")
+
+    def started(code: Any, _offset: int) -> object:
+        file = code.co_filename
+        if file[:1] != "<" and "site-packages" not in file and not file.startswith(library):
+            tell(f"{_absolute(file)}\t{code.co_qualname}")
+        return monitoring.DISABLE
+
+    reads.on_read = lambda file: (
+        file.startswith(root) and not file.endswith((".py", os.sep)) and tell(file)
+    )
+    reads.on_process = lambda _: tell("-")
+    monitoring.use_tool_id(4, "uv-gate")
+    monitoring.register_callback(4, monitoring.events.PY_START, started)
+    monitoring.set_events(4, monitoring.events.PY_START)
+    tell("+")
 
 
 def _file_of(module: object) -> str:
