@@ -63,7 +63,8 @@ def test_the_walk_through(clone, tmp_path):
             assert chat.prompt(step.text) == {}
         elif step.kind == "Agent":
             reply = chat.stop(step.text)
-            assert reply.get("reason", reply.get("systemMessage", "")) == quoted.strip()
+            said = [reply.get("reason") or reply.get("systemMessage"), reply.receipt]
+            assert "\n".join(filter(None, said)) == quoted.strip()
             is_agents_turn = chat.was_blocked
         elif step.kind == "python":
             path, content = step.text.removeprefix("# ").split("\n", 1)

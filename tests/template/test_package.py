@@ -1,7 +1,9 @@
 """What lands under `.agents/`, the launcher, and the wheel as a package of its own."""
 
+import ast
 import shutil
 import sys
+import zipfile
 
 import pytest
 
@@ -26,12 +28,25 @@ def built(template):
 
 @pytest.mark.parametrize("gate_script", ["python", "bash", "powershell"])
 def test_little_lands_in_a_new_project(template, tmp_path, gate_script):
-    project = render(template, tmp_path, agents=EVERY_AGENT, gate_script=gate_script)
+    agents = EVERY_AGENT + ["cursor"] * (gate_script == "python")
+    project = render(template, tmp_path, agents=agents, gate_script=gate_script)
     ours = {path: text for path, text in project.files().items() if path.startswith(".agents/")}
     assert len(ours) <= 12
     assert sum(text.count(b"\n") for path, text in ours.items() if path[-4:] != ".whl") <= 400
     assert max(map(len, ours.values())) < 500_000
     assert not (project / ".agents/upstream").exists()
+
+
+def test_the_wheel_has_the_sources_code_line_for_line(template):
+    def code(text):
+        nodes = ast.walk(ast.parse(text))
+        kept = (n for n in nodes if isinstance(n, ast.Name | ast.Attribute | ast.FunctionDef))
+        return [(type(node), node.lineno, node.col_offset) for node in kept]
+
+    with zipfile.ZipFile(built(template)) as archive:
+        for source in (REPOSITORY / "template/uv_gate").rglob("*.py"):
+            name = source.relative_to(REPOSITORY / "template").as_posix()
+            assert code(archive.read(name)) == code(source.read_bytes()), name
 
 
 def test_a_one_file_gate_brings_what_to_merge_into_the_users_own_files(template, tmp_path):

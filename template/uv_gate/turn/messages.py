@@ -1,5 +1,6 @@
 """What a Stop says: a block's reason to the agent, and a notice to the user."""
 
+from uv_gate import proof
 from uv_gate.base import report
 from uv_gate.turn import unused_imports
 from uv_gate.turn.review import Review
@@ -12,7 +13,9 @@ LONGEST_NOTICE = 2000
 def block_reason(turn: Turn, review: Review) -> str:
     verdict = review.verdict
     number, budget = turn.blocks + 1, turn.settings.block_budget
-    fault = "the project is red" if verdict.red else "a check was weakened"
+    weakened = [finding for finding in verdict.weakened if finding.check != proof.NAME]
+    fault = "a check was weakened" if weakened else "new code is not really tested"
+    fault = "the project is red" if verdict.red else fault
     heading = f"Gate block {number} of {budget}: {fault}."
     closing = []
     if review.rewritten:
@@ -25,7 +28,12 @@ def block_reason(turn: Turn, review: Review) -> str:
         closing.append(report.unverified(verdict.unverified, 400))
     if any(finding.rule == unused_imports.RULE for finding in verdict.red):
         closing.append("If an unused import is there on purpose, write `from a import b as b`.")
-    if verdict.weakened:
+    if len(weakened) < len(verdict.weakened):
+        closing.append(
+            "Make a test fail on a wrong result. If that cannot be done, say why: the user will be "
+            "told of it."
+        )
+    if weakened:
         closing.append(
             "Undo the weakening. If the user asked for it or it is right, keep it and say why: "
             "the user will be told of it."
@@ -62,7 +70,10 @@ def notice(turn: Turn, review: Review, why_red: str) -> str:
             "Gate: the project is red in what you or another conversation wrote, so this agent "
             f"was not sent back.\n{red}"
         )
-    if for_review := [*verdict.weakened, *verdict.for_review]:
+    if hollow := [finding for finding in verdict.weakened if finding.check == proof.NAME]:
+        listed = report.listing(hollow, LONGEST_NOTICE // 2, remedies=False)
+        parts.append(f"Gate: this turn's new code is not really tested.\n{listed}")
+    if for_review := [f for f in (*verdict.weakened, *verdict.for_review) if f not in hollow]:
         weakened = report.listing(for_review, LONGEST_NOTICE, remedies=False)
         parts.append(f"Gate: this turn changed what the checks look at. Review it.\n{weakened}")
     if verdict.unverified:

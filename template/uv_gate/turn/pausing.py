@@ -23,7 +23,8 @@ def asked_for(event: Event, last_block: str) -> tuple[Mode | None, str]:
         return None, ""
     word = found[-1]
     before, after = text[max(0, word.start() - 200) : word.start()], text[word.end() :]
-    is_first = not before.strip() and not after.lstrip().lower().startswith(("is", "means", "?"))
+    is_talk = re.match(r"(?i) *(\?|is\b|means\b)", after)
+    is_first = not before.rpartition("\n")[2].strip() and not is_talk
     if is_first or not (re.search(_DENIED_BEFORE, before) or re.match(_SPOKEN_OF, after)):
         return Mode(word[1].lower()), ""
     return None, (

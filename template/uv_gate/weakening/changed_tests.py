@@ -207,6 +207,9 @@ class _Comparison:
         return next(named, "has other fixtures or data")
 
     def _new_tests(self) -> Iterator[Fate]:
+        """Beside a change to the source, proof shows by running them whether they can fail."""
+        if self.sides.source_code and self.project.settings.proof_seconds:
+            return
         successors = {
             successor for test in self.earlier.cases for successor in self.successors.of(test)
         }

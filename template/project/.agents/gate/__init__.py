@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "836a6a1d7e24edb09a526298faf9846379d9d3c8ec3d07d9e3686265de74bfde"
+SHA256 = "7d0f27a0d8fc1600be69533ab4add8befc5ef10c59664f73b05b28d98a45817a"

@@ -124,10 +124,11 @@ def _tell_the_parent(reads: Reads, root: str) -> None:
             tell(f"{_absolute(file)}\t{code.co_qualname}")
         return monitoring.DISABLE
 
-    reads.on_read = lambda file: (
-        file.startswith(root) and not file.endswith((".py", os.sep)) and tell(file)
-    )
-    reads.on_process = lambda _: tell("-")
+    def has_read(file: str) -> None:
+        if file.startswith(root) and not file.endswith((".py", os.sep)):
+            tell(file)
+
+    reads.on_read, reads.on_process = has_read, lambda _: tell("-")
     monitoring.use_tool_id(4, "uv-gate")
     monitoring.register_callback(4, monitoring.events.PY_START, started)
     monitoring.set_events(4, monitoring.events.PY_START)
