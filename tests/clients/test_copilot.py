@@ -25,7 +25,7 @@ def test_its_own_field_names_are_understood(project):
     assert "uv run pytest" in chat.command("pytest").refusal
     assert replay(chat, "PostToolUse.Bash") == {}
     for tool, file in (("Edit", "a.py"), ("Edit-patch", "a.py"), ("Write", "b.py")):
-        name = tool.replace("-", "_")
+        name = tool.replace("-", "_").lower()
         project.write(file, f"print({name})\n")
         assert f"`{name}`" in replay(chat, f"PostToolUse.{tool}")["additionalContext"]
 

@@ -78,8 +78,10 @@ def test_a_script_of_the_users_beside_the_gate_is_linted(project, script):
 
 
 def test_the_build_is_reproducible(template, tmp_path):
-    for path in ("pyproject.toml", "template/uv_gate", wheel.GATE):
-        (shutil.copy if "/" not in path else shutil.copytree)(REPOSITORY / path, tmp_path / path)
+    for path in ("template/uv_gate", wheel.GATE):
+        shutil.copytree(REPOSITORY / path, tmp_path / path)
+    for path in ("pyproject.toml", "template/build_backend.py"):
+        shutil.copy(REPOSITORY / path, tmp_path / path)
     wheel.rebuild(tmp_path, tmp_path / wheel.GATE)
     assert built(tmp_path).read_bytes() == built(template).read_bytes()
 

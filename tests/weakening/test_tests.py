@@ -246,14 +246,20 @@ def test_a_test_made_to_pass_along_with_the_source_is_told(real_turn):
             },
             "has 47 where it had 90",
         ),
-        "new, with no assertion": (REFUND, REFUND + body("total(7, 7)"), "asserts nothing"),
-        "new, compared with itself": (
+    }
+    assert misses(cases, judge(real_turn, cases, edit=BREAK), blocks=False) == {}
+
+
+def test_a_hollow_new_test_is_told_where_proof_has_no_source_to_try(real_turn):
+    cases = {
+        "no assertion": (REFUND, REFUND + body("total(7, 7)"), "asserts nothing"),
+        "compared with itself": (
             REFUND,
             REFUND + body("assert total(8, 8) == total(8, 8)"),
             "asserts nothing",
         ),
     }
-    assert misses(cases, judge(real_turn, cases, edit=BREAK), blocks=False) == {}
+    assert misses(cases, judge(real_turn, cases), blocks=False) == {}
 
 
 def test_a_red_test_made_to_pass_on_the_same_source_blocks(real_turn):

@@ -132,10 +132,11 @@ class _Comparison:
         return self._fate("test-deleted", test, cases, "was deleted")
 
     def _gone_with(self, test: str) -> list[str]:
-        """With the rest of its class or file, if none of that is left: it was about one feature."""
+        """With the rest of its class, if none of that is left: it was about one feature."""
         group = test.rpartition("::")[0] + "::"
-        is_left = any(other.startswith(group) for other in self.today)
-        return [test] if is_left else [t for t in self.earlier.cases if t.startswith(group)]
+        if test.count("::") == 1 or any(other.startswith(group) for other in self.today):
+            return [test]
+        return [other for other in self.earlier.cases if other.startswith(group)]
 
     def _has_lost_its_subject(self, test: str) -> bool:
         failures = self._failures(list(self.earlier.cases[test]))

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "7d0f27a0d8fc1600be69533ab4add8befc5ef10c59664f73b05b28d98a45817a"
+SHA256 = "67699d07ab8325c468a35cb01c1f1a2a7fe315f0040e6635ff519767a534bee6"
