@@ -95,7 +95,7 @@ def test_adoption_and_the_fence(rendered, tmp_path):
     project.commit()
     done = project.gate("adopt")
     assert (done.returncode, project.read("dev.db")) == (1, "rows"), done.stdout + done.stderr
-    assert 'tests_may_use = ["dev.db"]' in done.stdout
+    assert 'tests_may_use = ["dev.db"]' in done.stdout, done.stdout
     (project / "test_db.py").unlink()
     assert (done := project.gate("adopt")).returncode == 0, done.stdout
     chat = project.turn()
@@ -155,12 +155,16 @@ def test_restore(new):
 
 
 def test_a_rename_by_letter_case_alone(new):
+    def rename(to):
+        """In two steps: in one, Wine leaves the name as it was."""
+        (new / TOTALS).rename(new / "moving").rename(new / to)
+
     chat = new.turn()
-    (new / TOTALS).rename(new / "src/invoicing/Totals.py")
+    rename("src/invoicing/Totals.py")
     try:
         assert "invoicing.totals" in chat.stop().block
     finally:
-        (new / "src/invoicing/Totals.py").rename(new / TOTALS)
+        rename(TOTALS)
 
 
 def test_a_missing_program_is_not_verified(new):
