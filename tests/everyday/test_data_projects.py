@@ -35,6 +35,21 @@ def test_a_new_project_faults_a_notebook_for_bugs_alone_and_names_the_cell(proje
     assert (project / BOOK).read_bytes() == tidy
 
 
+def test_a_cell_that_the_user_has_not_finished_is_told_and_blocks_once_committed(project):
+    project.configure(skip=["tests", "lock"])
+    project.write(BOOK, notebook("total = sum("))
+    chat = project.conversation()
+    chat.prompt()
+    chat.edit("report.py", "print(1)\n")
+    assert f"was not sent back.\nlint (1):\n  {BOOK}" in chat.stop().notice
+
+    project.commit()
+    chat = project.conversation()
+    chat.prompt()
+    chat.edit("report.py", "print(2)\n")
+    assert BOOK in chat.stop().block
+
+
 def test_a_cell_newly_saved_with_an_error_is_told(real_turn):
     sources, old = ("{}['old']", "1 / 0", "input()"), {1: "KeyError: 'old'"}
     new = old | {2: "ZeroDivisionError: division by zero", 3: "KeyboardInterrupt: "}

@@ -40,6 +40,15 @@ def test_the_user_is_asked_before_and_told_after(shop):
     assert chat.stop() == {}
 
 
+def test_data_that_was_gone_at_a_block_is_not_to_be_made_up(shop):
+    shop.configure(extra_checks=["test -f config/site.ini"])
+    shop.commit()
+    chat = shop.conversation()
+    assert "git ignores: config/. If a check" in turn(chat, "rm -r config; touch a.py").block
+    shop.write("config/site.ini", "Invented.\n")
+    assert "git ignores: config/old/, config/site.ini. " in chat.stop().notice
+
+
 @pytest.mark.slow
 def test_the_question_names_only_the_data_that_would_go(shop):
     chat = shop.conversation()

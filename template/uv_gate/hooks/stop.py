@@ -35,7 +35,7 @@ def handle(event: Event) -> Reply:
         turn = turn._replace(last_message="", is_telling=False)
         said = _answer_for_each_checkout(event, turn, root)
         if said.block:
-            return said
+            return Reply(block=said.block + lost_data.for_the_agent(turn))
         said = said.with_notice(lost_data.notice(turn))
         trail.note(event)
     said = said.with_notice(relay.collect(event))

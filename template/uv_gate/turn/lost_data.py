@@ -18,6 +18,8 @@ _MOST_NAMED, _LONGEST_NAME = 12, 200
 class _Data(NamedTuple):
     since: float
     stamps: dict[str, str]
+    gone_at_a_block: list[str]
+    """A file that the agent has since made anew is lost all the same."""
 
 
 _AT_PROMPT = Slot("turns/ignored-data", _Data)
@@ -26,39 +28,55 @@ _AT_PROMPT = Slot("turns/ignored-data", _Data)
 def note(turn: Turn, store: Store, since: float, found: dict[str, str]) -> None:
     """What an interrupted turn had noted stays, since no Stop has looked for it."""
     if turn.settings.wants("discarded") and found:
-        earlier = _AT_PROMPT.read(store, turn.conversation) or _Data(since, {})
+        earlier = _AT_PROMPT.read(store, turn.conversation) or _Data(since, {}, [])
         _AT_PROMPT.write(store, earlier._replace(stamps=earlier.stamps | found), turn.conversation)
 
 
 def notice(turn: Turn) -> str:
     """Empty if nothing is gone. Each loss is told once."""
+    names = _lost(turn, is_ending=True)
+    return names and (
+        f"Gate: this turn deleted files that git ignores: {names}. The gate keeps no copy of "
+        "those. If you need them, take them from a backup."
+    )
+
+
+def for_the_agent(turn: Turn) -> str:
+    """A line for a block, which might else be answered with invented data."""
+    names = _lost(turn, is_ending=False)[:_LONGEST_NAME]
+    return names and (
+        f"\nThis turn deleted files that git ignores: {names}. If a check needs them, do not "
+        "make up their content. Ask the user for them."
+    )
+
+
+def _lost(turn: Turn, *, is_ending: bool) -> str:
     root = Path(turn.root)
     if not root.is_dir():
         return ""
     store = Store.open(root)
     if not (data := _AT_PROMPT.read(store, turn.conversation)):
         return ""
-    _AT_PROMPT.drop(store, turn.conversation)
-    gone = {p: stamp for p, stamp in data.stamps.items() if not os.path.lexists(f"{root}/{p}")}
-    return _worded(turn, root, _Data(data.since, gone)) if gone else ""
+    missing = {path for path in data.stamps if not os.path.lexists(f"{root}/{path}")}
+    gone = sorted(missing.union(data.gone_at_a_block))
+    if is_ending:
+        _AT_PROMPT.drop(store, turn.conversation)
+    elif gone:
+        _AT_PROMPT.write(store, data._replace(gone_at_a_block=gone), turn.conversation)
+    return _named(turn, root, data, gone) if gone else ""
 
 
-def _worded(turn: Turn, root: Path, gone: _Data) -> str:
+def _named(turn: Turn, root: Path, data: _Data, gone: list[str]) -> str:
     from uv_gate.base import report
     from uv_gate.base.wording import some
     from uv_gate.turn.authors import Authors
 
-    if Authors(turn.conversation, root, gone.since).ran_nothing:
+    if Authors(turn.conversation, root, data.since).ran_nothing:
         return ""  # Then a person did it, or an edit that the client showed.
     moved = _stamps_of_today(root)
-    lost = {_outermost_gone(root, p) for p, stamp in gone.stamps.items() if stamp not in moved}
-    if not lost:
-        return ""
-    names = some([report.clip(name, _LONGEST_NAME) for name in sorted(lost)], _MOST_NAMED)
-    return report.printable(
-        f"Gate: this turn deleted files that git ignores: {names}. The gate keeps no copy of "
-        "those. If you need them, take them from a backup."
-    )
+    lost = {_outermost_gone(root, path) for path in gone if data.stamps[path] not in moved}
+    names = [report.clip(name, _LONGEST_NAME) for name in sorted(lost)]
+    return report.printable(some(names, _MOST_NAMED)) if names else ""
 
 
 def _stamps_of_today(root: Path) -> set[str]:

@@ -8,6 +8,8 @@ from uv_gate.turn.state import Turn
 
 LONGEST_REASON = 4000
 LONGEST_NOTICE = 2000
+_FOR_A_POSTSCRIPT = 400
+"""The hook may add which checkout is meant, or which data is gone."""
 
 
 def block_reason(turn: Turn, review: Review) -> str:
@@ -49,7 +51,7 @@ def block_reason(turn: Turn, review: Review) -> str:
                 "This is the last block. If you cannot fix it, report what is still red."
             )
     ending = "\n".join(closing)
-    room = LONGEST_REASON - len(heading) - len(ending) - 4
+    room = LONGEST_REASON - _FOR_A_POSTSCRIPT - len(heading) - len(ending)
     body = report.clip(report.listing([*verdict.red, *verdict.weakened], room), room)
     return f"{heading}\n\n{body}\n\n{ending}"
 

@@ -187,6 +187,8 @@ def _by_author(
     # What is red elsewhere may be the parent's unfinished work.
     red = [f for f in checked.verdict.red if not own.is_part or f.path in turn.scope]
     of_others = shared_checkout.unused_code_of_others(red, checked.change, wrote)
+    if own.start:
+        of_others += shared_checkout.unfinished_notebooks(red, checked.change, checkout)
     in_files = [finding for finding in red if finding.check != secrets.NAME]
     if in_files and own.start and own.theirs:
         committed = Tree.of_commit(checkout.repository, checkout.repository.head())

@@ -46,6 +46,16 @@ def unused_code_of_others(findings: list[Finding], own: Change, authors: Authors
     return [f for f in unused if f.path in own.paths and is_of_others(f)]
 
 
+def unfinished_notebooks(findings: list[Finding], own: Change, checkout: Checkout) -> list[Finding]:
+    """Jupyter saves a cell while its author is still typing it."""
+    linted = [f for f in findings if f.check == lint.NAME and f.path.endswith(".ipynb")]
+    if not (untouched := [finding for finding in linted if finding.path not in own.paths]):
+        return []
+    committed = Tree.of_commit(checkout.repository, checkout.repository.head())
+    uncommitted = Change(committed, own.after).paths
+    return [finding for finding in untouched if finding.path in uncommitted]
+
+
 def _red_without(
     checkout: Checkout, failing: list[Finding], change: Change, theirs: set[str]
 ) -> list[Finding]:
