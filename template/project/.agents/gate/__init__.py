@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "67699d07ab8325c468a35cb01c1f1a2a7fe315f0040e6635ff519767a534bee6"
+SHA256 = "bd1e60e4da62eefb7289c0b19be8dc0df54121699802009eff408b90a74f2af0"
