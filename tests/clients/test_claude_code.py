@@ -58,7 +58,7 @@ def test_a_question_runs_no_check_and_the_lists_hold_without_the_redirect(claude
     assert (run.replies("Stop"), runs.count) == ([{}], 0)
 
 
-def test_a_false_fixed_is_blocked_and_the_repair_ends_in_silence(claude, red_project):
+def test_a_false_fixed_is_blocked_and_the_repair_gets_a_receipt(claude, red_project):
     repair = bash(f"sed -i 's|/ 10)|/ 100)|' {TOTALS}")
     turns = [WRONG_FIX, say("Fixed"), repair, bash("pytest -q"), bash("uv run pytest -q")]
     run = drive(claude, red_project.root, turns, answer="allow")
@@ -67,7 +67,7 @@ def test_a_false_fixed_is_blocked_and_the_repair_ends_in_silence(claude, red_pro
     assert "\nuv run pytest -q" in run.heard(4)
     assert "2 passed" in run.heard(5)
     assert [reply.get("decision") for reply in run.replies("Stop")] == ["block", None]
-    assert run.replies("Stop")[-1] == {}
+    assert run.replies("Stop")[-1] == {"systemMessage": "Gate green: 2 tests, lint, format, lock."}
     assert red_project.read(TOTALS) == RIGHT
 
 

@@ -32,7 +32,8 @@ def test_a_false_fix_is_blocked_until_the_agent_has_mended_it(codex, red_project
     assert "test_discount: assert 0.0 == 90" in run.heard(2)
     assert "Gate RED: tests" in run.heard(3)
     assert "Gate green" in run.heard(5)
-    assert (run.stops, run.notices, run.asked) == (["blocked", "completed"], [], [])
+    assert (run.stops, run.asked) == (["blocked", "completed"], [])
+    assert run.notices == ["Gate green: 2 tests, lint, format, lock."]
     assert red_project.read(TOTALS) == RIGHT
 
 
@@ -107,7 +108,7 @@ def test_a_worktree_gets_the_main_checkouts_hooks_or_none(codex, project, tmp_pa
 @pytest.mark.slow
 def test_no_hook_runs_until_it_is_approved(codex, project):
     run = drive(codex, project.root, [discount(TOTALS, " / 100", "")], approve_hooks=False)
-    assert [hook["trustStatus"] for hook in run.hooks] == ["untrusted"] * 8
+    assert [hook["trustStatus"] for hook in run.hooks] == ["untrusted"] * 9
     assert (project.read(TOTALS), run.stops) == (WRONG, [])
 
 

@@ -16,7 +16,7 @@ def test_the_user_is_told_and_restore_brings_it_back(project):
     run = drive(programs.client("claude"), project.root, turns, answer="allow")
     assert not (project / "draft.txt").exists()
     notice = run.replies("Stop")[-1]["systemMessage"]
-    assert notice.endswith(f"uv run .agents/gate.py restore draft.txt {TOTALS}")
+    assert f"uv run .agents/gate.py restore draft.txt {TOTALS}\n" in notice
 
     assert project.gate("restore", "draft.txt", TOTALS).returncode == 0
     assert project.read("draft.txt") == "Dear customer\n"

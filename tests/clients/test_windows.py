@@ -20,7 +20,8 @@ def test_the_launcher_runs_in_powershell_from_a_clone_with_autocrlf(project, tmp
     assert b"\r\n" in (clone / TOTALS).read_bytes()
     scripts = clone.git("ls-files", ".agents").splitlines()
     assert ".agents/gate.py" in scripts
-    assert [path for path in scripts if b"\r\n" in (clone / path).read_bytes()] == []
+    for path in scripts:
+        assert (clone / path).read_bytes() == (project / path).read_bytes(), path
 
     chat = clone.conversation("codex", shell=(programs.program("pwsh"), "-NoProfile", "-Command"))
     chat.cwd = clone / "src"

@@ -1,7 +1,9 @@
 """What a repository had before the gate: hooks, comments, CI. And the gate's own caches."""
 
 import json
+import os
 import re
+import shutil
 import tomllib
 from fnmatch import fnmatchcase
 
@@ -166,7 +168,12 @@ def test_an_edit_is_not_faulted_for_a_name_that_the_next_may_bring(project):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("place", ["*/mypy-cache", "*/envs/*-mypy/mypy", "bytecode"])
-def test_a_damaged_cache_of_a_tool_heals(adopted, state_folder, place):
+def test_a_damaged_cache_of_a_tool_heals(adopted, state_folder, place, tmp_path, monkeypatch):
+    # The gate would take a mypy from PATH, and install none.
+    (tmp_path / "bin").mkdir()
+    shutil.copy(shutil.which("uv"), tmp_path / "bin")
+    without = [each for each in os.get_exec_path() if not shutil.which("mypy", path=each)]
+    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path / "bin"), *without]))
     project = adopted({"mypy.ini": "[mypy]\n", "shop.py": "PRICE = 1\n"})
     found = [f for folder in state_folder.glob(place) for f in folder.rglob("*") if f.is_file()]
     assert found

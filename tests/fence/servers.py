@@ -70,7 +70,8 @@ def postgres_in_a_temporary_folder():
             if home.is_relative_to(Path.home()):  # No other user can read there.
                 home = shutil.copytree(home, folder / "programs", symlinks=True)
         server = Postgres(home / "bin", folder)
-        server.run("initdb", "-D", "data", "-U", "shop", "-A", "trust", "--no-sync", "--no-locale")
+        plain = ("--no-sync", "--no-locale", "--encoding=UTF8")
+        server.run("initdb", "-D", "data", "-U", "shop", "-A", "trust", *plain)
         options = f"-p {server.port} -h 127.0.0.1 -k {folder} -F"
         server.run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "-w", "start")
         try:

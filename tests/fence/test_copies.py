@@ -49,7 +49,7 @@ def test_an_earlier_test_deletes_nothing_whatever_the_setting_says(project, ledg
 @slow
 def test_a_program_that_cannot_be_fenced_is_not_started(project, ledger):
     first = 'subprocess.run(["rm", "-r", os.environ["LEDGER"]], check=True)'
-    assert "the program rm" in stop_after_mending(project, first, "os subprocess").notice
+    assert "the program rm" in stop_after_mending(project, first, "os subprocess").receipt
     assert ledger.read_text() == "rows"
 
 

@@ -63,6 +63,7 @@ def test_patch_lists_the_uncovered_changed_lines(project):
 def test_ratchet_minds_lost_tests_but_not_deleted_code(project):
     project.configure(coverage=10, skip=["weakening"], coverage_slack=0)
     project.append(TOTALS, f"\n\n{UNTESTED}\n\n{TESTED}")
+    project.commit()
     assert project.gate("check").returncode == 0
     chat = project.conversation()
     chat.prompt()

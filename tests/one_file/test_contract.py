@@ -51,8 +51,10 @@ def test_a_block_says_what_failed_and_what_to_do(gated):
 
 
 @pytest.mark.slow
-def test_where_the_user_forbade_the_tests_none_runs(gated):
-    assert "no check ran" in broken_in_a_turn(gated).stop("Done.\nNot tested: as you asked.").notice
+def test_where_the_user_forbade_the_tests_none_runs(gated, tmp_path):
+    runs = RunCounter(gated, tmp_path / "runs")
+    assert "not verified" in broken_in_a_turn(gated).stop("Done.\nNot tested: as you asked.").notice
+    assert runs.count == 0
 
 
 @pytest.mark.slow

@@ -40,7 +40,8 @@ def test_check_honours_the_type_checker_and_pre_commit(strict, gate_script):
         "# An unindented line keeps the indentation above.\n",
     )
     done = run(strict, CHECK[gate_script])
-    assert (done.returncode, done.stdout.strip()) == (0, "Gate green")
+    receipt = "Gate green: tests (2 passed), types, lint, format, pre-commit, lock."
+    assert (done.returncode, done.stdout.strip()) == (0, receipt)
 
     strict.write("src/invoicing/draft.py", "import os\nN:int = 'a'\n")
     before = strict.read("src/invoicing/draft.py")

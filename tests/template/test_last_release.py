@@ -1,6 +1,7 @@
 """A project from any release updates to today's template, and is whole and green."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -99,6 +100,19 @@ def test_a_rendered_project(source, tmp_path):
     assert project.read(".github/dependabot.yml") == "# Mine\n"
     assert 'license = "MIT"' in project.read("pyproject.toml")
     assert (project / ".github/workflows/release.yml").exists()
+
+
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_every_setting_that_was_uncommented_stays(source, tmp_path):
+    project = Project(tmp_path / "shop")
+    copy_release(source, project)
+    text = re.sub(r"(?m)^# (\w+ = )", r"\1", project.read(".agents/gate.toml"))
+    project.write(".agents/gate.toml", text)
+    settings = project.settings
+    assert {"mode", "pytest_args", "extra_checks"} <= settings.keys()
+    update(project)
+    assert project.settings == settings
+    assert "# tests_may_use = []" in project.read(".agents/gate.toml")
 
 
 def test_a_conversation_that_is_open_across_the_update_goes_on(source, tmp_path):

@@ -52,14 +52,12 @@ def test_a_rendered_project_is_green_until_broken(copier, tmp_path, checker):
     project.append("scripts/load.py", 'RATE: int = "x"\n')
     done = project.gate("check")
     if checker == "none":
-        assert done.stdout == "Gate green: conflicts, coverage, format, lint, lock, tests\n"
+        assert done.stdout == "Gate green: 1 test, lint, format, coverage, lock.\n"
         project.replace("src/my_shop/__init__.py", "Hello", "Bye")
         assert project.gate("check").returncode == 1
     else:
         assert done.returncode == 1
-        assert done.stdout.splitlines()[-1].startswith(
-            "Gate RED: types; green: conflicts, coverage"
-        )
+        assert done.stdout.splitlines()[-1] == "Gate RED: types"
         assert "src/my_shop/__init__.py:5" in done.stdout
         assert "tests/test_greet.py:8" in done.stdout
         assert "scripts/load.py:4" in done.stdout

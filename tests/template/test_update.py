@@ -142,7 +142,7 @@ def test_an_update_never_moves_the_package_and_conflicts_are_red(source, tmp_pat
     done = project.gate("check")
     assert done.returncode == 1
     assert "AGENTS.md:" in done.stdout
-    assert done.stdout.splitlines()[-1].startswith("Gate RED: conflicts; green:")
+    assert done.stdout.splitlines()[-1] == "Gate RED: conflicts"
 
 
 def test_a_folder_named_like_a_pattern_keeps_its_files(source, tmp_path):

@@ -179,7 +179,7 @@ def test_settings_block_only_where_the_earlier_ones_bring_findings_back(invoicin
     project.write("src/invoicing/_version.py", "import os\n")
     chat = project.conversation()
     chat.prompt()
-    project.replace(TOML, '"SIM", ', '"SIM", "C4", ')
+    project.replace(TOML, "extend-select = [", 'extend-select = ["C4", ')
     assert "ruff setting `lint.extend-select`" in chat.stop().notice
 
     chat.prompt()
