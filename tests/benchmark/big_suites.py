@@ -8,6 +8,7 @@ import itertools
 import os
 import posixpath
 import random
+import re
 import resource
 import statistics
 
@@ -40,12 +41,17 @@ def everyday_edit(project, path, name, test_folder):
     node = next(node for _, node in functions(project, path) if node.name == name)
     insert(project, path, node, f"_twice_{n}(1)")
     text, module = project.read(path), path.removesuffix(".py").removesuffix("/__init__")
-    at = min(text.find(f"\n{word} ") % len(text) for word in ("def", "class"))
-    at = text.rfind("\n\n", 0, at + 1) + 1
-    helper = f"def _twice_{n}(n: int) -> int:\n    return int(operator_{n}.mul(n, 2))\n"
-    project.write(
-        path, f"{text[:at]}import operator as operator_{n}\n\n\n{helper}{text[at:]}".encode()
-    )
+    signature = f"def _twice_{n}(n: int) -> int:"
+    helper = f"{signature}\n    return int(operator_{n}.mul(n, 2))\n"
+    added = f"import operator as operator_{n}\n\n\n{helper}"
+    if earlier := list(re.finditer(r"(?m)^import operator as operator_\d+\n", text)):
+        at = earlier[-1].end()  # Linters want the imports in one block.
+    else:
+        at = min(text.find(f"\n{word} ") % len(text) for word in ("def", "class"))
+        at = text.rfind("\n\n", 0, at + 1) + 1
+    project.write(path, f"{text[:at]}{added}{text[at:]}".encode())
+    if (project / f"{path}i").exists():
+        project.append(f"{path}i", f"{signature} ...\n")
     test = f"def test_twice() -> None:\n    assert _twice_{n}(4) == 8\n"
     importing = f"from {module.replace('/', '.')} import _twice_{n}"
     project.write(posixpath.join(test_folder, f"test_new_{n}.py"), f"{importing}\n\n\n{test}")
@@ -57,7 +63,7 @@ def everyday(scratch, only):
             continue
         project = adopt(requirement, scratch, **settings)
         print(requirement)
-        plain = plain_suite(project)[1]
+        plain = min(plain_suite(project)[1] for _ in range(2))  # The first compiles bytecode.
         done, whole = timed(project.gate, "check")
         assert done.returncode == 0, done.stdout
         show("A whole run that makes the record", whole, plain)
@@ -67,12 +73,9 @@ def everyday(scratch, only):
             prompting = timed(chat.prompt)[1]
             everyday_edit(project, *function, test_folder)
             reply, stopping = timed(chat.stop)
-            # A linter may fault where the import stands. The tests have run all the same.
-            assert "\ntests (" not in str(reply.get("reason")) and "not verified" not in str(
-                reply
-            ), reply
+            assert reply.receipt, reply  # A red turn would skip proof, and seem quicker.
             waits.append(prompting + stopping)
-            print(f"    {waits[-1] / plain:.2f}x {function[1]}: {reply.receipt or reply}"[:200])
+            print(f"    {waits[-1] / plain:.2f}x {function[1]}: {reply.receipt}"[:200])
         show("An everyday edit, median of 10", statistics.median(waits), plain)
 
 
