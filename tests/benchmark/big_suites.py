@@ -4,6 +4,7 @@ Each is adopted with all defaults. Every figure is a ratio within this run.
 """
 
 import argparse
+import ast
 import itertools
 import os
 import posixpath
@@ -30,15 +31,24 @@ SLOW = {
         f"{GRAPHS[0]}/tests",
     ),
     "more-itertools==10.8.0": ({}, ["more_itertools/*.py"], "tests"),
+    "sqlite-utils==3.38": ({}, ["sqlite_utils/*.py"], "tests"),
+    # The hard case: its functions run at import, in modules that the tests load by name.
     "pyparsing==3.2.3": ({}, ["pyparsing/*.py"], "tests"),
 }
 numbers = itertools.count()
 
 
+def has_body(function):
+    """A statement put into an overload or an abstract method would be a type error."""
+    last = function.body[-1]
+    is_filler = isinstance(last, ast.Expr) and isinstance(last.value, ast.Constant)
+    return not is_filler and not isinstance(last, ast.Pass)
+
+
 def everyday_edit(project, path, name, test_folder):
     """An import, a new function, its use in an old one, and a new test."""
     n = next(numbers)
-    node = next(node for _, node in functions(project, path) if node.name == name)
+    node = next(f for _, f in functions(project, path) if f.name == name and has_body(f))
     insert(project, path, node, f"_twice_{n}(1)")
     text, module = project.read(path), path.removesuffix(".py").removesuffix("/__init__")
     signature = f"def _twice_{n}(n: int) -> int:"
@@ -67,9 +77,10 @@ def everyday(scratch, only):
         done, whole = timed(project.gate, "check")
         assert done.returncode == 0, done.stdout
         show("A whole run that makes the record", whole, plain)
-        found = [(path, n.name) for each in sources for path, n in functions(project, each)]
+        found = [pair for each in sources for pair in functions(project, each)]
+        drawn = [(path, n.name) for path, n in random.Random(0).sample(found, 20) if has_body(n)]
         chat, waits = project.conversation(), []
-        for function in random.Random(0).sample(found, 10):
+        for function in drawn[:10]:
             prompting = timed(chat.prompt)[1]
             everyday_edit(project, *function, test_folder)
             reply, stopping = timed(chat.stop)
