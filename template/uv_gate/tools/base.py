@@ -68,7 +68,7 @@ class Tool:
     dry_run: tuple[str, ...] = ()
     """What makes a formatter only look."""
     reporting: tuple[str, ...] = ()
-    """What makes its output one that `errors` reads."""
+    """For a run that only reports: what makes its output one that `errors` reads, or quicker."""
     suppressions: tuple[tuple[str, int, str], ...] = ()
     """Each comment that makes it look away: from what, how far, and the pattern after the `#`."""
     resumption = ""

@@ -20,6 +20,8 @@ class Black(Tool):
         r"-[SCxlt]|--(skip-[\w-]+|preview|unstable|config|line-length|target-version|.*clude)"
     )
     dry_run = ("--check",)
+    # Black caches no file that it would change, and without this formats each such file twice.
+    reporting = ("--fast",)
 
     def completed(self, project: PreparedProject, call: Call) -> Call:
         """Only `--force-exclude` holds for a named file, and it replaces the config's own."""

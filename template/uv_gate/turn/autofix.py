@@ -41,7 +41,9 @@ class Edits(NamedTuple):
 def run(checkout: Checkout, touched: Mapping[str, Edits]) -> list[str]:
     """The paths that were rewritten."""
     rewritten = []
-    for path in _with_findings(checkout, list(touched)):
+    owed = checkout.debt.allowances(checkout.root, touched)
+    in_style = [path for path in touched if not _is_in_another_style(owed.get(path, {}))]
+    for path in _with_findings(checkout, in_style):
         file, own = checkout.root / path, touched[path]
         # With a full disk the file stays as it is, and so does its finding.
         with suppress(OSError):
@@ -54,6 +56,11 @@ def run(checkout: Checkout, touched: Mapping[str, Edits]) -> list[str]:
                     files.write(file, after)
                     rewritten.append(path)
     return rewritten
+
+
+def _is_in_another_style(owed: dict[str, int]) -> bool:
+    """Such a file would be rewritten from top to bottom."""
+    return UNFORMATTED in in_debt.rules(owed, formatting.NAME)
 
 
 def _with_findings(checkout: Checkout, touched: list[str]) -> list[str]:
@@ -77,8 +84,7 @@ class Mending:
         self._owed = checkout.debt.allowances(checkout.root, [path]).get(path, {})
 
     def mended(self, source: bytes) -> bytes:
-        # A file in another style would be rewritten from top to bottom.
-        if not source or UNFORMATTED in in_debt.rules(self._owed, formatting.NAME):
+        if not source or _is_in_another_style(self._owed):
             return source
         source = self._lint_fixed(source)
         return self._tool_output(formatting.NAME, [], source) or source

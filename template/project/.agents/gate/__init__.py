@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "bd1e60e4da62eefb7289c0b19be8dc0df54121699802009eff408b90a74f2af0"
+SHA256 = "b51d477208a6e812dba48f1b37a5078d58313beaf7eafb283bbe6fd93eb2c28d"
