@@ -465,3 +465,29 @@ def test_a_thread_that_a_failed_test_leaves_does_not_hide_the_failure(project):
     leaves = "import threading\ndef test_it():\n    threading.Timer(999, int).start()\n    1 / 0\n"
     project.write("tests/test_thread.py", leaves)
     assert "ZeroDivisionError" in project.conversation().stop().block
+
+
+TAKEN_OVER = {
+    "by settings, which a framework reads": (
+        ("settings", "from invoicing.limits import LIMIT\n"),
+        'assert vars(import_module("invoicing.set" + "tings"))["limit".upper()] == 1',
+        ("LIMIT = 1", "LIMIT = 2"),
+    ),
+    "by a star, from which `__all__` now hides it": (
+        ("choices", "from invoicing.limits import *\n\n\ndef most():\n    return LIMIT\n"),
+        "from invoicing.choices import most; assert most() == 1",
+        ("OTHER = 1", 'OTHER = 1\n__all__ = ["OTHER"]'),
+    ),
+}
+
+
+@pytest.mark.parametrize("way", TAKEN_OVER)
+def test_a_name_that_another_module_takes_over(project, tmp_path, way):
+    (module, text), check, edit = TAKEN_OVER[way]
+    project.write("src/invoicing/limits.py", "LIMIT = 1\nOTHER = 1\n")
+    project.write(f"src/invoicing/{module}.py", text)
+    project.write("tests/test_b.py", f"import invoicing.{module}\n\n\ndef test_b():\n    int()\n")
+    test = f"from importlib import import_module\n\n\ndef test_limit():\n    {check}\n"
+    project.write("tests/test_limit.py", test)
+    shop = Shop(project, tmp_path / "ran", skip=["lint", "format", "types"])
+    assert " test_limit: " in shop.turn("src/invoicing/limits.py", *edit).block

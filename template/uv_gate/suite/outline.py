@@ -111,9 +111,8 @@ class _Reader:
             yield Unit(BINDING, "__doc__", mark, [])
         elif stored == "__all__" and isinstance(getattr(node, "value", 0), ast.List | ast.Tuple):
             listed = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
-            yield from (
-                Unit(BINDING, f"{name!s} __all__", self.mark(ifs), given) for name in listed
-            )
+            for names in (stored, *(f"{name!s} {stored}" for name in listed)):
+                yield Unit(BINDING, names, self.mark(ifs), given)
         else:
             touches = sorted(set(filter(None, map(_touched, ast.walk(node)))))
             mentions = [*given, *self._mentions([node])]

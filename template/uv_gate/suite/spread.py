@@ -149,9 +149,15 @@ class Spread:
                 self._all_tests_of(path, name)
         elif self.record.has(f"{path}::{MODULE}") and not path.endswith("__init__.py"):
             is_djangos = bool(re.search(r"(^|/)(settings|urls)(/|\.py)", path))
-            is_own = any(u.name == name and u.kind == IMPORT for u in self.index.units(path))
-            if not is_own and (is_djangos or not self.is_imported(path)):
+            if not self._is_own_import(path, name) and (is_djangos or not self.is_imported(path)):
                 raise DoubtError(f"{path} is loaded by its name, and any code may read `{name}`")
+
+    def _is_own_import(self, path: str, name: str) -> bool:
+        """A constant, or a name that the module does not use, may be there for its readers."""
+        units = self.index.units(path)
+        is_used = any(name in unit.at_import or name in unit.uses for unit in units)
+        is_imported = any(unit.name == name and unit.kind == IMPORT for unit in units)
+        return is_imported and is_used and not name.isupper()
 
     def _all_tests_of(self, path: str, name: str) -> None:
         if not paths.is_test_module(path) and name.startswith(("pytest_", "collect_")):
@@ -174,6 +180,8 @@ class Spread:
         if unit.name == MAIN:
             self.ran.add(f"{path}::{MODULE}")
             return
+        if unit.name == "__all__" and self.index.importing(path, unit.name):
+            raise DoubtError(f"`__all__` in {path} changes what `import *` takes from it")
         self.loaded.add(path)
         for target in unit.touches if unit.kind != IMPORT else ():
             self._touch(path, unit, target, level)

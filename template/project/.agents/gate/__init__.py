@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "b51d477208a6e812dba48f1b37a5078d58313beaf7eafb283bbe6fd93eb2c28d"
+SHA256 = "26eb488e71bba9800b44cd0a9f97bd529a062456449feb4d996f456993b61981"
