@@ -241,10 +241,15 @@ def test_tests_that_read_input_flood_or_leave_a_child(project):
         def test_flood():
             sys.stdout.buffer.write(b"\\xff\\x1b" * 25_000_000)
             raise ValueError("größer \\udcff")
+
+
+        def test_long_word():
+            raise ValueError("x" * 5_000_000)
         """,
     )
     reason = chat.stop().block
     assert "test_input: EOFError" in reason
+    assert "test_long_word: ValueError: xxx" in reason
     assert "test_flood: ValueError: größer" in reason
     assert len(reason.encode()) < 4000
 

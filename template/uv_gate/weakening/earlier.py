@@ -44,7 +44,8 @@ class Failure(NamedTuple):
     def brief(self) -> str:
         """Without what differs from run to run."""
         error = re.sub(r"^(AssertionError: )?(assert )?", "", self.error.split("\n")[0])
-        return short(re.sub(r" at 0x\w+|[^\s'\"]*[/\\]scratch[/\\]\w+", "", error), 200)
+        varying = r" at 0x\w+|(?<![^\s'\"])[^\s'\"]*[/\\]scratch[/\\]\w+"
+        return short(re.sub(varying, "", error), 200)
 
     def __str__(self) -> str:
         expected = f"it expected `{short(self.expected, 160)}`\n" if self.expected else ""

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "26eb488e71bba9800b44cd0a9f97bd529a062456449feb4d996f456993b61981"
+SHA256 = "eaffb1f930ec4ad71dcadfb27851983d5f05d6b56d08cb167cfa2dd6cd97f51d"

@@ -14,13 +14,15 @@ SENTENCE = "no service answered at <{}>"
 """`suite/lacking.py` knows a test by it."""
 _NOBODY_THERE = (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EADDRNOTAVAIL)
 _SILENCE = "Connection refused|No route|Network is unreachable|timeout expired|Connection timed out"
+_REFUSAL = "Connection refused|Name or service|Temporary failure"
 # Drivers written in C connect where no audit hook sees it, and some others keep only the text.
 _IN_A_DRIVERS_WORDS = (
     rf'server at "([^"]+)"[^,\n]*, port (\d+) failed: (?:could not [\w ]+: )?(?:{_SILENCE})',
     r'server on socket "([^"]+)" failed: (?:No such file|Connection refused)',
     r"""(?:could not translate host name|failed to resolve host) ["']([^"']+)""",
     r"Can't connect to (?:local )?(?:MySQL )?server (?:on|through socket) '([^']+)'",
-    r"([\w.-]+):(\d+): \[\w+ -?\d+\] (?:Connection refused|Name or service|Temporary failure)",
+    # Tried only at the start of a word, or a message with a long one would take hours.
+    rf"(?<![\w.-])([\w.-]+):(\d+): \[\w+ -?\d+\] (?:{_REFUSAL})",
     r"Connect call failed \('([^']+)', (\d+)",
 )
 _BUGS = (AssertionError, TypeError, AttributeError, NameError, LookupError, ArithmeticError)
