@@ -4,24 +4,20 @@ import ast
 import copy
 import functools
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 
 from uv_gate.base import paths
 from uv_gate.clients import FOLDERS
 from uv_gate.git.change import Change
+from uv_gate.project import own_modules
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 @functools.lru_cache(maxsize=4096)
 def parse(content: bytes) -> ast.Module | None:
-    """None for code that this Python cannot read: the project's may be newer."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return ast.parse(content)
-        except (SyntaxError, ValueError, RecursionError):
-            return None
+    """Each detector reads the same files."""
+    return own_modules.parse(content)
 
 
 def changed_python(change: Change) -> list[str]:

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "eaffb1f930ec4ad71dcadfb27851983d5f05d6b56d08cb167cfa2dd6cd97f51d"
+SHA256 = "362e64addaa08456a5eadb068c2517476f9e55da511fdd415945a6f86c27f552"
