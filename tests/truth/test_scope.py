@@ -91,6 +91,20 @@ def test_a_worktree_that_the_turn_wrote_in(project, by):
     assert f"This is about {project / '.worktrees/fix'}" in reason
 
 
+def test_an_ignored_file_that_a_command_wrote_in_a_worktree(project):
+    project.append(".gitignore", ".worktrees/\nmade/\n")
+    project.write("tests/test_rate.py", reading("made/rate.txt", "7"))
+    project.commit(GIT_COMMITTER_DATE="2020-01-01T00:00:00")
+    project.git("worktree", "add", "-q", ".worktrees/fix")
+    for checkout in (".", ".worktrees/fix"):
+        project.write(f"{checkout}/made/rate.txt", "7")
+    chat = project.conversation()
+    chat.prompt()
+    chat.command("generate > .worktrees/fix/made/rate.txt")
+    project.write(".worktrees/fix/made/rate.txt", "8")
+    assert "test_rate.py" in chat.stop().block
+
+
 def test_a_worktree_that_it_only_looked_at_is_left_alone(project, tmp_path):
     project.git("worktree", "add", "-q", str(tmp_path / "theirs"))
     Project(tmp_path / "theirs").write(TOTALS, WRONG)

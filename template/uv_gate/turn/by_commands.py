@@ -29,7 +29,9 @@ def worktrees_changed(
 
 def _has_new_work(root: Path, since: float) -> bool:
     with suppress(NotVerifiedError):
-        changed = Checkout.open(root).uncommitted().paths
+        checkout = Checkout.open(root)
+        unseen = (path for path, stamp in checkout.beyond_git.items() if stamp)
+        changed = [*checkout.uncommitted().paths, *(p for p in unseen if not p.startswith("../"))]
         # A deleted file has changed its folder.
         places = (
             root / path if (root / path).exists() else (root / path).parent for path in changed

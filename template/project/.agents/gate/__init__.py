@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "362e64addaa08456a5eadb068c2517476f9e55da511fdd415945a6f86c27f552"
+SHA256 = "2305df324953706cd6ae6af7dab2232be52b51f447a72211feb67bcd547c129b"
