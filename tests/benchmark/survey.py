@@ -3,7 +3,6 @@
 Each is also installed and tested as its authors would, and that is what the gate must match.
 """
 
-import os
 import re
 import sys
 
@@ -104,8 +103,6 @@ def survey(requirement, scratch):
 def main():
     chosen = [each for each in PACKAGES if each.split("==")[0] in sys.argv or not sys.argv[1:]]
     with workbench() as scratch:
-        # python-dotenv's tests write into IPython's history. The fence would ask about yours.
-        os.environ["IPYTHONDIR"] = str(scratch / "ipython")
         right = sum(survey(requirement, scratch) for requirement in chosen)
     print(f"\n{right} of {len(chosen)} came out right.")
     return right < len(chosen)
