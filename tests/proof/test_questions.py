@@ -16,6 +16,16 @@ def postage(grams):
     return 3
 """
 THOROUGH = "assert [m.postage(n) for n in (1, 500, 501, 9000)] == [3, 3, 5, 90]"
+TOTAL = "def total(rows):\n    if not rows:\n        return 0\n    return sum(rows)\n"
+ARRAY = """\
+class Rows:
+    __gt__ = lambda self, n: vars(self).update(op=">") or self
+    __ge__ = lambda self, n: vars(self).update(op=">=") or self
+    __bool__ = lambda self: 1 // 0
+
+def big(rows):
+    return rows > 5
+"""
 CAUGHT = """\
 try:
     assert m.postage(900) == 1
@@ -72,6 +82,18 @@ GAPS = {
         "assert m.read(1, 1) == 'doc'",
         "2 `user != owner` could be `False`",
     ),
+    "early_exit": (TOTAL, "assert m.total([1, 2]) == 3", "2 `not rows` could be `False`"),
+    "refusal": (
+        "def read(user):\n    if not user:\n        return Exception(403)\n    return 'doc'\n",
+        "assert m.read(0) and m.read(1) == 'doc'",
+        "2 `not user` could be `False`",
+    ),
+    "dry_run": (
+        "def wipe(rows, dry):\n    if dry:\n        return 0\n    rows.clear()\n    return 0\n",
+        "assert m.wipe([1], True) == 0",
+        "2 `dry` could be `False`",
+    ),
+    "bound_of_an_array": (ARRAY, "assert m.big(m.Rows()).op in '>='", "7 `>` could be `>=`"),
     "sum": ("def net(a, b):\n    return a - b\n", "assert m.net(5, 0) == 5", "2 `-` could be `+`"),
     "effect": (
         "def book(rows):\n    rows.append(1)\n",
@@ -81,6 +103,11 @@ GAPS = {
 }
 SOUND = {
     "thorough": (POSTAGE, THOROUGH),
+    "shortcut": (TOTAL, "assert (m.total([]), m.total([1, 2])) == (0, 3)"),
+    "same_at_the_bound": (
+        "def tax(n):\n    if n > 100:\n        return n - 100\n    return 0\n",
+        "assert [m.tax(n) for n in (1, 100, 105)] == [0, 0, 5]",
+    ),
     "threaded": (
         "def fill(rows):\n    rows.append(1)\n",
         IN_A_THREAD,

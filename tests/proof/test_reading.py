@@ -57,6 +57,11 @@ def test_an_edit_that_changes_no_behaviour_leaves_nothing_to_prove(change, new):
     assert (edit.functions, edit.changes_old_code) == ([], False)
 
 
+@pytest.mark.parametrize("line", ["Mode = Literal[{}]", "Mode: TypeAlias = 'list[{}]'"])
+def test_a_name_for_a_type_is_no_code_that_a_test_could_fail_on(change, line):
+    assert not source.edit_of(PATH, change(line.format(1), line.format("1, 2"))).changes_old_code
+
+
 PLANTED = {
     "a bound": (["if a < b:", "    go()"], ["`<` could be `<=`", "`go()` could be left out"]),
     "a clamp": (["if a > b:", "    a = b"], ["`a > b` could be `False`"]),
@@ -65,6 +70,14 @@ PLANTED = {
     "a store": (["a.paid = b"], ["`a.paid = b` could be left out"]),
     "logging": (["logger.info('%s', a + 1)", "a = b"], []),
     "a message": (["raise ValueError(a + 1)"], []),
+    "a figure in a message": (["a = b / 1024", "c = a + 1", "echo(f'{c} kB')"], []),
+    "a count in an error": (["a += 1", "raise ValueError(a)"], []),
+    "a figure that is also used": (
+        ["a = b / 8", "print(a)", "c = a", "b = [n for n in b]", "del b[c]"],
+        ["`/` could be `*`"],
+    ),
+    "a figure that is shared": (["global c", "c = b / 8", "print(c)"], ["`/` could be `*`"]),
+    "a cut": (["if len(a) > 50:", "    a = a[:47] + '...'"], ["`len(a) > 50` could be `False`"]),
     "text": (["a = f'{a + 1}' + '.'"], []),
     "an annotation": (["a: Annotated[int, b > 1] = 1"], []),
     "a tuning value": (["timeout = a * 2", "time.sleep(a * 2)", "a = get(delay=b + 1)"], []),

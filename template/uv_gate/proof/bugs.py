@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uv_gate.proof import statements
+from uv_gate.proof import equal_ways, messages, statements
 from uv_gate.proof.source import Function
 from uv_gate.weakening import syntax
 from uv_gate.weakening.findings import short
@@ -46,6 +46,8 @@ class Bug(NamedTuple):
     nodes: Sequence[ast.expr | ast.stmt]
     """A statement is left out. An expression gives way to `instead`, or else to a wrong value."""
     instead: str = ""
+    may_be_harmless: bool = False
+    """Tests that pass though it turned their way show that both ways give the same."""
 
 
 def wrong_result(function: Function) -> Bug | None:
@@ -61,8 +63,9 @@ def in_lines(function: Function) -> list[Bug]:
     if function.node.name in _NO_RESULT_TO_CHECK:
         return []
     by_line: dict[int, Bug] = {}
+    for_messages = messages.preparing(function.node)
     for kind in (_bounds, _conditions, _sums, _results, _effects):
-        for statement in function.changed:
+        for statement in (each for each in function.changed if each not in for_messages):
             if not isinstance(statement, ast.Raise | ast.Assert | syntax.Def | ast.ClassDef):
                 for bug in kind(statement, function):
                     by_line.setdefault(bug.line, bug)
@@ -112,19 +115,11 @@ def _bounds(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for node in _expressions(statement):
         if not isinstance(node, ast.Compare) or type(node.ops[-1]) not in _BOUNDS:
             continue
-        if not (_is_tuning(node) or _is_a_clamp(node, statement)):
+        if not (_is_tuning(node) or equal_ways.is_a_clamp(node, statement)):
             other, was, now = _BOUNDS[type(node.ops[-1])]
             changed = ast.Compare(node.left, [*node.ops[:-1], other()], node.comparators)
-            yield Bug(node.lineno, f"`{was}` could be `{now}`", [node], ast.unparse(changed))
-
-
-def _is_a_clamp(node: ast.Compare, statement: ast.AST) -> bool:
-    """As in `if n > most: n = most`, where both bounds give the same."""
-    sides = {syntax.shape(side) for side in (node.left, *node.comparators)}
-    outcomes = [getattr(each, "value", None) for each in statements.within(statement)]
-    for each in _expressions(statement):
-        outcomes += [each.body, each.orelse] if isinstance(each, ast.IfExp) else []
-    return not sides.isdisjoint(map(syntax.shape, outcomes))
+            told = f"`{was}` could be `{now}`"
+            yield Bug(node.lineno, told, [node], ast.unparse(changed), may_be_harmless=True)
 
 
 def _conditions(statement: ast.AST, _: Function) -> Iterator[Bug]:
@@ -139,7 +134,7 @@ def _conditions(statement: ast.AST, _: Function) -> Iterator[Bug]:
         is_filter &= not any(getattr(n, "test", None) is test for n in _expressions(statement))
         instead = "True" if is_filter else "False"
         told = f"`{short(ast.unparse(test), 40)}` could be `{instead}`"
-        yield Bug(test.lineno, told, [test], instead)
+        yield Bug(test.lineno, told, [test], instead, equal_ways.is_a_shortcut(test, statement))
 
 
 def _sums(statement: ast.AST, _: Function) -> Iterator[Bug]:

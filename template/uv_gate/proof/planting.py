@@ -29,7 +29,10 @@ def planted(content: bytes, entries: Mapping[int, Def], bugs: Mapping[int, Bug])
             if isinstance(node, ast.stmt):
                 insertions += _left_out(probe, node, lines)
             elif bug.instead:
-                start = f"(({bug.instead}) if {_PROBES}.at({probe}) else ("
+                instead = f"({bug.instead})"
+                if bug.may_be_harmless:
+                    instead = f"{_PROBES}.turn({instead}, ({ast.unparse(node)}))"
+                start = f"({instead} if {_PROBES}.at({probe}) else ("
                 insertions += _around(node, 1, start, "))")
             else:
                 results.setdefault(node, []).append(probe)

@@ -15,6 +15,7 @@ from uv_gate.weakening import syntax
 from uv_gate.weakening.syntax import Def
 
 _ABOUT_THE_MODULE = ("__all__", "__version__", "__slots__")
+_TYPES = ("Literal", "Union", "Optional", "Callable", "TypeVar", "ParamSpec", "TypeAlias")
 
 
 class Function(NamedTuple):
@@ -112,9 +113,17 @@ def _text(node: Def, lines: list[str]) -> list[str]:
 
 
 def _outside_functions(holder: ast.Module | ast.ClassDef) -> Iterator[ast.AST]:
-    """Constants and the like."""
+    """Constants and the like, but no names for types."""
     for name, node in syntax.statements(holder.body):
         if isinstance(node, ast.ClassDef):
             yield from _outside_functions(node)
-        elif isinstance(node, ast.Assign | ast.AnnAssign) and name not in _ABOUT_THE_MODULE:
+        elif name not in _ABOUT_THE_MODULE and _is_a_value(node):
             yield node
+
+
+def _is_a_value(node: ast.stmt) -> bool:
+    if not isinstance(node, ast.Assign | ast.AnnAssign):
+        return False
+    made_by = node.value.value if isinstance(node.value, ast.Subscript) else node.value
+    annotation = getattr(node, "annotation", None)
+    return all(syntax.last_name(each) not in _TYPES for each in (made_by, annotation))

@@ -91,7 +91,7 @@ def _read(project: PreparedProject, scratch: Path) -> Results:
     failures = {f"{_NO_BUG}|{test}": said for _, test, how, _, said in tested if how == "failed"}
     if unloaded := notes.get("unloaded"):
         failures[""] = "".join(said for (said,) in unloaded)
-    fenced, void = {}, set()
+    fenced, void = {}, {bug for (bug,) in notes.get("harmless", ())}
     for label, sentence in fence.stopped(project.checkout, scratch, failures).items():
         bug, _, test = label.partition("|")
         if int(bug or _NO_BUG) == _NO_BUG:

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "2305df324953706cd6ae6af7dab2232be52b51f447a72211feb67bcd547c129b"
+SHA256 = "663427fbb09da63940a4ca9b404fa78e7cde3eb392bceb5b8623e971dc472013"

@@ -16,6 +16,7 @@ from uv_gate_fence_files import system  # type: ignore[import-not-found]
 from uv_gate_wrong import wrong  # type: ignore[import-not-found]
 
 NO_BUG, ANY_TEST = -1, "*"
+_TURNED = -2
 NOTES = os.path.join(fence.job_folder(), "notes")
 _bug = int(fence.running().partition("|")[0] or NO_BUG)
 _noted: set[int] = set()
@@ -41,6 +42,17 @@ def at(probe: int) -> bool:
         test = fence.running().partition("|")[2]
         note("reached", _bug, ANY_TEST if test and _is_importing() else test, probe)
     return probe == _bug
+
+
+def turn(outcome: Any, usual: Any) -> Any:
+    """A condition's outcome with the bug on. It is noted if the code now goes another way."""
+    try:
+        if _TURNED not in _noted and bool(outcome) != bool(usual):
+            _noted.add(_TURNED)
+            note("turned", _bug)
+    except Exception:  # noqa: BLE001 - an array or a query is neither true nor false
+        _noted.add(_TURNED)
+    return outcome
 
 
 def result(value: Any, *probes: int) -> Any:

@@ -1,0 +1,48 @@
+"""The statements that only prepare a message, as `size = n / 1024` does for `print(size)`."""
+
+import ast
+
+from uv_gate.proof import statements
+from uv_gate.weakening.syntax import Def
+
+
+def preparing(function: Def) -> set[ast.AST]:
+    """Those that set a variable which messages read, and nothing else does."""
+    told = [node for node in ast.walk(function) if _is_a_message(node)]
+    shared = {name for node in ast.walk(function) for name in _declared(node)}
+    rest, found = set(statements.within(function)).difference(told), set[ast.AST]()
+    while True:
+        needed = shared.union(*(_names_read(each) - {_variable(each)} for each in rest))
+        only_told = set[str]().union(*map(_names_read, [*told, *found])) - needed
+        if not (more := {each for each in rest if _variable(each) in only_told}):
+            return found
+        rest, found = rest - more, found | more
+
+
+def _declared(node: ast.AST) -> list[str]:
+    return node.names if isinstance(node, ast.Global | ast.Nonlocal) else []
+
+
+def _is_a_message(node: ast.AST) -> bool:
+    return isinstance(node, ast.Raise) or (isinstance(node, ast.Expr) and statements.is_idle(node))
+
+
+def _variable(node: ast.AST) -> str:
+    match node:
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return name
+        case ast.AugAssign(ast.Name(name)):
+            return name
+    return ""
+
+
+def _names_read(statement: ast.AST) -> set[str]:
+    """In its heading, or anywhere in a function or class that it defines."""
+    parts = [statement] if isinstance(statement, Def | ast.ClassDef) else _heading(statement)
+    names = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
+
+
+def _heading(statement: ast.AST) -> list[ast.AST]:
+    blocks = ast.stmt | ast.ExceptHandler | ast.match_case
+    return [part for part in ast.iter_child_nodes(statement) if not isinstance(part, blocks)]
