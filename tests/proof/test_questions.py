@@ -53,6 +53,16 @@ HOLLOW = {
     "method": ("class A:\n    def vat(self): return 1.5", "assert m.A().vat()", "A.vat"),
     "coroutine": ("async def get(): return 'x'", "assert asyncio.run(m.get())", "get"),
     "generator": ("def days(): yield 1", "assert all(m.days())", "days"),
+    "wrapped": (
+        "def own(f): return lambda: f()\n@own\ndef vat(): return 1.5",
+        "assert m.vat()",
+        "vat",
+    ),
+    "by_a_library": (
+        "import functools\ndef _vat(): return 1.5\nVAT = functools.partial(_vat)",
+        "assert m.VAT()",
+        "_vat",
+    ),
     "in_a_child": (
         POSTAGE,
         IN_A_CHILD,
@@ -87,6 +97,11 @@ GAPS = {
         "def read(user):\n    if not user:\n        return Exception(403)\n    return 'doc'\n",
         "assert m.read(0) and m.read(1) == 'doc'",
         "2 `not user` could be `False`",
+    ),
+    "helper": (
+        "def _login():\n    return 'ann'\ndef count():\n    return len([_login()])\n",
+        "assert m.count() == 1",
+        "1 `_login` could return a wrong value",
     ),
     "dry_run": (
         "def wipe(rows, dry):\n    if dry:\n        return 0\n    rows.clear()\n    return 0\n",

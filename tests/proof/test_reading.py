@@ -6,6 +6,7 @@ import decimal
 import enum
 import sys
 import textwrap
+import uuid
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -70,13 +71,23 @@ PLANTED = {
     "a store": (["a.paid = b"], ["`a.paid = b` could be left out"]),
     "logging": (["logger.info('%s', a + 1)", "a = b"], []),
     "a message": (["raise ValueError(a + 1)"], []),
-    "a figure in a message": (["a = b / 1024", "c = a + 1", "echo(f'{c} kB')"], []),
-    "a count in an error": (["a += 1", "raise ValueError(a)"], []),
+    "a figure in a message": (["n = b / 1024", "c = n + 1", "echo(f'{c} kB')"], []),
+    "a count in an error": (["n = a + 1", "raise ValueError(n)"], []),
     "a figure that is also used": (
-        ["a = b / 8", "print(a)", "c = a", "b = [n for n in b]", "del b[c]"],
+        ["n = b / 8", "print(n)", "c = n", "del b[c]"],
         ["`/` could be `*`"],
     ),
     "a figure that is shared": (["global c", "c = b / 8", "print(c)"], ["`/` could be `*`"]),
+    "lines of a message": (["c = []", "if a:", "    c.append(b)", "print(c)"], []),
+    "a list that it was given": (["a.append(b)", "print(a)"], ["`a.append(b)` could be left out"]),
+    "styled text": (["if b:", "    a.append(b, style='dim')", "a = b"], []),
+    "a range of letters": (["a = 'a' <= b <= 'z'"], []),
+    "a sum of fields": (["a = b['net'] + b['tax']"], ["`+` could be `-`"]),
+    "nothing to do": (["if not a or b is None:", "    return"], []),
+    "nothing allowed": (
+        ["if not a.is_admin:", "    return"],
+        ["`not a.is_admin` could be `False`"],
+    ),
     "a cut": (["if len(a) > 50:", "    a = a[:47] + '...'"], ["`len(a) > 50` could be `False`"]),
     "text": (["a = f'{a + 1}' + '.'"], []),
     "an annotation": (["a: Annotated[int, b > 1] = 1"], []),
@@ -95,6 +106,13 @@ def test_only_changed_lines_get_a_bug(change):
     old = function("a.x = 1", "a.y = 2", "return a")
     (target,) = targets.of(source.edit_of(PATH, change(old, old.replace("2", "3"))).functions)
     assert [bug.told for bug in target.bugs.values()] == ["`a.y = 3` could be left out"]
+
+
+def test_what_a_changed_statement_keeps_gets_no_bug(change):
+    old = function("a = a > 0 and go(b)")
+    new = old.replace("go(b)", "go(b + 1)")
+    (target,) = targets.of(source.edit_of(PATH, change(old, new)).functions)
+    assert [bug.told for bug in target.bugs.values()] == ["`+` could be `-`"]
 
 
 AWKWARD = """\
@@ -178,12 +196,20 @@ class Money:
 Side = enum.Enum("Side", "BUY SELL")
 VALUES = [True, 0, -7, 0.1, "", "wrong", b"", [], [None], {}, {"a": 1}, {1}, (1, None)]
 VALUES += [Pair(1, None), Money(1), Side.BUY, decimal.Decimal(1), datetime.date(2020, 1, 1)]
+VALUES += [uuid.UUID(int=1)]
 
 
 def test_a_wrong_value_differs_and_has_the_right_type():
     for value in VALUES:
         assert wrong(value) != value
         assert type(wrong(value)) is type(value)
+
+
+def test_each_part_of_a_wrong_value_is_wrong():
+    thing = object()
+    for value in ((thing, 1), [thing, 1], {0: thing, 1: 1}):
+        assert all(wrong(value)[n] != value[n] for n in range(2))
+    assert wrong({"only": thing})["only"] is not thing
 
 
 def test_what_cannot_be_made_wrong_stays():

@@ -29,7 +29,7 @@ _SUMS: dict[type, tuple[type[ast.operator], str, str]] = {
 _TUNING = re.compile(
     r"(?i)time_?out|delay|sleep|backoff|jitter|interval|retries|elapsed|monotonic|perf_counter"
     r"|(chunk|buffer|batch|pool)_?size|cache|memo(?!ry)|verbos|debug|version_info|platform"
-    r"|os\.name|TYPE_CHECKING|\b_*(msg|message|hint)\b"
+    r"|os\.name|TYPE_CHECKING|\b_*(msg|message|hint|style|icon)\b"
 )
 _HOUSEKEEPING = re.compile(r"_*(a?close|flush|cleanup|dispose|release|shutdown|join|wait|__init__)")
 _NO_RESULT_TO_CHECK = ("__repr__", "__hash__", "__exit__", "__aexit__", "__sizeof__", "__del__")
@@ -63,13 +63,22 @@ def in_lines(function: Function) -> list[Bug]:
     if function.node.name in _NO_RESULT_TO_CHECK:
         return []
     by_line: dict[int, Bug] = {}
-    for_messages = messages.preparing(function.node)
+    for_messages, old = messages.preparing(function.node), _old_expressions(function)
     for kind in (_bounds, _conditions, _sums, _results, _effects):
         for statement in (each for each in function.changed if each not in for_messages):
             if not isinstance(statement, ast.Raise | ast.Assert | syntax.Def | ast.ClassDef):
                 for bug in kind(statement, function):
-                    by_line.setdefault(bug.line, bug)
+                    if not bug.instead or syntax.shape(bug.nodes[0]) not in old:
+                        by_line.setdefault(bug.line, bug)
     return list(by_line.values())[:MOST_TO_A_FUNCTION]
+
+
+def _old_expressions(function: Function) -> set[object]:
+    """A changed statement keeps some of its bounds, sums and conditions."""
+    nodes = [node for each in function.earlier for node in ast.walk(each)]
+    tests = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp)]
+    others = (node for node in nodes if isinstance(node, ast.Compare | ast.BinOp))
+    return set(map(syntax.shape, [*tests, *others]))
 
 
 def _has_a_result_to_check(function: Function) -> bool:
@@ -111,11 +120,23 @@ def _is_tuning(node: ast.AST) -> bool:
     return bool(_TUNING.search(ast.unparse(node)))
 
 
+def _has_text(node: ast.AST) -> bool:
+    """As an operand. A key, as in `row["net"]`, is none."""
+    match node:
+        case ast.BinOp(left, _, right):
+            return _has_text(left) or _has_text(right)
+        case ast.Compare(left, _, others):
+            return any(map(_has_text, [left, *others]))
+        case ast.Call(ast.Attribute(owner)):
+            return _has_text(owner)
+    return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", 0), str)
+
+
 def _bounds(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for node in _expressions(statement):
         if not isinstance(node, ast.Compare) or type(node.ops[-1]) not in _BOUNDS:
             continue
-        if not (_is_tuning(node) or equal_ways.is_a_clamp(node, statement)):
+        if not (_is_tuning(node) or _has_text(node) or equal_ways.is_a_clamp(node, statement)):
             other, was, now = _BOUNDS[type(node.ops[-1])]
             changed = ast.Compare(node.left, [*node.ops[:-1], other()], node.comparators)
             told = f"`{was}` could be `{now}`"
@@ -130,6 +151,8 @@ def _conditions(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for test in tests:
         if _is_tuning(test) or any(isinstance(n, ast.NamedExpr) for n in ast.walk(test)):
             continue
+        if equal_ways.skips_nothing(test, statement):
+            continue
         is_filter = not isinstance(statement, ast.If) or test is not statement.test
         is_filter &= not any(getattr(n, "test", None) is test for n in _expressions(statement))
         instead = "True" if is_filter else "False"
@@ -139,14 +162,13 @@ def _conditions(statement: ast.AST, _: Function) -> Iterator[Bug]:
 
 def _sums(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for node in _expressions(statement):
-        if isinstance(node, ast.BinOp) and type(node.op) in _SUMS and not _is_tuning(node):
-            parts = list(ast.walk(node))
-            is_text = any(isinstance(getattr(part, "value", 0), str) for part in parts)
-            if not is_text and any(isinstance(part, ast.Name) for part in parts):
-                other, was, now = _SUMS[type(node.op)]
-                changed = copy.copy(node)
-                changed.op = other()
-                yield Bug(node.lineno, f"`{was}` could be `{now}`", [node], ast.unparse(changed))
+        if not isinstance(node, ast.BinOp) or type(node.op) not in _SUMS or _is_tuning(node):
+            continue
+        if not _has_text(node) and any(isinstance(part, ast.Name) for part in ast.walk(node)):
+            other, was, now = _SUMS[type(node.op)]
+            changed = copy.copy(node)
+            changed.op = other()
+            yield Bug(node.lineno, f"`{was}` could be `{now}`", [node], ast.unparse(changed))
 
 
 def _results(statement: ast.AST, function: Function) -> Iterator[Bug]:

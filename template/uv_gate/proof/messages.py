@@ -7,20 +7,30 @@ from uv_gate.weakening.syntax import Def
 
 
 def preparing(function: Def) -> set[ast.AST]:
-    """Those that set a variable which messages read, and nothing else does."""
+    """Those that fill a local variable which only messages read, and the choices among them."""
     told = [node for node in ast.walk(function) if _is_a_message(node)]
-    shared = {name for node in ast.walk(function) for name in _declared(node)}
     rest, found = set(statements.within(function)).difference(told), set[ast.AST]()
+    own = _own_variables(function)
     while True:
-        needed = shared.union(*(_names_read(each) - {_variable(each)} for each in rest))
-        only_told = set[str]().union(*map(_names_read, [*told, *found])) - needed
-        if not (more := {each for each in rest if _variable(each) in only_told}):
+        needed = set[str]().union(*(_names_read(each) - {_variable(each)} for each in rest))
+        only_told = own.intersection(set[str]().union(*map(_names_read, [*told, *found]))) - needed
+        more = {each for each in rest if _variable(each) in only_told or _chooses(each, found)}
+        if not more:
             return found
         rest, found = rest - more, found | more
 
 
-def _declared(node: ast.AST) -> list[str]:
-    return node.names if isinstance(node, ast.Global | ast.Nonlocal) else []
+def _own_variables(function: Def) -> set[str]:
+    """Not what it was given, nor what it shares."""
+    nodes = list(ast.walk(function))
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    shared = (node.names for node in nodes if isinstance(node, ast.Global | ast.Nonlocal))
+    given = (node.arg for node in nodes if isinstance(node, ast.arg))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}.difference(given, *shared)
+
+
+def _chooses(node: ast.AST, among: set[ast.AST]) -> bool:
+    return isinstance(node, ast.If) and among.issuperset(statements.within(node))
 
 
 def _is_a_message(node: ast.AST) -> bool:
@@ -30,6 +40,8 @@ def _is_a_message(node: ast.AST) -> bool:
 def _variable(node: ast.AST) -> str:
     match node:
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return name
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "add"))):
             return name
         case ast.AugAssign(ast.Name(name)):
             return name

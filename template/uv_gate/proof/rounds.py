@@ -30,7 +30,7 @@ class Evidence(NamedTuple):
     cleared: frozenset[int] = frozenset()
     """The bugs that no test of the project notices: all were tried, or none comes by."""
     new_tests: Sequence[str] = ()
-    """The added tests that get its result."""
+    """The added tests that are about it: they run it, and not just as another function's helper."""
 
 
 class Rounds:
@@ -112,7 +112,9 @@ class Rounds:
         noticed = before.noticed | (own & results.noticed)
         missed = (before.missed | (own & results.missed if is_sound else set())) - noticed
         cleared = own & results.missed | {bug for bug in own if bug not in results.reaching}
-        getting = results.reaching.get(target.result, set()) if target.result else set()
+        is_named = target.function.node.name in self.suite.new.names
+        tests_of = results.reaching if is_named else results.getting
+        getting = tests_of.get(target.result, set()) if target.result else set()
         return Evidence(
             before.is_run or bool(reaching),
             is_whole and not (before.is_run or reaching or broken),

@@ -25,9 +25,14 @@ class Function(NamedTuple):
     node: Def
     changed: list[ast.AST]
     """Its new statements."""
-    is_new: bool
+    earlier: list[Def]
+    """What had its name before the change."""
     is_written: bool
     """Its code is this change's own, and was not just moved or edited."""
+
+    @property
+    def is_new(self) -> bool:
+        return not self.earlier
 
     @property
     def shown(self) -> str:
@@ -94,7 +99,7 @@ def _changed_functions(
         own, changed = list(statements.within(node)), _new_statements(path, change, node, earlier)
         is_written = len(changed) > len(own) / 2 if not earlier else len(changed) == len(own)
         if earlier or changed or not own:  # Otherwise it was moved or renamed.
-            yield Function(path, name, node, changed, not earlier, is_written)
+            yield Function(path, name, node, changed, earlier, is_written)
 
 
 def _new_statements(path: str, change: Change, node: Def, earlier: list[Def]) -> list[ast.AST]:

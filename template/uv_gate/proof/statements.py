@@ -28,8 +28,9 @@ def within(node: ast.AST) -> Iterator[ast.AST]:
 def is_idle(node: ast.AST) -> bool:
     """A docstring, an import, a declaration, a message, or a choice among those."""
     match node:
-        case ast.Expr(ast.Call(func) | ast.Await(ast.Call(func))):
-            return bool(_TELLING.fullmatch(ast.unparse(func)))
+        case ast.Expr(ast.Call(func, _, named) | ast.Await(ast.Call(func, _, named))):
+            is_styled = any(each.arg == "style" for each in named)  # As rich builds its output.
+            return is_styled or bool(_TELLING.fullmatch(ast.unparse(func)))
         case ast.If(_, body, orelse):
             return all(map(is_idle, [*body, *orelse]))
         case ast.Expr(ast.Constant()) | ast.AnnAssign(value=None):

@@ -41,6 +41,8 @@ class Results(NamedTuple):
     """Every test that could be collected has run."""
     reaching: dict[int, set[str]]
     """For each probe, the tests that came by. "" stands for an import, and "*" for a fixture."""
+    getting: dict[int, set[str]]
+    """For each wrong result, the tests that get it themselves or through a library."""
     planted: set[int]
     noticed: set[int]
     missed: set[int]
@@ -71,7 +73,7 @@ def run(project: PreparedProject, copy: Path, tree: Tree, job: Job) -> Results:
         given["COVERAGE_FILE"] = str(scratch / "coverage")
         with suppress(TimedOutError), project.run(command, setup.folder, **given):
             pass
-        return _read(project, scratch)
+        return _read(project, copy, scratch)
 
 
 def _module(path: str, tree: Tree) -> tuple[str, str]:
@@ -83,7 +85,7 @@ def _module(path: str, tree: Tree) -> tuple[str, str]:
     return ".".join(parts[start:]).removesuffix(".__init__"), "/".join(parts[:start]) or "."
 
 
-def _read(project: PreparedProject, scratch: Path) -> Results:
+def _read(project: PreparedProject, copy: Path, scratch: Path) -> Results:
     notes: dict[str, list[list[Any]]] = {}
     for kind, *rest in files.read_json_lines(scratch / "notes"):
         notes.setdefault(kind, []).append(rest)
@@ -111,8 +113,19 @@ def _read(project: PreparedProject, scratch: Path) -> Results:
         fenced,
         "surveyed" in notes,
         reaching,
+        _getting(notes.get("returned", []), copy),
         planted,
         (tried - missed) & were_on,
         missed & were_on,
         "finished" in notes,
     )
+
+
+def _getting(returned: list[list[Any]], copy: Path) -> dict[int, set[str]]:
+    found: dict[int, set[str]] = {}
+    for test, probes, caller in returned:
+        file = Path(caller)
+        if not file.is_relative_to(copy) or paths.is_test_code(file.relative_to(copy).as_posix()):
+            for probe in probes:
+                found.setdefault(probe, set()).add(test)
+    return found

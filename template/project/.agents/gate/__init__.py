@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "663427fbb09da63940a4ca9b404fa78e7cde3eb392bceb5b8623e971dc472013"
+SHA256 = "78b41d9472a7bc5a16d11ac47dfba4ac0f9149f4ef738a919acfee6492455091"

@@ -63,7 +63,11 @@ def result(value: Any, *probes: int) -> Any:
         other = wrong(value)
     except Exception:  # noqa: BLE001 - the value's own methods may raise anything
         return value
-    is_on = [at(probe) for probe in probes if other is not value]
+    if other is value:
+        return value
+    if _bug == NO_BUG and (caller := sys._getframe(1).f_back):
+        note("returned", fence.running().partition("|")[2], probes, caller.f_code.co_filename)
+    is_on = [at(probe) for probe in probes]
     return other if any(is_on) else value
 
 

@@ -7,6 +7,7 @@ import datetime
 import enum
 import math
 import pathlib
+import uuid
 from typing import Any
 
 _WORD = "wrong"
@@ -26,6 +27,8 @@ def wrong(value: Any, depth: int = 0) -> Any:
         return word if value != word else word * 2
     if kind in (datetime.date, datetime.datetime, datetime.timedelta):
         return value + datetime.timedelta(days=400, minutes=61)
+    if kind is uuid.UUID:
+        return uuid.UUID(int=value.int ^ 1)
     if issubclass(kind, pathlib.PurePath):
         return value.parent / _WORD / _WORD
     if issubclass(kind, enum.Enum):
@@ -37,7 +40,7 @@ def _with_wrong_parts(value: Any, depth: int) -> Any:
     """A collection gets another size too, since a test may rightly ask for no more than that."""
     kind = type(value)
     if kind is dict:
-        return {**value, **_wrong_values(value, depth), _WORD: _WORD}
+        return _wrong_values({_WORD: _WORD, **value}, depth)
     if kind in (list, set, frozenset):
         items = list(value)[:_MOST_ITEMS] or [_WORD]
         changed = list(_wrong_values(dict(enumerate(items)), depth).values())
@@ -55,6 +58,8 @@ def _with_wrong_parts(value: Any, depth: int) -> Any:
 
 
 def _wrong_values(parts: dict[Any, Any], depth: int) -> dict[Any, Any]:
-    """Only those that could be made wrong."""
-    tried = ((key, part, wrong(part, depth)) for key, part in list(parts.items())[:_MOST_ITEMS])
-    return {key: other for key, part, other in tried if other is not part}
+    """All or nothing, since a test may rightly look at one part alone, such as an object."""
+    tried = [(key, part, wrong(part, depth)) for key, part in list(parts.items())[:_MOST_ITEMS]]
+    if all(other is part for _, part, other in tried):
+        return {}
+    return {key: None if other is part else other for key, part, other in tried}
