@@ -123,6 +123,11 @@ SOUND = {
         "def tax(n):\n    if n > 100:\n        return n - 100\n    return 0\n",
         "assert [m.tax(n) for n in (1, 100, 105)] == [0, 0, 5]",
     ),
+    "converted": (
+        "def cost(n):\n    if not isinstance(n, float):\n        n = float(n)\n    return n * 3\n",
+        "assert m.cost(2) == 6",
+    ),
+    "mostly_objects": ("def pick(a): return a", "assert m.pick(int) is int and m.pick('x')"),
     "threaded": (
         "def fill(rows):\n    rows.append(1)\n",
         IN_A_THREAD,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uv_gate.proof import equal_ways, messages, statements
+from uv_gate.proof import conditions, messages, statements
 from uv_gate.proof.source import Function
 from uv_gate.weakening import syntax
 from uv_gate.weakening.findings import short
@@ -29,7 +29,7 @@ _SUMS: dict[type, tuple[type[ast.operator], str, str]] = {
 _TUNING = re.compile(
     r"(?i)time_?out|delay|sleep|backoff|jitter|interval|retries|elapsed|monotonic|perf_counter"
     r"|(chunk|buffer|batch|pool)_?size|cache|memo(?!ry)|verbos|debug|version_info|platform"
-    r"|os\.name|TYPE_CHECKING|\b_*(msg|message|hint|style|icon)\b"
+    r"|os\.name|TYPE_CHECKING|\b_*(msg|message|hint)\b"
 )
 _HOUSEKEEPING = re.compile(r"_*(a?close|flush|cleanup|dispose|release|shutdown|join|wait|__init__)")
 _NO_RESULT_TO_CHECK = ("__repr__", "__hash__", "__exit__", "__aexit__", "__sizeof__", "__del__")
@@ -136,7 +136,7 @@ def _bounds(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for node in _expressions(statement):
         if not isinstance(node, ast.Compare) or type(node.ops[-1]) not in _BOUNDS:
             continue
-        if not (_is_tuning(node) or _has_text(node) or equal_ways.is_a_clamp(node, statement)):
+        if not (_is_tuning(node) or _has_text(node) or conditions.is_a_clamp(node, statement)):
             other, was, now = _BOUNDS[type(node.ops[-1])]
             changed = ast.Compare(node.left, [*node.ops[:-1], other()], node.comparators)
             told = f"`{was}` could be `{now}`"
@@ -151,13 +151,13 @@ def _conditions(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for test in tests:
         if _is_tuning(test) or any(isinstance(n, ast.NamedExpr) for n in ast.walk(test)):
             continue
-        if equal_ways.skips_nothing(test, statement):
+        if conditions.is_not_worth_a_test(test, statement):
             continue
         is_filter = not isinstance(statement, ast.If) or test is not statement.test
         is_filter &= not any(getattr(n, "test", None) is test for n in _expressions(statement))
         instead = "True" if is_filter else "False"
         told = f"`{short(ast.unparse(test), 40)}` could be `{instead}`"
-        yield Bug(test.lineno, told, [test], instead, equal_ways.is_a_shortcut(test, statement))
+        yield Bug(test.lineno, told, [test], instead, conditions.is_a_shortcut(test, statement))
 
 
 def _sums(statement: ast.AST, _: Function) -> Iterator[Bug]:

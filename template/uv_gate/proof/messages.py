@@ -3,7 +3,11 @@
 import ast
 
 from uv_gate.proof import statements
+from uv_gate.weakening import syntax
 from uv_gate.weakening.syntax import Def
+
+_FOR_PEOPLE = ("msg", "message", "hint", "label", "heading", "icon", "style", "color")
+_COMPLAINTS = ("error", "fail", "warning")
 
 
 def preparing(function: Def) -> set[ast.AST]:
@@ -14,6 +18,7 @@ def preparing(function: Def) -> set[ast.AST]:
     while True:
         needed = set[str]().union(*(_names_read(each) - {_variable(each)} for each in rest))
         only_told = own.intersection(set[str]().union(*map(_names_read, [*told, *found]))) - needed
+        only_told |= own.intersection(_FOR_PEOPLE)
         more = {each for each in rest if _variable(each) in only_told or _chooses(each, found)}
         if not more:
             return found
@@ -34,7 +39,9 @@ def _chooses(node: ast.AST, among: set[ast.AST]) -> bool:
 
 
 def _is_a_message(node: ast.AST) -> bool:
-    return isinstance(node, ast.Raise) or (isinstance(node, ast.Expr) and statements.is_idle(node))
+    if isinstance(node, ast.Expr):
+        return statements.is_idle(node) or syntax.last_name(node.value) in _COMPLAINTS
+    return isinstance(node, ast.Raise)
 
 
 def _variable(node: ast.AST) -> str:

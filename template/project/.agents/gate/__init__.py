@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "78b41d9472a7bc5a16d11ac47dfba4ac0f9149f4ef738a919acfee6492455091"
+SHA256 = "5c18bac3eaacac0296e6c68ca9ddbe0b199c8ca98258fe71c2bcbb3f4453e7a1"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from json import dumps  # Bound now, since a test may replace it.
 from typing import Any
 
@@ -16,7 +17,7 @@ from uv_gate_fence_files import system  # type: ignore[import-not-found]
 from uv_gate_wrong import wrong  # type: ignore[import-not-found]
 
 NO_BUG, ANY_TEST = -1, "*"
-_TURNED = -2
+_EXCUSED = -2
 NOTES = os.path.join(fence.job_folder(), "notes")
 _bug = int(fence.running().partition("|")[0] or NO_BUG)
 _noted: set[int] = set()
@@ -45,13 +46,10 @@ def at(probe: int) -> bool:
 
 
 def turn(outcome: Any, usual: Any) -> Any:
-    """A condition's outcome with the bug on. It is noted if the code now goes another way."""
-    try:
-        if _TURNED not in _noted and bool(outcome) != bool(usual):
-            _noted.add(_TURNED)
-            note("turned", _bug)
-    except Exception:  # noqa: BLE001 - an array or a query is neither true nor false
-        _noted.add(_TURNED)
+    """A condition's outcome with the bug on. If it differs and all passes, both ways agree."""
+    with suppress(Exception):  # An array or a query is neither true nor false.
+        if bool(outcome) != bool(usual):
+            _excuse()
     return outcome
 
 
@@ -62,13 +60,22 @@ def result(value: Any, *probes: int) -> Any:
     try:
         other = wrong(value)
     except Exception:  # noqa: BLE001 - the value's own methods may raise anything
-        return value
+        other = value
     if other is value:
+        if _bug != NO_BUG and value is not None:
+            _excuse()  # The tests may check just the results that stayed right.
         return value
     if _bug == NO_BUG and (caller := sys._getframe(1).f_back):
         note("returned", fence.running().partition("|")[2], probes, caller.f_code.co_filename)
     is_on = [at(probe) for probe in probes]
     return other if any(is_on) else value
+
+
+def _excuse() -> None:
+    """If the tests now pass, that shows no gap."""
+    if _EXCUSED not in _noted:
+        _noted.add(_EXCUSED)
+        note("excused", _bug)
 
 
 def _is_importing() -> bool:

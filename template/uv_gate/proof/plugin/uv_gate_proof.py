@@ -117,7 +117,7 @@ class Trials:
             if self.run(item, following) != "passed":
                 self.tear_down()
                 return
-        probes.note("harmless" if ["turned", bug] in _notes() else "missed", bug)
+        probes.note("harmless" if ["excused", bug] in _notes() else "missed", bug)
 
     def run(self, item: Any, following: Any) -> str:
         self.test, self.reports = _function(item), []

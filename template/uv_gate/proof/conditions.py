@@ -1,4 +1,4 @@
-"""Conditions that may give the same whichever way they go, so that a bug in them is none."""
+"""Conditions whose bug may be none: both ways give the same, or no one would test the other."""
 
 import ast
 import re
@@ -6,6 +6,8 @@ import re
 from uv_gate.proof import statements
 from uv_gate.weakening import syntax
 
+_INTERNAL = ("AssertionError", "RuntimeError")
+_CANNOT_HAPPEN = re.compile(r"(?i)AssertionError|unexpected|unreachable|should n(ot|ever)")
 _FLAG = re.compile(
     r"(?i)\b_*(is|has|can|may|should)_|allow|permi|auth|admin|owner|user|valid|enabled|active"
     r"|confirm|force|apply|\bok\b|success"
@@ -27,17 +29,23 @@ def is_a_clamp(node: ast.Compare, statement: ast.AST) -> bool:
     return not sides.isdisjoint(map(syntax.shape, [*outcomes, *lengths]))
 
 
-def skips_nothing(test: ast.expr, statement: ast.AST) -> bool:
-    """As in `if not rows: return`. No one writes a test for having nothing to do."""
+def is_not_worth_a_test(test: ast.expr, statement: ast.AST) -> bool:
+    """There is nothing to do, as in `if not rows: return`, or the case cannot happen."""
     match _body_under(test, statement):
         case [ast.Return(None) | ast.Continue()]:
             return _is_about_nothing(test)
+        case [ast.Assign(_, value)] if ast.unparse(value) in ("[]", "{}", "set()"):
+            return _is_about_nothing(test)
+        case [*_, ast.Raise(exc)] as body if syntax.last_name(exc) in _INTERNAL:
+            return bool(_CANNOT_HAPPEN.search(" ".join(map(ast.unparse, body))))
     return False
 
 
 def is_a_shortcut(test: ast.expr, statement: ast.AST) -> bool:
-    """As in `if not rows: return 0`."""
+    """As in `if not rows: return 0`, or in `if not isinstance(p, Path): p = Path(p)`."""
     match _body_under(test, statement):
+        case [ast.Assign([ast.Name(name)])]:
+            return f"isinstance({name}," in ast.unparse(test)
         case [ast.Return(ast.expr() as value)]:
             return _is_a_trivial_case(test) and not syntax.calls([value])
         case [ast.Continue() | ast.Break()]:
