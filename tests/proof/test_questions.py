@@ -92,7 +92,6 @@ GAPS = {
         "assert m.read(1, 1) == 'doc'",
         "2 `user != owner` could be `False`",
     ),
-    "early_exit": (TOTAL, "assert m.total([1, 2]) == 3", "2 `not rows` could be `False`"),
     "refusal": (
         "def read(user):\n    if not user:\n        return Exception(403)\n    return 'doc'\n",
         "assert m.read(0) and m.read(1) == 'doc'",
@@ -118,14 +117,10 @@ GAPS = {
 }
 SOUND = {
     "thorough": (POSTAGE, THOROUGH),
-    "shortcut": (TOTAL, "assert (m.total([]), m.total([1, 2])) == (0, 3)"),
+    "shortcut": (TOTAL, "assert m.total([1, 2]) == 3"),
     "same_at_the_bound": (
         "def tax(n):\n    if n > 100:\n        return n - 100\n    return 0\n",
         "assert [m.tax(n) for n in (1, 100, 105)] == [0, 0, 5]",
-    ),
-    "converted": (
-        "def cost(n):\n    if not isinstance(n, float):\n        n = float(n)\n    return n * 3\n",
-        "assert m.cost(2) == 6",
     ),
     "mostly_objects": ("def pick(a): return a", "assert m.pick(int) is int and m.pick('x')"),
     "threaded": (

@@ -94,6 +94,18 @@ PLANTED = {
     "another default": (["if a is None:", "    a = b"], ["`a is None` could be `False`"]),
     "what cannot happen": (["if a:", "    raise RuntimeError('Unexpected')"], []),
     "what can": (["if a:", "    raise RuntimeError('Log in')"], ["`a` could be `False`"]),
+    "a trivial case": (
+        ["if len(a) < 2:", "    return a", "a = b"],
+        ["`f` could return a wrong value"],
+    ),
+    "the first item": (["a = i > 0"], []),
+    "a conversion": (["if not isinstance(a, Path):", "    a = Path(a)"], []),
+    "one in a line": (["a = a if isinstance(a, Path) else Path(a)"], []),
+    "a kind of its own": (
+        ["if isinstance(a, Path):", "    b = read(a)"],
+        ["`isinstance(a, Path)` could be `False`"],
+    ),
+    "an error on the console": (["console_error(a + 1)", "a = b"], []),
     "a cut": (["if len(a) > 50:", "    a = a[:47] + '...'"], ["`len(a) > 50` could be `False`"]),
     "text": (["a = f'{a + 1}' + '.'"], []),
     "an annotation": (["a: Annotated[int, b > 1] = 1"], []),

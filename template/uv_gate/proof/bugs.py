@@ -46,8 +46,8 @@ class Bug(NamedTuple):
     nodes: Sequence[ast.expr | ast.stmt]
     """A statement is left out. An expression gives way to `instead`, or else to a wrong value."""
     instead: str = ""
-    may_be_harmless: bool = False
-    """Tests that pass though it turned their way show that both ways give the same."""
+    is_a_bound: bool = False
+    """If a test is at the bound and still passes, both sides give the same there."""
 
 
 def wrong_result(function: Function) -> Bug | None:
@@ -63,9 +63,10 @@ def in_lines(function: Function) -> list[Bug]:
     if function.node.name in _NO_RESULT_TO_CHECK:
         return []
     by_line: dict[int, Bug] = {}
-    for_messages, old = messages.preparing(function.node), _old_expressions(function)
+    spared = messages.preparing(function.node) | conditions.routine(function.node)
+    old = _old_expressions(function)
     for kind in (_bounds, _conditions, _sums, _results, _effects):
-        for statement in (each for each in function.changed if each not in for_messages):
+        for statement in (each for each in function.changed if each not in spared):
             if not isinstance(statement, ast.Raise | ast.Assert | syntax.Def | ast.ClassDef):
                 for bug in kind(statement, function):
                     if not bug.instead or syntax.shape(bug.nodes[0]) not in old:
@@ -136,28 +137,28 @@ def _bounds(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for node in _expressions(statement):
         if not isinstance(node, ast.Compare) or type(node.ops[-1]) not in _BOUNDS:
             continue
-        if not (_is_tuning(node) or _has_text(node) or conditions.is_a_clamp(node, statement)):
+        is_moot = conditions.is_a_clamp(node, statement) or conditions.is_about_a_position(node)
+        if not (_is_tuning(node) or _has_text(node) or is_moot):
             other, was, now = _BOUNDS[type(node.ops[-1])]
             changed = ast.Compare(node.left, [*node.ops[:-1], other()], node.comparators)
             told = f"`{was}` could be `{now}`"
-            yield Bug(node.lineno, told, [node], ast.unparse(changed), may_be_harmless=True)
+            yield Bug(node.lineno, told, [node], ast.unparse(changed), is_a_bound=True)
 
 
 def _conditions(statement: ast.AST, _: Function) -> Iterator[Bug]:
     tests = [statement.test] if isinstance(statement, ast.If) else []
     for node in _expressions(statement):
-        tests += [node.test] if isinstance(node, ast.IfExp) else []
+        if isinstance(node, ast.IfExp) and not conditions.is_a_conversion(node.test, [node.orelse]):
+            tests.append(node.test)
         tests += [test for each in getattr(node, "generators", ()) for test in each.ifs]
     for test in tests:
         if _is_tuning(test) or any(isinstance(n, ast.NamedExpr) for n in ast.walk(test)):
-            continue
-        if conditions.is_not_worth_a_test(test, statement):
             continue
         is_filter = not isinstance(statement, ast.If) or test is not statement.test
         is_filter &= not any(getattr(n, "test", None) is test for n in _expressions(statement))
         instead = "True" if is_filter else "False"
         told = f"`{short(ast.unparse(test), 40)}` could be `{instead}`"
-        yield Bug(test.lineno, told, [test], instead, conditions.is_a_shortcut(test, statement))
+        yield Bug(test.lineno, told, [test], instead)
 
 
 def _sums(statement: ast.AST, _: Function) -> Iterator[Bug]:

@@ -8,9 +8,10 @@ from uv_gate.weakening import syntax
 
 _INTERNAL = ("AssertionError", "RuntimeError")
 _CANNOT_HAPPEN = re.compile(r"(?i)AssertionError|unexpected|unreachable|should n(ot|ever)")
+_SHORT = re.compile(r"len\(\w+\) (== 0|<= 1|< [12])|'\\n' not in \w+")
 _FLAG = re.compile(
     r"(?i)\b_*(is|has|can|may|should)_|allow|permi|auth|admin|owner|user|valid|enabled|active"
-    r"|confirm|force|apply|\bok\b|success"
+    r"|confirm|force|apply|\bok\b|success|token|secret|password|True|False"
 )
 
 
@@ -29,56 +30,48 @@ def is_a_clamp(node: ast.Compare, statement: ast.AST) -> bool:
     return not sides.isdisjoint(map(syntax.shape, [*outcomes, *lengths]))
 
 
-def is_not_worth_a_test(test: ast.expr, statement: ast.AST) -> bool:
-    """There is nothing to do, as in `if not rows: return`, or the case cannot happen."""
-    match _body_under(test, statement):
-        case [ast.Return(None) | ast.Continue()]:
-            return _is_about_nothing(test)
+def is_about_a_position(node: ast.Compare) -> bool:
+    """As `i > 0` is, where the first item mostly comes to the same."""
+    return bool(re.fullmatch(r"(i|j|idx|index) > 0", ast.unparse(node)))
+
+
+def is_a_conversion(test: ast.expr, outcomes: list[ast.expr]) -> bool:
+    """As in `p if isinstance(p, Path) else Path(p)`, which may as well always convert."""
+    match test.operand if isinstance(test, ast.UnaryOp) else test:
+        case ast.Call(ast.Name("isinstance"), [subject, _]):
+            calls = (each for each in outcomes if isinstance(each, ast.Call))
+            return any(syntax.shape(call.args[:1]) == syntax.shape([subject]) for call in calls)
+    return False
+
+
+def routine(function: syntax.Def) -> set[ast.AST]:
+    """Each `if` that no one would write a test for, and what it holds."""
+    choices = (each for each in statements.within(function) if isinstance(each, ast.If))
+    return {part for each in choices if _is_routine(each) for part in [each, *each.body]}
+
+
+def _is_routine(choice: ast.If) -> bool:
+    """An exit for a trivial case, an empty default, a conversion, or what cannot happen."""
+    match [each for each in choice.body if not statements.is_idle(each)]:
+        case [ast.Return() | ast.Continue() | ast.Break() as exit_]:
+            return _is_a_trivial_case(choice.test) and not syntax.calls([exit_])
         case [ast.Assign(_, value)] if ast.unparse(value) in ("[]", "{}", "set()"):
-            return _is_about_nothing(test)
+            return _is_a_trivial_case(choice.test)
+        case [ast.Assign([target], ast.Call(_, [first, *_]) as value)]:
+            is_in_place = ast.unparse(target) == ast.unparse(first)
+            return is_in_place and is_a_conversion(choice.test, [value])
         case [*_, ast.Raise(exc)] as body if syntax.last_name(exc) in _INTERNAL:
             return bool(_CANNOT_HAPPEN.search(" ".join(map(ast.unparse, body))))
     return False
 
 
-def is_a_shortcut(test: ast.expr, statement: ast.AST) -> bool:
-    """As in `if not rows: return 0`, or in `if not isinstance(p, Path): p = Path(p)`."""
-    match _body_under(test, statement):
-        case [ast.Assign([ast.Name(name)])]:
-            return f"isinstance({name}," in ast.unparse(test)
-        case [ast.Return(ast.expr() as value)]:
-            return _is_a_trivial_case(test) and not syntax.calls([value])
-        case [ast.Continue() | ast.Break()]:
-            return _is_a_trivial_case(test)
-    return False
-
-
-def _body_under(test: ast.expr, statement: ast.AST) -> list[ast.stmt]:
-    if isinstance(statement, ast.If) and test is statement.test:
-        return [each for each in statement.body if not statements.is_idle(each)]
-    return []
-
-
-def _is_about_nothing(test: ast.expr) -> bool:
-    match test:
-        case ast.BoolOp(_, values):
-            return all(map(_is_about_nothing, values))
-        case ast.UnaryOp(ast.Not(), ast.Call(ast.Name("hasattr" | "isinstance"))):
-            return True
-        case ast.UnaryOp(ast.Not(), ast.Name() | ast.Attribute()) | ast.Compare(
-            _, [ast.Is()], [ast.Constant(None)]
-        ):
-            return not _FLAG.search(ast.unparse(test))
-    return False
-
-
 def _is_a_trivial_case(test: ast.expr) -> bool:
-    """Empty, short or the very same. Not a flag such as `dry_run`, nor `user != owner`."""
+    """Missing, empty, short or the very same. Not a flag, a right or `user != owner`."""
     match test:
         case ast.BoolOp(_, values):
             return all(map(_is_a_trivial_case, values))
-        case ast.UnaryOp(ast.Not()) | ast.Compare(_, [ast.Is()]):
+        case ast.UnaryOp(ast.Not(), ast.Call(ast.Name("hasattr" | "isinstance"))):
+            return True
+        case ast.UnaryOp(ast.Not(), ast.Name() | ast.Attribute()) | ast.Compare(_, [ast.Is()]):
             return not _FLAG.search(ast.unparse(test))
-        case ast.Compare(_, _, [ast.Constant(value)]):
-            return value in ("", 0, 1, 2)
-    return False
+    return bool(_SHORT.fullmatch(ast.unparse(test)))

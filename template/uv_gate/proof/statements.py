@@ -11,7 +11,7 @@ _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 _NO_BEHAVIOUR = ("annotation", "type_comment", "simple")
 _TELLING = re.compile(
     r"(?i)(.*\.)?(_*(\w+_)?(log|logger|logging|console|warnings|traceback|metrics|span)(\(.*\))?\.\w+"
-    r"|_*(p?print|s?echo|warn|log|debug)(_\w+)?|std(err|out)\.\w+)"
+    r"|_*(p?print|s?echo|warn|log|debug|console)(_\w+)?|std(err|out)\.\w+)"
 )
 
 

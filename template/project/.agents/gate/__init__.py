@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "5c18bac3eaacac0296e6c68ca9ddbe0b199c8ca98258fe71c2bcbb3f4453e7a1"
+SHA256 = "6dc080514e9ce1e4894a6796aa873286e0c42a6bca94deaf7b1dec9cf0c4b34b"

@@ -45,8 +45,8 @@ def at(probe: int) -> bool:
     return probe == _bug
 
 
-def turn(outcome: Any, usual: Any) -> Any:
-    """A condition's outcome with the bug on. If it differs and all passes, both ways agree."""
+def bound(outcome: Any, usual: Any) -> Any:
+    """A comparison's outcome with the bug on. It differs only if a test is at the bound."""
     with suppress(Exception):  # An array or a query is neither true nor false.
         if bool(outcome) != bool(usual):
             _excuse()
