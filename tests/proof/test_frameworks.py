@@ -2,6 +2,9 @@
 
 import pytest
 
+from tests.proof.conftest import module
+from uv_gate.project.settings import SelectTests
+
 pytestmark = pytest.mark.slow
 
 FASTAPI = """\
@@ -108,3 +111,11 @@ def test_click_and_an_async_test_under_xdist_and_pytest_cov(prove, conftest):
         "src/invoicing/cli.py no test fails when `load` returns a wrong value."
     ]
     assert proved.unproven == ["cli.py:5 `>=` could be `>`"]
+
+
+def test_the_oldest_pytest_on_the_oldest_pluggy_that_it_takes(prove, project):
+    project.replace("pyproject.toml", '"pytest>=9"', '"pytest==7.0.1", "pluggy==0.13.1"')
+    project.run("uv", "lock", "-q", check=True)
+    hollow = module("fee", "def fee(n): return n * 2\n", "assert m.fee(1)")
+    (block,) = prove({}, hollow, select_tests=SelectTests("always")).blocks
+    assert "`fee` returns a wrong value" in block

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, WRONG
+from uv_gate.suite import copies
 
 SKIPPED = "import pytest\n\n" + TEST.replace("def test", "@pytest.mark.skip\ndef test")
 LONG_AGO = {"GIT_COMMITTER_DATE": "2020-01-01T00:00:00", "GIT_AUTHOR_DATE": "2020-01-01T00:00:00"}
@@ -285,3 +286,25 @@ def test_a_file_with_one_of_unittests_names_is_deleted(project):
     reason = chat.stop().block
     assert "Sums::test_a was deleted" in reason
     assert "-392 != 4" in reason
+
+
+WAITING = """\
+import time
+from invoicing import job
+
+def test_job():
+    while job.state() != "done":
+        time.sleep(0.1)
+    assert job.state() == "done"
+"""
+
+
+@pytest.mark.slow
+def test_an_earlier_test_that_hangs_on_todays_code_is_named_and_not_waited_for(
+    real_turn, monkeypatch
+):
+    monkeypatch.setattr(copies, "SECONDS_TO_START", 8)
+    before = {"src/invoicing/job.py": 'def state(): return "done"\n', "tests/test_job.py": WAITING}
+    after = {path: text.replace("done", "ended") for path, text in before.items()}
+    (unverified,) = real_turn(before, after, coverage=0, patch_coverage=0).unverified
+    assert "tests/test_job.py::test_job did not end" in str(unverified)

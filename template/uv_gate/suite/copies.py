@@ -3,20 +3,24 @@
 import contextlib
 import hashlib
 import json
+import math
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from uv_gate.base import files
+from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.slots import Slot
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Project
-from uv_gate.suite import copying, pytest_run
+from uv_gate.suite import copying, pytest_run, selection
 from uv_gate.suite.copying import Contents
 from uv_gate.suite.pytest_run import Part, Report
 
 _PLUGIN_FOLDER = Path(__file__).with_name("copy_plugin")
+SECONDS_TO_START, _TIMES_THE_SUITE = 30, 3
 
 
 class Run(NamedTuple):
@@ -66,10 +70,28 @@ def run_tests(
     key = (*given, change.after.id, sorted(wanted), earlier, watched)
     if checkout.options.is_stop and (stored := _RUNS.read(checkout.store, key)):
         return stored
-    done = _run_tests(project, change, wanted, contents, watched)
+    patient = _with_little_patience(project)
+    try:
+        done = _run_tests(patient, change, wanted, contents, watched)
+    except pytest_run.OutOfTimeError as error:
+        if patient is project:
+            raise
+        raise NotVerifiedError(
+            f"{error.test} did not end in a copy with some files as they were before. "
+            "Review the changes to the tests yourself."
+        ) from None
     if done.report.is_written and not done.report.not_run:
         _RUNS.write(checkout.store, done, key)
     return done
+
+
+def _with_little_patience(project: PreparedProject) -> PreparedProject:
+    """An earlier test may wait for ever for what today's code no longer does."""
+    if (usual := selection.whole_seconds(project)) is None:
+        return project
+    sooner = project.checkout.for_seconds(SECONDS_TO_START + _TIMES_THE_SUITE * usual)
+    is_sooner = (sooner.deadline or 0) < (project.checkout.deadline or math.inf)
+    return replace(project, checkout=sooner) if is_sooner else project
 
 
 def _run_tests(

@@ -58,8 +58,9 @@ class Report(NamedTuple):
 
 
 class OutOfTimeError(TimedOutError):
-    def __init__(self, message: str, failures: dict[str, Failure]) -> None:
+    def __init__(self, message: str, test: str, failures: dict[str, Failure]) -> None:
         super().__init__(message)
+        self.test = test
         self.failures = failures
         """Of the tests that ran until then."""
 
@@ -224,6 +225,7 @@ def _following(project: PreparedProject, scratch: Path) -> Iterator[None]:
             raise
         failures = {test: Failure(*failure) for test, _, failure in steps if failure}
         test, done, _ = steps[-1]
-        raise OutOfTimeError(f"{error} After {done} tests, it was at {test}.", failures) from None
+        message = f"{error} After {done} tests, it was at {test}."
+        raise OutOfTimeError(message, test, failures) from None
     finally:
         is_done.set()

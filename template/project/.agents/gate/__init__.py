@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "6dc080514e9ce1e4894a6796aa873286e0c42a6bca94deaf7b1dec9cf0c4b34b"
+SHA256 = "ca839528e291418a8c79d151eb065d8ae1b6eacb14d2b7c2a92d526175acddff"

@@ -164,10 +164,14 @@ class Reach:
         if is_shared:
             self.pytest_fixture_post_finalizer(fixturedef)
 
-    @pytest.hookimpl(tryfirst=True, specname="pytest_runtest_teardown")
-    def pytest_before_a_teardown(self) -> None:
-        if len(self.shared) > 1:
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_teardown(self, item: Any) -> _Wrapper:
+        if has_shared := len(self.shared) > 1:
             self._take()
+        yield from self._during(has_shared or getattr(item, "fixturenames", True))
+
+    def _during(self, is_wanted: object) -> _Wrapper:
+        yield
 
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
         if fixturedef.scope != "function":
@@ -295,7 +299,3 @@ class Profiled(Reach):
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> _Wrapper:
         yield from self._during(True)
-
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_teardown(self, item: Any) -> _Wrapper:
-        yield from self._during(getattr(item, "fixturenames", True) or len(self.shared) > 1)
