@@ -91,6 +91,22 @@ class Lazy:
         return self._value
 
 
+def beneath_inner():
+    return 1
+
+
+def make():
+    class Inner:
+        _value = None
+
+        def get(self):
+            if self._value is None:
+                self._value = beneath_inner()
+            return self._value
+
+    return Inner()
+
+
 def register(function):
     HANDLERS[function.__name__] = function
     return function
@@ -112,6 +128,7 @@ class Visitor:
 
 LOADED = at_import()
 LAZY = Lazy()
+INNER = make()
 """
 CONFTEST = """\
 import os
@@ -139,7 +156,7 @@ from invoicing import shop
 
 def test_warm(shared):
     assert shop.beneath_cache() and shop.beneath_table() and shop.cached() and shop.tabled()
-    assert shop.LAZY.get()
+    assert shop.LAZY.get() and shop.INNER.get()
 """
 TESTS = """\
 import os
@@ -177,6 +194,7 @@ VALUES = {
     "loaded": "LOADED",
     "box": "Box().size()",
     "lazy": "LAZY.get()",
+    "inner": "INNER.get()",
     "handlers": "HANDLERS.__len__()",
     "rounded": "rounded()",
     "visitor": "Visitor().visit('a')",
@@ -204,6 +222,7 @@ BUGS = {
     "test_thread": in_body("in_thread"),
     "test_box": (SOURCE, "    pass", "    def size(self):\n        return 2"),
     "test_lazy": in_body("beneath_lazy"),
+    "test_inner": in_body("beneath_inner"),
     "test_handlers": (SOURCE, "def rounded", "@register\ndef second():\n    pass\n\n\ndef rounded"),
     "test_rounded": (SOURCE, "RATE = 1", "from math import ceil as round\nRATE = 1"),
     "test_visitor": (

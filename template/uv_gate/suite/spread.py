@@ -272,6 +272,8 @@ class Spread:
 
     def _outlives_tests(self, name: str, seen: tuple[str, ...] = ()) -> bool:
         """Whether an object of this class may be made at import, in a shared fixture or a cache."""
+        if not name:  # It is a class inside a function, which nothing here can follow.
+            return True
         if name not in self._lifetimes and name not in seen and len(seen) < 4:
             wanted, holders, is_kept = {name, f".{name}"}, set(), False
             for path, unit in self.index.near(name):
