@@ -275,6 +275,15 @@ def test_the_folder_that_tox_tests_when_it_is_given_none(repository):
     assert guessed(repository(TESTED_FOLDERS | tox))["test"] == "pytest tests"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("start", "package"), [(".tox", "shop"), ("{envtmpdir}", "src/shop")])
+def test_tox_that_tests_the_installed_package_from_an_empty_folder(repository, start, package):
+    command = "pytest --doctest-modules {envsitepackagesdir}/shop {toxinidir}/tests {posargs}"
+    files = {f"{package}/__init__.py": CODE, "tests/test_shop.py": TEST}
+    files["tox.ini"] = f"[testenv]\nchangedir = {start}\ncommands = {command}\n"
+    assert guessed(repository(files))["test"] == f"pytest --doctest-modules tests {package}"
+
+
 TOX = """\
 [testenv]
 setenv =

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "ca839528e291418a8c79d151eb065d8ae1b6eacb14d2b7c2a92d526175acddff"
+SHA256 = "dae4a65eb9ee835b6fef016bae51204c03554a3d7d6139d3713ee62ff7d15fc5"

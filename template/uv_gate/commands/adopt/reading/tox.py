@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from uv_gate.base import files
+from uv_gate.base import files, paths
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.commands.adopt.reading.tasks import ROOT, Task, matching
 from uv_gate.envs.installing import Installer
@@ -22,6 +22,7 @@ from uv_gate.project.variables import TEMP
 
 _KEYS = ("commands", "deps", "set_env", "extras", "dependency_groups", "change_dir")
 _TOXS_OWN = r"TOX_|PIP_|UV_|(VIRTUAL_ENV|PYTHONHASHSEED|PYTHONIOENCODING)$"
+_INSTALLED = rf"{re.escape(TEMP)}[^\s']*site-packages[/\\]([\w.]+)"
 _PYTHON = r"(py)?[\d.]+"
 # A config may name the runners of that plugin.
 _TOX = ("--with=tox-uv-bare", "tox>=4.50")
@@ -49,7 +50,25 @@ def environments(checkout: Checkout, folder: str) -> Iterator[Task]:
         text = re.sub(rf"{re.escape(TEMP)}/{re.escape(name)}(/tmp)?", TEMP, text)
         given = json.loads(text.replace(json.dumps(str(checkout.root))[1:-1], ROOT))
         if isinstance(given.get("commands"), list):
-            yield _task(named[0], name, folder, given)
+            yield _task(named[0], name, folder, _in_the_checkout(checkout, folder, given))
+
+
+def _in_the_checkout(checkout: Checkout, folder: str, given: dict[str, Any]) -> dict[str, Any]:
+    """tox may test the installed package, from an empty folder. The gate tests its source."""
+
+    def is_there(place: str) -> bool:
+        return any(paths.is_within(path, place) for path in checkout.tree.files)
+
+    def source(installed: re.Match[str]) -> str:
+        places = (posixpath.join(folder, home, installed[1]) for home in ("", "src", "lib"))
+        return next((f"{ROOT}/{place}" for place in places if is_there(place)), installed[0])
+
+    start = str(given.get("change_dir", ROOT)).replace("\\", "/")
+    is_kept = start.startswith(ROOT) and is_there(start.removeprefix(ROOT).strip("/"))
+    commands = [
+        re.sub(_INSTALLED, source, each) for each in requirements.texts_in(given["commands"])
+    ]
+    return given | {"commands": commands, "change_dir": start if is_kept else "."}
 
 
 def _ask(checkout: Checkout, path: str, scratch: Path, names: str) -> dict[str, dict[str, Any]]:
