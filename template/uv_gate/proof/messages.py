@@ -6,7 +6,7 @@ from uv_gate.proof import statements
 from uv_gate.weakening import syntax
 from uv_gate.weakening.syntax import Def
 
-_FOR_PEOPLE = ("msg", "message", "hint", "label", "heading", "icon", "style", "color")
+_FOR_PEOPLE = ("msg", "message", "hint", "icon", "style")
 _COMPLAINTS = ("error", "fail", "warning")
 
 
@@ -18,8 +18,8 @@ def preparing(function: Def) -> set[ast.AST]:
     while True:
         needed = set[str]().union(*(_names_read(each) - {_variable(each)} for each in rest))
         only_told = own.intersection(set[str]().union(*map(_names_read, [*told, *found]))) - needed
-        only_told |= own.intersection(_FOR_PEOPLE)
         more = {each for each in rest if _variable(each) in only_told or _chooses(each, found)}
+        more.update(filter(_is_for_people, rest))
         if not more:
             return found
         rest, found = rest - more, found | more
@@ -32,6 +32,12 @@ def _own_variables(function: Def) -> set[str]:
     shared = (node.names for node in nodes if isinstance(node, ast.Global | ast.Nonlocal))
     given = (node.arg for node in nodes if isinstance(node, ast.arg))
     return {name.id for name in names if isinstance(name.ctx, ast.Store)}.difference(given, *shared)
+
+
+def _is_for_people(node: ast.AST) -> bool:
+    """A label that is not put together from parts may be a classifier's result."""
+    is_composed = isinstance(getattr(node, "value", None), ast.JoinedStr)
+    return _variable(node) in _FOR_PEOPLE or (_variable(node) == "label" and is_composed)
 
 
 def _chooses(node: ast.AST, among: set[ast.AST]) -> bool:

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "dae4a65eb9ee835b6fef016bae51204c03554a3d7d6139d3713ee62ff7d15fc5"
+SHA256 = "6c45661008ff7f967bb99f15bec5e969df7102cad220fd2f64517ba10eb1e2b7"
