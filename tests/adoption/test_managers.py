@@ -66,7 +66,6 @@ LOCKING = {
     "PDM": "uvx -q --from pdm[locked] pdm lock --update-reuse",
     "pylock": "uv export -q --all-groups --format pylock.toml -o pylock.toml",
 }
-STARTS_A_MANAGER = ("Poetry", "Poetry with [project]", "PDM", "tox")
 OPTIONAL = """\
 def encode(name):
     try:
@@ -89,13 +88,8 @@ def shop_files(name, scratch):
     return SHOP | REPOSITORIES[name] | {lock: project.read(lock)}
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[pytest.mark.slow] if name in STARTS_A_MANAGER else [])
-        for name in REPOSITORIES
-    ],
-)
+@pytest.mark.parametrize("name", REPOSITORIES)
+@pytest.mark.slow
 def test_the_repositorys_own_versions_and_test_needs(adopted, tmp_path, name):
     project = adopted(shop_files(name, tmp_path))
     changed = project.git("show", "--name-only", "--format=").split()

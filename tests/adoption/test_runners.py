@@ -30,6 +30,7 @@ class Items(TestCase):
 """
 
 
+@pytest.mark.slow
 def test_django_as_startproject_leaves_it(repository, adopted):
     project = repository({"requirements.txt": "django\n", "ruff.toml": "lint.select = ['E', 'Q']"})
     django = ("uv", "run", "-q", "--no-project", "--with", "django", "python", "-B")
@@ -106,6 +107,7 @@ def load_tests(loader, tests, pattern):
 """
 
 
+@pytest.mark.slow
 def test_one_top_level_unittest_file(adopted):
     suite = UNITTEST + FOR_UNITTESTS_LOADER
     files = {

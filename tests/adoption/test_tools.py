@@ -27,6 +27,7 @@ repos:
 WIDE = "WORDS = [" + ", ".join(['"a word"'] * 10) + "]\n"
 
 
+@pytest.mark.slow
 def test_black_and_an_older_ruff_as_the_hooks_pin_them(adopted):
     files = {".pre-commit-config.yaml": HOOKS, "shop.py": CODE, "test_shop.py": TEST}
     project = adopted(files | {"ruff.toml": "line-length = 120\n", "setup.cfg": "[mypy]\n"})
@@ -50,6 +51,7 @@ def test_black_and_an_older_ruff_as_the_hooks_pin_them(adopted):
     assert "[assignment]" in pasted(project, chat.stop().block).stdout
 
 
+@pytest.mark.slow
 def test_with_no_config_only_bugs_count_and_paid_debt_makes_no_room(adopted):
     old = "def old():\n    return first\n"
     red = "from shop import RATE\n\n\ndef test_rate():\n    assert RATE == 2\n"
