@@ -1,5 +1,8 @@
 """Every row of the Stop table, on real repositories with the real tools."""
 
+import json
+import sys
+
 import pytest
 
 from tests.support.project import RIGHT, STILL_WRONG, TEST_TOTALS, TOTALS, WRONG
@@ -175,6 +178,24 @@ def test_a_turn_is_judged_by_the_settings_it_began_with(red_project):
     assert "mode, skip in .agents/gate.toml changed" in chat.prompt("Now it is off").notice
     red_project.write(TOTALS, STILL_WRONG)
     assert (chat.command("pytest"), chat.stop(), chat.start()) == ({}, {}, {})
+
+
+def test_a_prompt_parses_the_settings_only_when_they_have_changed(project):
+    chat = project.conversation()
+
+    def parses():
+        payload = chat.payload("prompt")
+        code = "from gate.hook import main; main(); import sys; print('tomllib' in sys.modules)"
+        run = ("-SB", "-c", code)
+        done = project.run(sys.executable, *run, stdin=json.dumps(payload), PYTHONPATH=".agents")
+        chat.stop()
+        return done.stdout.strip()
+
+    assert [parses(), parses()] == ["True", "False"]
+    project.configure(mode="warn")
+    assert [parses(), parses()] == ["True", "False"]
+    chat.prompt()
+    assert "warn mode" in chat.command("pytest").notice
 
 
 def test_warn_mode_tells_instead_of_blocking(red_project):

@@ -2,12 +2,14 @@
 
 import json
 import os
+import sys
 import time
 
 import pytest
 
 from tests.support.programs import python_at
 from tests.support.project import TEST, TEST_TOTALS, TOTALS, WRONG
+from uv_gate.base import newer_python
 from uv_gate.clients.payload import Event
 from uv_gate.hooks import stop
 from uv_gate.project.settings import Mode, Settings
@@ -50,6 +52,13 @@ def test_syntax_that_only_the_projects_python_reads(adopted, monkeypatch):
     chat.prompt()
     project.replace("shop.py", "return n * 2", "if n == 21:\n        return 42\n    return n * 3")
     assert "special-case" in chat.stop().block
+
+
+def test_a_hook_that_crashes_on_the_projects_python_is_not_silent(tmp_path, monkeypatch):
+    entry = newer_python.Entry("uv_gate.hooks", str(tmp_path), b"no JSON")
+    monkeypatch.setattr(newer_python, "entered", [entry])
+    with pytest.raises(RuntimeError, match=r"on Python 9\.9: ValueError: the client's payload"):
+        newer_python.take_over(sys.executable, "9.9")
 
 
 @pytest.mark.parametrize("reflog", ["kept", "none", "expired"])

@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     module: str
     home: str
     stdin: bytes = b""
+    """A hook's payload."""
 
 
 entered: list[Entry] = []
@@ -32,6 +33,10 @@ def take_over(python: str, version: str) -> None:
     module, home, stdin = entered[0]
     command = [python, "-IS", "-c", _START, str(CODE), module, home, *sys.argv[1:]]
     with process.run(command, Path.cwd(), os.environ | {_IS_AGAIN: "1"}, None, stdin) as output:
+        if stdin and output.code:  # No client shows a hook's crash, but the launcher does.
+            output.stderr.seek(0)
+            last = output.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise RuntimeError(f"on Python {version}: {last or f'exit code {output.code}'}")
         for said, stream in ((output.stdout, sys.__stdout__), (output.stderr, sys.__stderr__)):
             if stream:
                 said.seek(0)

@@ -46,7 +46,7 @@ class Store:
                 if hasattr(os, "getuid") and base.stat().st_uid != os.getuid():
                     continue
                 (store.folder / "scratch").mkdir(parents=True, exist_ok=True)
-                (store.folder / "used").write_bytes(os.fsencode(root))
+                _mark_as_used(store.folder / "used", root)
                 break
         return store
 
@@ -110,6 +110,14 @@ class Store:
                 is_unused = is_older(other, KEPT_DAYS) and is_older(other / "used", KEPT_DAYS)
                 if is_unused and is_older(other / DISCARDED, DISCARDED_KEPT_DAYS):
                     files.remove_tree(other)
+
+
+def _mark_as_used(marker: Path, root: Path) -> None:
+    """It fails where we cannot write. Each hook does it often, and to empty a file is slow."""
+    with marker.open("ab") as file:
+        if not file.tell():
+            file.write(os.fsencode(root))
+    os.utime(marker)
 
 
 def _is_abandoned(scratch: Path) -> bool:

@@ -1,7 +1,8 @@
 """One module for each moment of a turn. Only the one at hand is imported: hooks run often."""
 
-import gc
+import atexit
 import json
+import os
 import sys
 
 from uv_gate.clients.client import Moment
@@ -11,15 +12,28 @@ from uv_gate.clients.reply import SILENCE, Reply
 
 def main(home: str) -> int:
     """The launcher calls this, and reports any crash in it."""
-    gc.set_threshold(50_000)  # Most hooks end before a collection would pay for itself.
-    event = Event(sys.stdin.buffer.read(), home)
+    atexit.register(_leave)  # As the first, it runs after every thread and every other clean-up.
+    try:
+        _print_the_answer(Event(sys.stdin.buffer.read(), home))
+    except BaseException:
+        atexit.unregister(_leave)
+        raise
+    return 0
+
+
+def _print_the_answer(event: Event) -> None:
     if said := _answer(event):
         for line in event.client.lines(event, said):
             # A file name that is not UTF-8 leaves lone surrogates, which strict readers refuse.
             clean = json.loads(json.dumps(line, ensure_ascii=False).encode(errors="replace"))
             print(json.dumps(clean))  # The escapes keep it ASCII, which every code page carries.
-    gc.freeze()  # Nor need Python search its objects for cycles as it exits.
-    return 0
+
+
+def _leave() -> None:
+    """The client would wait while Python frees each object. Its answer is in the output alone."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 def _answer(event: Event) -> Reply:

@@ -3,7 +3,6 @@
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.shell.advice import refusal
-from uv_gate.shell.resets import resets
 from uv_gate.turn import trail
 
 SECONDS = 15
@@ -15,6 +14,9 @@ def handle(event: Event) -> Reply:
         return said
     if event.command:
         trail.note_command(event)
+    if "git" in event.command:
+        from uv_gate.shell.resets import resets
+
         if reached := resets(event.command, event.dialect, event.cwd):
             trail.note(event, resets=reached)
     ruled = event.client.permission(event) or SILENCE

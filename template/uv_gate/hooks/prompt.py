@@ -38,9 +38,8 @@ def _note_the_start(event: Event) -> Reply:
             is_open = not previous.is_telling
             turns.save(event, previous._replace(id=event.turn, is_open=is_open))
         return SILENCE
-    now = settings.load(root)
     pause, doubt = pausing.asked_for(event, previous.last_block if previous else "")
-    turn = turns.begin(event, root, now)._replace(pause=pause)
+    turn = turns.begin_after(previous, event, root)._replace(pause=pause)
     turn = turn._replace(start=_snapshot(root, turn))
     if previous:
         turn = turn._replace(reported_red=previous.reported_red, told=previous.told)
@@ -49,10 +48,9 @@ def _note_the_start(event: Event) -> Reply:
         return Reply(notice=doubt)
     turns.save(event, _continue_interrupted(previous, turn))
     # The user must be able to interrupt and switch the gate off, but the agent may have done it.
-    changed = [
-        k for k in settings.KEYS if digest(getattr(now, k)) != digest(getattr(previous.settings, k))
-    ]
-    if now.plan != previous.settings.plan:
+    now, then = turn.settings, previous.settings
+    changed = [k for k in settings.KEYS if digest(getattr(now, k)) != digest(getattr(then, k))]
+    if now.plan != then.plan:
         return Reply(notice=_CHANGED.format(what="a line", path=".agents/plan.toml"))
     if not changed:
         return Reply(notice=doubt)

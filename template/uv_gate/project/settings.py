@@ -101,9 +101,16 @@ CHOICES: dict[str, tuple[str, ...]] = {
 
 
 def load(root: Path) -> Settings:
+    return with_plan(parse(content_in(root)), root)
+
+
+def content_in(root: Path) -> bytes:
+    return files.read(gate_file(root, "gate.toml"))
+
+
+def with_plan(settings: Settings, root: Path) -> Settings:
     plan = gate_file(root, "plan.toml")
-    found = parse(files.read(gate_file(root, "gate.toml")))
-    return found._replace(plan=files.read_text(plan)) if plan.exists() else found
+    return settings._replace(plan=files.read_text(plan) if plan.exists() else None)
 
 
 def personal_mode() -> Mode | None:

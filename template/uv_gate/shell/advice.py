@@ -1,6 +1,6 @@
 """Decides whether a line is refused, and what to run instead."""
 
-from uv_gate.shell import git, pip, python
+from uv_gate.shell import pip, python
 from uv_gate.shell.calls import Call, calls
 from uv_gate.shell.edits import DO_NOTHING, Edit, Fix, apply, remove, replace
 from uv_gate.shell.syntax import OverLimit, Script, Unreadable
@@ -71,7 +71,11 @@ def find_fixes(found: list[Call], commands_at: "CommandsAt | None") -> dict[Call
             from uv_gate.shell.adapting import adapt
 
             fix = adapt(call, fix, commands) if (commands := commands_at(moves)) else None
-        if fix := git.fix(call) or fix:
+        if call.program == "git":
+            from uv_gate.shell import git
+
+            fix = git.fix(call) or fix
+        if fix:
             fixes[call] = fix
     return fixes
 
@@ -99,4 +103,4 @@ def starts_uv(found: list[Call], fixes: dict[Call, Fix]) -> bool:
     """Whether the line runs uv, as it stands or once it is mended."""
     if any(call.program == "uv" and call not in fixes for call in found):
         return True
-    return any(fix.edits and fix.cause != git.CAUSE for fix in fixes.values())
+    return any(fix.edits and call.program != "git" for call, fix in fixes.items())

@@ -20,8 +20,6 @@ LONG_VALUED = (
 
 
 def fix(call: Call) -> Fix | None:
-    if call.program != "git":
-        return None
     _, words = leading_options(call.words, GIT_VALUED)
     if not words or words[0].value not in WITH_HOOKS:
         return None

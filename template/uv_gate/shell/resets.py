@@ -19,7 +19,7 @@ _ONLY_THE_INDEX = ({"-S"}, {"--staged"})
 
 def resets(line: str, dialect: str, cwd: str) -> list[tuple[str, str]]:
     """Each with its kind, and the file or folder that it reaches."""
-    if "git" not in line or not re.search(_VERBS, line):
+    if not re.search(_VERBS, line):
         return []
     try:
         found = calls(Script(line, dialect))

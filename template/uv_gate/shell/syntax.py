@@ -127,6 +127,8 @@ class Lexer:
         return found
 
     def take(self, pattern: str) -> str:
+        if self.at == len(self.text):
+            return ""  # Most lines end before they need an operator's pattern compiled.
         match: re.Match[str] | None = compiled(pattern).match(self.text, self.at)
         if not match:
             return ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uv_gate.base.slots import Slot
-from uv_gate.base.store import Store
+from uv_gate.base.store import CODE, Store, digest
 from uv_gate.clients.payload import Event
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import settings as settings_file
@@ -45,6 +45,8 @@ class Turn(NamedTuple):
     """The mode that the user typed in the prompt."""
     personal_mode: Mode | None = None
     """The mode in the client's environment."""
+    settings_from: str = ""
+    """A mark of the text that the settings were parsed from, and of the build that parsed it."""
 
     @property
     def mode(self) -> Mode:
@@ -75,6 +77,15 @@ _TURNS = Slot("turns/of-conversations", Turn)
 def begin(event: Event, root: Path, settings: Settings) -> Turn:
     turn = Turn(event.turn, str(root), settings, conversation=event.conversation)
     return turn._replace(personal_mode=settings_file.personal_mode())
+
+
+def begin_after(previous: Turn | None, event: Event, root: Path) -> Turn:
+    """By today's settings. They seldom change, and importing tomllib is a tenth of a prompt."""
+    content = settings_file.content_in(root)
+    mark = digest(str(CODE), content.hex())
+    known = previous.settings if previous and previous.settings_from == mark else None
+    settings = settings_file.with_plan(known or settings_file.parse(content), root)
+    return begin(event, root, settings)._replace(settings_from=mark)
 
 
 def load(event: Event) -> Turn | None:

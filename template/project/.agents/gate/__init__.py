@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "6c45661008ff7f967bb99f15bec5e969df7102cad220fd2f64517ba10eb1e2b7"
+SHA256 = "8793a9b915c4b9947ae8037de58825b6a762d29391eab83303cc7b27690377df"

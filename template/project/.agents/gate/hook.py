@@ -3,7 +3,7 @@
 # ruff: noqa
 """Unpack the pinned wheel once into the cache, and start the gate there."""
 
-import json
+import gc
 import os
 import sys
 
@@ -15,9 +15,12 @@ ROOT = os.path.realpath(os.path.dirname(os.path.dirname(HERE)))
 
 def main() -> None:
     """Answer a hook. A fault in the gate is told, and refuses nothing."""
+    gc.set_threshold(50_000)  # Most hooks end before a collection pays off.
     try:
         start("uv_gate.hooks")
     except Exception as error:
+        import json
+
         cause = f"{type(error).__name__}: {error}"[:1000]
         notice = (
             "Gate: not verified. The gate itself failed with "
