@@ -84,6 +84,18 @@ def test_with_no_lock_a_bug_blocks_and_nothing_is_written(shop, manager):
     assert not [*project.root.glob("*.lock"), *project.root.glob(".pdm*"), *in_the_venv(project)]
 
 
+@pytest.mark.parametrize("has_a_config", [False, True])
+def test_with_no_lock_pdm_is_fetched_only_where_it_may_know_more(shop, tmp_path, has_a_config):
+    (tmp_path / "config" / ("pdm" if has_a_config else "other")).mkdir(parents=True)
+    env = {"XDG_CONFIG_HOME": str(tmp_path / "config")}
+    lists = f'{PDM}[tool.pdm.dev-dependencies]\ntest = ["six=={OLD}"]'
+    project = shop({"pyproject.toml": pyproject(more=lists)} | NEEDS_THE_OLD, env=env)
+    adopt(project)
+    asked = "import importlib.metadata as m; print(m.distribution('six').read_text('INSTALLER'))"
+    installer = project.gate("run", "python", "-c", asked).stdout.strip()
+    assert (installer, version_of_six(project)) == ("pdm" if has_a_config else "uv", OLD)
+
+
 @pytest.mark.parametrize("manager", OTHERS)
 def test_a_lock_that_the_turn_made_stale_blocks_and_stays_as_it_is(shop, manager):
     project = shop(DECLARING[manager], lock(manager))

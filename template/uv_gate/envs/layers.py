@@ -13,7 +13,8 @@ from uv_gate.envs.installing import Installer
 from uv_gate.project.requirements import normal, package_of
 
 _KEYS = Slot("environments/layers", str)
-_making = threading.Lock()
+_making: dict[str, threading.Lock] = {}
+"""By name. Two checks may need the same layer, and different ones are made side by side."""
 
 
 def with_packages(
@@ -34,7 +35,7 @@ def with_packages(
 
 def made(installer: Installer, name: str, key: str, fill: Callable[[Path], None]) -> Path:
     """Find the layer, or make it. A sandbox can read the usual cache, though not write it."""
-    with _making:
+    with _making.setdefault(name, threading.Lock()):
         for store in (installer.store.usual, installer.store):
             layer = folder(store, installer.folder, name)
             if _KEYS.read(store, layer.name) == key and layer.exists():

@@ -4,6 +4,7 @@ import ast
 import os
 import re
 import shutil
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from uv_gate.base.store import digest
@@ -24,7 +25,7 @@ _FOR_UV = {
 }
 _UVS_OWN = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL")
 """Each would be asked before pip's index, or in its place. uv takes an empty one as unset."""
-_IN_FILES: dict[Path, dict[str, str]] = {}
+_IN_FILES: dict[Path, Future[dict[str, str]]] = {}
 
 
 def index_variables(project: Project) -> dict[str, str]:
@@ -58,6 +59,14 @@ def index_marks(project: Project, is_thorough: bool) -> list[str]:
     return [digest(re.sub(r"://[^/]*@", "://", address)) for address in addresses]
 
 
+def start_asking(project: Project) -> None:
+    """pip takes most of a second to answer, and other work may go on meanwhile."""
+    if project.folder not in _IN_FILES:
+        pool = ThreadPoolExecutor(1)
+        _IN_FILES[project.folder] = pool.submit(_in_files, project)
+        pool.shutdown(wait=False)
+
+
 def _in_variables() -> dict[str, str]:
     return {
         name[4:].lower().replace("_", "-"): value
@@ -67,9 +76,8 @@ def _in_variables() -> dict[str, str]:
 
 
 def _configured(project: Project) -> dict[str, str]:
-    if project.folder not in _IN_FILES:
-        _IN_FILES[project.folder] = _in_files(project)
-    return _IN_FILES[project.folder] | _in_variables()
+    start_asking(project)
+    return _IN_FILES[project.folder].result() | _in_variables()
 
 
 def _in_files(project: Project) -> dict[str, str]:

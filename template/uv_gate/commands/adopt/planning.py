@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from uv_gate.commands.adopt import (
 )
 from uv_gate.commands.adopt.guesses import Evidence, Guess, Guesses
 from uv_gate.commands.adopt.reading import hook_configs
+from uv_gate.envs import pip_config
 from uv_gate.project import plan as plan_file
 from uv_gate.project import plan_sources, requirements
 from uv_gate.project.checkout import NO_PROJECTS_IN, Checkout
@@ -47,6 +49,8 @@ def write(root: Path) -> Planned:
     projects = list(
         dict.fromkeys([checkout.top, *(each for p in checkout.projects for each in (p.home, p))])
     )
+    if shutil.which("pip") and not any(checkout.root.glob("*.lock")):
+        pip_config.start_asking(checkout.top)
     steps, doubts = reading.steps(checkout, [project.name for project in projects])
     evidence = {each.name: Evidence(each, steps, hook_configs.of(each)) for each in projects}
     guessed = {name: _guess(each) for name, each in evidence.items()}

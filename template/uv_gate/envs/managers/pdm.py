@@ -8,6 +8,7 @@ from typing import Any
 
 from uv_gate.envs.environment import python_in
 from uv_gate.envs.installing import succeeded
+from uv_gate.envs.managers import without_pdm
 from uv_gate.envs.managers.base import Manager, planned
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
@@ -23,6 +24,17 @@ class Pdm(Manager):
         return [each for each in listed if each.get("type") != "find_links"]
 
     def fill(self, project: Project, prefix: Path) -> bool:
+        groups, extras, is_stale = planned(project, Kind.GROUP), planned(project, Kind.EXTRA), False
+        if (lines := without_pdm.lines(project, groups, extras)) is None:
+            is_stale = self._run_pdm(project, prefix, groups, extras)
+        elif lines:
+            self.installer(project).pip_install(python_in(prefix), *lines)
+        self.install_the_project(project, prefix)
+        return is_stale
+
+    def _run_pdm(
+        self, project: Project, prefix: Path, groups: list[str], extras: list[str]
+    ) -> bool:
         pdm = partial(
             self.installer(project).manager,
             "pdm",
@@ -32,8 +44,7 @@ class Pdm(Manager):
             PDM_NON_INTERACTIVE="1",
             COLUMNS="1000",  # It would break the lines of its errors.
         )
-        groups = planned(project, Kind.GROUP)
-        lists = [f"--group={name}" for name in (*groups, *planned(project, Kind.EXTRA))]
+        lists = [f"--group={name}" for name in (*groups, *extras)]
         lists.append("--dev" if groups else "--prod")
         checked = pdm("lock", "--check") if self.lock(project) else None
         is_stale = bool(checked and checked.code)
@@ -41,11 +52,11 @@ class Pdm(Manager):
         if not done or "not in lockfile" in done.said:
             # The lock that these lists need must not land in the repository.
             with project.checkout.store.scratch() as scratch:
+                lists.append(f"--lockfile={scratch / self.lock_file}")
                 if checked:
                     shutil.copy(project.folder / self.lock_file, scratch)
-                lists.append(f"--lockfile={scratch / self.lock_file}")
-                succeeded(pdm("lock", "--update-reuse", *lists), self.title)
-                done = pdm("sync", "--no-self", *lists)
+                    succeeded(pdm("lock", "--update-reuse", *lists), self.title)
+                # `install` makes a missing lock, and each start of PDM takes seconds.
+                done = pdm("sync" if checked else "install", "--no-self", *lists)
         succeeded(done, self.title)
-        self.install_the_project(project, prefix)
         return is_stale

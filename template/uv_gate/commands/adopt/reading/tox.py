@@ -75,9 +75,11 @@ def _ask(checkout: Checkout, path: str, scratch: Path, names: str) -> dict[str, 
     # With no `requires`, tox installs no plugins before it answers.
     request = ["config", "--workdir", str(scratch), "-x", "tox.requires=", "--format", "json"]
     installer = Installer((checkout.root / path).parent, checkout.store, None)
-    done = installer.uv("tool", "run", "-q", *_TOX, *request, "-e", names, "-k", *_KEYS)
-    with suppress(ValueError, LookupError):
-        return dict(json.loads(done.printed[done.printed.index("{") :])["env"])
+    request += ["-e", names, "-k", *_KEYS]
+    for cached in (["--offline"], []):  # Any tox that uv has will do.
+        done = installer.uv("tool", "run", "-q", *cached, "-p", sys.executable, *_TOX, *request)
+        with suppress(ValueError, LookupError):
+            return dict(json.loads(done.printed[done.printed.index("{") :])["env"])
     raise NotVerifiedError(f"tox could not read {path}: {' '.join(done.said.split())[-300:]}")
 
 
