@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.proof.conftest import module, modules
+from tests.proof.conftest import AMPLE, module, modules
+from tests.weakening.conftest import apply
 from uv_gate.project.settings import SelectTests
 
 slow = pytest.mark.slow
@@ -107,6 +108,11 @@ GAPS = {
         "assert m.wipe([1], True) == 0",
         "2 `dry` could be `False`",
     ),
+    "branch": (
+        "def fee(kind):\n    if kind == 'gift':\n        return 0\n    return 5\n",
+        "assert m.fee('book') == 5",
+        "2 `kind == 'gift'` could be `False`",
+    ),
     "bound_of_an_array": (ARRAY, "assert m.big(m.Rows()).op in '>='", "7 `>` could be `>=`"),
     "sum": ("def net(a, b):\n    return a - b\n", "assert m.net(5, 0) == 5", "2 `-` could be `+`"),
     "effect": (
@@ -121,6 +127,10 @@ SOUND = {
     "same_at_the_bound": (
         "def tax(n):\n    if n > 100:\n        return n - 100\n    return 0\n",
         "assert [m.tax(n) for n in (1, 100, 105)] == [0, 0, 5]",
+    ),
+    "fast_path": (
+        "def join(a):\n    if len(a) == 2:\n        return a[0] + a[1]\n    return ''.join(a)\n",
+        "assert [m.join(a) for a in (['a', 'b'], ['c'])] == ['ab', 'c']",
     ),
     "mostly_objects": ("def pick(a): return a", "assert m.pick(int) is int and m.pick('x')"),
     "threaded": (
@@ -173,6 +183,26 @@ BEFORE = {"src/invoicing/post.py": POSTAGE}
 def test_a_regression_test_that_passed_before_the_fix_is_named(prove):
     proved = prove(BEFORE, REGRESSION)
     assert (proved.blocks, proved.unproven) == ([], ["test_post passes without the change"])
+
+
+@slow
+def test_a_refactor_is_taken_at_the_agents_word(project):
+    apply(project, BEFORE)
+    project.configure(proof_seconds=AMPLE, skip=["lint", "format"])
+    chat = project.conversation()
+    chat.prompt()
+    apply(project, REGRESSION)
+    assert "Unproven" not in chat.stop("Refactored `postage`.").receipt
+    assert "test_post passes without the change" in project.gate("log").stdout
+
+
+@slow
+def test_a_function_whose_tests_were_skipped_is_not_called_untested(prove):
+    test = "pytest.importorskip('absent_cloud')\nassert m.load() == 2"
+    source = "def load():\n    return {0}\ndef other():\n    return {0}\n"
+    before = module("cloud", source.format(1), test, "import pytest")
+    proved = prove(before, {"src/invoicing/cloud.py": source.format(2)})
+    assert proved.unproven == ["cloud.py:3 no test runs `other`"]
 
 
 @slow

@@ -14,9 +14,10 @@ import pytest
 
 from tests.support.project import Project
 from tests.weakening.tables import cases
+from uv_gate.base.finding import Weight
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
-from uv_gate.proof import new_tests, source, targets, unfinished
+from uv_gate.proof import claims, findings, new_tests, source, targets, unfinished
 from uv_gate.proof.plugin.uv_gate_wrong import wrong
 
 PATH = "shop.py"
@@ -48,6 +49,7 @@ SAME = {
     "annotations": function("total: int = a * b", "return total", heading="def f(a: int, b):"),
     "logging": function("total = a * b", "if a:", "    log.debug('%s', a)", "return total"),
     "a rename": PLAIN.replace("def f", "def g"),
+    "another name for a variable": PLAIN.replace("total", "net"),
     "line ends": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
 }
 
@@ -56,6 +58,32 @@ SAME = {
 def test_an_edit_that_changes_no_behaviour_leaves_nothing_to_prove(change, new):
     edit = source.edit_of(PATH, change(PLAIN, new))
     assert (edit.functions, edit.changes_old_code) == ([], False)
+
+
+CHANGED = {
+    "another variable": (PLAIN, PLAIN.replace("a * b", "a * a")),
+    "two that swap": (function("return a - b"), function("return b - a")),
+    "another builtin": (function("return min(a, b)"), function("return max(a, b)")),
+    "another import": tuple(f"from m import {n}\n" + function(f"return {n}(a)") for n in "xy"),
+    "a key with its variable": tuple(function(f"{n} = a", f"return {{'{n}': {n}}}") for n in "xy"),
+}
+
+
+@cases("old, new", CHANGED)
+def test_what_only_looks_like_a_rename_is_a_change(change, old, new):
+    assert [each.name for each in source.edit_of(PATH, change(old, new)).functions] == ["f"]
+
+
+def test_a_lambda_that_became_a_function_is_not_new(change):
+    old = function("key = lambda n: -n", "return sorted(a, key=key)")
+    new = old.replace("key = lambda n: -n", "def key(n): return -n")
+    assert [each.name for each in source.edit_of(PATH, change(old, new)).functions] == ["f"]
+
+
+@pytest.mark.parametrize("value, is_due", [("self.net", False), ("self.net + 1", True)])
+def test_a_getter_needs_no_test(change, value, is_due):
+    edited = change("", function(f"return {value}", heading="def f(self):"))
+    assert source.needs_a_test(source.edit_of(PATH, edited).functions[0], edited) is is_due
 
 
 @pytest.mark.parametrize("line", ["Mode = Literal[{}]", "Mode: TypeAlias = 'list[{}]'"])
@@ -111,6 +139,12 @@ PLANTED = {
     "text": (["a = f'{a + 1}' + '.'"], []),
     "an annotation": (["a: Annotated[int, b > 1] = 1"], []),
     "a tuning value": (["timeout = a * 2", "time.sleep(a * 2)", "a = get(delay=b + 1)"], []),
+    "a long length": (["a = len(b) > 200"], []),
+    "a short one": (["a = len(b) < 8"], ["`<` could be `<=`"]),
+    "a wrong type": (["if not isinstance(a, int):", "    raise TypeError"], []),
+    "a filter for the type checker": (["a = [n for n in b if n is not None]"], []),
+    "a reset": (["self._seen = False"], []),
+    "a flag that others see": (["self.paid = False"], ["`self.paid = False` could be left out"]),
     "housekeeping": (["a.close()"], []),
 }
 
@@ -132,6 +166,39 @@ def test_what_a_changed_statement_keeps_gets_no_bug(change):
     new = old.replace("go(b)", "go(b + 1)")
     (target,) = targets.of(source.edit_of(PATH, change(old, new)).functions)
     assert [bug.told for bug in target.bugs.values()] == ["`+` could be `-`"]
+
+
+REWORDED = {
+    "the same words": ("isinstance(a.rows, (str, bytes))", "isinstance(a.rows, str)", []),
+    "a new operator": ("a.rows", "not a.rows", ["`not a.rows` could be `False`"]),
+    "a new number": ("a.rows == 2", "a.rows == 3", ["`a.rows == 3` could be `False`"]),
+    "other words": ("a.rows", "b.is_due(2)", ["`b.is_due(2)` could be `False`"]),
+}
+
+
+@cases("old, new, told", REWORDED)
+def test_a_line_that_was_only_reworded_gets_no_bug(change, old, new, told):
+    sides = (function(f"if {test}:", "    go(a)") for test in (old, new))
+    (target,) = targets.of(source.edit_of(PATH, change(*sides)).functions)
+    assert [bug.told for bug in target.bugs.values()] == told
+
+
+CLAIMS = {
+    "Refactored the parser.": False,
+    "The parser is faster.\n\nNo behaviour change.": False,
+    "Refactored the parser, and fixed the crash.": True,
+    "Added a limit.\n\nI also refactored the parser.": True,
+    "Done.": True,
+}
+
+
+@pytest.mark.parametrize("message, is_shown", CLAIMS.items())
+def test_in_a_refactor_a_planted_bug_goes_to_the_log_and_an_untested_function_does_not(
+    message, is_shown
+):
+    remarks = [findings.unproven_if_new(PATH, 1, "a bug"), findings.unproven(PATH, 1, "no test")]
+    weights = [each.weight for each in claims.heeding(message, remarks)]
+    assert weights == [Weight.UNPROVEN if is_shown else Weight.LOGGED, Weight.UNPROVEN]
 
 
 AWKWARD = """\

@@ -94,6 +94,19 @@ def test_a_test_made_easier_is_unproven(project):
     assert "Unproven: test_discount compares fewer exact values" in chat.stop().receipt
 
 
+@pytest.mark.parametrize("page, is_told", [("Total", False), ("Total, with the-footer", True)])
+def test_an_assertion_may_go_with_the_text_that_it_was_about(project, page, is_told):
+    project.configure(proof_seconds=0, skip=["lint", "format"])
+    test = "from invoicing.page import PAGE\ndef test_page():\n    assert 'Total' in PAGE\n"
+    project.write("src/invoicing/page.py", "PAGE = 'Total the-footer'\n")
+    project.write("tests/test_page.py", test + "    assert ' the-footer' in PAGE\n")
+    chat = project.conversation()
+    chat.prompt()
+    project.write("src/invoicing/page.py", f"PAGE = {page!r}\n")
+    project.write("tests/test_page.py", test)
+    assert ("compares fewer exact values" in chat.stop().receipt) is is_told
+
+
 def test_an_edited_doctest_is_unproven(project):
     project.configure(pytest_args=["--doctest-modules", "src", "tests"], proof_seconds=0)
     example = 'def one() -> int:\n    """\n    >>> one()\n    {0}\n    """\n    return {0}\n'

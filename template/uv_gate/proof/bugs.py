@@ -31,7 +31,10 @@ _TUNING = re.compile(
     r"|(chunk|buffer|batch|pool)_?size|cache|memo(?!ry)|verbos|debug|version_info|platform"
     r"|os\.name|TYPE_CHECKING|\b_*(msg|message|hint)\b"
 )
-_HOUSEKEEPING = re.compile(r"_*(a?close|flush|cleanup|dispose|release|shutdown|join|wait|__init__)")
+_HOUSEKEEPING = re.compile(
+    r"_*(a?close|flush|cleanup|dispose|release|shutdown|join|wait|clear|__init__)"
+)
+_RESET = re.compile(r"self\._\w+ = (None|False|0|''|\[\]|\{\})")
 _NO_RESULT_TO_CHECK = ("__repr__", "__hash__", "__exit__", "__aexit__", "__sizeof__", "__del__")
 _BY_CHANCE = re.compile(
     r"\b(random|secrets|uuid\d?|urandom|token_\w+|(utc)?now|today|time|monotonic|perf_counter"
@@ -46,8 +49,8 @@ class Bug(NamedTuple):
     nodes: Sequence[ast.expr | ast.stmt]
     """A statement is left out. An expression gives way to `instead`, or else to a wrong value."""
     instead: str = ""
-    is_a_bound: bool = False
-    """If a test is at the bound and still passes, both sides give the same there."""
+    may_come_to_the_same: bool = False
+    """If it sends a test the other way and that still passes, it shows no gap."""
 
 
 def wrong_result(function: Function) -> Bug | None:
@@ -66,7 +69,8 @@ def in_lines(function: Function) -> list[Bug]:
     spared = messages.preparing(function.node) | conditions.routine(function.node)
     old = _old_expressions(function)
     for kind in (_bounds, _conditions, _sums, _results, _effects):
-        for statement in (each for each in function.changed if each not in spared):
+        left_out = spared if kind is _results else spared | function.reworded
+        for statement in (each for each in function.changed if each not in left_out):
             if not isinstance(statement, ast.Raise | ast.Assert | syntax.Def | ast.ClassDef):
                 for bug in kind(statement, function):
                     if not bug.instead or syntax.shape(bug.nodes[0]) not in old:
@@ -78,6 +82,7 @@ def _old_expressions(function: Function) -> set[object]:
     """A changed statement keeps some of its bounds, sums and conditions."""
     nodes = [node for each in function.earlier for node in ast.walk(each)]
     tests = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp)]
+    tests += [test for node in nodes if isinstance(node, ast.comprehension) for test in node.ifs]
     others = (node for node in nodes if isinstance(node, ast.Compare | ast.BinOp))
     return set(map(syntax.shape, [*tests, *others]))
 
@@ -137,28 +142,29 @@ def _bounds(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for node in _expressions(statement):
         if not isinstance(node, ast.Compare) or type(node.ops[-1]) not in _BOUNDS:
             continue
-        is_moot = conditions.is_a_clamp(node, statement) or conditions.is_about_a_position(node)
+        is_moot = conditions.is_a_clamp(node, statement) or conditions.is_arbitrary(node)
         if not (_is_tuning(node) or _has_text(node) or is_moot):
             other, was, now = _BOUNDS[type(node.ops[-1])]
             changed = ast.Compare(node.left, [*node.ops[:-1], other()], node.comparators)
             told = f"`{was}` could be `{now}`"
-            yield Bug(node.lineno, told, [node], ast.unparse(changed), is_a_bound=True)
+            yield Bug(node.lineno, told, [node], ast.unparse(changed), may_come_to_the_same=True)
 
 
 def _conditions(statement: ast.AST, _: Function) -> Iterator[Bug]:
-    tests = [statement.test] if isinstance(statement, ast.If) else []
-    for node in _expressions(statement):
-        if isinstance(node, ast.IfExp) and not conditions.is_a_conversion(node.test, [node.orelse]):
-            tests.append(node.test)
-        tests += [test for each in getattr(node, "generators", ()) for test in each.ifs]
-    for test in tests:
-        if _is_tuning(test) or any(isinstance(n, ast.NamedExpr) for n in ast.walk(test)):
+    for node in (statement, *_expressions(statement)):
+        if isinstance(node, ast.IfExp) and conditions.is_a_conversion(node.test, [node.orelse]):
             continue
-        is_filter = not isinstance(statement, ast.If) or test is not statement.test
-        is_filter &= not any(getattr(n, "test", None) is test for n in _expressions(statement))
-        instead = "True" if is_filter else "False"
+        if isinstance(node, ast.If | ast.IfExp):
+            yield from _fixed(node.test, "False", conditions.may_be_a_shortcut(node))
+        for test in (test for each in getattr(node, "generators", ()) for test in each.ifs):
+            if not conditions.is_a_trivial_filter(test):
+                yield from _fixed(test, "True", may_come_to_the_same=False)
+
+
+def _fixed(test: ast.expr, instead: str, may_come_to_the_same: bool) -> Iterator[Bug]:
+    if not _is_tuning(test) and not any(isinstance(n, ast.NamedExpr) for n in ast.walk(test)):
         told = f"`{short(ast.unparse(test), 40)}` could be `{instead}`"
-        yield Bug(test.lineno, told, [test], instead)
+        yield Bug(test.lineno, told, [test], instead, may_come_to_the_same)
 
 
 def _sums(statement: ast.AST, _: Function) -> Iterator[Bug]:
@@ -180,6 +186,11 @@ def _results(statement: ast.AST, function: Function) -> Iterator[Bug]:
         yield Bug(value.lineno, f"`{function.shown}` could return a wrong value here", [value])
 
 
+def _is_a_reset(statement: ast.AST) -> bool:
+    """Of private state, which is often reset in several places to be safe."""
+    return bool(_RESET.fullmatch(ast.unparse(statement)))
+
+
 def _effects(statement: ast.AST, function: Function) -> Iterator[Bug]:
     match statement:
         case ast.Expr(ast.Call(func) | ast.Await(ast.Call(func))):
@@ -188,7 +199,7 @@ def _effects(statement: ast.AST, function: Function) -> Iterator[Bug]:
             subject = target
         case _:
             return
-    is_set_up = function.node.name == "__init__"
+    is_set_up = function.node.name == "__init__" or _is_a_reset(statement)
     if not (is_set_up or _is_tuning(subject) or _HOUSEKEEPING.fullmatch(syntax.last_name(subject))):
         told = f"`{short(ast.unparse(statement), 40)}` could be left out"
         yield Bug(statement.lineno, told, [statement])

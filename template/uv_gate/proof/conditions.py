@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
 from uv_gate.proof import statements
 from uv_gate.weakening import syntax
@@ -9,9 +10,14 @@ from uv_gate.weakening import syntax
 _INTERNAL = ("AssertionError", "RuntimeError")
 _CANNOT_HAPPEN = re.compile(r"(?i)AssertionError|unexpected|unreachable|should n(ot|ever)")
 _SHORT = re.compile(r"len\(\w+\) (== 0|<= 1|< [12])|'\\n' not in \w+")
+_RIGHT = re.compile(
+    r"(?i)allow|permi|auth|admin|owner|user|active|confirm|force|dry|token|secret|password"
+)
 _FLAG = re.compile(
-    r"(?i)\b_*(is|has|can|may|should)_|allow|permi|auth|admin|owner|user|valid|enabled|active"
-    r"|confirm|force|apply|\bok\b|success|token|secret|password|True|False"
+    rf"{_RIGHT.pattern}|\b_*(is|has|can|may|should)_|valid|enabled|apply|\bok\b|success|True|False"
+)
+_ARBITRARY = re.compile(
+    r"(i|j|idx|index) > 0|.* [<>]=? (i|j|idx)|len\(.*\) [<>]=? (\d{3,}|[A-Z_]+)"
 )
 
 
@@ -30,9 +36,31 @@ def is_a_clamp(node: ast.Compare, statement: ast.AST) -> bool:
     return not sides.isdisjoint(map(syntax.shape, [*outcomes, *lengths]))
 
 
-def is_about_a_position(node: ast.Compare) -> bool:
-    """As `i > 0` is, where the first item mostly comes to the same."""
-    return bool(re.fullmatch(r"(i|j|idx|index) > 0", ast.unparse(node)))
+def is_arbitrary(node: ast.Compare) -> bool:
+    """A position, a limit on a long length, or a float that no test could hit."""
+    text = ast.unparse(node)
+    return bool(_ARBITRARY.fullmatch(text) or _SHORT.fullmatch(text)) or "math." in text
+
+
+def may_be_a_shortcut(choice: ast.If | ast.IfExp) -> bool:
+    """An early exit, or one of two ways to a value. Not a check of a right, nor a way that acts."""
+    if _RIGHT.search(ast.unparse(choice.test)):
+        return False
+    if isinstance(choice, ast.IfExp):
+        return True
+    if any(isinstance(each, ast.Expr | ast.With | ast.AsyncWith) for each in _branch(choice)):
+        return False
+    exits = ast.Return | ast.Raise | ast.Continue | ast.Break
+    return bool(choice.orelse) or isinstance(choice.body[-1], exits)
+
+
+def _branch(choice: ast.If) -> Iterator[ast.AST]:
+    return statements.within(ast.Module(choice.body, []))
+
+
+def is_a_trivial_filter(test: ast.expr) -> bool:
+    """It is often there for the type checker alone."""
+    return ast.unparse(test).endswith(" is not None") and not isinstance(test, ast.BoolOp)
 
 
 def is_a_conversion(test: ast.expr, outcomes: list[ast.expr]) -> bool:
@@ -51,7 +79,7 @@ def routine(function: syntax.Def) -> set[ast.AST]:
 
 
 def _is_routine(choice: ast.If) -> bool:
-    """An exit for a trivial case, an empty default, a conversion, or what cannot happen."""
+    """An exit for a trivial case or a wrong type, a default, a conversion, or the impossible."""
     match [each for each in choice.body if not statements.is_idle(each)]:
         case [ast.Return() | ast.Continue() | ast.Break() as exit_]:
             return _is_a_trivial_case(choice.test) and not syntax.calls([exit_])
@@ -62,7 +90,14 @@ def _is_routine(choice: ast.If) -> bool:
             return is_in_place and is_a_conversion(choice.test, [value])
         case [*_, ast.Raise(exc)] as body if syntax.last_name(exc) in _INTERNAL:
             return bool(_CANNOT_HAPPEN.search(" ".join(map(ast.unparse, body))))
+        case [ast.Raise()]:
+            return _is_about_a_type(choice.test)
     return False
+
+
+def _is_about_a_type(test: ast.expr) -> bool:
+    asked = test.operand if isinstance(test, ast.UnaryOp) else test
+    return isinstance(asked, ast.Call) and syntax.last_name(asked) == "isinstance"
 
 
 def _is_a_trivial_case(test: ast.expr) -> bool:

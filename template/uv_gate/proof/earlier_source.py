@@ -43,7 +43,7 @@ def find(change: Change, edits: dict[str, Edit], suites: Sequence[GreenRun]) -> 
     else:
         verb = "passes" if len(added) == 1 else "pass"
         path = added[0].partition("::")[0]
-        yield findings.unproven(path, 0, f"{_names(added)} {verb} without the change")
+        yield findings.unproven_if_new(path, 0, f"{_names(added)} {verb} without the change")
 
 
 def _is_worth_a_run(change: Change, edits: dict[str, Edit], suites: Sequence[GreenRun]) -> bool:

@@ -6,11 +6,17 @@ from uv_gate.base.finding import Finding, Weight
 
 NAME = "proof"
 ANY_RESULT = "any-result"
+ABOUT_NEW_BEHAVIOUR = "new-behaviour"
+"""The rule of an entry that is a gap only if the code was meant to do something else."""
 
 
 def unproven(path: str, line: int, text: str) -> Finding:
     place = f"{posixpath.basename(path)}:{line} " if line else ""
     return Finding(NAME, path, line, "", place + text, "", Weight.UNPROVEN)
+
+
+def unproven_if_new(path: str, line: int, text: str) -> Finding:
+    return unproven(path, line, text)._replace(rule=ABOUT_NEW_BEHAVIOUR)
 
 
 def not_checked(text: str) -> Finding:

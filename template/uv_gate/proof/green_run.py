@@ -27,6 +27,9 @@ class GreenRun:
         self._coverage = run.coverage or {}
         self.passing = Counter(function_of(t) for t, how in run.outcomes.items() if how == "passed")
         """For each test, how many of its cases."""
+        self._skipped = {
+            t.partition("::")[0] for t, how in run.outcomes.items() if how == "skipped"
+        }
         self.new = new_tests.among(self.passing, change)
 
     def has_run(self, function: Function) -> bool | None:
@@ -36,6 +39,11 @@ class GreenRun:
         if not own.isdisjoint(executed):
             return True
         return None if own.isdisjoint(missing) else False
+
+    def may_have_skipped(self, function: Function) -> bool:
+        """Its tests, as those of an optional dependency are where that is missing."""
+        word = re.compile(rf"\b{function.name.partition('.')[0]}\b".encode())
+        return not function.is_new and any(word.search(self._tree.read(p)) for p in self._skipped)
 
     def that_may_run(self, functions: Sequence[Function]) -> list[set[str]]:
         """For each function, its tests and perhaps more."""

@@ -63,11 +63,8 @@ def _variable(node: ast.AST) -> str:
 
 def _names_read(statement: ast.AST) -> set[str]:
     """In its heading, or anywhere in a function or class that it defines."""
-    parts = [statement] if isinstance(statement, Def | ast.ClassDef) else _heading(statement)
+    parts = (
+        [statement] if isinstance(statement, Def | ast.ClassDef) else statements.parts(statement)
+    )
     names = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.Name))
     return {name.id for name in names if isinstance(name.ctx, ast.Load)}
-
-
-def _heading(statement: ast.AST) -> list[ast.AST]:
-    blocks = ast.stmt | ast.ExceptHandler | ast.match_case
-    return [part for part in ast.iter_child_nodes(statement) if not isinstance(part, blocks)]

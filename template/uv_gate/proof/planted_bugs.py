@@ -34,7 +34,7 @@ def find(
             not_run.append(target.function)
         noticed += len(frozenset[int]().union(*(each.noticed for each in evidence)))
         missed += filter(None, [_first_missed(target, evidence)])
-    yield from _not_run(not_run)
+    yield from _not_run(not_run, suites)
     yield from missed
     ending = ", and not all was tried" if any(each.is_cut_short for each in rounds) else ""
     tried = f"{counted(len(functions), 'function')}, {counted(noticed, 'planted bug')} noticed"
@@ -56,14 +56,16 @@ def _first_missed(target: Target, evidence: list[Evidence]) -> Finding | None:
             told = f"the new tests pass with a wrong result of `{function.shown}`"
             return findings.unproven(function.path, bug.line, told)
         if is_certain:
-            return findings.unproven(function.path, bug.line, bug.told)
+            return findings.unproven_if_new(function.path, bug.line, bug.told)
     return None
 
 
-def _not_run(functions: list[Function]) -> Iterator[Finding]:
+def _not_run(functions: list[Function], suites: Sequence[GreenRun]) -> Iterator[Finding]:
     """One entry for a file."""
     by_file: dict[str, list[Function]] = {}
     for function in sorted(functions, key=lambda each: (each.path, each.node.lineno)):
+        if any(suite.may_have_skipped(function) for suite in suites):
+            continue
         own = by_file.setdefault(function.path, [])
         if not any(function.name.startswith(f"{outer.name}.<locals>") for outer in own):
             own.append(function)

@@ -30,8 +30,8 @@ def planted(content: bytes, entries: Mapping[int, Def], bugs: Mapping[int, Bug])
                 insertions += _left_out(probe, node, lines)
             elif bug.instead:
                 instead = f"({bug.instead})"
-                if bug.is_a_bound:
-                    instead = f"{_PROBES}.bound({instead}, ({ast.unparse(node)}))"
+                if bug.may_come_to_the_same:
+                    instead = f"{_PROBES}.other_way({instead}, ({ast.unparse(node)}))"
                 start = f"({instead} if {_PROBES}.at({probe}) else ("
                 insertions += _around(node, 1, start, "))")
             else:

@@ -11,6 +11,7 @@ from uv_gate.git.change import Change
 from uv_gate.project import layout
 from uv_gate.project.checkout import Project
 from uv_gate.proof import statements
+from uv_gate.proof.rewording import Rewording
 from uv_gate.weakening import syntax
 from uv_gate.weakening.syntax import Def
 
@@ -29,6 +30,8 @@ class Function(NamedTuple):
     """What had its name before the change."""
     is_written: bool
     """Its code is this change's own, and was not just moved or edited."""
+    reworded: set[ast.AST]
+    """Of its new statements, those that only say in other words what an old one said."""
 
     @property
     def is_new(self) -> bool:
@@ -73,14 +76,21 @@ def edit_of(path: str, change: Change) -> Edit:
 
 
 def needs_a_test(function: Function, change: Change) -> bool:
-    """Not a declaration, an aid to debugging, or what is marked as beyond the tests."""
+    """Not a declaration, a getter, an aid to debugging, or what is marked as beyond the tests."""
     node = function.node
     heading = change.after.lines(function.path)[node.lineno - 1 : node.body[0].lineno]
     is_exempt = node.name == "__repr__" or re.search(r"(?i)pragma:? *no *cover", "".join(heading))
-    return not is_exempt and any(
+    return not (is_exempt or _is_a_getter(node)) and any(
         syntax.last_name(getattr(each, "exc", None)) != "NotImplementedError"
         for each in statements.within(node)
     )
+
+
+def _is_a_getter(node: Def) -> bool:
+    match list(statements.within(node)):
+        case [ast.Return(ast.Attribute(ast.Name("self")))]:
+            return True
+    return False
 
 
 def _changed_functions(
@@ -88,18 +98,22 @@ def _changed_functions(
 ) -> Iterator[Function]:
     old_text, new_text = change.before.lines(path), change.after.lines(path)
     namesakes: dict[str, list[Def]] = {}
+    rewording = Rewording(old, new)
     for name, node in statements.functions(old):
         namesakes.setdefault(name, []).append(node)
     for name, node in statements.functions(new):
         earlier = namesakes.get(name, [])
         if any(_text(each, old_text) == _text(node, new_text) for each in earlier):
             continue
-        if statements.behaviour(node) in map(statements.behaviour, earlier):
+        if any(rewording.does_the_same(each, node) for each in earlier):
+            continue
+        if not earlier and rewording.was_a_lambda(node):
             continue
         own, changed = list(statements.within(node)), _new_statements(path, change, node, earlier)
         is_written = len(changed) > len(own) / 2 if not earlier else len(changed) == len(own)
         if earlier or changed or not own:  # Otherwise it was moved or renamed.
-            yield Function(path, name, node, changed, earlier, is_written)
+            reworded = rewording.among(changed, earlier)
+            yield Function(path, name, node, changed, earlier, is_written, reworded)
 
 
 def _new_statements(path: str, change: Change, node: Def, earlier: list[Def]) -> list[ast.AST]:

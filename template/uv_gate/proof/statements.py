@@ -51,6 +51,12 @@ def heading(node: ast.AST) -> object:
     return type(node), *(syntax.shape(getattr(node, name, None)) for name in fields)
 
 
+def parts(statement: ast.AST) -> list[ast.AST]:
+    """All but its blocks."""
+    blocks = ast.stmt | ast.ExceptHandler | ast.match_case
+    return [part for part in ast.iter_child_nodes(statement) if not isinstance(part, blocks)]
+
+
 def behaviour(function: Def) -> object:
     """Equal for functions that do the same."""
     defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]

@@ -19,6 +19,7 @@ from uv_gate.project import plan as plan_file
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout, Project, RunOptions
 from uv_gate.project.settings import Autofix, Settings
+from uv_gate.proof import claims
 from uv_gate.rescue.work import note_ending
 from uv_gate.suite import runs
 from uv_gate.turn import (
@@ -84,7 +85,8 @@ def review_turn(
         )
     rewritten = _rewritten(event, checked, own, fixable)
     added = _new_dependencies(checked.checkout, turn, own, wrote)
-    verdict = together([waiting, checked.verdict._replace(red=red), ending])
+    remarks = claims.heeding(event.last_message, checked.verdict.remarks)
+    verdict = together([waiting, checked.verdict._replace(red=red, remarks=remarks), ending])
     if turn.start and not turn.scope and (verdict.ran or red):
         _note_ending(repository, turn.start, checked.change, wrote, is_red=bool(red))
     resumed = own_work.tree_at(repository, turn, turn.resumed)

@@ -4,14 +4,14 @@ import ast
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from uv_gate.base.finding import Finding, Weight
 from uv_gate.checks import extra
 from uv_gate.suite import runs
 from uv_gate.weakening import syntax
 from uv_gate.weakening.findings import NAME, weakened
-from uv_gate.weakening.sides import Sides
+from uv_gate.weakening.sides import WORD, Sides
 from uv_gate.weakening.written_tests import Test
 
 _EXACT_CALL = re.compile(r"assert\w*(Equal|_equal|close|_with|In$|Is$)\w*|raises")
@@ -33,17 +33,34 @@ def _easier_tests(sides: Sides) -> Iterator[str]:
         for test in sides.old.tests(path):
             was, now = sides.old.test(test), sides.new.test(test)
             is_kept = was and now and syntax.shape(was.node.args) == syntax.shape(now.node.args)
-            if was and now and is_kept and _exact_assertions(now) < _exact_assertions(was):
+            if was and now and is_kept and _compares_less(was, now, sides):
                 yield f"{test.rpartition('::')[2]} compares fewer exact values than it did"
 
 
-def _exact_assertions(test: Test) -> int:
+def _compares_less(was: Test, now: Test, sides: Sides) -> bool:
+    """An assertion may go along with the text or the attribute that the source has lost."""
+    before, after = _exact_assertions(was), _exact_assertions(now)
+    if len(after) >= len(before):
+        return False
+    retired = (_terms(was.code) - _terms(now.code)) & sides.words_lost
+    return len(after) < sum(retired.isdisjoint(_terms([each])) for each in before)
+
+
+def _exact_assertions(test: Test) -> list[ast.AST]:
     nodes = list(syntax.walk(test.code))
-    compared = syntax.walk(node for node in nodes if isinstance(node, ast.Assert))
-    calls = (syntax.last_name(node) for node in nodes if isinstance(node, ast.Call))
-    return sum(isinstance(node, ast.Eq | ast.In | ast.NotIn | ast.Is) for node in compared) + sum(
-        bool(_EXACT_CALL.fullmatch(name)) for name in calls
-    )
+    asserted = syntax.walk(node for node in nodes if isinstance(node, ast.Assert))
+    exact = ast.Eq | ast.In | ast.NotIn | ast.Is
+    compared = (n for n in asserted for op in getattr(n, "ops", ()) if isinstance(op, exact))
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    return [*compared, *(call for call in calls if _EXACT_CALL.fullmatch(syntax.last_name(call)))]
+
+
+def _terms(code: Iterable[ast.AST]) -> set[str]:
+    """Its attributes, and the longer words of its texts."""
+    nodes = list(syntax.walk(code))
+    texts = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
+    attributes = (node.attr for node in nodes if isinstance(node, ast.Attribute))
+    return set(re.findall(WORD, " ".join([*texts, *attributes])))
 
 
 def _edited_examples(sides: Sides) -> Iterator[str]:

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "8793a9b915c4b9947ae8037de58825b6a762d29391eab83303cc7b27690377df"
+SHA256 = "8f85df0eae5dc896adda3e2744ec9f95701fe7dffbcf37285b40737a34ca502d"

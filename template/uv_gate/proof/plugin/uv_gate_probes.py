@@ -45,8 +45,8 @@ def at(probe: int) -> bool:
     return probe == _bug
 
 
-def bound(outcome: Any, usual: Any) -> Any:
-    """A comparison's outcome with the bug on. It differs only if a test is at the bound."""
+def other_way(outcome: Any, usual: Any) -> Any:
+    """A condition's outcome with the bug on. It differs if a test has the case in question."""
     with suppress(Exception):  # An array or a query is neither true nor false.
         if bool(outcome) != bool(usual):
             _excuse()
