@@ -24,7 +24,10 @@ def workbench():
         shutil.copytree(REPOSITORY / "template", scratch / "source/template")
         shutil.copy(REPOSITORY / "copier.yml", scratch / "source")
         wheel.rebuild(REPOSITORY, scratch / "source" / wheel.GATE)
-        (scratch / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        # git's upkeep would run in the background, beside what is timed.
+        quiet = "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+        user = "[user]\nname = Test\nemail = test@example.com\n"
+        (scratch / "gitconfig").write_text(user + quiet)
         os.environ.setdefault("UV_CACHE_DIR", os.popen("uv cache dir").read().strip())
         os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
         os.environ["GIT_CONFIG_GLOBAL"] = str(scratch / "gitconfig")

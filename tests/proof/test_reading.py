@@ -99,7 +99,7 @@ PLANTED = {
     "a store": (["a.paid = b"], ["`a.paid = b` could be left out"]),
     "logging": (["logger.info('%s', a + 1)", "a = b"], []),
     "a message": (["raise ValueError(a + 1)"], []),
-    "a figure in a message": (["n = b / 1024", "c = n + 1", "echo(f'{c} kB')"], []),
+    "a figure in a message": (["n = b / 1000", "c = n + 1", "echo(f'{c} kB')"], []),
     "a count in an error": (["n = a + 1", "raise ValueError(n)"], []),
     "a figure that is also used": (
         ["n = b / 8", "print(n)", "c = n", "del b[c]"],
@@ -135,7 +135,18 @@ PLANTED = {
         ["`isinstance(a, Path)` could be `False`"],
     ),
     "an error on the console": (["console_error(a + 1)", "a = b"], []),
-    "a cut": (["if len(a) > 50:", "    a = a[:47] + '...'"], ["`len(a) > 50` could be `False`"]),
+    "a cut": (["if len(a) > 50:", "    a = a[:50]"], ["`len(a) > 50` could be `False`"]),
+    "a cut for people": (["if len(a) > 50:", "    a = a[:47] + '...'"], []),
+    "kilobytes": (["a = b / 1024"], []),
+    "a missing file": (["if not a.exists():", "    return"], []),
+    "a file that is needed": (
+        ["if not a.exists():", "    raise KeyError"],
+        ["`not a.exists()` could be `False`"],
+    ),
+    "a type that is a right": (
+        ["if not isinstance(a, Admin):", "    raise KeyError"],
+        ["`not isinstance(a, Admin)` could be `False`"],
+    ),
     "text": (["a = f'{a + 1}' + '.'"], []),
     "an annotation": (["a: Annotated[int, b > 1] = 1"], []),
     "a tuning value": (["timeout = a * 2", "time.sleep(a * 2)", "a = get(delay=b + 1)"], []),
@@ -188,6 +199,8 @@ CLAIMS = {
     "The parser is faster.\n\nNo behaviour change.": False,
     "Refactored the parser, and fixed the crash.": True,
     "Added a limit.\n\nI also refactored the parser.": True,
+    "Fixed the type errors.": False,
+    "Fixed the type errors and a bug in the total.": True,
     "Done.": True,
 }
 

@@ -28,11 +28,11 @@ _SUMS: dict[type, tuple[type[ast.operator], str, str]] = {
 }
 _TUNING = re.compile(
     r"(?i)time_?out|delay|sleep|backoff|jitter|interval|retries|elapsed|monotonic|perf_counter"
-    r"|(chunk|buffer|batch|pool)_?size|cache|memo(?!ry)|verbos|debug|version_info|platform"
-    r"|os\.name|TYPE_CHECKING|\b_*(msg|message|hint)\b"
+    r"|(chunk|buffer|batch|pool)_?size|cache|memo(?!ry)|precomput|verbos|debug|version_info"
+    r"|platform|os\.name|TYPE_CHECKING|\b_*(msg|message|hint)\b"
 )
 _HOUSEKEEPING = re.compile(
-    r"_*(a?close|flush|cleanup|dispose|release|shutdown|join|wait|clear|__init__)"
+    r"_*(a?close|flush|seek|cleanup|dispose|release|shutdown|join|wait|clear|mkdir|__init__)"
 )
 _RESET = re.compile(r"self\._\w+ = (None|False|0|''|\[\]|\{\})")
 _NO_RESULT_TO_CHECK = ("__repr__", "__hash__", "__exit__", "__aexit__", "__sizeof__", "__del__")
@@ -63,7 +63,7 @@ def wrong_result(function: Function) -> Bug | None:
 
 def in_lines(function: Function) -> list[Bug]:
     """Bounds first, then conditions, sums, results and effects."""
-    if function.node.name in _NO_RESULT_TO_CHECK:
+    if function.node.name in _NO_RESULT_TO_CHECK or "precomput" in function.node.name:
         return []
     by_line: dict[int, Bug] = {}
     spared = messages.preparing(function.node) | conditions.routine(function.node)
@@ -171,6 +171,8 @@ def _sums(statement: ast.AST, _: Function) -> Iterator[Bug]:
     for node in _expressions(statement):
         if not isinstance(node, ast.BinOp) or type(node.op) not in _SUMS or _is_tuning(node):
             continue
+        if ast.unparse(node).endswith("/ 1024"):
+            continue  # A size for people to read.
         if not _has_text(node) and any(isinstance(part, ast.Name) for part in ast.walk(node)):
             other, was, now = _SUMS[type(node.op)]
             changed = copy.copy(node)

@@ -46,7 +46,7 @@ def may_be_a_shortcut(choice: ast.If | ast.IfExp) -> bool:
     """An early exit, or one of two ways to a value. Not a check of a right, nor a way that acts."""
     if _RIGHT.search(ast.unparse(choice.test)):
         return False
-    if isinstance(choice, ast.IfExp):
+    if isinstance(choice, ast.IfExp) or _SHORT.fullmatch(ast.unparse(choice.test)):
         return True
     if any(isinstance(each, ast.Expr | ast.With | ast.AsyncWith) for each in _branch(choice)):
         return False
@@ -79,12 +79,14 @@ def routine(function: syntax.Def) -> set[ast.AST]:
 
 
 def _is_routine(choice: ast.If) -> bool:
-    """An exit for a trivial case or a wrong type, a default, a conversion, or the impossible."""
+    """A trivial case, a wrong type, a default, a cut, a conversion, or the impossible."""
     match [each for each in choice.body if not statements.is_idle(each)]:
         case [ast.Return() | ast.Continue() | ast.Break() as exit_]:
             return _is_a_trivial_case(choice.test) and not syntax.calls([exit_])
         case [ast.Assign(_, value)] if ast.unparse(value) in ("[]", "{}", "set()"):
             return _is_a_trivial_case(choice.test)
+        case [ast.Assign([target], ast.BinOp(ast.Subscript(whole), _, ast.Constant("..." | "…")))]:
+            return ast.unparse(target) == ast.unparse(whole)
         case [ast.Assign([target], ast.Call(_, [first, *_]) as value)]:
             is_in_place = ast.unparse(target) == ast.unparse(first)
             return is_in_place and is_a_conversion(choice.test, [value])
@@ -96,8 +98,8 @@ def _is_routine(choice: ast.If) -> bool:
 
 
 def _is_about_a_type(test: ast.expr) -> bool:
-    asked = test.operand if isinstance(test, ast.UnaryOp) else test
-    return isinstance(asked, ast.Call) and syntax.last_name(asked) == "isinstance"
+    is_asked = re.match(r"(not )?(all\(+)?(isinstance|type)\(", text := ast.unparse(test))
+    return bool(is_asked) and not isinstance(test, ast.BoolOp) and not _RIGHT.search(text)
 
 
 def _is_a_trivial_case(test: ast.expr) -> bool:
@@ -107,6 +109,8 @@ def _is_a_trivial_case(test: ast.expr) -> bool:
             return all(map(_is_a_trivial_case, values))
         case ast.UnaryOp(ast.Not(), ast.Call(ast.Name("hasattr" | "isinstance"))):
             return True
+        case ast.UnaryOp(ast.Not(), ast.Call(ast.Attribute(_, "exists"), [])):
+            return not _FLAG.search(ast.unparse(test))
         case ast.UnaryOp(ast.Not(), ast.Name() | ast.Attribute()) | ast.Compare(_, [ast.Is()]):
             return not _FLAG.search(ast.unparse(test))
     return bool(_SHORT.fullmatch(ast.unparse(test)))

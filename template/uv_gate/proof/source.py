@@ -16,6 +16,7 @@ from uv_gate.weakening import syntax
 from uv_gate.weakening.syntax import Def
 
 _ABOUT_THE_MODULE = ("__all__", "__version__", "__slots__")
+_ONLY_RUN_BY_HAND = {"benchmark", "benchmarks", "examples"}
 _TYPES = ("Literal", "Union", "Optional", "Callable", "TypeVar", "ParamSpec", "TypeAlias")
 
 
@@ -60,7 +61,7 @@ def changed_files(project: Project, change: Change) -> list[str]:
         if not (paths.is_test_code(path) or paths.is_migration(path) or syntax.is_agents_own(path))
         if not paths.matches(path, project.settings.ignore)
     ]
-    shipped = layout.shipped(project, change.after) if code else []
+    shipped = set(layout.shipped(project, change.after) if code else ()) - _ONLY_RUN_BY_HAND
     return [path for path in code if project.local(path).split("/")[0] in shipped]
 
 

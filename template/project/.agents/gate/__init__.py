@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "8f85df0eae5dc896adda3e2744ec9f95701fe7dffbcf37285b40737a34ca502d"
+SHA256 = "6ec4fef43762d67a78cb5bca978d538f1d99b67740858e1d588a6d2cc3937ea0"
