@@ -62,6 +62,7 @@ def test_an_edit_that_changes_no_behaviour_leaves_nothing_to_prove(change, new):
 
 CHANGED = {
     "another variable": (PLAIN, PLAIN.replace("a * b", "a * a")),
+    "one for two": (PLAIN, PLAIN.replace("a, b", "a").replace("a * b", "a * a")),
     "two that swap": (function("return a - b"), function("return b - a")),
     "another builtin": (function("return min(a, b)"), function("return max(a, b)")),
     "another import": tuple(f"from m import {n}\n" + function(f"return {n}(a)") for n in "xy"),

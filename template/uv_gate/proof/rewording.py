@@ -12,8 +12,6 @@ from uv_gate.weakening.syntax import Def
 
 _MOST_COMPARED = 300
 _OPERATORS = ast.operator | ast.cmpop | ast.boolop | ast.unaryop
-_NAME = re.compile(r"(?<=Name'>, \"')(\w+)")
-"""A variable's, in the text of a shape."""
 
 
 class _Wording(NamedTuple):
@@ -35,12 +33,13 @@ class Rewording:
         self._old, self._new = old, new
 
     def does_the_same(self, earlier: Def, function: Def) -> bool:
-        """A variable may have another name, if its old one is gone: then none was swapped."""
-        was, now = (_NAME.split(repr(statements.behaviour(each))) for each in (earlier, function))
-        if was == now or len(was) != len(now):
-            return was == now
-        gone = (_defined(earlier) - _mentioned(function)) | self._gone
-        return all(old == new or old in gone for old, new in zip(was, now, strict=True))
+        """A variable that is gone may have left its place to a new one."""
+        was, now = statements.behaviour(earlier), statements.behaviour(function)
+        if was == now:
+            return True
+        had, has = _mentioned(earlier), _mentioned(function)
+        gone = (_defined(earlier) - has) | (self._gone & had)
+        return _is_renamed(was, now, set(map(repr, gone)), set(map(repr, has - had)))
 
     def was_a_lambda(self, function: Def) -> bool:
         match list(statements.within(function)):
@@ -67,6 +66,16 @@ class Rewording:
     @cached_property
     def _lambdas(self) -> set[object]:
         return {syntax.shape(n.body) for n in ast.walk(self._old) if isinstance(n, ast.Lambda)}
+
+
+def _is_renamed(was: object, now: object, gone: set[str], come: set[str]) -> bool:
+    """Of two shapes."""
+    match was, now:
+        case (ast.Name, old, _), (ast.Name, new, _):
+            return old == new or (old in gone and new in come)
+        case [*olds], [*news] if len(olds) == len(news):
+            return all(_is_renamed(a, b, gone, come) for a, b in zip(olds, news, strict=True))
+    return was == now
 
 
 def _statements(module: ast.Module) -> list[ast.AST]:

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "6ec4fef43762d67a78cb5bca978d538f1d99b67740858e1d588a6d2cc3937ea0"
+SHA256 = "0f99c79f54020250eca8deb66ef65828e8e56096fd2117b6c13266f07f3597e1"
