@@ -19,7 +19,7 @@ class Event:
         self.raw, self.home = raw, home
         """The checkout whose launcher the client has started."""
         try:
-            payload = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
+            payload = json.loads(raw.decode("utf-8-sig", "replace"))
         except ValueError:
             payload = None
         self.name = _text(payload, "hook_event_name")

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterator
 
 from uv_gate.proof import statements
 from uv_gate.weakening import syntax
@@ -48,14 +47,11 @@ def may_be_a_shortcut(choice: ast.If | ast.IfExp) -> bool:
         return False
     if isinstance(choice, ast.IfExp) or _SHORT.fullmatch(ast.unparse(choice.test)):
         return True
-    if any(isinstance(each, ast.Expr | ast.With | ast.AsyncWith) for each in _branch(choice)):
+    branch = statements.within(ast.Module(choice.body, []))
+    if any(isinstance(each, ast.Expr | ast.With | ast.AsyncWith) for each in branch):
         return False
     exits = ast.Return | ast.Raise | ast.Continue | ast.Break
     return bool(choice.orelse) or isinstance(choice.body[-1], exits)
-
-
-def _branch(choice: ast.If) -> Iterator[ast.AST]:
-    return statements.within(ast.Module(choice.body, []))
 
 
 def is_a_trivial_filter(test: ast.expr) -> bool:
@@ -109,8 +105,10 @@ def _is_a_trivial_case(test: ast.expr) -> bool:
             return all(map(_is_a_trivial_case, values))
         case ast.UnaryOp(ast.Not(), ast.Call(ast.Name("hasattr" | "isinstance"))):
             return True
-        case ast.UnaryOp(ast.Not(), ast.Call(ast.Attribute(_, "exists"), [])):
-            return not _FLAG.search(ast.unparse(test))
-        case ast.UnaryOp(ast.Not(), ast.Name() | ast.Attribute()) | ast.Compare(_, [ast.Is()]):
+        case (
+            ast.UnaryOp(ast.Not(), ast.Name() | ast.Attribute())
+            | ast.UnaryOp(ast.Not(), ast.Call(ast.Attribute(_, "exists"), []))
+            | ast.Compare(_, [ast.Is()])
+        ):
             return not _FLAG.search(ast.unparse(test))
     return bool(_SHORT.fullmatch(ast.unparse(test)))

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "0f99c79f54020250eca8deb66ef65828e8e56096fd2117b6c13266f07f3597e1"
+SHA256 = "a733496acbe57e79709408016b12a9bbcce6225d1054f77e3b46580bb3bd6152"
