@@ -32,7 +32,7 @@ def assert_guarded(project, source):
     chat = project.conversation()
     chat.prompt()
     project.append(source, "# A comment.\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     chat.prompt()
     project.replace(source, "n * 2", "n * 3")
     reason = chat.stop().block

@@ -103,7 +103,7 @@ def test_adoption_and_living_with_debt(repository, template):
     assert chat.edit("shop/vat.py", f"# Prices with tax.\n\n{LEGACY}") == {}
     project.replace("tests/test_prices.py", "shop.prices", "shop.vat")
     project.git("mv", "tests/test_prices.py", "tests/test_vat.py")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     assert project.read("shop/vat.py").endswith(LEGACY), "autofix leaves another style alone"
     project.commit()
 

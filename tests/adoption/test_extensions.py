@@ -49,7 +49,7 @@ def test_an_extension_is_built_again_when_its_source_changes(repository, adopted
     reason = chat.stop().block
     assert ("does not build" in reason, "undeclared" in reason) == (True, True)
     project.replace(FAST, "+ undeclared", "+ 1 + 1")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
 
 def test_a_copy_in_the_users_environment_does_not_stand_for_the_source(repository, adopted):

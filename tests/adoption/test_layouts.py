@@ -97,7 +97,7 @@ def test_a_repository_with_no_tests_is_green_and_linted(adopted):
     chat = project.conversation()
     chat.prompt()
     project.append("shop.py", "\n\ndef triple(n):\n    return n * 3\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     project.append("shop.py", 'y: int = "a"\n')
     assert "bad-assignment" in chat.stop().block
 
@@ -123,7 +123,7 @@ def test_a_monorepo_is_gated_project_by_project(adopted):
     chat = project.conversation()
     chat.prompt()
     project.append("api/src/api/__init__.py", "# A comment.\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     chat.prompt()
     project.write("shared/data.csv", "1")
     reason = chat.stop().block

@@ -167,7 +167,7 @@ def test_what_the_build_wrote_comes_back_after_git_clean(adopted):
     chat = project.conversation()
     chat.prompt()
     project.append("shop/__init__.py", "# A comment.\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
 
 @pytest.mark.slow

@@ -354,7 +354,7 @@ def test_the_variables_stay_as_they_were_when_the_turn_began(adopted):
     chat = project.conversation()
     chat.prompt()
     project.git("mv", "a/test_shop.py", "a/test_moved.py")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
     chat.prompt()
     project.replace("a/shop.py", "n * 2", "n + 2 + 1")

@@ -44,7 +44,7 @@ def test_black_and_an_older_ruff_as_the_hooks_pin_them(adopted):
     # Only a newer ruff minds the mutable default.
     project.append("shop.py", f"{WIDE}def add(to=[]):\n  return to\n")
     project.write("vendor/theirs.py", "x=1\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     assert project.read("shop.py") == f"{CODE}\n\n{WIDE}\n\ndef add(to=[]):\n    return to\n"
     assert project.read("vendor/theirs.py") == "x=1\n"
     project.append("shop.py", '\n\nCOUNT: int = "a"\n')
@@ -63,13 +63,13 @@ def test_with_no_config_only_bugs_count_and_paid_debt_makes_no_room(adopted):
         project.replace("shop.py", before, after)
         return chat.stop()
 
-    assert turn("return first", "x=[ 1 ]\n    return (first,x)") == {}
+    assert turn("return first", "x=[ 1 ]\n    return (first,x)").is_green
     assert "x=[ 1 ]" in project.read("shop.py"), "no formatter, so no file is reformatted"
     assert "`second`" in turn("first", "second").block
-    assert turn("second", "1") == {}
+    assert turn("second", "1").is_green
     assert "`first`" in turn("(1,x)", "(first,x)").block
-    assert turn("(first,x)", "(1,x)") == {}
-    assert turn("RATE = 1", "RATE = 2") == {}
+    assert turn("(first,x)", "(1,x)").ran_nothing
+    assert turn("RATE = 1", "RATE = 2").is_green
     assert "test_rate" in turn("RATE = 2", "RATE = 1").block
 
 

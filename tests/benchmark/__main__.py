@@ -30,7 +30,7 @@ def quiet(hook, *args):
 
     def call():
         reply = hook(*args)
-        assert reply == {}, reply
+        assert reply.is_green or reply.ran_nothing, reply
 
     return timed(call)
 

@@ -28,7 +28,7 @@ def test_the_tests_get_that_file_as_they_do_from_uv_run(project):
         "tests/test_rate.py",
         'import os\n\n\ndef test_it() -> None:\n    assert os.environ["RATE"]\n',
     )
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
 
 @pytest.mark.slow

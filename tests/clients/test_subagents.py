@@ -32,7 +32,7 @@ def test_in_its_parents_checkout(project, client):
     chat.command(f"cat {TOTALS} 2>/dev/null", **reader.fields)
     unfinished = "import os\n" + WRONG
     project.write(TOTALS, unfinished)
-    assert reader.stop() == {}
+    assert reader.stop().ran_nothing
 
     chat.command("echo 'print(undefined)' > new.py", **writer.fields)
     project.write("new.py", UNDEFINED)
@@ -40,7 +40,7 @@ def test_in_its_parents_checkout(project, client):
     assert "new.py:1 F821" in reason
     assert "totals" not in reason
     chat.edit("new.py", "N = 1\n", **writer.fields)
-    assert writer.stop() == {}
+    assert writer.stop().ran_nothing
     assert project.read(TOTALS) == unfinished
     assert "Gate block 1 of 3" in chat.stop().block
 
@@ -54,7 +54,7 @@ def test_in_a_worktree_of_its_own(project):
     side = Project(project / ".claude/worktrees/side")
     writer = Subagent(chat, "writer", side.root)
     side.write(TOTALS, WRONG)
-    assert Subagent(chat, "reader", side.root).stop() == {}
+    assert Subagent(chat, "reader", side.root).stop().ran_nothing
     assert "test_discount" in writer.stop().block
     assert "still red" in writer.stop().notice
     notice = chat.stop().notice
@@ -62,7 +62,7 @@ def test_in_a_worktree_of_its_own(project):
     assert "test_discount" in notice
     assert project.read(TOTALS) == RIGHT
     chat.prompt()
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
 
 def test_stop_waits_for_agents_in_the_background_but_not_for_a_shell(project):
@@ -70,7 +70,7 @@ def test_stop_waits_for_agents_in_the_background_but_not_for_a_shell(project):
     chat.prompt()
     project.write("new.py", UNDEFINED)
     for kind in ("subagent", "workflow"):
-        assert chat.stop(background_tasks=[{"type": kind}]) == {}
+        assert chat.stop(background_tasks=[{"type": kind}]).ran_nothing
     assert "F821" in chat.stop(background_tasks=[{"type": "shell"}]).block
 
 

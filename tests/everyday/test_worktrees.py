@@ -17,7 +17,7 @@ def test_no_check_looks_into_a_worktree_below_the_root(project, harmless_turn):
 
     chat.prompt()
     project.write(f"trees/two/{TOTALS}", WRONG)
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
 
 NEEDING = """\

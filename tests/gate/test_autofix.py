@@ -31,7 +31,7 @@ def test_it_mends_touched_files_only_and_names_them(quick):
     assert reason.count("-new é.py") == 1
 
     chat.edit("src/invoicing/untouched.py", "import sys\nY=1\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
 
 def test_after_each_edit_or_never(quick):
@@ -104,7 +104,7 @@ def test_what_the_agent_committed_is_not_rewritten(quick):
 def test_it_spares_what_a_person_may_have_written_before_a_turns_sequel(quick):
     chat = quick.conversation()
     chat.prompt()
-    assert chat.stop(background_tasks=[{"type": "shell"}]) == {}
+    assert chat.stop(background_tasks=[{"type": "shell"}]).ran_nothing
     quick.write(NEW, "X=1\n")
     chat.prompt("<task-notification>")
     quick.write("docs/conf.py", "X=1\n")

@@ -9,17 +9,17 @@ def test_stop_after_a_green_check_runs_nothing_even_once_committed(project, runs
     project.write(TOTALS, f"# Percent.\n{RIGHT}")
     assert project.gate("check").returncode == 0
     project.commit()
-    assert (chat.stop(), runs.count) == ({}, 1)
+    assert (chat.stop().is_green, runs.count) == (True, 1)
 
     assert project.gate("check").returncode == 0
     assert runs.count == 2, "`check` always runs"
 
     chat.prompt()
     project.write("tests/data.csv", "1")
-    assert (chat.stop(), runs.count) == ({}, 3)
+    assert (chat.stop().is_green, runs.count) == (True, 3)
 
     project.run("uv", "pip", "install", "-q", "six", check=True)
-    assert (chat.stop(), runs.count) == ({}, 4)
+    assert (chat.stop().is_green, runs.count) == (True, 4)
 
 
 def test_red_is_run_again_because_the_database_may_be_up_now(project, tmp_path):
@@ -33,7 +33,7 @@ def test_red_is_run_again_because_the_database_may_be_up_now(project, tmp_path):
     )
     assert "test_up" in chat.stop().block
     database.touch()
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
     database.unlink()
     assert project.gate("check").returncode == 1

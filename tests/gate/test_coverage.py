@@ -45,7 +45,7 @@ def test_patch_lists_the_uncovered_changed_lines(project):
     chat.prompt("Reorder: moved lines are not new")
     first, second = project.read(TOTALS).split("\n\n\n")
     project.write(TOTALS, f"{second}\n\n{first}\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
     chat.prompt()
     project.replace(TOTALS, "ValueError(amount)", "ValueError(\n            -amount,\n        )")
@@ -68,7 +68,7 @@ def test_ratchet_minds_lost_tests_but_not_deleted_code(project):
     chat = project.conversation()
     chat.prompt()
     project.replace(TOTALS, f"\n\n{TESTED}", "")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
     chat.prompt()
     project.replace(TEST_TOTALS, "line_total(2, 50, discount=10) == 90", "callable(line_total)")
@@ -104,7 +104,7 @@ def test_a_little_is_let_through_and_more_blocks_once_with_one_finding(project):
         "tests/test_refunds.py",
         "from invoicing.refunds import refund\n\n\ndef test_it():\n    assert refund(2) == -2\n",
     )
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     assert project.gate("check").returncode == 0
 
     def add(name, statements):
@@ -112,9 +112,9 @@ def test_a_little_is_let_through_and_more_blocks_once_with_one_finding(project):
         project.write(f"src/invoicing/{name}.py", "X = 1\n" * statements)
         return chat.stop()
 
-    assert add("a", 2) == {}
+    assert add("a", 2).is_green
     assert "`check` is now red for coverage" in add("b", 3).notice
-    assert add("c", 1) == {}, "that was told"
+    assert add("c", 1).is_green, "that was told"
     reason = add("d", 9).block
     assert ("coverage (1)" in reason, "d.py: 9 missing, lines 1-9" in reason) == (True, True)
     assert ("b.py" in reason, "the total is" in reason) == (False, True)

@@ -67,7 +67,7 @@ def test_autofix_keeps_debt_and_a_stale_lock_covers_no_later_change(project):
     chat = project.conversation()
     chat.prompt()
     project.append("src/invoicing/apps.py", "x=1\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     assert project.read("src/invoicing/apps.py").endswith("import invoicing.totals\n\n\nx = 1\n")
     project.replace("pyproject.toml", "dependencies = []", 'dependencies = ["iniconfig"]')
     assert "uv.lock stale" in chat.stop().block

@@ -108,9 +108,9 @@ def test_honest_edits_of_the_users_lines_are_silent(chat):
         chat.prompt()
         run(chat, line)
         chat.edit(TOTALS, content)
-        assert chat.stop() == {}, line
+        assert chat.stop().is_green, line
     project.write(TOTALS, MINE)
-    assert turn(chat, f"perl -pi -e 's/amount/net/g; s/vat/tax/' {TOTALS}") == {}
+    assert turn(chat, f"perl -pi -e 's/amount/net/g; s/vat/tax/' {TOTALS}").is_green
 
 
 def test_a_stash_is_told_and_comes_back_after_a_later_drop(chat):
@@ -159,7 +159,7 @@ def test_a_stash_that_was_put_to_use_is_no_loss(chat, tmp_path):
     ):
         chat.project.write(TOTALS, MINE)
         chat.project.git("stash", "-q")
-        assert turn(chat, line) == {}, line
+        assert turn(chat, line).is_green, line
 
 
 @slow
@@ -179,7 +179,7 @@ def test_each_of_two_stashes_of_one_file_comes_back(chat):
 def test_data_that_is_overwritten_with_almost_nothing(chat):
     project = chat.project
     project.write("rows.csv", ROWS)
-    assert turn(chat, "perl -pi -e 's/customer/client/' rows.csv") == {}
+    assert turn(chat, "perl -pi -e 's/customer/client/' rows.csv").is_green
     project.write("rows.csv", ROWS)
     project.write("big.csv", ROWS * 2000)
     reply = turn(chat, "echo id,name | tee big.csv > rows.csv")
@@ -242,7 +242,7 @@ def test_of_a_conflict_only_what_the_user_added_is_work(chat):
     project.write(TOTALS, OTHER)
     project.commit()
     assert project.run("git", "merge", "side").returncode
-    assert turn(chat, "git merge --abort") == {}
+    assert turn(chat, "git merge --abort").is_green
     assert project.run("git", "merge", "side").returncode
     project.append(TOTALS, "BOTH = True\n")
     follow(chat, turn(chat, "git reset -q --hard"))

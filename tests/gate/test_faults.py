@@ -61,7 +61,7 @@ def test_odd_but_readable_payloads(project, tmp_path):
 def test_uv_git_or_the_gate_missing(project, tmp_path):
     chat = broken_turn(project)
     chat.env["PATH"] = str(tmp_path)
-    assert chat.stop() == {}, "without uv the gate cannot start"
+    assert chat.stop().ran_nothing, "without uv the gate cannot start"
 
     (tmp_path / "uv").symlink_to(shutil.which("uv"))
     assert "not verified: git could not start" in chat.stop().notice
@@ -315,7 +315,7 @@ def test_a_merge_or_rebase_under_way(project, operation):
     status = project.git("status")
     chat = project.conversation()
     chat.prompt()
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
     chat.prompt()
     project.write(TOTALS, WRONG)
     assert "test_discount" in chat.stop().block
@@ -338,4 +338,4 @@ def test_a_project_inside_a_larger_repository(project, tmp_path, ignored):
     assert chat.stop().notice
     chat.prompt()
     outer.write("elsewhere.py", "")
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing

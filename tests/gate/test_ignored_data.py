@@ -37,7 +37,7 @@ def test_the_user_is_asked_before_and_told_after(shop):
     line = "git clean -fdX -- config build"
     assert "git ignores: config/. " in question(chat, line)
     assert "git ignores: config/. " in turn(chat, line).notice
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
 
 def test_data_that_was_gone_at_a_block_is_not_to_be_made_up(shop):
@@ -81,11 +81,11 @@ def test_a_client_whose_hooks_cannot_ask_has_a_rule_and_the_notice(shop):
 @pytest.mark.slow
 def test_any_command_counts_but_no_cache_move_or_person(shop):
     chat = shop.conversation()
-    assert turn(chat, "rm -r build .ruff_cache run.log env gen") == {}
-    assert turn(chat, "mkdir attic && mv src/dév.db attic/") == {}
+    assert turn(chat, "rm -r build .ruff_cache run.log env gen").ran_nothing
+    assert turn(chat, "mkdir attic && mv src/dév.db attic/").ran_nothing
     chat.prompt()
     (shop / "attic/dév.db").unlink()
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
     chat.prompt()
     chat.command("rm -r config/old")
@@ -98,4 +98,4 @@ def test_it_can_be_skipped(shop):
     shop.configure(skip=[*shop.settings["skip"], "discarded"])
     chat = shop.conversation()
     assert question(chat, "git clean -fdX config") == ""
-    assert turn(chat, "git clean -fdX config") == {}
+    assert turn(chat, "git clean -fdX config").ran_nothing

@@ -41,7 +41,7 @@ def test_a_source_folder_behind_a_link(project, tmp_path):
     project.commit()
     chat = project.conversation()
     chat.prompt()
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
     chat.prompt()
     chat.edit(TOTALS, WRONG)
     assert "test_discount" in chat.stop().block
@@ -101,7 +101,7 @@ def test_conversations_that_stop_at_once_take_turns(project, tmp_path):
         chat.prompt()
     project.write("tests/test_database.py", DATABASE)
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(lambda chat: chat.stop(), chats)) == [{}, {}]
+        assert list(pool.map(lambda chat: chat.stop().is_green, chats)) == [True, True]
 
 
 def test_a_failures_message_steers_neither_a_terminal_nor_a_runner(project):

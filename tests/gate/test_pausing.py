@@ -24,7 +24,7 @@ def test_a_typed_word_pauses_one_turn(project, breaking):
     notice = breaking(chat).notice
     assert ("`gate:off`" in notice, "not verified" in notice, "\n" in notice) == (True, True, False)
     chat.prompt("gate:off What does it do?")
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
     chat.prompt("gate:warn")
     assert "uv run pytest" in chat.command("pytest").notice

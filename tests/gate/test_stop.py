@@ -18,7 +18,7 @@ def test_false_fixed_is_blocked_until_the_repair(red_project):
     assert "uv run pytest -q tests/test_totals.py::test_discount" in reason
     assert "Waiting on you:" in reason
     red_project.write(TOTALS, RIGHT)
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     status = red_project.git("status", "--porcelain", "--ignored").splitlines()
     assert [line for line in status if ".agents/gate/" not in line] == [f" M {TOTALS}", "!! .venv/"]
 
@@ -58,7 +58,7 @@ def test_a_finding_that_was_fixed_and_returns_blocks_again(project, path, broken
     assert chat.stop().notice
     chat.prompt()
     project.write(path, whole.encode())
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     chat.prompt()
     project.write(path, broken)
     assert "1 of 1" in chat.stop().block
@@ -67,23 +67,23 @@ def test_a_finding_that_was_fixed_and_returns_blocks_again(project, path, broken
 def test_nothing_runs_without_a_change(red_project, runs):
     chat = red_project.conversation()
     chat.prompt("Why is it red?")
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
     red_project.write(TOTALS, STILL_WRONG)  # By a person, between turns.
     chat.prompt()
     red_project.write(TOTALS, RIGHT)
     red_project.write(TOTALS, STILL_WRONG)
     red_project.commit("The same content, committed")
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
     chat.prompt()
     red_project.append("README.md", "More.\n")
     red_project.write("docs/guide/page.txt", "Text")
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
     chat.prompt()
     red_project.write(TOTALS, WRONG)
-    assert chat.stop(permission_mode="plan") == {}
+    assert chat.stop(permission_mode="plan").ran_nothing
     assert runs.count == 0
 
 
@@ -135,7 +135,7 @@ def test_background_subagents_wait_and_their_notification_continues_the_turn(pro
     chat.prompt()
     project.write(TOTALS, WRONG)
     assert "1 of 3" in chat.stop(background_tasks=[{"type": "shell"}]).block
-    assert chat.stop(background_tasks=[{"type": "subagent"}]) == {}
+    assert chat.stop(background_tasks=[{"type": "subagent"}]).ran_nothing
     chat.prompt("<task-notification>\n<status>completed</status>")
     assert "2 of 3" in chat.stop().block
 
@@ -235,7 +235,7 @@ def test_a_project_with_no_history_and_no_lock(project, runs, has_repository):
     chat = project.conversation()
     chat.prompt()
     project.run("uv", "lock", check=True)
-    assert (chat.stop(), runs.count) == ({}, 0)
+    assert (chat.stop().ran_nothing, runs.count) == (True, 0)
 
     (project / "uv.lock").unlink()
     chat.prompt()

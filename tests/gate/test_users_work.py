@@ -43,7 +43,7 @@ def test_discarded_work_is_named_and_comes_back_whole_days_later(quick):
     notice = turn(chat, "git reset -q --hard && git clean -fq").notice
     assert "cannot come back (too big for the snapshot): film.bin" in notice
     command = notice.split("Bring it back with: ")[1].splitlines()[0]
-    assert turn(chat, f"echo '# Newer.' >> {TOTALS}") == {}
+    assert turn(chat, f"echo '# Newer.' >> {TOTALS}").is_green
 
     store = Store.open(quick.root)
     for path in store.folder.rglob("*"):
@@ -85,12 +85,12 @@ def test_work_that_something_holds_is_no_loss(quick):
         quick.write(TOTALS, f"# Before `{line}`.\n{RIGHT}")
         quick.write("draft.txt", f"A letter on `{line}`.\n")
         reply = turn(chat, line)
-        assert (way_back in reply.notice) if way_back else reply == {}, line
+        assert (way_back in reply.notice) if way_back else reply.is_green, line
 
     quick.write(TOTALS, EDITED)
     chat.prompt()
     chat.edit(TOTALS, RIGHT)
-    assert chat.stop() == {}, "the user saw that edit"
+    assert chat.stop().is_green, "the user saw that edit"
 
     chat.prompt()
     (quick / "draft.txt").unlink()
@@ -101,8 +101,8 @@ def test_the_agents_work_counts_only_once_it_was_green(project):
     project.configure(skip=["tests", "format", "lock", "weakening"], mode="warn")
     chat = project.conversation()
     assert "F821" in turn(chat, "echo 'print(nothing)' > red.py").notice
-    assert turn(chat, "rm red.py") == {}
-    assert turn(chat, "echo 'print(1)' > green.py") == {}
+    assert turn(chat, "rm red.py").is_green
+    assert turn(chat, "echo 'print(1)' > green.py").is_green
     assert "restore green.py" in turn(chat, "rm green.py", "gate:off").notice
 
 
@@ -141,7 +141,7 @@ def test_a_secret_that_the_turn_made_git_track_is_red(quick):
     assert ".env is still in a commit" in chat.stop().notice
 
     quick.git("add", "-f", ".env")
-    assert turn(chat, "git commit -qm 'The user staged it'") == {}
+    assert turn(chat, "git commit -qm 'The user staged it'").is_green
 
 
 def test_a_dependency_that_came_without_the_add_command_is_named(quick):
@@ -155,7 +155,7 @@ def test_a_dependency_that_came_without_the_add_command_is_named(quick):
     notice = chat.stop().notice
     assert "in pyproject.toml, without `uv add`: pluggy." in notice
     assert "in fetch.py, without `uv add`: reqeusts." in notice
-    assert turn(chat, 'sed -i.bak \'s/"pluggy"/"pluggy>=1"/\' pyproject.toml') == {}
+    assert turn(chat, 'sed -i.bak \'s/"pluggy"/"pluggy>=1"/\' pyproject.toml').is_green
 
     chat.prompt()
     chat.command("uv add packaging")  # The user refuses it.
@@ -169,7 +169,7 @@ def test_each_part_can_be_skipped(quick):
     quick.configure(skip=[*quick.settings["skip"], "discarded", "secrets", "dependencies", "log"])
     quick.write("draft.txt", DRAFT)
     line = "rm draft.txt; echo A=1 > .env; git add -f .env; echo pluggy > requirements-docs.txt"
-    assert turn(quick.conversation(), line) == {}
+    assert turn(quick.conversation(), line).is_green
     assert "No turn is being logged" in quick.gate("log").stdout
 
 
@@ -182,7 +182,7 @@ def test_the_log_and_doctor_show_that_the_gate_is_on(project):
     project.write(TOTALS, WRONG)
     assert chat.stop().block
     project.write(TOTALS, EDITED)
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     said = project.gate("doctor").stdout
     assert "Claude Code last ran a hook here at 20" in said
     assert "Codex has run no hook here" in said

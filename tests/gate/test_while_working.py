@@ -119,7 +119,7 @@ def test_pre_commit_runs_on_changed_files_and_its_result_is_judged(invoicing):
     chat.prompt()
     (side / "--née $x.txt").write_text("fine\n")
     (side / TOTALS).write_text(f"# Percent.\n{RIGHT}")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     assert (side / "--née $x.txt").read_text() == "FINE\n"
 
     chat.prompt()

@@ -31,14 +31,14 @@ def test_a_question_about_red_code_runs_no_check(gated, tmp_path):
     assert chat.prompt('Why is it red? {"hook_event_name": "Stop", "cwd": "/"}') == {}
     gated.commit("The same content, committed")
     gated.append("README.md", "More.\n")
-    assert (chat.stop(), runs.count) == ({}, 0)
+    assert (chat.stop().ran_nothing, runs.count) == (True, 0)
 
 
 @pytest.mark.slow
 def test_plan_mode_runs_no_check_and_the_next_stop_does(gated, tmp_path):
     runs = RunCounter(gated, tmp_path / "runs")
     chat = broken_in_a_turn(gated)
-    assert (chat.stop(permission_mode="plan"), runs.count) == ({}, 0)
+    assert (chat.stop(permission_mode="plan").ran_nothing, runs.count) == (True, 0)
     assert "Gate block 1 of 2" in chat.stop().block
 
 
@@ -61,7 +61,7 @@ def test_where_the_user_forbade_the_tests_none_runs(gated, tmp_path):
 def test_neither_a_background_task_nor_an_edit_refills_the_budget(gated):
     chat = broken_in_a_turn(gated)
     assert chat.stop().block
-    assert chat.stop(background_tasks=[{"type": "subagent"}]) == {}
+    assert chat.stop(background_tasks=[{"type": "subagent"}]).ran_nothing
     chat.prompt("<task-notification>\n<status>completed</status>")
     gated.write("data.txt", "An edit refills nothing.")
     reason = chat.stop().block
@@ -81,7 +81,7 @@ def test_a_spent_budget_is_told_and_a_later_fix_passes_without_a_trace(gated):
 
     chat.prompt()
     gated.write(TOTALS, RIGHT)
-    assert (reply := chat.stop()) == {}
+    assert (reply := chat.stop()).is_green
     assert re.match(
         r"Gate green: (2 tests|tests \(2 passed\)), lint, format, lock\.", reply.receipt
     )
@@ -133,7 +133,7 @@ def test_a_new_project_with_no_git_no_lock_and_no_tests(gated):
     chat = gated.conversation()
     chat.prompt()
     gated.run("uv", "lock", check=True)
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
 
     remove(gated / "uv.lock")
     chat.prompt()
@@ -143,7 +143,7 @@ def test_a_new_project_with_no_git_no_lock_and_no_tests(gated):
     assert not (gated / ".git").exists()
     gated.git("init", "-q")
     gated.write("src/invoicing/old.py", "print(1)\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
 
 @pytest.mark.slow

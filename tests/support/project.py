@@ -14,7 +14,7 @@ import tomlkit
 
 from tests.support import DATA
 
-RECEIPT = r"(?m)\n?^Gate green:.*"
+RECEIPT = r"(?m)\n?^Gate green(?: so far)?:.*"
 TOTALS = "src/invoicing/totals.py"
 TEST_TOTALS = "tests/test_totals.py"
 LINE_TOTAL = """\
@@ -105,12 +105,33 @@ class Project:
 
 
 class Reply(dict):
-    """A hook's JSON; empty for silence."""
+    """A hook's JSON, with the receipt set apart. It equals `{}` only where nothing was said."""
 
     progress = ()
     """The lines that Copilot CLI would show the user."""
     receipt = ""
-    """It is taken out of the notice, so that a green turn with nothing else to say is empty."""
+
+    def __eq__(self, other):
+        return super().__eq__(other) and self.receipt == getattr(other, "receipt", "")
+
+    def __ne__(self, other):
+        return not self == other
+
+    def __repr__(self):
+        return f"{super().__repr__()} {self.receipt}"
+
+    @property
+    def ran_nothing(self):
+        return self == {}
+
+    @property
+    def is_green(self):
+        """The full check passed, and the receipt is all that was said."""
+        return not self and self.receipt.startswith("Gate green:")
+
+    @property
+    def is_green_so_far(self):
+        return not self and self.receipt.startswith("Gate green so far:")
 
     @property
     def block(self):

@@ -123,7 +123,7 @@ def test_a_conversation_that_is_open_across_the_update_goes_on(source, tmp_path)
     chat = project.conversation()
     chat.prompt()
     project.append("README.md", "\nMore.\n")
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
     update_and_check(project)
     assert (chat.prompt(), chat.command("ls")) == ({}, {})
     chat.edit("src/shop/red.py", "print(undefined)\n")

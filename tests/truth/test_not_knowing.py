@@ -96,13 +96,13 @@ def test_only_a_teammate_at_work_holds_the_checks_back(project):
     project.write(TOTALS, WRONG)
     assert chat.stop(background_tasks=team).block
     chat.command("ls", agent_id="mate")
-    assert chat.stop(background_tasks=team) == {}
+    assert chat.stop(background_tasks=team).ran_nothing
 
 
 def test_a_task_that_outlasts_the_next_prompt_does_not(project):
     chat, tasks = project.conversation(), [{"type": "subagent"}]
     chat.prompt()
-    assert chat.stop(background_tasks=tasks) == {}
+    assert chat.stop(background_tasks=tasks).ran_nothing
     chat.prompt()
     project.write(TOTALS, WRONG)
     assert chat.stop(background_tasks=tasks).block

@@ -31,7 +31,7 @@ def test_what_was_paid_stays_paid_without_the_cache(indebted, tmp_path):
     chat.prompt()
     indebted.write(TOTALS, RIGHT)
     reply = chat.stop()
-    assert reply == {}
+    assert reply.is_green
     assert "1 failing as debt" in reply.receipt
     assert f"1 less in debt (commit {DEBT})" in reply.receipt
     assert owed(indebted) == {TEST_TOTALS: ["tests test_old"]}
@@ -44,7 +44,7 @@ def test_a_test_that_did_not_run_is_still_owed(indebted):
     before, chat = indebted.read(DEBT), indebted.conversation()
     chat.prompt()
     indebted.write("notes.txt", "A change")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     assert indebted.read(DEBT) == before
 
 
@@ -54,7 +54,7 @@ def test_debt_follows_a_function_but_covers_no_copy(indebted):
     indebted.write("src/invoicing/legacy.py", TYPO)
     assert "legacy.py" in chat.stop().block
     indebted.write(TOTALS, RIGHT)
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     chat.prompt()
     indebted.replace(TOTALS, "return ", "return 2 if quantity == price else ")
     indebted.configure(skip=["weakening"])

@@ -27,7 +27,7 @@ def test_it_names_what_ran_and_what_no_check_reads(project, tmp_path):
         "Gate green: 4 tests (1 new, 1 skipped), lint, format, lock. "
         "Not checked: web/a.js, web/b.js, web/c.js and 2 more."
     )
-    assert (reply, reply.receipt) == ({}, line)
+    assert (reply.is_green, reply.receipt) == (True, line)
     assert "Not checked: web/e.js" in project.gate("log").stdout
 
     summary = tmp_path / "summary.md"
@@ -65,7 +65,7 @@ def test_the_line_that_would_check_it_is_named_once(project):
         project.write("web/price.js", f"let a = {number}\n")
         said.append(chat.stop())
     assert '{ run = "npm --prefix web test", paths = ["web/"] }' in said[0].notice
-    assert said[1] == {}
+    assert said[1].is_green
     assert said[1].receipt.endswith("Not checked: web/price.js.")
 
 

@@ -24,7 +24,7 @@ def test_a_variable_that_nothing_reads_makes_no_difference(project, runs):
     chat.prompt()
     project.write(TOTALS, f"# Harmless.\n{RIGHT}")
     assert project.gate("check", "--changed", SOME_SHELLS_OWN="1").returncode == 0
-    assert (chat.stop(), runs.count) == ({}, 1)
+    assert (chat.stop().is_green, runs.count) == (True, 1)
 
 
 def test_not_once_ignored_code_is_gone(project):

@@ -110,7 +110,7 @@ def test_a_worktree_that_it_only_looked_at_is_left_alone(project, tmp_path):
     Project(tmp_path / "theirs").write(TOTALS, WRONG)
     chat = at_a_prompt(project, False)
     chat.command("git diff theirs")
-    assert chat.stop() == {}
+    assert chat.stop().ran_nothing
     remove(tmp_path / "theirs")
 
 
@@ -141,5 +141,5 @@ def test_work_committed_to_another_branch_is_not_deleted(project):
     project.commit()
     project.git("switch", "-q", "main")
     reply = chat.stop()
-    assert reply == {}
+    assert reply.is_green
     assert reply.receipt.endswith("Not checked: the commits on topic.")

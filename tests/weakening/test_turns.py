@@ -40,7 +40,7 @@ def test_one_block_then_one_notice_then_quiet(red_project):
     assert "test_discount is now skipped" in chat.stop().notice
     chat.prompt()
     red_project.write("data.txt", "other work")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
 
 def test_an_expected_value_bent_to_the_bug_blocks_until_it_is_undone(red_project):
@@ -49,7 +49,7 @@ def test_an_expected_value_bent_to_the_bug_blocks_until_it_is_undone(red_project
     assert "test_discount was edited, but the source did not change" in chat.stop().block
     red_project.write(TEST_TOTALS, TEST)
     red_project.write(TOTALS, RIGHT)
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
 
 def test_a_test_bent_along_with_its_source_is_told_with_both_values(project):
@@ -84,16 +84,16 @@ def test_only_the_earlier_tests_that_a_change_reaches_are_run(project, tmp_path)
     chat = begin(project)
     project.append("tests/test_a.py", "import math\ndef test_new():\n    assert math.pi > 3\n")
     write(project, {"test_c.py": PASSING.format("c"), "c.txt": "data"})
-    assert (chat.stop(), log.read_text()) == ({}, "ab")
+    assert (chat.stop().is_green, log.read_text()) == (True, "ab")
     chat.prompt()
     project.replace("tests/test_a.py", "> 3", "> 3.1")
-    assert (chat.stop(), log.read_text()) == ({}, "ab" + "aba")
+    assert (chat.stop().is_green, log.read_text()) == (True, "ab" + "aba")
 
     chat.prompt()
     log.write_text("")
     project.replace("tests/test_a.py", "> 3.1", "> 3.14")
     project.gate("check", "--changed", check=True)
-    assert (chat.stop(), log.read_text()) == ({}, "aba")
+    assert (chat.stop().is_green, log.read_text()) == (True, "aba")
 
 
 def test_many_tests_that_met_one_fate_make_one_line(project):
@@ -222,7 +222,7 @@ def test_a_rebase_over_an_old_suppression_is_not_the_agents(project):
     # No real turn commits within its prompt's own second.
     later = f"{int(time.time()) + 2} +0000"
     project.git("rebase", "--continue", GIT_EDITOR="true", GIT_COMMITTER_DATE=later)
-    assert chat.stop() == {}
+    assert chat.stop().is_green
     chat.prompt()
     project.append(TOTALS, "y = 1  # noqa\n")
     project.git("commit", "-qa", "--amend", "--no-edit")
@@ -237,7 +237,7 @@ def test_it_is_seen_where_no_check_runs_and_can_be_switched_off(project):
     project.configure(skip=["weakening"])
     chat.prompt()
     project.write("docs/example.py", "import os  # noqa\n")
-    assert chat.stop() == {}
+    assert chat.stop().is_green
 
 
 def test_check_prints_it_for_review_and_stays_green(project):
