@@ -14,6 +14,8 @@ from uv_gate.clients.payload import Event
 _LAUNCHER = r"(?s)(?=.*\.agents).*gate\.(hook|sh|ps1)"
 _UV_CHECK = "alias.gate-needs-uv="
 """Marks the hooks that tell the user if the launcher cannot start."""
+_WAKER = "alias.gate-wake="
+"""Marks the hook that wakes the agent after its turn."""
 _STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'
 
 
@@ -29,7 +31,7 @@ class Hook(NamedTuple):
 
     @property
     def starts_the_gate(self) -> bool:
-        return _UV_CHECK not in self.command
+        return _UV_CHECK not in self.command and _WAKER not in self.command
 
 
 def parse(path: str, content: bytes) -> dict[str, Any]:
@@ -63,7 +65,8 @@ def seconds_for(event: Event) -> float:
     path = event.client.hooks_file
     with suppress(BrokenConfigError):
         hooks = hooks_of_the_gate(parse(path, event.file_at_home(path)), event.client)
-        return max((hook.timeout for hook in hooks if hook.event == event.name), default=0)
+        own = [hook for hook in hooks if hook.event == event.name and hook.starts_the_gate]
+        return max((hook.timeout for hook in own), default=0)
     return 0
 
 

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "a733496acbe57e79709408016b12a9bbcce6225d1054f77e3b46580bb3bd6152"
+SHA256 = "054c2c0f56ff3993f1b74ed3eac690e243f756049bd15bff625f92c75608eaf7"
