@@ -53,8 +53,31 @@ def test_a_block_says_what_failed_and_what_to_do(gated):
 @pytest.mark.slow
 def test_where_the_user_forbade_the_tests_none_runs(gated, tmp_path):
     runs = RunCounter(gated, tmp_path / "runs")
-    assert "not verified" in broken_in_a_turn(gated).stop("Done.\nNot tested: as you asked.").notice
+    chat = broken_in_a_turn(gated)
+    assert "not verified" in chat.stop("Done.\ngate:no-tests as you asked.").notice
+    chat.prompt("Edit it, and run nothing. gate:no-tests")
+    gated.write(TOTALS, WRONG)
+    assert "not verified" in chat.stop().notice
     assert runs.count == 0
+
+    chat.prompt()
+    gated.write(TOTALS, STILL_WRONG)
+    assert "test_discount" in chat.stop("Not tested: on Windows.\nI left gate:no-tests out.").block
+
+
+@pytest.mark.slow
+def test_a_pause_word_counts_first_on_a_line_or_last_after_a_sentence(gated):
+    def turn(prompt, source):
+        chat = gated.conversation()
+        said = chat.prompt(prompt)
+        gated.write(TOTALS, source)
+        return said, chat.stop()
+
+    assert "gate:off" in turn('Say "hi".\r\n  Gate:Off and sketch it', WRONG)[1].notice
+    assert "test_discount" in turn("Try it! gate:warn\r\nThanks", STILL_WRONG)[1].notice
+    said, stopped = turn("Never use gate:off", WRONG)
+    assert "first word of a line" in said.notice
+    assert "test_discount" in stopped.block
 
 
 @pytest.mark.slow
