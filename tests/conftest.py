@@ -6,7 +6,7 @@ import jinja2
 import pytest
 from filelock import FileLock
 
-from tests.support import REPOSITORY, wheel
+from tests.support import REPOSITORY, permission_table, wheel
 from tests.support.project import TOTALS, WRONG, RunCounter
 from tests.support.rendering import Workshop, remove
 
@@ -57,6 +57,7 @@ def compiled_jinja():
     original, known = jinja2.Environment.compile, {}
 
     def compile_once(environment, *source_and_names):
+        environment.preprocess(source_and_names[0])  # Copier forgets the last `yield` there.
         if source_and_names not in known:
             known[source_and_names] = original(environment, *source_and_names)
         return known[source_and_names]
@@ -88,6 +89,22 @@ def invoicing(template, shared_folder, state_folder, tmp_path_factory):
                 if not path.name.startswith("mypy"):
                     remove(path)
     return Workshop(template, shared_folder, tmp_path_factory.getbasetemp()).invoicing
+
+
+@pytest.fixture
+def housed(template, shared_folder, tmp_path_factory):
+    """A project for every client, from a fork with the house rules of the permission table."""
+    fork = shared_folder / "fork"
+    with FileLock(f"{fork}.lock"):
+        if not fork.exists():
+            shutil.copytree(template, fork)
+            (fork / "template/house/house.yml").write_text(permission_table.HOUSE)
+    agents = ["claude", "codex", "gemini", "copilot", "cursor"]
+    workshop = Workshop(fork, shared_folder, tmp_path_factory.getbasetemp())
+    project = workshop.invoicing(agents=agents, description="With house rules")
+    for path, content in permission_table.FILES.items():
+        project.write(path, content)
+    return project
 
 
 @pytest.fixture

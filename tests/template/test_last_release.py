@@ -11,7 +11,8 @@ from tests.support import REPOSITORY, programs
 from tests.support.project import HOOKS_FILES, Project
 
 pytestmark = pytest.mark.slow
-RELEASES = ("938ef3f", "7a1aa69")
+RELEASES = ("938ef3f", "7a1aa69", "be59961")
+BEFORE_THE_PLAN = RELEASES[:2]
 DEBT = ".agents/gate-debt.json"
 
 
@@ -68,7 +69,7 @@ def adopt_and_check(project, approved):
     hooks = json.loads(project.read(HOOKS_FILES["codex"]))["hooks"]
     assert {event: hooks[event][: len(groups)] for event, groups in approved.items()} == approved
     assert "SubagentStop" in hooks
-    assert len(project.git("ls-files", ".agents").splitlines()) <= 12
+    assert len(project.git("ls-files", ".agents").splitlines()) <= 13
 
 
 def assert_not_verified_until_adopted(project):
@@ -92,12 +93,24 @@ def test_a_rendered_project(source, tmp_path):
     project.append(".agents/gate.toml", "timeout = 100\n")
     project.append("AGENTS.md", "\nPrices are in cents.\n")
     project.append(".gitignore", "/data/\n")
-    project.write(".github/dependabot.yml", "# Mine\n")
+    dependabot = project / ".github/dependabot.yml"
+    had_dependabot = dependabot.exists()
+    with dependabot.open("a") as file:
+        file.write("# Mine\n")
+    settings = json.loads(project.read(".claude/settings.json"))
+    for decision, rules in settings["permissions"].items():
+        rules.append(f"Bash(make {decision})")
+    project.write(".claude/settings.json", json.dumps(settings, indent=2) + "\n")
+    project.append(".codex/rules/gate.rules", 'prefix_rule(pattern=["make"], decision="prompt")\n')
+    project.replace("pyproject.toml", '"I"]', '"I", "PTH"]')
     agents = ["claude", "codex", "gemini", "copilot"]
     update_and_check(project, agents=agents, license="MIT", publish=True)
     assert (project.settings["timeout"], project.settings["block_budget"]) == (100, 5)
     assert project.read("AGENTS.md").endswith("Prices are in cents.\n")
-    assert project.read(".github/dependabot.yml") == "# Mine\n"
+    assert dependabot.read_text().endswith("# Mine\n")
+    assert ("exclude-paths" in dependabot.read_text()) == had_dependabot
+    assert project.read(".claude/settings.json").count("Bash(make ") == 3
+    assert '["make"]' in project.read(".codex/rules/gate.rules")
     assert 'license = "MIT"' in project.read("pyproject.toml")
     assert (project / ".github/workflows/release.yml").exists()
 
@@ -112,7 +125,7 @@ def test_every_setting_that_was_uncommented_stays(source, tmp_path):
     assert {"mode", "pytest_args", "extra_checks"} <= settings.keys()
     update(project)
     assert project.settings == settings
-    assert "# tests_may_use = []" in project.read(".agents/gate.toml")
+    assert "# protected = []" in project.read(".agents/gate.toml")
 
 
 def test_a_conversation_that_is_open_across_the_update_goes_on(source, tmp_path):
@@ -131,6 +144,21 @@ def test_a_conversation_that_is_open_across_the_update_goes_on(source, tmp_path)
 
 
 @pytest.mark.parametrize("release", RELEASES[1:])
+def test_a_one_file_gate_keeps_its_settings_and_an_added_check(source, tmp_path):
+    project = Project(tmp_path / "shop")
+    copy_release(source, project, gate_script="bash", type_checker="none")
+    project.replace(".agents/gate.sh", "budget=3", "budget=5")
+    project.replace(".agents/gate.sh", "  check tests ", "  check mine 'python -V'\n  check tests ")
+    approved = update(project)
+    hooks = json.loads(project.read(HOOKS_FILES["codex"]))["hooks"]
+    assert {event: hooks[event][:1] for event in hooks} == approved
+    assert {"budget=5", "  check mine 'python -V'"} < set(
+        project.read(".agents/gate.sh").split("\n")
+    )
+    project.run("bash", ".agents/gate.sh", "check", check=True)
+
+
+@pytest.mark.parametrize("release", RELEASES[1:])
 def test_work_that_was_saved_for_restore_still_comes_back(source, tmp_path):
     project = Project(tmp_path / "shop")
     copy_release(source, project, type_checker="none")
@@ -146,7 +174,7 @@ def test_work_that_was_saved_for_restore_still_comes_back(source, tmp_path):
     assert project.read("notes.txt") == "Mine\n"
 
 
-def test_an_adopted_repository_with_settings_and_debt(source, tmp_path):
+def test_an_adopted_repository_with_settings_and_debt(source, tmp_path, release):
     project = Project(tmp_path / "queue")
     project.write("shop.py", "import os\n\nPRICE: int = 'one'\n")
     project.write(
@@ -164,7 +192,8 @@ def test_an_adopted_repository_with_settings_and_debt(source, tmp_path):
     assert b"test_price" in debt
 
     approved = update(project)
-    assert_not_verified_until_adopted(project)
+    if release in BEFORE_THE_PLAN:
+        assert_not_verified_until_adopted(project)
     assert (project / DEBT).read_bytes() == debt
     adopt_and_check(project, approved)
     assert (project / DEBT).read_bytes() == debt

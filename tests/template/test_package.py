@@ -31,8 +31,8 @@ def test_little_lands_in_a_new_project(template, tmp_path, gate_script):
     agents = EVERY_AGENT + ["cursor"] * (gate_script == "python")
     project = render(template, tmp_path, agents=agents, gate_script=gate_script)
     ours = {path: text for path, text in project.files().items() if path.startswith(".agents/")}
-    assert len(ours) <= 12
-    assert sum(text.count(b"\n") for path, text in ours.items() if path[-4:] != ".whl") <= 400
+    assert len(ours) <= 13
+    assert sum(text.count(b"\n") for path, text in ours.items() if path[-4:] != ".whl") <= 550
     assert max(map(len, ours.values())) < 500_000
     assert not (project / ".agents/upstream").exists()
 

@@ -1,6 +1,7 @@
 """Each rendered project passes its own checks, and its gate turns red on a planted fault."""
 
 import json
+import os
 import tomllib
 
 import pytest
@@ -8,12 +9,14 @@ import yaml
 from copier import run_copy
 
 from tests.everyday.notebook import notebook
-from tests.support import REPOSITORY
+from tests.one_file.commands import CHECK, run
+from tests.support import REPOSITORY, programs
 from tests.support.project import Project
 from tests.support.rendering import render
 from uv_gate.base import upstream
 
 AWKWARD = "Say \"hi\" \\n C:\\new 🎉 {{ 7 * 7 }} {% raw %} $(x) \x7f 'q'"
+SECRETS = [".env", ".envrc", ".env.development", "api/.env.staging", ".env.production"]
 TYPE_COMMANDS = {
     "pyright": ["pyright"],
     "mypy": ["mypy"],
@@ -83,18 +86,24 @@ def test_answers_reach_their_files_from_a_git_url(copier_template, tmp_path):
     [
         ({"package_name": "my-package"}, "no Python identifier"),
         ({"package_name": "class"}, "Python keyword"),
+        ({"package_name": "calendar"}, "a standard module"),
+        ({"package_name": "MyShop"}, "fails the project's lint"),
         ({"project_name": "../up"}, "Use ASCII letters"),
+        ({"project_name": "Typing_Extensions"}, "uv cannot lock"),
         ({"block_budget": 0}, "positive whole number"),
-        ({"coverage": 101}, "from 0 to 100"),
+        *(({"coverage": value}, "from 0 to 100") for value in (101, "true", "90%", ".nan")),
         ({"agents": []}, "at least one"),
         ({"agents": "codex"}, r'-d "agents=\[codex\]"'),
-        ({"package_name": "calendar"}, "a standard module"),
+        ({"agents": ["cursor"], "gate_script": "bash"}, "needs the Python gate"),
+        ({"ci_services": "db; ls"}, "db redis"),
+        ({"license": "Proprietary", "publish": True}, "not for upload"),
         *(({"license": text}, "no SPDX expression") for text in ("Apache 2.0", "GPLv3", "mit")),
     ],
 )
 def test_a_bad_answer_is_refused_before_any_file_is_written(template, tmp_path, answers, said):
-    with pytest.raises(ValueError, match=said):
+    with pytest.raises(ValueError, match=said) as refusal:
         render(template, tmp_path / "new", **answers)
+    assert len(str(refusal.value).splitlines()[0]) <= 80, "the prompt shows one line of it"
     assert not any((tmp_path / "new").glob("*"))
 
 
@@ -103,6 +112,56 @@ def test_every_question_has_help_and_a_default():
     for name, question in questions.items():
         if not name.startswith("_") and question.get("when") is not False:
             assert question["help"] and "default" in question, name
+
+
+@pytest.mark.parametrize("gate_script", CHECK)
+def test_a_new_project_is_green_with_each_gate(template, tmp_path, gate_script):
+    shell = CHECK[gate_script].split()[0]
+    path = programs.path_with("pwsh", rest=os.environ["PATH"]) if shell == "pwsh" else None
+    answers = {"gate_script": gate_script, "type_checker": "ty", "entry_point": True}
+    project = render(template, tmp_path / "ruff", license="Proprietary", **answers)
+    project.env = {"PATH": path} if path else {}
+    assert project.run("uv", "run", "-q", "my-ruff", check=True).stdout == "Hello, world!\n"
+    done = run(project, CHECK[gate_script])
+    assert (done.returncode, "Gate green: " in done.stdout) == (0, True), done.stdout
+    assert "Private :: Do Not Upload" in project.read("pyproject.toml")
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        {"agents": ["claude", "codex", "gemini", "copilot", "cursor"], "publish": True},
+        {"agents": ["copilot"], "gate_script": "bash", "pre_commit": True, "ci": "none"},
+        {"gate_script": "powershell", "existing_code": True, "type_checker": "ty"},
+    ],
+)
+def test_no_file_that_the_template_writes_is_overwritten(template, tmp_path, answers):
+    written = render(template, tmp_path / "first/shop", **answers).files()
+    samples_and_gate = ("src/", "tests/", ".agents/gate", ".copier-answers.yml")
+    project = Project(tmp_path / "shop")
+    mine = {path: b"Mine\n" for path in written if not path.startswith(samples_and_gate)}
+    for path, content in mine.items():
+        project.write(path, content)
+    render(template, project.root, **{"existing_code": False, **answers})
+    assert project.files().items() >= mine.items()
+
+
+@pytest.mark.slow
+def test_each_package_that_the_checks_need_is_a_refused_name(template, tmp_path):
+    refused = (REPOSITORY / "template/partials/reserved_names.jinja").read_text()
+    project = render(template, tmp_path / "shop", pre_commit=True)
+    checkers = ("basedpyright", "mypy", "ty", "pyrefly")
+    project.run("uv", "add", "-q", "--no-sync", "--dev", *checkers, check=True)
+    locked = {package["name"] for package in tomllib.loads(project.read("uv.lock"))["package"]}
+    assert locked - set(refused.partition("set projects")[2].split()) == {"shop"}
+
+
+@pytest.mark.slow
+def test_uv_builds_with_every_licence_that_is_accepted(template, tmp_path):
+    listed = (REPOSITORY / "template/partials/spdx.jinja").read_text().split('"')
+    terms = [*listed[1].split(), *(f"MIT WITH {name}" for name in listed[3].split())]
+    project = render(template, tmp_path / "shop", license=" OR ".join(terms))
+    project.run("uv", "build", "-q", check=True)
 
 
 def test_rules_and_permissions(project):
@@ -137,5 +196,5 @@ def test_the_rendered_config_is_strict_where_it_helps_and_lets_frameworks_be(pro
         done = project.run("uv", "run", "pytest")
         assert (bool(done.returncode), said in done.stdout) == (True, True)
     assert 'exclude-newer-span = "P7D"' in project.read("uv.lock")
-    assert project.git("check-ignore", ".env", ".env.example") == ".env\n"
+    assert project.git("check-ignore", *SECRETS, ".env.example").split() == SECRETS
     assert project.git("check-attr", "linguist-generated", upstream.PATH).endswith("set\n")

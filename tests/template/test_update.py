@@ -26,7 +26,7 @@ def source(template, tmp_path):
 
 def release(source):
     source.replace("template/partials/agent_rules.jinja", "- Never edit", "- Do not ever edit")
-    source.replace("template/partials/permission_rules.jinja", '"uv lock --check", ', '"uv tree", ')
+    source.replace("template/partials/permissions.jinja", "- uv lock --check", "- uv tree")
     wheel.edit(source / wheel.GATE, "base/report.py", lambda text: text + "# A newer gate.\n")
     source.append("template/project/README.md.jinja", "A newer README.\n")
     source.append("template/project/tests/test_greet.py.jinja", "# A newer sample.\n")

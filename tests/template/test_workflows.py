@@ -26,10 +26,11 @@ def jobs(project, name):
     return yaml.safe_load(project.read(f".github/workflows/{name}.yml"))["jobs"]
 
 
-def run_steps(project, job, **env):
+def run_steps(project, job, event="pull_request", **env):
     """Each step's result, up to the first that fails."""
     results = []
-    for step in (step["run"] for step in job["steps"] if "run" in step):
+    other_event = f"github.event_name {'!=' if event == 'push' else '=='} 'push'"
+    for step in (s["run"] for s in job["steps"] if "run" in s and s.get("if") != other_event):
         results.append(project.run("bash", "-ec", step, **env))
         if results[-1].returncode:
             break
@@ -75,6 +76,37 @@ def test_a_pull_request_that_guts_the_gate_is_judged_by_the_base_branchs(project
     restored, _, _, checked = run_steps(project, job, BASE="base")
     assert restored.stdout.startswith("::warning::")
     assert "Gate RED: tests" in checked.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("push", ["plain", "forced", "new branch", "first commit"])
+def test_a_push_is_judged_by_all_that_it_brought(project, tmp_path, push):
+    before = {"plain": project.git("rev-parse", "HEAD").strip(), "forced": "1" * 40}
+    if push == "first commit":
+        project.git("checkout", "-q", "--orphan", "other")
+    project.write(".env", "KEY=made-up\n")
+    project.git("add", "--force", ".env")
+    project.commit()
+    first = project.git("rev-parse", "HEAD").strip()
+    project.commit("A later commit of the same push")
+    steps = {step.get("name"): step.get("run") for step in jobs(project, "gate")["check"]["steps"]}
+    env = {
+        "BEFORE": before.get(push, "0" * 40),
+        "FIRST": first,
+        "GITHUB_ENV": str(tmp_path / "env"),
+    }
+    project.run("bash", "-ec", steps["Find where the push began"], check=True, **env)
+    name, _, base = (tmp_path / "env").read_text().strip().partition("=")
+    checked = project.run("bash", "-ec", steps["Check"], BASE="HEAD", **{name: base})
+    assert checked.stdout.splitlines()[-1] == "Gate RED: secrets"
+
+
+@pytest.mark.slow
+def test_dependabot_leaves_the_templates_pins_to_the_template(template, tmp_path):
+    project = render(template, tmp_path, publish=True, agents=["copilot"])
+    _, actions = yaml.safe_load(project.read(".github/dependabot.yml"))["updates"]
+    workflows = {path for path in project.files() if path.startswith(".github/workflows/")}
+    assert set(actions["exclude-paths"]) == workflows
 
 
 @pytest.mark.slow
