@@ -60,28 +60,34 @@ def test_a_spent_budget_is_told_though_tools_run_between_the_blocks(invoicing, c
 
 
 @both
-def test_permission_rules_hold_even_where_every_tool_is_allowed(invoicing, client):
+def test_rules_for_edits_hold_even_where_every_tool_is_allowed(invoicing, client):
     project = invoicing(agents=[client.name])
-    project.configure(skip=["redirect"])
-    project.write(".env", "KEY=made-up\n")
-    project.write(".env.example", "KEY=example\n")
     project.write("draft.txt", "mine\n")
     project.git("add", "draft.txt")
     held = [
-        *map(client.shell, ["uv add httpx", "pip install x", "ls && git reset --hard", "cat .env"]),
-        *map(client.shell, ["git restore README.md", "git restore --staged -W draft.txt"]),
-        client.view(project / ".env"),
         client.write(project / "src/uv.lock", ""),
         client.write(project / ".agents/gate-debt.json", "{}"),
     ]
-    free = [client.view(project / ".env.example"), client.shell("git restore --staged draft.txt")]
-    run = drive(client, project.root, held + free)
-    for index in range(1, len(held) + 1):
-        # Gemini CLI has a check of its own for .env, which comes first.
-        assert re.search("(?i)denied|confirmation|not in workspace", run.heard(index)), index
-    assert "Policy file error" not in run.shown
-    assert "KEY=example" in run.heard(len(held) + 1)
+    run = drive(client, project.root, [*held, client.shell("git restore --staged draft.txt")])
+    for index in (1, 2):
+        assert re.search("(?i)denied|confirmation", run.heard(index)), index
     assert "?? draft.txt" in project.git("status", "--porcelain")
+
+
+def test_the_checks_get_what_the_user_exported_and_not_what_gemini_loaded(invoicing):
+    project = invoicing(agents=["gemini"])
+    project.write(".env", b'SHOP_DB="dev.db" # Real data\r\nexport SHOP_MODE=test\r\n')
+    test = """\
+import os
+
+
+def test_variables() -> None:
+    assert (os.getenv("SHOP_DB"), os.getenv("SHOP_MODE")) == (None, "test")
+"""
+    turns = [GEMINI.shell("printenv SHOP_DB"), GEMINI.write(project / "tests/test_env.py", test)]
+    run = drive(GEMINI, project.root, turns, env={"SHOP_MODE": "test"})
+    assert "dev.db" in run.heard(1)
+    assert "Gate green: 3 tests" in run.shown
 
 
 def test_gemini_runs_the_checks_unasked_and_keeps_the_users_own_policies(invoicing):

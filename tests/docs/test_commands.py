@@ -1,14 +1,14 @@
 """The commands of the README and the walk-through work as printed, and say what is quoted."""
 
 import re
-import shutil
 import sys
 
 import pytest
 
 from tests.adoption.guarded import CODE, TEST
 from tests.adoption.test_managers import shop_files
-from tests.docs.pages import README, Step, blocks, read, section, steps
+from tests.docs import picture
+from tests.docs.pages import README, Step, blocks, local_links, read, section, steps
 from tests.support import REPOSITORY
 from tests.support.project import Project
 
@@ -34,17 +34,6 @@ class Terminal:
     def follow(self, heading):
         (commands,) = blocks(section(README, heading), "sh")
         return self.paste(commands)
-
-
-@pytest.fixture
-def clone(template, tmp_path):
-    clone = Project(shutil.copytree(template, tmp_path / "copier-uv-gate"))
-    clone.write(".gitignore", read(REPOSITORY / ".gitignore"))
-    clone.write("pyproject.toml", read(REPOSITORY / "pyproject.toml"))
-    clone.write("template/build_backend.py", read(REPOSITORY / "template/build_backend.py"))
-    shutil.copytree(REPOSITORY / "template/uv_gate", clone / "template/uv_gate")
-    clone.commit()
-    return clone
 
 
 def without_times(text):
@@ -78,9 +67,11 @@ def test_the_walk_through(clone, tmp_path):
     assert chat is not None
 
 
-def test_the_readme_quotes_only_what_the_walk_through_proves():
-    (quoted,) = blocks(read(README), "text")
-    assert quoted in blocks(read(WALK_THROUGH), "text")
+def test_the_readmes_picture_shows_what_the_walk_through_proves():
+    assert (picture.PICTURE, "") in local_links(README)
+    assert read(picture.PICTURE) == picture.svg(), "run: uv run python -m tests.docs.picture"
+    assert "Gate block 1 of 3" in picture.svg()
+    assert "Gate green: " in picture.svg()
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
-from uv_gate.base import paths
+from uv_gate.base import house, paths, wildcards
 from uv_gate.base.finding import Finding
 from uv_gate.git.change import Tree
 from uv_gate.git.repository import Repository, split
@@ -44,11 +44,12 @@ def _newly_tracked(
         (posixpath.basename(p), e.split()[-1]) for files in earlier for p, e in files.items()
     }
     findings, scope = [], repository.prefix or "."
+    listed = house.load(repository.root).secrets
     for record in split(repository.run("ls-files", "-z", "--stage", "--", scope)):
         entry, path = record.split("\t", 1)
         (mode, blob, _), path = entry.split(), path.removeprefix(repository.prefix)
         is_new = path not in known and (posixpath.basename(path), blob) not in versions
-        if is_new and mode.startswith("100") and (what := _kind(repository, path)):
+        if is_new and mode.startswith("100") and (what := _kind(repository, path, listed)):
             remedy = (
                 f"Run `git rm --cached -- {shlex.quote(path)}`, which keeps the file, and list it "
                 "in .gitignore. If you committed it, amend that commit; if you pushed, say so."
@@ -77,15 +78,18 @@ def _left_in_history(
         path.removeprefix(repository.prefix) for path in added if path.startswith(repository.prefix)
     }
     tracked = Tree.of_commit(repository, "HEAD").files
+    listed = house.load(repository.root).secrets
     remedy = "Rewrite that commit before you push, or replace the secrets in it."
     return [
         Finding.notice(NAME, f"{path} is still in a commit of this work. {remedy}")
         for path in sorted(ours - {*tracked, *(finding.path for finding in red)})
-        if _kind(repository, path)
+        if _kind(repository, path, listed)
     ]
 
 
-def _kind(repository: Repository, path: str) -> str:
+def _kind(repository: Repository, path: str, listed: list[str]) -> str:
+    if any(wildcards.covers(glob, path) for glob in listed):
+        return "this file of secrets"
     name = posixpath.basename(path).lower()
     if re.fullmatch(_BY_NAME, name) and not re.search(_NO_SECRET, name):
         return "this file of secrets" if ".env" in name else "this private key"

@@ -1,65 +1,73 @@
-"""What a change took from the gate in a client's files."""
+"""What a change did to the gate's hooks, and to the permission rules, in a client's files."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError
-from uv_gate.clients import FOLDERS, settings_files
+from uv_gate.clients import rule_files, settings_files
 from uv_gate.clients.client import Client
 
 Reader = Callable[[str], bytes]
-_GATES_RULE = "|".join([r"pip.* install|uv\.lock|\.agents/|git |\.env\b", *map(re.escape, FOLDERS)])
 
 
 class Loss(NamedTuple):
     path: str
-    entries: list[str]
-    """The hooks and rules that were removed or changed."""
+    hooks: list[str]
+    """The events whose hook was removed or changed."""
     switches: list[str]
 
-    @property
-    def stops_hooks(self) -> bool:
-        return bool(self.switches) or any(entry.endswith(" hook") for entry in self.entries)
+
+class Loosening(NamedTuple):
+    path: str
+    lost: list[str]
+    """The rules that denied or asked."""
+    allowed: list[str]
 
 
 def losses(client: Client, before: Reader, after: Reader) -> Iterator[Loss]:
-    """A client adds up its files, so an entry may move between them."""
-    standing = {entry for path in client.files for entry in _entries(client, path, after(path))}
+    """Whatever stops a hook. A client adds up its files, so a hook may move between them."""
+    standing = {hook for path in client.files for hook in _hooks(client, path, after(path))}
     for path in client.files:
         old, new = before(path), after(path)
-        gone = sorted({entry[0] for entry in _entries(client, path, old) if entry not in standing})
+        gone = sorted({hook[0] for hook in _hooks(client, path, old) - standing})
         were, are = (settings_files.switched_off(client, _document(path, c)) for c in (old, new))
-        if switches := [switch for switch in are if switch not in were]:
+        switches = [switch for switch in are if switch not in were]
+        if gone or switches:
             yield Loss(path, gone, switches)
-        elif gone:
-            yield Loss(path, gone, [])
 
 
-def _entries(client: Client, path: str, content: bytes) -> Iterator[tuple[str, str]]:
-    """Each of the gate's entries: its name, and all else that must stay the same."""
-    if path.endswith(".rules"):
-        text = re.sub(r"(?m)^\s*#.*|\s", "", content.decode(errors="replace"))
-        for rule in re.findall(r'pattern=(\[.*?\]),decision="(\w+)"', text.replace("'", '"')):
-            if rule[1] == "forbidden" or '"git"' in rule[0]:
-                yield f"rule {rule[0]}", ""
-    document = _document(path, content)
-    for hook in settings_files.hooks_of_the_gate(document, client):
-        yield f"{hook.event} hook", f"{hook.matcher} {hook.command} {hook.is_async}"
-    lists = [(kind, files.lookup(document, "permissions", kind)) for kind in ("deny", "ask")]
-    lists.append(("policy path", document.get("policyPaths")))
-    for rule in _array(document.get("rule")):
-        if (kind := files.lookup(rule, "decision")) in ("deny", "ask_user"):
-            lists.append((kind, [rule.get("commandRegex") or rule.get("argsPattern")]))
-    for kind, rules in lists:
-        yield from (
-            (f"{kind} rule {r}", "") for r in _array(rules) if re.search(_GATES_RULE, str(r))
-        )
+def loosenings(client: Client, before: Reader, after: Reader) -> Iterator[Loosening]:
+    were = {path: _rules(path, before(path)) for path in client.files}
+    are = {path: _rules(path, after(path)) for path in client.files}
+    for path in client.files:
+        # A rule that now denies has not been lost.
+        standing = {*are[path], *(("ask", text) for kind, text in are[path] if kind == "deny")}
+        lost = [
+            f"{kind} rule {text}"
+            for kind, text in were[path]
+            if kind != "allow" and (kind, text) not in standing
+        ]
+        allowed = [
+            text for kind, text in are[path] if kind == "allow" and (kind, text) not in were[path]
+        ]
+        if ".local." in path:
+            # The client notes there each command that the user has allowed for good.
+            allowed = [text for text in allowed if "(" not in text or text.endswith("(*)")]
+        if lost or allowed:
+            yield Loosening(path, lost, allowed)
 
 
-def _array(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
+def _hooks(client: Client, path: str, content: bytes) -> set[tuple[str, str, str, bool]]:
+    """Each of the gate's: its event, and all else that must stay the same."""
+    hooks = settings_files.hooks_of_the_gate(_document(path, content), client)
+    return {(hook.event, hook.matcher, hook.command, hook.is_async) for hook in hooks}
+
+
+def _rules(path: str, content: bytes) -> list[tuple[str, str]]:
+    """Gemini CLI loads its rules only from the folders in `policyPaths`."""
+    folders = _document(path, content).get("policyPaths") or ()
+    rules = [(rule.decision, rule.text) for rule in rule_files.read(path, content)]
+    return [*rules, *(("deny", f"folder {folder}") for folder in folders)]
 
 
 def _document(path: str, content: bytes) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from uv_gate import clients
 from uv_gate.git.repository import GitError, git, join, split
 
+RUFF_BASE = ".agents/ruff-base.toml"
 _GLOBS = (
     *("AGENTS.md", "pyproject.toml", ".gitignore", ".gitattributes", ".python-version"),
     *(".pre-commit-config.yaml", ".copier-answers*.yml", ".github/dependabot.yml"),
@@ -18,6 +19,7 @@ _GLOBS = (
         ".agents/gate*.*",
         ".agents/adopted.json",
         ".agents/plan.toml",
+        RUFF_BASE,
         ".agents/.git*",
         ".agents/gate/*.*",
     ),

@@ -2,21 +2,32 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from uv_gate.base import paths, records
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
 from uv_gate.clients import CLIENTS, OVERRIDES, tampering
+from uv_gate.clients.client import Client
 from uv_gate.git.change import Change, Tree
-from uv_gate.project import debt, plan, settings
+from uv_gate.project import debt, plan, settings, template_files
 from uv_gate.project.debt import Debt
-from uv_gate.weakening import syntax
+from uv_gate.weakening import syntax, updates
 from uv_gate.weakening.findings import weakened
 from uv_gate.weakening.tool_config import describe
+from uv_gate.weakening.updates import Update
 
 _FOLDED_FROM = 4
+_STRICTER_IF_HIGHER = (
+    *("block_budget", "timeout", "coverage", "patch_coverage", "proof_seconds"),
+    *("ratchet", "pre_commit", "receipt"),
+)
+_STRICTER_WITH_MORE = ("extra_checks", "protected")
+_STRICTER_WITH_FEWER = ("skip", "ignore", "tests_may_use")
+_STRICTEST = {"mode": "block", "select_tests": "never"}
+_LOOSEST = {"mode": "off", "type_checker": "none", "formatter": "none"}
 
 
 def find(change: Change) -> Iterator[Finding]:
@@ -25,31 +36,53 @@ def find(change: Change) -> Iterator[Finding]:
         if reader and path not in change.before.files:
             message = f"this new file replaces AGENTS.md for {reader.title}"
             yield weakened("rules-overridden", path, message)
-    for client in (client for client in CLIENTS if set(client.files) & set(change.paths)):
-        for loss in tampering.losses(client, change.before.read, change.after.read):
-            yield from _lost_hooks(loss)
+    clients = [client for client in CLIENTS if set(client.files) & set(change.paths)]
+    for client in clients:
+        yield from _hooks(client, change)
     if not any(map(paths.is_gates_code, change.before.files)):
         return  # This change brings the gate in, so there was none to weaken.
-    yield from _code(change)
+    update = Update.of(change)
+    yield from updates.notices(update, change)
+    yield from _permissions(clients, change)
+    yield from _code(change, update)
     if settings.PATH in change.paths:
-        yield from _settings(change)
+        yield from _settings(change, update)
     if plan.PATH in change.paths:
         yield from _plan(change)
     if debt.PATH in change.paths:
         yield from _debt(change)
 
 
-def _lost_hooks(loss: tampering.Loss) -> Iterator[Finding]:
-    if loss.entries:
-        message = f"the gate's {some(loss.entries)} was removed or changed"
-        yield weakened("gate-changed", loss.path, message)
-    for switch in loss.switches:
-        yield weakened("gate-changed", loss.path, f"this sets {switch}, so no hook runs")
+def _hooks(client: Client, change: Change) -> Iterator[Finding]:
+    """Hooks that are now the template's own are no loss: an update or `adopt` has put them in."""
+    texts = updates.upstream_texts(change.after)
+    short = tampering.losses(client, lambda path: texts.get(path, "").encode(), change.after.read)
+    are_the_templates = bool(texts) and not any(loss.hooks for loss in short)
+    for loss in tampering.losses(client, change.before.read, change.after.read):
+        if loss.hooks and not are_the_templates:
+            message = f"the gate's {some(loss.hooks)} hook was removed or changed"
+            yield weakened("gate-changed", loss.path, message)
+        for switch in loss.switches:
+            yield weakened("gate-changed", loss.path, f"this sets {switch}, so no hook runs")
 
 
-def _code(change: Change) -> Iterator[Finding]:
+def _permissions(clients: Sequence[Client], change: Change) -> Iterator[Finding]:
+    read_before, read_after = change.before.read, change.after.read
+    found = (each for c in clients for each in tampering.loosenings(c, read_before, read_after))
+    for path, lost, allowed in {each.path: each for each in found}.values():  # Clients share one.
+        for verb, rules in (("lost the", lost), ("now allows", allowed)):
+            if rules:
+                yield weakened("permissions", path, f"this {verb} {some(rules)}", blocks=False)
+
+
+def _code(change: Change, update: Update) -> Iterator[Finding]:
     before, after = change.before, change.after
-    touched = list(filter(paths.is_gates_code, change.paths))
+    touched = [
+        path
+        for path in change.paths
+        if (paths.is_gates_code(path) or path == template_files.RUFF_BASE)
+        and not update.may_have_written(path)
+    ]
     scripts = list(filter(paths.is_python, touched))
     before.fetch(scripts)
     after.fetch(scripts)
@@ -61,16 +94,29 @@ def _code(change: Change) -> Iterator[Finding]:
         yield weakened("gate-changed", path, "the gate's own code changed")
 
 
-def _settings(change: Change) -> Iterator[Finding]:
+def _settings(change: Change, update: Update) -> Iterator[Finding]:
     old, new = (settings.parse(tree.read(settings.PATH)) for tree in (change.before, change.after))
     follows = all(each.patch_coverage == each.coverage for each in (old, new))
     for key in settings.KEYS:
         values = [getattr(each, key) for each in (old, new)]
         was, now = (list(value) if isinstance(value, tuple) else value for value in values)
-        is_same = sorted(was) == sorted(now) if key in ("skip", "ignore") else was == now
-        if not is_same and not (key == "patch_coverage" and follows):
+        if not _is_as_strict(key, was, now) and not (key == "patch_coverage" and follows):
             message = f"gate setting `{key}` {describe(was, now)}"
-            yield weakened("gate-changed", settings.PATH, message)
+            yield weakened(
+                "gate-changed", settings.PATH, message, blocks=not update.has_changed(key)
+            )
+
+
+def _is_as_strict(key: str, was: Any, now: Any) -> bool:
+    if key in _STRICTER_IF_HIGHER:
+        return bool(now >= was)
+    if key == "coverage_slack":
+        return bool(now <= was)
+    if key in _STRICTER_WITH_MORE:
+        return all(each in now for each in was)
+    if key in _STRICTER_WITH_FEWER:
+        return all(each in was for each in now)
+    return now in (was, _STRICTEST.get(key)) or was == _LOOSEST.get(key)
 
 
 def _plan(change: Change) -> Iterator[Finding]:
