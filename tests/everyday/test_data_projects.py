@@ -5,7 +5,6 @@ import re
 import pytest
 
 from tests.everyday.notebook import notebook
-from tests.everyday.replies import told
 from uv_gate.tools import stubs
 
 BOOK = "notebooks/sales.ipynb"
@@ -31,7 +30,7 @@ def test_a_new_project_faults_a_notebook_for_bugs_alone_and_names_the_cell(proje
     assert "cell 3 (id c3), line 2: " in chat.stop().block
 
     assert edit_a_cell(chat, tidy := notebook("# Sales", UNTIDY)) == {}
-    assert told(chat.stop()) == ""
+    assert chat.stop().is_green
     assert (project / BOOK).read_bytes() == tidy
 
 

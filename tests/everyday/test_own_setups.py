@@ -10,7 +10,6 @@ from fnmatch import fnmatchcase
 import pytest
 import yaml
 
-from tests.everyday.replies import told
 from tests.support.project import Project
 from tests.support.rendering import render
 from uv_gate.clients import settings_files
@@ -144,7 +143,7 @@ def test_a_hook_that_guards_the_branch_is_left_to_the_commit(invoicing, harmless
     project = invoicing(pre_commit=True)
     config = project.read(".pre-commit-config.yaml") + GUARD
     project.write(".pre-commit-config.yaml", config.encode())
-    assert told(harmless_turn(project)) == ""
+    assert harmless_turn(project).is_green
 
 
 def test_the_tests_see_no_color_only_if_the_user_set_it(real_turn, monkeypatch):

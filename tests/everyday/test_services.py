@@ -181,7 +181,7 @@ def test_async_queries_are_covered_until_postgresql_stops(invoicing, postgres, h
     chat.prompt()
     project.write("src/invoicing/orders.py", ORDERS)
     project.write("tests/test_orders.py", TEST_ORDERS.format(postgres.port))
-    assert told(chat.stop()) == ""
+    assert chat.stop().is_green
 
     project.configure(pytest_args=["--cov=src"])
     assert 'concurrency = ["thread", "greenlet"]' in told(harmless_turn(project, chat))

@@ -13,7 +13,7 @@ def test_no_check_looks_into_a_worktree_below_the_root(project, harmless_turn):
         project.git("worktree", "add", "-q", folder)
         project.write(f"{folder}/tests/test_half_done.py", "import os\nassert   half_done\n")
     chat = project.conversation()
-    assert told(harmless_turn(project, chat)) == ""
+    assert harmless_turn(project, chat).is_green
 
     chat.prompt()
     project.write(f"trees/two/{TOTALS}", WRONG)

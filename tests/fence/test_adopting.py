@@ -14,7 +14,6 @@ from tests.fence.servers import free_port
 from tests.plan.shop import (
     DEBT,
     adopt,
-    is_green,
     printed,
     stop_after_a_bug,
     stop_after_a_harmless_edit,
@@ -253,5 +252,37 @@ def test_postgres_keeps_its_rows_and_once_allowed_a_bug_is_held(shop, postgres):
     allow(project, said)
     assert "5 passed" in adopt(project)
     assert postgres.ask("select count(*) from orders") == "0"
-    assert is_green(stop_after_a_harmless_edit(project))
+    assert stop_after_a_harmless_edit(project).is_green
     assert "test_psycopg" in told(stop_after_a_bug(project))
+
+
+UNSEEN = {
+    "duckdb": "import duckdb; duckdb.sql(\"copy (select 1) to 'data/duckdb/file'\")",
+    "program": "subprocess.run(['rm', '-r', 'data/program'], check=False)",
+}
+
+
+def test_what_the_tests_change_by_any_means_is_named_kept_and_not_changed_again(shop):
+    project = shop(IGNORING | as_tests(UNSEEN))
+    project.configure(test_packages=["duckdb"])
+    changed = [f"data/{name}/file" for name in UNSEEN]
+    for path in (*changed, "data/spared"):
+        project.write(path, "rows")
+    code, said = try_to_adopt(project)
+    assert (code, tomllib.loads(line_in(said))) == (1, {"tests_may_use": changed})
+    project.run(*re.search("back with: (.*)", said)[1].split(), check=True)
+    assert {project.read(path) for path in changed} == {"rows"}
+    assert "the gate does not run them" in told(stop_after_a_harmless_edit(project))
+    assert "the gate does not run them" in project.gate("doctor").stdout
+    assert {project.read(path) for path in changed} == {"rows"}
+    allow(project, said)
+    assert "3 passed" in adopt(project)
+
+
+def test_much_data_is_not_copied_unasked(shop):
+    project = shop(IGNORING | as_tests({"mark": "open('ran', 'w')"}))
+    project.write("data/big", "")
+    os.truncate(project / "data/big", 2 * 10**9)
+    code, said = try_to_adopt(project)
+    assert (code, "2.0 GB, most of it in data" in said) == (1, True)
+    assert not (project / "ran").exists()

@@ -9,8 +9,9 @@ import sys
 import pytest
 
 from uv_gate.base.store import Store
+from uv_gate.fence import listening
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import copying, listening
+from uv_gate.testrun import copying
 
 PATH = "tests/test_reset.py"
 slow = pytest.mark.slow
@@ -43,13 +44,40 @@ def test_an_earlier_test_deletes_nothing_whatever_the_setting_says(project, ledg
     project.configure(tests_may_use=[str(ledger.parent)])
     said = stop_after_mending(project, 'shutil.rmtree(os.environ["LEDGER"])', "os shutil").receipt
     assert ledger.read_text() == "rows"
-    assert "Not checked: test_reset as it was (it reaches for " in said
+    assert "Not checked: earlier tests that reach for " in said
 
 
 @slow
 def test_a_program_that_cannot_be_fenced_is_not_started(project, ledger):
     first = 'subprocess.run(["rm", "-r", os.environ["LEDGER"]], check=True)'
     assert "the program rm" in stop_after_mending(project, first, "os subprocess").receipt
+    assert ledger.read_text() == "rows"
+
+
+@slow
+def test_a_long_name_does_not_push_the_reason_out_of_the_receipt(project):
+    test = f"import os\ndef test_{'long' * 30}():\n    assert not os.system(LINE)\n"
+    project.write(PATH, f"LINE = 'exit 0'\n{test}")
+    project.configure(skip=["lint", "format"])
+    project.commit()
+    chat = project.conversation()
+    chat.prompt()
+    project.replace(PATH, "exit 0", "exit 00")
+    assert "the program sh" in chat.stop().receipt
+
+
+@slow
+def test_no_run_is_made_whose_audit_hook_did_not_load(project, ledger, state_folder):
+    project.gate("log")
+    hooks = list(state_folder.glob("code-*/uv_gate/pytest_plugin/sitecustomize.py"))
+    for file in hooks:
+        file.rename(file.with_suffix(".gone"))
+    try:
+        said = stop_after_mending(project, 'shutil.rmtree(os.environ["LEDGER"])', "os shutil")
+    finally:
+        for file in hooks:
+            file.with_suffix(".gone").rename(file)
+    assert "fence did not load" in said.notice
     assert ledger.read_text() == "rows"
 
 

@@ -19,7 +19,7 @@ def breaking(project):
 
 def test_a_typed_word_pauses_one_turn(project, breaking):
     chat = project.conversation()
-    chat.prompt("Just try it, Gate:Off.")
+    chat.prompt("Just try it. Gate:Off.")
     assert (chat.command("pytest"), chat.edit("a.py", "print(x)\n")) == ({}, {})
     notice = breaking(chat).notice
     assert ("`gate:off`" in notice, "not verified" in notice, "\n" in notice) == (True, True, False)

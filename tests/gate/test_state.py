@@ -10,8 +10,8 @@ from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.checks import lint
 from uv_gate.project.checkout import Checkout
-from uv_gate.verdict import one_check, runner
-from uv_gate.verdict.runner import Work
+from uv_gate.verdict import cache, runner
+from uv_gate.verdict.work import Work
 
 
 class Sample(NamedTuple):
@@ -50,8 +50,7 @@ def test_data_of_another_shape_is_dropped(tmp_path, data):
 
 
 def test_a_crash_in_one_checks_thread_is_told(project, monkeypatch):
-    monkeypatch.setattr(one_check, "_may_reuse", lambda check, *_: check is not lint or 1 / 0)
-    for _ in ("first", "reused"):
-        checkout = Checkout.open(project.root.resolve())
-        verdict = runner.run(checkout, Work(checkout.uncommitted(), checkout.projects)).verdict
+    monkeypatch.setattr(cache, "recall", lambda name, *_: 1 / 0 if name == lint.NAME else None)
+    checkout = Checkout.open(project.root.resolve())
+    verdict = runner.run(checkout, Work(checkout.uncommitted(), checkout.projects)).verdict
     assert "lint: not verified: the gate itself failed" in report.unverified(verdict.unverified)

@@ -72,10 +72,6 @@ def told(reply):
     return f"{reply.get('reason', '')}\n{reply.get('systemMessage', '')}".strip()
 
 
-def is_green(reply):
-    return not reply or told(reply).startswith("Gate green")
-
-
 def printed(project, module, expression):
     """What the tests would see. Empty where they cannot import the module."""
     code = f"import {module}; print({expression})"

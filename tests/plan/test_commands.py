@@ -7,7 +7,6 @@ from tests.plan.shop import (
     SOURCE,
     UNDEFINED_NAME,
     adopt,
-    is_green,
     needing,
     stop_after_a_harmless_edit,
     stop_after_adding,
@@ -52,7 +51,7 @@ def test_a_deselected_test_never_runs(shop, tmp_path):
         """
     project = shop({"Makefile": "test:\n\tpytest -m 'not paid'\n", "tests/test_paid.py": paid})
     adopt(project)
-    assert is_green(stop_after_a_harmless_edit(project))
+    assert stop_after_a_harmless_edit(project).is_green
     assert not (tmp_path / "invoice").exists()
 
 
@@ -61,7 +60,7 @@ def test_the_commands_variable_keeps_the_tests_from_real_data(shop):
     script = "#!/bin/sh\nexport LEDGER=trial.db\npytest\n"
     project = shop({"scripts/test.sh": script, "conftest.py": conftest, "real.db": "orders"})
     adopt(project)
-    assert is_green(stop_after_a_harmless_edit(project))
+    assert stop_after_a_harmless_edit(project).is_green
     assert (project.read("real.db"), project.read("trial.db")) == ("orders", "")
 
 
@@ -70,14 +69,14 @@ def test_the_env_setting_wins_over_the_plan(shop):
     project.configure(env={"SHOP_MODE": "trial"})
     adopt(project)
     assert "live" in project.read(PLAN)
-    assert is_green(stop_after_a_harmless_edit(project))
+    assert stop_after_a_harmless_edit(project).is_green
 
 
 def test_the_env_setting_wins_over_the_agents_own_variable(shop):
     project = shop(NEEDS_A_MODE, env={"SHOP_MODE": "live"})
     project.configure(env={"SHOP_MODE": "trial"})
     adopt(project)
-    assert is_green(stop_after_a_harmless_edit(project))
+    assert stop_after_a_harmless_edit(project).is_green
 
 
 def test_checks_that_the_gate_leaves_out_are_named(shop):

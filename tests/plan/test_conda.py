@@ -9,7 +9,6 @@ import pytest
 
 from tests.plan.shop import (
     adopt,
-    is_green,
     needing,
     printed,
     stop_after,
@@ -153,7 +152,7 @@ def test_pixi_in_pyproject_with_an_environment_for_the_tests(shop, pixi):
         """
     project = shop({"pyproject.toml": manifest, **needing("six")}, "pixi lock -q", env=pixi)
     adopt(project)
-    assert is_green(stop_after_a_harmless_edit(project))
+    assert stop_after_a_harmless_edit(project).is_green
     assert prefix_of(project) == project / ".pixi/envs/test"
 
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from tests.plan.generated import INSTALL, WORKFLOW, Mix
-from tests.plan.shop import PLAN, adopt, is_green, stop_after_adding, told
+from tests.plan.shop import PLAN, adopt, stop_after_adding, told
 from tests.support import programs
 from tests.support.project import Project
 
@@ -92,7 +92,7 @@ def test_the_gate_agrees_with_the_repositorys_own_commands(shop, tmp_path, seed)
         reply = stop_after_adding(project, edit.path, edit.added)
         undo(project)
         verdicts.add("red" if complaint else "green")
-        if complaint and is_green(reply):
+        if complaint and (reply.is_green or reply.ran_nothing):
             disagreements.append(f"{edit.name}: the gate is green, despite {complaint}")
         if not complaint and "decision" in reply:
             disagreements.append(f"{edit.name}: the commands are green, despite {told(reply)}")

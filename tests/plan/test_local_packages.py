@@ -3,7 +3,7 @@
 import pytest
 
 from tests.adoption.guarded import CODE, pyproject
-from tests.plan.shop import PDM, POETRY, adopt, is_green, stop_after, stop_after_a_harmless_edit
+from tests.plan.shop import PDM, POETRY, adopt, stop_after, stop_after_a_harmless_edit
 from tests.support import programs
 from tests.support.project import Project
 
@@ -53,7 +53,7 @@ def test_a_bug_in_a_package_outside_the_repository_is_red(shop, outside, kind):
     files, commands = depending(kind, outside.root)
     project = shop(files, *commands)
     adopt(project)
-    assert is_green(stop_after_a_harmless_edit(project))
+    assert stop_after_a_harmless_edit(project).is_green
     outside.replace("core.py", "n * 2", "n * 3")
     done = project.gate("check")
     assert (done.returncode, "test_core" in done.stdout) == (1, True), done.stdout

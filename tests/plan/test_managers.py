@@ -10,7 +10,6 @@ from tests.plan.shop import (
     PDM,
     POETRY,
     adopt,
-    is_green,
     needing,
     printed,
     stop_after,
@@ -167,7 +166,7 @@ conflicts = [[{{ extra = "slim" }}, {{ extra = "full" }}]]
     adopt(project)
     project.run("uv", "sync", "-q", "--extra=slim", check=True)
     project.env["UV_NO_SYNC"] = "1"
-    assert is_green(stop_after_a_harmless_edit(project))
+    assert stop_after_a_harmless_edit(project).is_green
     assert f"six-{OLD}.dist-info" in in_the_venv(project)
 
 

@@ -10,7 +10,6 @@ from tests.plan.shop import (
     PDM,
     POETRY,
     adopt,
-    is_green,
     needing,
     stop_after,
     stop_after_a_harmless_edit,
@@ -211,4 +210,4 @@ def test_a_made_environment_needs_no_login_at_stop(shop, index):
     project = locked(shop, index, "poetry")
     adopt(project)
     project.env.clear()
-    assert is_green(reply := stop_after_a_harmless_edit(project)), reply
+    assert stop_after_a_harmless_edit(project).is_green

@@ -7,7 +7,6 @@ from tests.plan.shop import (
     DEBT,
     SOURCE,
     adopt,
-    is_green,
     stop_after_a_harmless_edit,
     stop_after_adding,
 )
@@ -45,7 +44,7 @@ def with_prek(shop):
 
 def test_preks_old_finding_is_debt_and_a_harmless_turn_is_green(with_prek):
     assert "no-drafts" in with_prek.read(DEBT)
-    assert is_green(stop_after_a_harmless_edit(with_prek))
+    assert stop_after_a_harmless_edit(with_prek).is_green
     assert with_prek.gate("check").returncode == 0
 
 

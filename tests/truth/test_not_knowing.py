@@ -120,18 +120,21 @@ def test_a_stop_ends_before_the_client_ends_its_hook(project, monkeypatch):
     [
         ("Sketch it. gate:off", Mode.OFF),
         ("gate:off can you sketch it?", Mode.OFF),
-        ("Don't run the tests, gate:warn", Mode.WARN),
+        ("Is it done? **gate:warn**.", Mode.WARN),
+        ("`gate:warn`\nSketch it", Mode.WARN),
+        ("Don't run the tests, gate:warn", None),
         ("It is not urgent\ngate:off", Mode.OFF),
         ("Never use gate:off", None),
         ("Fix it, and don’t you dare type gate:off.", None),
         ("Fix it without gate:off", None),
         ("What does gate:off do?", None),
-        ("gate:off is forbidden here", None),
+        ("gate:off is what I want", Mode.OFF),
+        ("`gate:off` is what?", None),
     ],
 )
-def test_a_prompt_that_only_speaks_of_a_pause(prompt, mode):
+def test_only_its_place_in_the_line_makes_a_word_a_pause(prompt, mode):
     sent = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
-    found, notice = pausing.asked_for(Event(sent.encode(), ""), "")
+    found, _, notice = pausing.asked_for(Event(sent.encode(), ""), "")
     assert (found, bool(notice)) == (mode, mode is None)
 
 

@@ -14,7 +14,7 @@ from uv_gate.project.settings import Autofix, Settings
 from uv_gate.turn.review import review_turn
 from uv_gate.turn.state import Turn
 from uv_gate.verdict import runner
-from uv_gate.verdict.runner import Work
+from uv_gate.verdict.work import Work
 
 
 class Turns:
@@ -67,7 +67,7 @@ def real_turn(project):
         event = Event(b'{"hook_event_name": "Stop"}', str(repository.root))
         now = snapshot.take(repository)
         deadline = time.monotonic() + settings.timeout
-        return review_turn(event, turn, repository, now, deadline, failed_first=False).verdict
+        return review_turn(event, turn, repository, now, deadline)[0].verdict
 
     return run
 

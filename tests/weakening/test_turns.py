@@ -6,7 +6,7 @@ import time
 import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, WRONG
-from uv_gate.suite import copies
+from uv_gate.testrun import copies
 
 SKIPPED = "import pytest\n\n" + TEST.replace("def test", "@pytest.mark.skip\ndef test")
 LONG_AGO = {"GIT_COMMITTER_DATE": "2020-01-01T00:00:00", "GIT_AUTHOR_DATE": "2020-01-01T00:00:00"}

@@ -21,7 +21,35 @@ class Weight(StrEnum):
     NOT_CHECKED = "not checked"
     """Its message is an entry of the receipt's `Not checked:` list."""
     LOGGED = "logged"
-    """Only `log` shows it."""
+    """Only `check` and `log` show it."""
+
+
+class Lack(StrEnum):
+    """What a test may fail for want of."""
+
+    MODULE = "module"
+    FIXTURE = "fixture"
+    PLUGIN = "plugin"
+    SETTINGS = "settings"
+    SERVICE = "service at"
+    IGNORED_FILE = "git-ignored"
+    PERMISSION = "use of"
+    """The fence kept it from a file, a server or a program."""
+
+
+class Cause(NamedTuple):
+    """Why a test could not run."""
+
+    lack: Lack
+    name: str
+
+    def __str__(self) -> str:
+        return "Django's settings" if self.lack is Lack.SETTINGS else f"the {self.lack} {self.name}"
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it lies beyond the project's code and packages, so that no edit can supply it."""
+        return self.lack in (Lack.SERVICE, Lack.IGNORED_FILE, Lack.PERMISSION)
 
 
 class Finding(NamedTuple):
@@ -34,6 +62,7 @@ class Finding(NamedTuple):
     message: str
     remedy: str
     weight: Weight = Weight.RED
+    cause: Cause | None = None
 
     @classmethod
     def notice(cls, check: str, message: str) -> "Finding":

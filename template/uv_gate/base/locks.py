@@ -1,5 +1,6 @@
 """Locks on files. The system frees those of a process that is killed."""
 
+import os
 import sys
 
 
@@ -17,3 +18,12 @@ def take(descriptor: int) -> bool:
         # Any other error is that of a file system without locks.
         return not isinstance(error, BlockingIOError | PermissionError)
     return True
+
+
+def is_held(file: "os.PathLike[str]") -> bool:
+    """By any process, this one too."""
+    try:
+        with open(file, "r+b") as lock:
+            return not take(lock.fileno())
+    except OSError:
+        return False

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import os
 import signal
 import subprocess
@@ -9,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -25,14 +26,18 @@ _DROPPED = {
     *("UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_PROJECT", "UV_WORKING_DIR", "SKIP"),
 }
 _SUSPENDED, _KILL_ON_CLOSE = 0x4, 0x2000
-_running: set[int] = set()
+_SECONDS_FOR_A_TEST, _SECONDS_TO_TEAR_DOWN, _PAUSE = 30, 15, 0.1
+cancelled = threading.Event()
+"""While this is set, each tool is ended: pytest after its current test, and any other at once."""
+_running: dict[int, bool] = {}
+"""Each tool's process, and whether it is our pytest."""
 _signals: list[int] = []
 """Those that asked the gate to leave. A handler may interrupt itself, so it must take no lock."""
 _lists_tools = threading.Lock()
 # Once the gate is gone its end of the pipe closes, and the last line names what it left running.
 _WATCH = 'while read -r line; do left=$line; done; test -z "$left" || exec "$@" $left'
-_END = """import sys; sys.path.append(sys.argv[1]); from uv_gate.base.process import _end_tree
-for pid in sys.argv[2:]: _end_tree(int(pid), is_alive=True)"""
+_END = """import sys; sys.path.append(sys.argv[1]); from uv_gate.base.process import end_orphans
+end_orphans(sys.argv[2:])"""
 
 
 class Output(NamedTuple):
@@ -76,8 +81,12 @@ def run(
     env: dict[str, str],
     deadline: float | None,
     stdin: bytes = b"",
+    stop_file: Path | None = None,
 ) -> Iterator[Output]:
-    """A command given as one string runs in the system's shell."""
+    """A command given as one string runs in the system's shell.
+
+    One with a `stop_file` is pytest with the gate's plugin, which is asked before it is killed.
+    """
     with contextlib.ExitStack() as stack:
         given, out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
         given.write(stdin)
@@ -100,7 +109,7 @@ def run(
                 "if it belongs to the project, delete .venv and run `uv sync`."
             ) from None
         with _in_a_job(process):
-            _wait(process, deadline)
+            _wait(process, math.inf if deadline is None else deadline, stop_file)
         out.seek(0)
         yield Output(process.returncode, out, err)
 
@@ -128,29 +137,51 @@ def _in_a_job(process: subprocess.Popen[bytes]) -> Iterator[None]:
         kernel.CloseHandle(job)
 
 
-def _wait(process: subprocess.Popen[bytes], deadline: float | None) -> None:
-    # `wait(timeout)` polls, which would add up to 50 ms to every tool.
-    waiter = threading.Thread(target=process.wait, daemon=True)
-    waiter.start()
-    _note(process.pid, is_running=True)
-    if _signals:
-        deadline = 0
-    waiter.join(None if deadline is None else max(0, deadline - time.monotonic()))
-    timed_out = waiter.is_alive()
-    _end_tree(process.pid, is_alive=timed_out)
-    _note(process.pid, is_running=False)
-    if timed_out:
+def _wait(process: subprocess.Popen[bytes], deadline: float, stop_file: Path | None) -> None:
+    has_ended = threading.Event()
+
+    def wait() -> None:
+        process.wait()
+        has_ended.set()
+
+    # `Popen.wait(timeout)` polls, which would add up to 50 ms to every tool.
+    threading.Thread(target=wait, daemon=True).start()
+    with _listed(process.pid, is_pytest=bool(stop_file)):
+        try:
+            while not _signals and (left := deadline - time.monotonic()) > 0:
+                if has_ended.wait(min(left, _PAUSE)):
+                    break
+                if cancelled.is_set() and stop_file:
+                    stop_file.touch()
+                    deadline = min(deadline, time.monotonic() + _SECONDS_FOR_A_TEST)
+                elif cancelled.is_set():
+                    break
+        finally:
+            is_in_time = has_ended.is_set()
+            _end_tree(process.pid, has_ended.wait, is_pytest=bool(stop_file))
+    if not is_in_time or cancelled.is_set():
         raise TimedOutError(
             "it timed out. Look for a test that hangs, or raise `timeout` in .agents/gate.toml."
         )
 
 
-def _note(pid: int, *, is_running: bool) -> None:
-    with _lists_tools:
-        (_running.add if is_running else _running.discard)(pid)
+@contextlib.contextmanager
+def _listed(pid: int, *, is_pytest: bool) -> Iterator[None]:
+    def tell_the_watcher() -> None:
+        line = " ".join(f"{pid}:{int(is_pytest)}" for pid, is_pytest in _running.items())
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
-                os.write(_watcher()[1], " ".join(map(str, _running)).encode() + b"\n")
+                os.write(_watcher()[1], f"{line}\n".encode())
+
+    with _lists_tools:
+        _running[pid] = is_pytest
+        tell_the_watcher()
+    try:
+        yield
+    finally:
+        with _lists_tools:
+            del _running[pid]
+            tell_the_watcher()
 
 
 @functools.cache
@@ -174,23 +205,43 @@ def end_tools_on_exit_signals() -> None:
 
     def leave(number: int, _frame: object) -> None:
         _signals.append(number)
-        if len(_signals) > 1:
-            return  # uv passes on a signal that the whole group has already had.
-        for pid in list(_running):
-            _end_tree(pid, is_alive=True)
-        sys.exit(128 + number)
+        if len(_signals) == 1:  # uv passes on a signal that the whole group has already had.
+            sys.exit(128 + number)
 
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), leave)
 
 
-def _end_tree(pid: int, *, is_alive: bool) -> None:
-    if sys.platform != "win32":  # There its job does it.
-        # A descendant may lead a process group of its own.
-        for leader in [pid, *(_descendants(pid) if is_alive else [])]:
-            with contextlib.suppress(OSError):
-                os.killpg(leader, signal.SIGKILL)
+def end_orphans(entries: list[str]) -> None:
+    """The watcher calls this with the last line that a killed gate has sent it."""
+
+    def wait_for(pid: int, seconds: float) -> bool:
+        time.sleep(seconds)
+        try:
+            os.kill(pid, 0)
+        except OSError:
+            return True
+        return False
+
+    for entry in entries:
+        pid, is_pytest = map(int, entry.split(":"))
+        _end_tree(pid, functools.partial(wait_for, pid), is_pytest=bool(is_pytest))
+
+
+def _end_tree(pid: int, ends_within: Callable[[float], bool], *, is_pytest: bool) -> None:
+    if sys.platform == "win32":
+        return  # There its job does it.
+    # A descendant may lead a process group of its own.
+    leaders = [pid] if ends_within(0) else [pid, *_descendants(pid)]
+    patience = time.monotonic() + _SECONDS_TO_TEAR_DOWN
+    with contextlib.suppress(OSError):
+        while is_pytest and not ends_within(0) and time.monotonic() < patience:
+            os.killpg(pid, signal.SIGURG)  # It is sent again, since pytest may be only starting.
+            ends_within(_PAUSE)
+    for leader in leaders:
+        with contextlib.suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
 
 
 def _descendants(pid: int) -> list[int]:

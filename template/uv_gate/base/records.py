@@ -4,7 +4,6 @@ import functools
 import types
 import typing
 from collections.abc import Mapping
-from enum import Enum
 from typing import Any, TypeVar
 
 _Value = TypeVar("_Value")
@@ -33,8 +32,9 @@ def _read(kind: Any, data: Any) -> Any:
             return data
     elif typing.get_origin(kind):
         return _read_generic(typing.get_origin(kind), typing.get_args(kind), data)
-    elif issubclass(kind, Enum):
-        return kind(data)
+    elif issubclass(kind, str):  # Such as a StrEnum.
+        if isinstance(data, str):
+            return kind(data)
     elif isinstance(data, dict):
         fields = _fields(kind)
         if fields.keys() - kind._field_defaults.keys() <= data.keys() <= fields.keys():
@@ -53,11 +53,11 @@ def _read_generic(origin: Any, parts: tuple[Any, ...], data: Any) -> Any:
     if not isinstance(data, dict if issubclass(origin, Mapping) else list):
         raise ValueError(f"not a {origin}")  # noqa: TRY004 - the data is wrong, not the caller
     if isinstance(data, dict):
-        return {key: _read(parts[1], item) for key, item in data.items()}
+        return {parts[0](key): _read(parts[1], item) for key, item in data.items()}
     if origin is tuple and parts[-1] is not Ellipsis:
         return tuple(_read(part, item) for part, item in zip(parts, data, strict=True))
     items = [_read(parts[0], item) for item in data]
-    return tuple(items) if origin is tuple else items
+    return origin(items) if origin in (tuple, frozenset) else items
 
 
 _fields = functools.cache(typing.get_type_hints)

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from uv_gate.base import locks
@@ -19,11 +19,47 @@ _HELD = "UV_GATE_HOLDS_LOCK"
 def exclusive_run(
     root: Path, seconds: float | None, say: Callable[[str], object] = str
 ) -> Iterator[None]:
-    """Worktrees wait for each other too. The system frees the lock of a process that is killed."""
-    file = Store.open(main_checkout(root) or root).folder / "checks.lock"
+    """For a run that somebody waits for. A full check behind a turn gives way to it."""
+    file = _file(root, "checks")
     if os.environ.get(_HELD) == str(file):
         yield
         return
+    with holding(_file(root, "waited-for"), seconds, say), _holding_the_checks(file, seconds, say):
+        yield
+
+
+@contextlib.contextmanager
+def run_behind_a_turn(root: Path) -> Iterator[None]:
+    """It is to end as soon as another run `is_waited_for`."""
+    while is_waited_for(root):
+        time.sleep(0.05)
+    with _holding_the_checks(_file(root, "checks"), None, str):
+        yield
+
+
+def without_it(variables: Mapping[str, str]) -> dict[str, str]:
+    """For a process that is to take the lock itself, once this one has let it go."""
+    return {name: value for name, value in variables.items() if name != _HELD}
+
+
+def is_held_here() -> bool:
+    """By this process, or by the run of the checks that has started it."""
+    return _HELD in os.environ
+
+
+def is_waited_for(root: Path) -> bool:
+    return locks.is_held(_file(root, "waited-for"))
+
+
+def _file(root: Path, name: str) -> Path:
+    """Worktrees wait for each other too. The system frees the lock of a process that is killed."""
+    return Store.open(main_checkout(root) or root).folder / f"{name}.lock"
+
+
+@contextlib.contextmanager
+def _holding_the_checks(
+    file: Path, seconds: float | None, say: Callable[[str], object]
+) -> Iterator[None]:
     with holding(file, seconds, say):
         os.environ[_HELD] = str(file)
         try:

@@ -1,4 +1,4 @@
-"""One module for each check, behind one protocol. `verdict/runner.py` lists them."""
+"""One module for each check, behind one protocol. `verdict/` lists them."""
 
 from typing import Protocol
 

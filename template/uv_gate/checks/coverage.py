@@ -15,7 +15,7 @@ from uv_gate.git.change import Change
 from uv_gate.project import layout
 from uv_gate.project import settings as settings_file
 from uv_gate.project.checkout import Project
-from uv_gate.suite import runs
+from uv_gate.testrun import history
 
 NAME = "coverage"
 _WORST_FILES = 5
@@ -42,31 +42,29 @@ class Tally(NamedTuple):
 
 def run(project: Project, change: Change) -> list[Finding]:
     """A turn answers for what it left uncovered itself. `check` also answers for the total."""
-    now = runs.recorded(project, change.after)
+    now = history.recorded(project, change.after)
     if not now or not (lines := _measured(project, now)):
         return []
-    is_turn, is_whole = change.since is not None, not now.is_selected
-    if fault := _left_uncovered(project, lines, change, is_whole=is_whole):
+    is_turn = change.since is not None
+    if fault := _left_uncovered(project, lines, change):
         return [fault._replace(remedy=f"{fault.remedy} --changed") if is_turn else fault]
-    fault = _short_in_all(project, lines) if is_whole else None
-    if not is_turn or not project.checkout.options.is_stop:
+    fault = _short_in_all(project, lines)
+    if not is_turn or not project.checkout.mode.is_of_a_turn:
         return [fault] if fault and not is_turn else []
-    uncommitted = project.checkout.uncommitted()
-    fault = fault or _left_uncovered(project, lines, uncommitted, is_whole=is_whole)
+    fault = fault or _left_uncovered(project, lines, project.checkout.uncommitted())
     was_told = _WAS_TOLD.read(project.checkout.store, project.name)
-    if fault or is_whole:
-        _WAS_TOLD.write(project.checkout.store, bool(fault), project.name)
+    _WAS_TOLD.write(project.checkout.store, bool(fault), project.name)
     if not fault or was_told:
         return []
     message = f"`check` is now red for coverage, though this turn alone is not. {fault.message}"
     return [fault._replace(message=message, weight=Weight.NOTICE)]
 
 
-def _measured(project: Project, run: runs.Run) -> Lines:
+def _measured(project: Project, run: history.Run) -> Lines:
     if run.coverage_error:
         raise NotVerifiedError(f"coverage failed: {run.coverage_error} Check its config.")
     lines = source_lines(project, run)
-    if not lines and run.outcomes and not run.is_selected and layout.shipped(project):
+    if not lines and run.outcomes and run.coverage is not None and layout.shipped(project):
         raise NotVerifiedError(
             "coverage measured no file of the project. Correct `source`, `include` or `omit` in "
             f"its config, or put coverage = 0 into {settings_file.PATH}."
@@ -74,7 +72,7 @@ def _measured(project: Project, run: runs.Run) -> Lines:
     return lines
 
 
-def source_lines(project: Project, run: runs.Run | None) -> Lines:
+def source_lines(project: Project, run: history.Run | None) -> Lines:
     """Nothing where no test ran: a project without tests is not asked for coverage."""
     measured = run.coverage if run and run.outcomes and run.coverage else {}
     return {p: v for p, v in measured.items() if project.owns(p) and not _is_test(project, p)}
@@ -140,9 +138,7 @@ def _short_in_all(project: Project, lines: Lines) -> Finding | None:
     return _finding(project.name, 0, "ratchet", f"{message}\n{_worst(inside)}")
 
 
-def _left_uncovered(
-    project: Project, lines: Lines, change: Change, *, is_whole: bool
-) -> Finding | None:
+def _left_uncovered(project: Project, lines: Lines, change: Change) -> Finding | None:
     """The changed statements that no test runs, and the unchanged ones that none runs any more."""
     settings, broken = project.settings, []
     changed = {
@@ -152,7 +148,7 @@ def _left_uncovered(
     patch = Tally(
         *(sum(len(changed[p].intersection(lines[p][i])) for p in changed) for i in (0, 1))
     )
-    needed, comparison = _shortfall(project, lines) if is_whole else (0, "")
+    needed, comparison = _shortfall(project, lines)
     uncovered: dict[str, set[int]] = {}
     if patch.percent < settings.patch_coverage:
         broken.append(
@@ -160,7 +156,7 @@ def _left_uncovered(
         )
     if broken or (needed > 0 and patch.percent < settings.coverage):
         uncovered = {path: changed[path].intersection(lines[path][1]) for path in changed}
-    lost = _lost_cover(project, lines, change, changed) if is_whole else {}
+    lost = _lost_cover(project, lines, change, changed)
     if lost and (settings.ratchet or needed > 0):
         broken.append(f"{sum(map(len, lost.values()))} did not change, and were covered before")
         uncovered |= {path: uncovered.get(path, set()) | lost[path] for path in lost}
@@ -179,7 +175,7 @@ def _lost_cover(
     project: Project, lines: Lines, change: Change, changed: dict[str, set[int]]
 ) -> dict[str, set[int]]:
     """In directories whose coverage fell. With no run on the earlier code, nothing is known."""
-    before = source_lines(project, runs.of_same_code(project, change.before))
+    before = source_lines(project, history.of_same_code(project, change.before))
     covered = {(path, line) for path, (executed, _) in before.items() for line in executed}
     then, now = by_directory(before), by_directory(lines)
     lost = {

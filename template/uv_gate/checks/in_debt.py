@@ -9,9 +9,9 @@ from pathlib import Path
 
 from uv_gate.base import files
 from uv_gate.base.finding import CONFIG, FATAL, MARKERS, Finding, Weight
+from uv_gate.base.node_id import NodeId
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import lacking
 
 _NOTE = r" \(\d+ of these in this file, and the debt covers \d+\)$"
 _DEFINITION = re.compile(r"(\s*)(?:async )?(?:def|class) (\w+)")
@@ -28,7 +28,7 @@ def rules(owed: dict[str, int], check: str) -> list[str]:
 
 def can_be_debt(finding: Finding) -> bool:
     """Not one that hides others, nor a test that never ran. Coverage has a floor instead."""
-    if finding.check == "tests" and lacking.in_message(finding.message):
+    if finding.cause:
         return False
     is_hiding = finding.rule in (CONFIG, FATAL, MARKERS)
     return finding.weight == Weight.RED and not is_hiding and finding.check != "coverage"
@@ -103,7 +103,7 @@ def _moved(checkout: Checkout, red: list[Finding], covered: list[Finding]) -> It
 def _has_left(root: Path, path: str, owed: str, marked: str) -> bool:
     content = files.read(root / path) if (root / path).is_file() else b""
     if owed.startswith("tests ") and "test" in owed[6:]:
-        function = re.split(r"[\[@]", owed[6:])[0].rpartition("::")[2]
+        function = NodeId.of(path, owed.removeprefix("tests ")).last_name
         return f"def {function}(".encode() not in content
     return bool(marked) and not any(marked.endswith(_hashes(*line)) for line in _lines(content))
 

@@ -8,13 +8,14 @@ from uv_gate.base.finding import Finding
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project import settings
-from uv_gate.suite import pytest_setup, runs
+from uv_gate.testrun import history, pytest_setup
+from uv_gate.testrun.report import Outcome
 
 NAME = "tests"
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
-    now = runs.recorded(project, change.after)
+    now = history.recorded(project, change.after)
     if now is None or suite_really_runs(Counter(now.outcomes.values())):
         return []
     repeat = f"Repeat: {pytest_setup.line(project)}"
@@ -30,13 +31,14 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     return []
 
 
-def suite_really_runs(outcomes: Counter[str]) -> bool:
+def suite_really_runs(outcomes: Counter[Outcome]) -> bool:
     """A suite of which nothing passes is set up wrongly, and as debt it would guard nothing."""
-    return bool(outcomes["passed"] or outcomes["xfailed"] or 0 < outcomes["failed"] < 3)
+    has_few_failures = 0 < outcomes[Outcome.FAILED] < 3
+    return bool(outcomes[Outcome.PASSED] or outcomes[Outcome.XFAILED] or has_few_failures)
 
 
 def _had_tests(project: PreparedProject, change: Change) -> bool:
-    if before := runs.recorded(project, change.before):
+    if before := history.recorded(project, change.before):
         return bool(before.outcomes)
     # With no run to go by, only a change to the tests can be blamed.
     changed = filter(paths.is_test_module, filter(project.owns, change.paths))

@@ -12,7 +12,7 @@ from uv_gate.checks.hook_rewrites import Originals
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project import settings
-from uv_gate.project.checkout import Project
+from uv_gate.project.checkout import Project, RunMode
 from uv_gate.tools import providing
 from uv_gate.tools.base import Call
 from uv_gate.tools.output import failure, output_lines
@@ -39,7 +39,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     # With no file named, pre-commit would stash the work tree. A deleted one it just leaves out.
     deleted = [path for path in change.paths if path not in change.after.files]
     touched = _tracked_or_new(project, change.paths) or deleted[:1]
-    if not project.checkout.options.is_stop:
+    if project.checkout.mode is not RunMode.STOP:
         return _run_and_put_back(project, touched)
     findings = _run_hooks(project, touched)
     # A hook that rewrites a file fails once. What counts is the result.

@@ -31,6 +31,15 @@ class ClaudeCode(Client):
     lets_hooks_ask = True
     server_files = (".claude/skills/*/.lsp.json", ".claude/skills/*/.claude-plugin/plugin.json")
 
+    def is_attended(self, event: Event) -> bool:
+        if "CLAUDE_CODE_SESSION_ATTENDED" not in os.environ:
+            return False
+        from uv_gate.clients import attendance
+
+        return attendance.of_claude_code(event.conversation)
+
+    is_waiting_to_be_woken = is_attended
+
     def permission(self, event: Event) -> Reply | None:
         """Its lists cannot ask before every `git restore` but let `--staged` through."""
         if "restore" not in event.command:

@@ -105,6 +105,14 @@ class Client:
         """None for an event that the gate has no answer to."""
         return self.moments.get(event.name)
 
+    def is_attended(self, event: Event) -> bool:
+        """Whether a person surely is there, to hear a result after the turn."""
+        return False
+
+    def is_waiting_to_be_woken(self, event: Event) -> bool:
+        """At a Stop: whether a second hook outlasts the turn, and can send the agent back."""
+        return False
+
     def permission(self, event: Event) -> Reply | None:
         """Before a tool runs: the answer of a permission rule that the client cannot hold."""
         if not self.rules_file:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
+    from uv_gate.clients.payload import Event
+
 RULES_READ = 32 * 1024
 """Bytes of AGENTS.md, unless `project_doc_max_bytes` says otherwise."""
 
@@ -31,6 +33,11 @@ class Codex(Client):
         # Its SessionStart has no field of its own, but every other client sets that variable.
         is_start = payload["hook_event_name"] == "SessionStart"
         return "turn_id" in payload or (is_start and "CLAUDE_PROJECT_DIR" not in os.environ)
+
+    def is_attended(self, event: Event) -> bool:
+        from uv_gate.clients import attendance
+
+        return attendance.of_codex(event.transcript)
 
     def faults(self, root: Path) -> Iterator[str]:
         from uv_gate.base import files

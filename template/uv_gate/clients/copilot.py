@@ -52,6 +52,11 @@ class Copilot(Client):
             return None if event.name == "Stop" else Moment.SUBAGENT
         return super().moment(event)
 
+    def is_attended(self, event: Event) -> bool:
+        from uv_gate.clients import attendance
+
+        return self.name == "copilot" and attendance.of_copilot_cli()
+
     def lines(self, event: Event, reply: Reply) -> list[Line]:
         """It shows no `systemMessage`, but does show a line of progress."""
         (line,) = super().lines(event, reply)

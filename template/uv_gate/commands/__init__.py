@@ -79,7 +79,7 @@ def execute(name: str, root: Path, options: dict[str, Any]) -> int:
     with contextlib.ExitStack() as stack:
         stack.enter_context(contextlib.redirect_stdout(_Printable(sys.stdout)))
         try:
-            if name in ("check", "baseline", "adopt"):
+            if name in ("baseline", "adopt"):
                 stack.enter_context(run_lock.exclusive_run(root, None, say=print))
             try:
                 return int(command.run(root, **options))

@@ -10,18 +10,18 @@ from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.checks import conflicts, coverage, extra, in_debt, no_tests, tests
 from uv_gate.envs.preparing import prepare
+from uv_gate.fence import advice
 from uv_gate.project import debt, settings
-from uv_gate.project.checkout import Checkout, RunOptions
-from uv_gate.suite import fence, lacking, runs
-from uv_gate.verdict import one_check, runner
-from uv_gate.verdict.runner import Checked, Work
+from uv_gate.project.checkout import Checkout, RunMode
+from uv_gate.testrun import failure_causes, history
+from uv_gate.verdict import runner, steps
+from uv_gate.verdict.steps import Step
 from uv_gate.verdict.verdict import Verdict, together
-
-OPTIONS = RunOptions(is_baseline=True, sets_debt_aside=False, shows_progress=True)
+from uv_gate.verdict.work import Checked, Work
 
 
 def run(root: Path) -> int:
-    checkout = Checkout.open(root, OPTIONS)
+    checkout = Checkout.open(root, RunMode.BASELINE)
     if checkout.settings.problems:
         print(*checkout.settings.problems, "No debt was recorded.", sep="\n")
         return 1
@@ -32,11 +32,11 @@ def run(root: Path) -> int:
 def check_everything(checkout: Checkout) -> Checked:
     checked = runner.run_checks(checkout, Work(checkout.uncommitted(), checkout.projects))
     parts = [checked.verdict]
-    for project in map(checked.checkout.project_at, checked.projects):
+    for project in checked.prepared:
         # After green tests, that check has run already.
         red = [f for f in checked.verdict.red if f.check == tests.NAME and project.owns(f.path)]
-        if red and not any(fence.target_in(finding.message) for finding in red):
-            parts.append(one_check.run(no_tests, prepare(project), checked.change))
+        if red and not advice.tests_by_target(red):
+            parts.append(steps.run(Step(no_tests, project), checked.change).verdict)
     return checked._replace(verdict=together(parts))
 
 
@@ -58,7 +58,7 @@ def compare(checked: Checked) -> bool:
     """Leave the debt as it is, and say what lies beyond it. Returns whether every check ran."""
     stopped, lacks = _tell_what_did_not_run(checked)
     found = list(filter(in_debt.can_be_debt, checked.verdict.red))
-    if met := sorted({fence.target_in(each.message) for each in checked.verdict.red} - {""}):
+    if met := list(advice.tests_by_target(checked.verdict.red)):
         # That keeps the fence up at Stop too.
         debt.Debt.load(checked.checkout.root)._replace(lacking=met).save(checked.checkout.root)
     if beyond := in_debt.set_debt_aside(Checkout.open(checked.checkout.root), found)[0]:
@@ -71,14 +71,12 @@ def _tell_what_did_not_run(checked: Checked) -> tuple[set[str], set[str]]:
     """Returns the checks that could not finish, and what some tests lack."""
     checkout, verdict = checked.checkout, checked.verdict
     found = [finding for finding in verdict.red if finding.check != coverage.NAME]
-    lacks = {
-        f: lack for f in found if f.check == tests.NAME and (lack := lacking.in_message(f.message))
-    }
+    lacks = {finding: finding.cause for finding in found if finding.cause}
     obstacles = [f for f in found if not in_debt.can_be_debt(f) and f not in lacks]
     reasons = list(verdict.unverified)
     for project in {checkout.project_at(finding.path) for finding in lacks}:
         own = [finding for finding in lacks if checkout.project_at(finding.path) is project]
-        reasons += lacking.as_unverified(prepare(project), own)
+        reasons += failure_causes.as_unverified(prepare(project), own)
     for text in filter(None, [report.listing(obstacles), report.unverified(reasons[:2000])]):
         print(report.clip(text, 6000))
     stopped = {finding.check for finding in (*obstacles, *verdict.unverified)}
@@ -88,7 +86,7 @@ def _tell_what_did_not_run(checked: Checked) -> tuple[set[str], set[str]]:
 def _save(checkout: Checkout, verdict: Verdict, stopped: set[str], missing: list[str]) -> None:
     root, floor = checkout.root, dict[str, list[int]]()
     for project in checkout.projects if checkout.settings.wants(coverage.NAME) else ():
-        lines = coverage.source_lines(project, runs.recorded(project, checkout.tree))
+        lines = coverage.source_lines(project, history.recorded(project, checkout.tree))
         floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
     findings = list(filter(in_debt.can_be_debt, verdict.red))
     entries = Counter((f.path, in_debt.kind(f), in_debt.mark(root, f)) for f in findings)

@@ -2,22 +2,34 @@
 
 import os
 import sys
+import time
+from functools import partial
 from pathlib import Path
 
-from uv_gate.base import report
+from uv_gate.base import report, run_lock
 from uv_gate.base.finding import Finding, Weight
 from uv_gate.checks import in_debt, secrets
+from uv_gate.clients import attendance
 from uv_gate.git.repository import Repository
-from uv_gate.project.checkout import Checkout, RunOptions
-from uv_gate.verdict import last_green, receipt, runner
-from uv_gate.verdict.runner import Work
+from uv_gate.project.checkout import Checkout, RunMode
+from uv_gate.verdict import last_green, owed, receipt, runner
 from uv_gate.verdict.verdict import Verdict
+from uv_gate.verdict.work import Checked, Occasion, Work
+
+_ONLY_IN_FULL = (Weight.UNPROVEN, Weight.NOT_CHECKED, Weight.LOGGED)
 
 
 def run(root: Path, base: str | None = None, changed: bool = False) -> int:
-    verdict = judge(root, base, changed=changed)
-    if verdict is None:
+    mode = RunMode.CHECK_CHANGED if changed else _after_joining(root)
+    with run_lock.exclusive_run(root, None, say=print):
+        checked = judge(root, base, mode)
+    if checked is None:
         return 2
+    verdict = checked.verdict
+    if checked.is_quick:
+        _start_the_full_check(checked)
+        show(verdict, is_quick=True)
+        return int(not verdict.is_green)
     if os.environ.get("GITHUB_ACTIONS") == "true":
         _annotate(verdict, Repository.open(root).prefix)
     is_whole = not verdict.unverified and all(map(in_debt.can_be_debt, verdict.red))
@@ -30,9 +42,31 @@ def run(root: Path, base: str | None = None, changed: bool = False) -> int:
     return int(not verdict.is_green)
 
 
-def judge(root: Path, base: str | None, *, changed: bool = False) -> Verdict | None:
+def _after_joining(root: Path) -> RunMode:
+    """Wait for a full check that runs behind a turn on these very files, to take its results."""
+    checkout = Checkout.open(root)
+    running = owed.read(checkout.store)
+    if not running or not owed.is_running(checkout.store, running) or run_lock.is_held_here():
+        return RunMode.CHECK
+    if running.files != checkout.snapshot.id:
+        return RunMode.CHECK
+    print("The full check of the last turn is running on these files. Waiting for its result.")
+    while (now := owed.read(checkout.store)) == running and owed.is_running(checkout.store, now):
+        time.sleep(0.05)
+    return RunMode.JOINED if not now or now.has_result else RunMode.CHECK
+
+
+def _start_the_full_check(checked: Checked) -> None:
+    from uv_gate.turn import background, owed_work
+
+    earlier = owed_work.take_up(checked.checkout.store)
+    put_off = owed_work.put_off(checked, earlier, None, is_users=False)
+    background.start(checked.checkout.root, put_off, None, None)
+
+
+def judge(root: Path, base: str | None, mode: RunMode) -> Checked | None:
     """None for a base that cannot be found, which it says."""
-    checkout = Checkout.open(root, RunOptions(may_reuse=changed, shows_progress=True))
+    checkout, changed = Checkout.open(root, mode), mode is RunMode.CHECK_CHANGED
     commit = checkout.repository.head()
     if base is not None:
         # From the fork point, so that what the base has gained since is not held against us.
@@ -49,10 +83,12 @@ def judge(root: Path, base: str | None, *, changed: bool = False) -> Verdict | N
     work = Work(
         change or checkout.uncommitted(commit), projects, tracked, is_branch=base is not None
     )
-    return runner.run(checkout, work).verdict
+    if changed and not checkout.store.is_in_temp:  # No hook would find a result there.
+        work = work._replace(occasion=Occasion(partial(attendance.of_claude_code, None)))
+    return runner.run(checkout, work)
 
 
-def show(verdict: Verdict, paid: int = 0) -> None:
+def show(verdict: Verdict, paid: int = 0, *, is_quick: bool = False) -> None:
     if verdict.red:
         print(report.listing(verdict.red))
     if for_review := [*verdict.weakened, *verdict.for_review]:
@@ -65,15 +101,16 @@ def show(verdict: Verdict, paid: int = 0) -> None:
         print(f"Debt: {len(verdict.in_debt)} recorded finding(s) set aside.")
     if paid:
         print(f"Debt paid: {paid} finding(s). Drop them with: uv run .agents/gate.py baseline")
-    listed = [f for f in verdict.remarks if f.weight in (Weight.UNPROVEN, Weight.NOT_CHECKED)]
-    if not all(each.message in _last_line(verdict) for each in listed):
-        print(*receipt.in_full(verdict._replace(remarks=listed)), sep="\n")
-    print(_last_line(verdict))
+    last = _last_line(verdict, is_quick=is_quick)
+    listed = [each for each in verdict.remarks if each.weight in _ONLY_IN_FULL]
+    if not all(each.message in last for each in listed):
+        print(*receipt.in_full(verdict), sep="\n")
+    print(last)
 
 
-def _last_line(verdict: Verdict) -> str:
+def _last_line(verdict: Verdict, *, is_quick: bool = False) -> str:
     if verdict.is_green:
-        return receipt.line(verdict) or "Gate green: nothing new to check"
+        return receipt.line(verdict, is_quick=is_quick) or "Gate green: nothing new to check"
     red = {finding.check for finding in verdict.red}
     unknown = {finding.check for finding in verdict.unverified}
     groups = {"RED": red, "NOT VERIFIED": unknown}

@@ -35,7 +35,7 @@ def run(root: Path, count: int) -> int:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
         for remark in remarks:
             print(f"    {' '.join(remark.split())}")
-    endings = (Ending.GREEN, Ending.NO_CHANGE, Ending.NOTHING_TO_CHECK)
+    endings = (Ending.GREEN, Ending.GREEN_SO_FAR, Ending.NO_CHANGE, Ending.NOTHING_TO_CHECK)
     mended = [turn for turn in shown if turn.verdict in endings]
     fixed = sum(turn.blocks for turn in mended if Topic.WEAKENING not in turn.notices)
     print(

@@ -13,7 +13,7 @@ from uv_gate.base import files
 from uv_gate.envs import building
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import pytest_run, pytest_setup
+from uv_gate.testrun import launcher, pytest_setup
 from uv_gate.tools import providing
 
 
@@ -54,7 +54,7 @@ def _as_the_gate_would(
     if words[:3] == ["python", "-m", "pytest"]:
         words = words[2:]
     if words[0] == "pytest":
-        (command, variables), setup = pytest_run.provide(project), pytest_setup.of(project)
+        (command, variables), setup = launcher.provide(project), pytest_setup.of(project)
         options, named = pytest_setup.split(words[1:], here)
         is_moved = setup.folder != project.folder or (setup.places and not named)
         folder = setup.folder if is_moved else here
@@ -75,4 +75,4 @@ def _as_the_gate_would(
         tool for tool in tools.everything() if tool.name in (words[0], words[0].split("-")[0])
     )
     layers = providing.program(project, owner)[1] if (owner := next(owners, None)) else []
-    return words, pytest_run.with_import_path(project, project.variables(*layers)), here
+    return words, launcher.with_import_path(project, project.variables(*layers)), here

@@ -11,10 +11,11 @@ from uv_gate.base.store import Store
 from uv_gate.commands import adopt, check
 from uv_gate.commands.adopt import libraries
 from uv_gate.git.repository import git
-from uv_gate.project.checkout import Checkout
-from uv_gate.suite import copying
+from uv_gate.project.checkout import Checkout, RunMode
+from uv_gate.testrun import copying, failure_causes
 from uv_gate.turn import dependencies
 from uv_gate.verdict.verdict import Verdict
+from uv_gate.verdict.work import Checked
 
 
 def run(root: Path, base: str | None) -> int:
@@ -41,9 +42,21 @@ def _plan_and_check(copy: Path, base: str | None) -> Verdict | None:
     planned = planning.write(copy)
     if planned.doubts:
         raise NotVerifiedError(planned.doubts[0])
-    verdict = trying.until_it_holds(copy, planned.evidence).verdict
+    checked = trying.until_it_holds(copy, planned.evidence)
     print(*adopt.tables(Checkout.open(copy)), sep="\n")
-    return verdict if base is None else check.judge(copy, base)
+    if base is None:
+        return _with_the_fenced_unverified(checked)
+    judged = check.judge(copy, base, RunMode.CHECK)
+    return judged and judged.verdict
+
+
+def _with_the_fenced_unverified(checked: Checked) -> Verdict:
+    """Adoption asks about such tests. Here nobody can allow them yet, and they are no fault."""
+    verdict = checked.verdict
+    fenced = [each for each in verdict.red if each.cause and each.cause.is_outside]
+    told = failure_causes.as_unverified(checked.prepared[0], fenced) if fenced else []
+    red = [each for each in verdict.red if each not in fenced]
+    return verdict._replace(red=red, unverified=[*verdict.unverified, *told])
 
 
 def _clone(original: Checkout, copy: Path) -> None:

@@ -47,13 +47,13 @@ def prepare_to_run(
     checkout, compiled = project.checkout, sources(project)
     stamp = _stamp(project, compiled)
     built = [_BUILT.read(store, project.name) for store in (checkout.store, checkout.store.usual)]
-    if not compiled or stamp in built or checkout.options.not_tested:
+    if not compiled or stamp in built or checkout.settings.forbidden:
         return prepare(project), []
     # What nobody has touched, and has never been built here, may need another machine.
     touched = {*changed, *checkout.uncommitted().paths}
     may_fail = not any(built) and touched.isdisjoint(compiled)
     failed = _UNBUILT.read(checkout.store, project.name) or {}
-    if may_fail and checkout.options.is_stop and stamp in failed:
+    if may_fail and checkout.mode.is_of_a_turn and stamp in failed:
         return prepare(project), [failed[stamp]]
     prepared = prepare(project)
     environment, installer = prepared.environment, managers.of(project).installer(project.home)

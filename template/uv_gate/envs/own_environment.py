@@ -18,7 +18,7 @@ from uv_gate.envs import layers, local_packages
 from uv_gate.envs.environment import Environment, python_in
 from uv_gate.envs.installing import Installer, InstallError, succeeded, undoing_litter
 from uv_gate.project import requirements
-from uv_gate.project.checkout import Project
+from uv_gate.project.checkout import Project, RunMode
 
 _TABLES = ("uv", "poetry", "pdm", "pixi", "setuptools")
 _FILES = (
@@ -62,7 +62,7 @@ def provide(
     With a new one, what is installed may be a namesake. Without an old one, a namesake would come.
     """
     checkout, key = project.checkout, digest(declarations(project))
-    known = indexes(checkout.options.is_baseline)
+    known = indexes(checkout.mode.takes_stock)
     # A sandbox can read the usual cache, though not write it.
     if found := _find(project, checkout.store.usual, key, known):
         return found
@@ -116,7 +116,7 @@ def _make(
 ) -> Environment:
     checkout, store = project.checkout, project.checkout.store
     failed = _FAILED.read(store, project.name)
-    is_between_edits = checkout.deadline and not checkout.options.is_stop
+    is_between_edits = checkout.deadline and checkout.mode is RunMode.GLANCE
     is_recent = failed and time.time() - failed.time < _SECONDS_BETWEEN_TRIES
     if failed and failed.key == key and is_recent and is_between_edits:
         raise InstallError(failed.message)

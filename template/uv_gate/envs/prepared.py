@@ -40,6 +40,9 @@ class PreparedProject(Project):
             }
         )
 
+    def for_seconds(self, seconds: float) -> "PreparedProject":
+        return replace(self, checkout=self.checkout.for_seconds(seconds))
+
     def run(
         self, command: str | Sequence[str], folder: Path | None = None, /, **more: str
     ) -> AbstractContextManager[process.Output]:

@@ -40,6 +40,10 @@ class Tree:
             self._repository, files | {p: other.files[p] for p in taken if p in other.files}
         )
 
+    def with_entries(self, files: dict[str, str]) -> "Tree":
+        """Another tree of the same repository."""
+        return Tree(self._repository, files)
+
     @cached_property
     def id(self) -> str:
         return digest(self.files)
@@ -85,7 +89,8 @@ class Tree:
         """Read many files with one git process, ahead of calls to `read`."""
         new = [path for path in dict.fromkeys(wanted) if path not in self._contents]
         stored = list(filter(self.holds_content, new))
-        self._contents |= dict.fromkeys(new, b"")
+        # Another thread may read meanwhile, so a path is entered only with its content.
+        self._contents |= dict.fromkeys(set(new).difference(stored), b"")
         if not stored:
             return
         request = "".join(self.files[path].split()[-1] + "\n" for path in stored)

@@ -32,6 +32,11 @@ def is_made_by_a_tool(path: str) -> bool:
     return paths.is_tool_output(path) or bool(re.search(f"{_MADE_FOLDERS}|{_MADE_FILES}", path))
 
 
+def is_marked_as_made(folder: Path) -> bool:
+    """As a cache or an environment."""
+    return any(os.path.exists(folder / mark) for mark in _MARKS_OF_A_MADE_FOLDER)
+
+
 def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
     """The files at or below these paths, each with its size and time. The nearest come first.
 
@@ -46,7 +51,7 @@ def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
         if not stat.S_ISDIR(status.st_mode):
             if stat.S_ISREG(status.st_mode) and status.st_size:
                 found[path] = stamps.of_file(status)
-        elif not any(os.path.exists(root / path / mark) for mark in _MARKS_OF_A_MADE_FOLDER):
+        elif not is_marked_as_made(root / path):
             if len(pending) < MOST and not path.endswith("/.git/"):
                 pending += [each for each in _inside(root, path) if not is_made_by_a_tool(each)]
             else:

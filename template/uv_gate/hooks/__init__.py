@@ -13,7 +13,9 @@ from uv_gate.clients.reply import SILENCE, Reply
 def main(home: str) -> int:
     """The launcher calls this, and reports any crash in it."""
     if sys.argv[1:] == ["wake"]:
-        return 0
+        from uv_gate.hooks import wake
+
+        sys.exit(wake.handle(Event(sys.stdin.buffer.read(), home)))
     atexit.register(_leave)  # As the first, it runs after every thread and every other clean-up.
     try:
         _print_the_answer(Event(sys.stdin.buffer.read(), home))

@@ -1,11 +1,17 @@
 """Before a shell command: refuse one that would run Python outside uv, or skip git's hooks."""
 
+import os
+import re
+
+from uv_gate.base.variables import FULL_CHECKS, state_folder
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.shell.advice import refusal
 from uv_gate.turn import trail
 
 SECONDS = 15
+_STARTS_TESTS = r"(?<![\w.-])(py\.?test|unittest|tox|nox|make|just|(?<=\w )test)(\.exe)?(?![\w/.-])"
+"""Ending a full check needlessly only delays it, so this may be wide."""
 
 
 def handle(event: Event) -> Reply:
@@ -14,6 +20,8 @@ def handle(event: Event) -> Reply:
         return said
     if event.command:
         trail.note_command(event)
+    if _is_a_full_check_running() and re.search(_STARTS_TESTS, event.command):
+        _end_the_full_check(event)
     if "git" in event.command:
         from uv_gate.shell.resets import resets
 
@@ -23,6 +31,23 @@ def handle(event: Event) -> Reply:
     if not ruled.refusal:
         ruled = _before_cleaning(event) or ruled
     return ruled.with_notice(said.notice)
+
+
+def _is_a_full_check_running() -> bool:
+    """In any checkout. Most commands must not pay for finding out in which."""
+    try:
+        return bool(os.listdir(os.path.join(state_folder(), FULL_CHECKS)))
+    except OSError:
+        return False
+
+
+def _end_the_full_check(event: Event) -> None:
+    """Two runs of the tests at once may share a file or a port, so this waits for its teardown."""
+    from uv_gate.base.roots import find_root
+    from uv_gate.base.store import Store
+    from uv_gate.verdict import owed
+
+    owed.end(Store.open(find_root(event.cwd, event.home)), SECONDS)
 
 
 def _before_cleaning(event: Event) -> Reply | None:

@@ -10,6 +10,7 @@ from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.base.roots import find_root
 from uv_gate.base.slots import Slot
+from uv_gate.base.store import Store
 from uv_gate.checks import lint, tool_run, types
 from uv_gate.checks.in_debt import set_debt_aside
 from uv_gate.clients.payload import Event
@@ -19,11 +20,12 @@ from uv_gate.git.change import Tree
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Autofix, Mode
-from uv_gate.suite import runs
 from uv_gate.tools import providing
 from uv_gate.turn import authors, autofix, undefined_names, unused_imports
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import settings_in_force
+from uv_gate.verdict import owed
+from uv_gate.weakening.told import record as record_as_told
 
 SECONDS = 25
 """Inside the 30 that the client allows. Stop makes up for whatever is missed here."""
@@ -38,6 +40,8 @@ def handle(event: Event) -> Reply:
     written = [(folder / path).resolve() for path in event.edited]
     for file in written:
         authors.note_edit(event, file, authors.imports_written(event, file))
+    if any(file.is_relative_to(root) for file in written):
+        owed.end(Store.open(root))
     edited = [
         path for path in _code_among(written, root) if not paths.matches(path, settings.ignore)
     ]
@@ -65,7 +69,7 @@ def handle(event: Event) -> Reply:
                 else red
             )
             if news := _unheard(event, checkout, edited, red):
-                runs.record_reported(checkout, news)
+                record_as_told(checkout, news)
                 listing = report.listing(news, LONGEST_CONTEXT)
                 parts.append(f"After this edit (to fix before you finish):\n{listing}")
     return Reply(context="\n".join(parts))

@@ -10,7 +10,7 @@ from uv_gate.base.variables import native
 from uv_gate.envs import managers, spelling
 from uv_gate.envs.preparing import prepare
 from uv_gate.project.checkout import Checkout, Project
-from uv_gate.suite import pytest_setup
+from uv_gate.testrun import pytest_setup
 from uv_gate.tools import providing
 
 

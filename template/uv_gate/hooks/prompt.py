@@ -5,16 +5,17 @@ from pathlib import Path
 
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.roots import find_root
-from uv_gate.base.store import digest
+from uv_gate.base.store import Store, digest
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git import ignored, snapshot, watched
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import settings
-from uv_gate.turn import lost_data, pausing, trail
+from uv_gate.turn import late_result, lost_data, pausing, trail
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
+from uv_gate.verdict import owed
 
 _CHANGED = (
     "Gate: {what} in {path} changed during the interrupted turn, and applies from now. "
@@ -25,7 +26,16 @@ _CHANGED = (
 def handle(event: Event) -> Reply:
     said = _note_the_start(event)
     trail.note(event)
-    return said
+    is_read = event.is_typed_by_user and not event.conversation.startswith("doctor-")
+    return _with_a_late_result(event, said) if is_read else said
+
+
+def _with_a_late_result(event: Event, said: Reply) -> Reply:
+    late = late_result.take(find_root(event.cwd, event.home))
+    if late.conversation == event.conversation and (turn := turns.load(event)):
+        told = tuple(dict.fromkeys([*turn.told, *late.told]))
+        turns.save(event, turn._replace(told=told, reported_red=late.reported_red))
+    return late.added_to(said)
 
 
 def _note_the_start(event: Event) -> Reply:
@@ -38,8 +48,12 @@ def _note_the_start(event: Event) -> Reply:
             is_open = not previous.is_telling
             turns.save(event, previous._replace(id=event.turn, is_open=is_open))
         return SILENCE
-    pause, doubt = pausing.asked_for(event, previous.last_block if previous else "")
-    turn = turns.begin_after(previous, event, root)._replace(pause=pause)
+    pause, forbids_tests, doubt = pausing.asked_for(event, previous.last_block if previous else "")
+    turn = turns.begin_after(previous, event, root)._replace(
+        pause=pause, forbids_tests=forbids_tests
+    )
+    if forbids_tests:
+        owed.end(Store.open(root))
     turn = turn._replace(start=_snapshot(root, turn))
     if previous:
         turn = turn._replace(reported_red=previous.reported_red, told=previous.told)

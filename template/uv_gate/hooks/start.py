@@ -14,7 +14,7 @@ from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git.repository import NoRepositoryError, git
 from uv_gate.project import settings as settings_file
 from uv_gate.project.settings import Mode
-from uv_gate.turn import trail
+from uv_gate.turn import late_result, trail
 
 STATUS_LINES = 20
 LINE_LENGTH = 120
@@ -55,7 +55,10 @@ def handle(event: Event) -> Reply:
         lines.append(
             "The uv here is too old for this project. Use `uv run --frozen`, and never lock."
         )
-    return Reply(context="\n".join(lines), notice="\n".join(notices))
+    said = Reply(context="\n".join(lines), notice="\n".join(notices))
+    return (
+        said if event.conversation.startswith("doctor-") else late_result.take(root).added_to(said)
+    )
 
 
 def to_a_stranger(event: Event) -> Reply:

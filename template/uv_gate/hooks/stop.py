@@ -7,6 +7,7 @@ from pathlib import Path
 from uv_gate.base import newer_python
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.roots import find_root
+from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
@@ -19,12 +20,30 @@ from uv_gate.turn import lost_data, places, relay, trail, turn_log
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 from uv_gate.turn.turn_log import Ending, Topic
+from uv_gate.verdict import owed
 
-_HOOKS_SECONDS, _SECONDS_TO_ANSWER = 900, 20
+HOOKS_SECONDS, _SECONDS_TO_ANSWER = 900, 20
 _BUSY_SECONDS = 60
+_ANSWERED = Slot("turns/answered", bool)
 
 
 def handle(event: Event) -> Reply:
+    try:
+        return _handle(event)
+    finally:
+        if event.client.is_waiting_to_be_woken(event):
+            _ANSWERED.write(Store.open(Path(event.home)), True, event.raw.hex())
+
+
+def has_answered(event: Event) -> bool:
+    """For the hook that runs beside this one with the same payload. It holds for one call."""
+    store = Store.open(Path(event.home))
+    if has := bool(_ANSWERED.read(store, event.raw.hex())):
+        _ANSWERED.drop(store, event.raw.hex())
+    return has
+
+
+def _handle(event: Event) -> Reply:
     said = SILENCE
     if not _waits_for_agents(event):
         root = find_root(event.cwd, event.home)
@@ -50,7 +69,7 @@ def begin(event: Event, turn: Turn) -> float:
     """Returns the deadline of this Stop. It lies before the client ends the hook in silence."""
     newer_python.entered.append(newer_python.Entry("uv_gate.hooks", event.home, event.raw))
     seconds = turn.settings.timeout
-    if seconds > _HOOKS_SECONDS - _SECONDS_TO_ANSWER:
+    if seconds > HOOKS_SECONDS - _SECONDS_TO_ANSWER:
         from uv_gate.clients import settings_files
 
         seconds = min(seconds, (settings_files.seconds_for(event) or seconds) - _SECONDS_TO_ANSWER)
@@ -134,9 +153,8 @@ def _current_turn(event: Event, root: Path) -> Turn:
         )
     if not event.is_after_block and event.turn != turn.id:
         # Its prompt never reached us.
-        return turn._replace(
-            id=event.turn, blocks=0, has_blocked_for_coverage=False, pause=None, before_prompt=None
-        )
+        fresh = turn._replace(id=event.turn, blocks=0, has_blocked_for_coverage=False)
+        return fresh._replace(pause=None, forbids_tests=False, before_prompt=None)
     return turn._replace(before_prompt=None)
 
 
@@ -150,7 +168,7 @@ def _answer(
 ) -> Reply:
     repository = Repository.open(root)
     now = snapshot.take(repository)
-    if _is_idle(turn, root, now):
+    if _is_idle(turn, root, now) and not _owes_a_check(event, turn, repository.store):
         save(turn._replace(is_open=False))
         turn_log.note(event, turn, root, began, Ending.NO_CHANGE)
         return SILENCE
@@ -178,6 +196,11 @@ def _is_idle(turn: Turn, root: Path, now: snapshot.Snapshot) -> bool:
     )
 
 
+def _owes_a_check(event: Event, turn: Turn, store: Store) -> bool:
+    may_run = turn.mode is not Mode.OFF and not turn.forbids_tests and not event.subagent
+    return may_run and owed.is_due(store)
+
+
 def _after_a_change(
     event: Event,
     turn: Turn,
@@ -190,19 +213,21 @@ def _after_a_change(
     from uv_gate.turn.deciding import decide
     from uv_gate.turn.review import review_turn
 
-    may_block_again = 0 < turn.blocks < turn.settings.block_budget
-    review = review_turn(event, turn, repository, now, deadline, failed_first=may_block_again)
+    review, put_off = review_turn(event, turn, repository, now, deadline)
     decision = decide(turn, review, event)
-    if review.verdict.is_cut_short and not decision.reply.block:
-        # The turn ends here, so the user must hear of every test.
-        repository = Repository.open(repository.root)
-        now = snapshot.take(repository)
-        review = review_turn(event, turn, repository, now, deadline, failed_first=False)
-        decision = decide(turn, review, event)
+    if decision.reply.block:
+        files = snapshot.take(repository).id if review.is_quick else ""
+        decision = decision._replace(turn=decision.turn._replace(files_at_block=files))
     if not save(decision.turn) and decision.reply.block and event.may_be_after_block:
         # A block that cannot be counted may be sent once, or it could be sent for ever.
         spent = turn._replace(settings=turn.settings._replace(block_budget=turn.blocks))
         decision = decide(spent, review, event)
     for_the_log = decision.ending, decision.topics, decision.remarks
     turn_log.note(event, decision.turn, repository.root, began, *for_the_log)
+    if put_off and not decision.reply.block:
+        from uv_gate.turn import background
+
+        background.start(repository.root, put_off, decision.turn, event)
+    elif not decision.reply.block and not event.subagent and owed.is_due(repository.store):
+        owed.settle(repository.store)
     return decision.reply

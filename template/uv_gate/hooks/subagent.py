@@ -37,9 +37,9 @@ _WRITES = (
 def handle(event: Event) -> Reply:
     root, parent, own = find_root(event.cwd, event.home), turns.load(event), _as_conversation(event)
     fresh = turns.begin(own, root, parent.settings if parent else settings.load(root))
-    fresh = (
-        fresh._replace(reported_red=parent.reported_red, pause=parent.pause) if parent else fresh
-    )
+    if parent:
+        fresh = fresh._replace(reported_red=parent.reported_red, pause=parent.pause)
+        fresh = fresh._replace(forbids_tests=parent.forbids_tests)
     if fresh.mode is Mode.OFF:
         return SILENCE
     if event.name != "SubagentStop":

@@ -1,11 +1,12 @@
 """A checkout at one moment, and its projects. A file belongs to the nearest one."""
 
+import math
 import posixpath
 import re
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +15,11 @@ from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.roots import gate_file
 from uv_gate.base.store import Store
-from uv_gate.git import ignored, snapshot, watched, worktrees
+from uv_gate.git import ignored, watched, worktrees
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
+from uv_gate.git.snapshot import Snapshot
+from uv_gate.git.snapshot import take as take_snapshot
 from uv_gate.project import plan as plan_file
 from uv_gate.project import settings as settings_file
 from uv_gate.project.debt import Debt
@@ -31,28 +34,46 @@ NO_PROJECTS_IN = {*paths.TEST_FOLDERS, "testing", "fixtures", "testdata", "docs"
 _OTHER_LOCKS = ("poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock")
 
 
-class RunOptions(NamedTuple):
-    """How much a run of the checks may leave out, and who waits for it."""
+class RunMode(StrEnum):
+    """What the gate was started for."""
 
-    may_reuse: bool = False
-    """A green result on the same files stands, and only the tests that a change reaches run."""
-    has_committed: bool = False
-    failed_first: bool = False
-    """If the last failures are still red, that is the next block, and nothing else need run."""
-    is_stop: bool = False
-    is_baseline: bool = False
-    sets_debt_aside: bool = True
-    shows_progress: bool = False
-    not_tested: str = ""
-    """The agent's word that the user forbade running the project's code."""
-    left_out: Sequence[str] = ()
-    """The checks that are off for that reason."""
-    is_adopting: bool = False
-    """The tests' run is the gate's own idea, and nobody has seen what they touch."""
-    is_planning: bool = False
-    """`adopt` may install more for a test that lacks something, so such a run can end early."""
-    goes_on: bool = False
-    """It has done so, and the tests that had passed need not run again."""
+    GLANCE = "glance"
+    """A hook or a command that gives no verdict."""
+    CHECK = "check"
+    CHECK_CHANGED = "check --changed"
+    JOINED = "joined"
+    """`check`, after it has waited for the full check behind a turn on the same files."""
+    STOP = "stop"
+    BACKGROUND = "background"
+    """The full check behind a turn. Nobody waits for it."""
+    DOCTOR = "doctor"
+    BASELINE = "baseline"
+    ADOPT = "adopt"
+    """Nobody has seen yet what the tests touch."""
+    PLANNING = "planning"
+    """As ADOPT, which may yet install a missing module. So the tests do not run without one."""
+
+    @property
+    def may_reuse(self) -> bool:
+        """Whether a green result on the same files stands."""
+        return self in (RunMode.CHECK_CHANGED, RunMode.JOINED) or self.is_of_a_turn
+
+    @property
+    def is_of_a_turn(self) -> bool:
+        return self in (RunMode.STOP, RunMode.BACKGROUND)
+
+    @property
+    def is_adopting(self) -> bool:
+        return self in (RunMode.ADOPT, RunMode.PLANNING)
+
+    @property
+    def records_debt(self) -> bool:
+        return self is RunMode.BASELINE or self.is_adopting
+
+    @property
+    def takes_stock(self) -> bool:
+        """Whether it looks at the project as it is, with no change to judge."""
+        return self is RunMode.DOCTOR or self.records_debt
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +82,20 @@ class Checkout:
 
     repository: Repository
     settings: Settings
-    options: RunOptions = RunOptions()  # noqa: RUF009 - a tuple
+    mode: RunMode = RunMode.GLANCE
     deadline: float | None = None
 
     @classmethod
-    def open(cls, root: Path, options: RunOptions | None = None) -> "Checkout":
+    def open(cls, root: Path, mode: RunMode = RunMode.GLANCE) -> "Checkout":
         """With today's settings."""
-        return cls(Repository.open(root), settings_file.load(root), options or RunOptions())
+        return cls(Repository.open(root), settings_file.load(root), mode)
 
     def for_seconds(self, seconds: float) -> "Checkout":
-        return replace(self, deadline=time.monotonic() + seconds)
+        """With a deadline that is no later than the one that it has, and the files as they were."""
+        deadline = min(time.monotonic() + seconds, self.deadline or math.inf)
+        hurried = replace(self, deadline=deadline)
+        vars(hurried).update({k: v for k, v in vars(self).items() if k in ("snapshot", "tree")})
+        return hurried
 
     def refreshed(self) -> "Checkout":
         return replace(self)
@@ -84,18 +109,22 @@ class Checkout:
         return self.repository.store
 
     @cached_property
+    def snapshot(self) -> Snapshot:
+        return take_snapshot(self.repository)
+
+    @cached_property
     def tree(self) -> Tree:
-        return Tree.of_snapshot(self.repository, self._snapshot)
+        return Tree.of_snapshot(self.repository, self.snapshot)
 
     @cached_property
     def beyond_git(self) -> dict[str, str]:
         """The stamps of the files that a check may read, and that the tree lacks."""
-        data = ignored.data_in(self.root, self._snapshot.ignored)
+        data = ignored.data_in(self.root, self.snapshot.ignored)
         return data | watched.that_tests_read(self.store, self.root)
 
     @cached_property
     def debt(self) -> Debt:
-        return Debt.load(self.root) if self.options.sets_debt_aside else Debt()
+        return Debt() if self.mode.records_debt else Debt.load(self.root)
 
     @cached_property
     def plan(self) -> Plan:
@@ -161,10 +190,6 @@ class Checkout:
     @cached_property
     def _changes(self) -> dict[str, Change]:
         return {}
-
-    @cached_property
-    def _snapshot(self) -> snapshot.Snapshot:
-        return snapshot.take(self.repository)
 
     @cached_property
     def _owners(self) -> dict[str, "Project"]:

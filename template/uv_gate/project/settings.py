@@ -74,6 +74,8 @@ class Settings(NamedTuple):
     """The keys whose lines `adopt` wrote."""
     plan: str | None = None
     """The text of `plan.toml`, so that a turn is judged by the plan that it began with."""
+    forbidden: Sequence[str] = ()
+    """The checks that `gate:no-tests` has put into `skip` for this turn."""
 
     def wants(self, check: str) -> bool:
         switches = {

@@ -56,4 +56,4 @@ def filled_in(project: Project, text: str, known: Mapping[str, str] | None = Non
 
 
 def temp_folder(project: Project) -> Path:
-    return project.checkout.store.folder / "scratch" / f"temp-{digest(project.name)}"
+    return project.checkout.store.folder / "scratch" / f"temp-{digest(str(project.folder))}"

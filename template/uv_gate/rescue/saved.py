@@ -88,6 +88,12 @@ def keep(store: Store, copy: Copy, content: bytes) -> Copy:
     return copy
 
 
+def keep_file(store: Store, copy: Copy, file: Path) -> None:
+    """As `keep`, for a file in the store's scratch folder, which may be large."""
+    _COPIES.write(store, copy, copy.path, copy.time)
+    file.replace(_content(store, copy))
+
+
 def everything(store: Store) -> list[tuple[Copy, Path]]:
     """Each copy with the file of its content, oldest first. A sandbox may have moved the store."""
     found = {}

@@ -65,6 +65,15 @@ def decide(turn: Turn, review: Review, event: Event) -> Decision:
     return _let_go(turn._replace(is_open=False, reported_red=reported_red), review, why_red)
 
 
+def after_the_turn(turn: Turn, review: Review) -> Decision:
+    """For a full check whose result is told with no block. New red may yet block a later turn."""
+    given_up = _without_what_was_fixed(
+        Counter(turn.reported_red), _marks(review.verdict.red), review.rechecked
+    )
+    reported_red = tuple((given_up | _marks(review.of_others)).elements())
+    return _let_go(turn._replace(reported_red=reported_red), review, "")
+
+
 def _without_what_was_fixed(
     given_up: Counter[tuple[str, str]], red: Counter[tuple[str, str]], rechecked: Collection[str]
 ) -> Counter[tuple[str, str]]:
@@ -92,7 +101,9 @@ def _block(
 def _let_go(turn: Turn, review: Review, why_red: str) -> Decision:
     news, told = _news(turn, review)
     is_green = review.verdict.is_green and not review.of_others
-    line = receipt.line(review.verdict) if is_green and turn.settings.receipt else ""
+    line = ""
+    if is_green and turn.settings.receipt:
+        line = receipt.line(review.verdict, is_quick=review.is_quick)
     reply = Reply(notice=messages.notice(turn, news, why_red), receipt=line)
     for_the_log = _topics(turn, news), receipt.in_full(review.verdict)
     return Decision(reply, turn._replace(told=told), _ending(review), *for_the_log)
@@ -124,6 +135,8 @@ def _ending(review: Review) -> Ending:
         return Ending.RED
     if review.verdict.unverified:
         return Ending.NOT_VERIFIED
+    if review.is_quick:
+        return Ending.GREEN_SO_FAR
     return Ending.GREEN if review.verdict.ran else Ending.NOTHING_TO_CHECK
 
 

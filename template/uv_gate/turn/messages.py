@@ -1,6 +1,6 @@
 """What a Stop says: a block's reason to the agent, and a notice to the user."""
 
-from uv_gate import proof
+from uv_gate import mutation
 from uv_gate.base import report
 from uv_gate.turn import unused_imports
 from uv_gate.turn.review import Review
@@ -15,7 +15,7 @@ _FOR_A_POSTSCRIPT = 400
 def block_reason(turn: Turn, review: Review) -> str:
     verdict = review.verdict
     number, budget = turn.blocks + 1, turn.settings.block_budget
-    weakened = [finding for finding in verdict.weakened if finding.check != proof.NAME]
+    weakened = [finding for finding in verdict.weakened if finding.check != mutation.NAME]
     fault = "a check was weakened" if weakened else "new code is not really tested"
     fault = "the project is red" if verdict.red else fault
     heading = f"Gate block {number} of {budget}: {fault}."
@@ -62,9 +62,9 @@ def notice(turn: Turn, review: Review, why_red: str) -> str:
     parts += [report.clip(f"Gate: {each.message}", LONGEST_NOTICE) for each in review.incidents]
     if verdict.red:
         red = report.listing(verdict.red, LONGEST_NOTICE // 2, remedies=False)
+        state = f"still red {why_red}" if why_red else "red"
         parts.append(
-            f"Gate: the project is still red {why_red}.\n{red}\n"
-            "See it all with: uv run .agents/gate.py check"
+            f"Gate: the project is {state}.\n{red}\nSee it all with: uv run .agents/gate.py check"
         )
     if review.of_others:
         red = report.listing(review.of_others, LONGEST_NOTICE // 2, remedies=False)
@@ -72,7 +72,7 @@ def notice(turn: Turn, review: Review, why_red: str) -> str:
             "Gate: the project is red in what you or another conversation wrote, so this agent "
             f"was not sent back.\n{red}"
         )
-    if hollow := [finding for finding in verdict.weakened if finding.check == proof.NAME]:
+    if hollow := [finding for finding in verdict.weakened if finding.check == mutation.NAME]:
         listed = report.listing(hollow, LONGEST_NOTICE // 2, remedies=False)
         parts.append(f"Gate: this turn's new code is not really tested.\n{listed}")
     if for_review := [f for f in (*verdict.weakened, *verdict.for_review) if f not in hollow]:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from uv_gate.base import files, paths, run_lock
 from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.roots import find_root
+from uv_gate.base.store import Store
 from uv_gate.checks import secrets
 from uv_gate.clients import FOLDERS
 from uv_gate.clients.payload import Event
@@ -17,26 +19,29 @@ from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import plan as plan_file
 from uv_gate.project import settings
-from uv_gate.project.checkout import Checkout, Project, RunOptions
+from uv_gate.project.checkout import Checkout, Project, RunMode
 from uv_gate.project.settings import Autofix, Settings
-from uv_gate.proof import claims
 from uv_gate.rescue.work import note_ending
-from uv_gate.suite import runs
 from uv_gate.turn import (
     authors,
     autofix,
     dependencies,
     lost_work,
+    owed_work,
     own_work,
+    pausing,
     places,
     shared_checkout,
 )
+from uv_gate.turn import state as turns
 from uv_gate.turn.authors import Authors
+from uv_gate.turn.owed_work import PutOff
 from uv_gate.turn.own_work import OwnWork
 from uv_gate.turn.state import Turn
-from uv_gate.verdict import not_tested, paying, runner, scope, unread
-from uv_gate.verdict.runner import Checked, Work
+from uv_gate.verdict import forbidden_tests, owed, paying, runner, scope, unread
+from uv_gate.verdict.owed import Owed
 from uv_gate.verdict.verdict import Verdict, attempt, together
+from uv_gate.verdict.work import Checked, Occasion, Work
 
 
 class Review(NamedTuple):
@@ -53,51 +58,106 @@ class Review(NamedTuple):
     rechecked: Collection[str] = ()
     """Of the paths that were left red in earlier turns, those that the checks looked at again."""
     is_from_interrupted_turn: bool = False
+    is_quick: bool = False
+    """It rests on a quick look, and the full check is to follow."""
 
 
 def review_turn(
-    event: Event,
-    turn: Turn,
-    repository: Repository,
-    now: Snapshot,
-    deadline: float,
-    *,
-    failed_first: bool,
-) -> Review:
+    event: Event, turn: Turn, repository: Repository, now: Snapshot, deadline: float
+) -> tuple[Review, PutOff | None]:
+    """Also returns the full check that is to run once the turn ends, if one was put off."""
     wrote = Authors(event.conversation, repository.root, (turn.start or now).time, event.subagent)
     own = own_work.find(repository, turn, now, wrote)
     lost = _notices(lost_work.NAME, partial(lost_work.rescue, turn, repository, now))
     fixable = own_work.fixable(repository, turn, own.change, wrote) if turn.start else {}
     steps = places.steps_of(turn)
-    has_committed = bool(turn.start and turn.start.head != now.head) or places.has_pushed(steps)
-    options = RunOptions(True, has_committed, failed_first, is_stop=True)
-    checkout = Checkout(repository, _with_a_first_plan(turn.settings, repository.root), options)
-    checkout = not_tested.heeding(checkout, event.last_message)
+    checkout = _checkout_for(event, turn, repository)
+    projects = _due(checkout, turn, own, steps, now) if own.start else checkout.projects
+    has_pushed = places.has_pushed(steps)
+    earlier = _owed_check(
+        event, checkout.store, has_worked=bool(projects or own.changed or has_pushed)
+    )
+    names = sorted(
+        {project.name for project in projects}.union(earlier.projects if earlier else ())
+    )
+    work = Work(
+        owed_work.together_with(earlier, own.change, turn),
+        [],
+        own_work.tracked_before(repository, turn, now),
+        occasion=_occasion(event, turn, repository.root, now, earlier, has_pushed=has_pushed),
+    )
     with ExitStack() as stack:
-        projects = _due(checkout, turn, own, steps, now) if own.start else checkout.projects
-        waiting = _take_turns(stack, checkout, deadline) if projects else Verdict()
-        names = [project.name for project in projects] if waiting.is_green else []
+        waiting = _take_turns(stack, checkout, deadline) if names else Verdict()
         checkout = checkout.for_seconds(deadline - time.monotonic())
-        checked = _check(checkout, turn, now, own, names, fixable)
-        red, of_others = _by_author(checked, turn, own, wrote)
+        work = work._replace(projects=[checkout.project_at(n) for n in names if waiting.is_green])
+        checked = _check(checkout, turn, now, work, fixable)
+        checked = checked._replace(verdict=owed_work.without_the_heard(earlier, checked.verdict))
+        is_users = bool(earlier and not own.changed and earlier.files != now.id)
+        red, of_others = _by_author(checked, turn, own, wrote, is_users=is_users)
         ending = (
             Verdict() if turn.scope else _notices("receipt", partial(_at_the_end, checked, own))
         )
     rewritten = _rewritten(event, checked, own, fixable)
     added = _new_dependencies(checked.checkout, turn, own, wrote)
-    remarks = claims.heeding(event.last_message, checked.verdict.remarks)
-    verdict = together([waiting, checked.verdict._replace(red=red, remarks=remarks), ending])
-    if turn.start and not turn.scope and (verdict.ran or red):
-        _note_ending(repository, turn.start, checked.change, wrote, is_red=bool(red))
+    verdict = together([waiting, checked.verdict._replace(red=red), ending])
+    if verdict.ran or red:
+        _note_ending(
+            turn, own.change.ending_at(checked.change.after), checked, wrote, is_red=bool(red)
+        )
     resumed = own_work.tree_at(repository, turn, turn.resumed)
-    return Review(
+    review = Review(
         _with_what_else_to_tell(verdict, together([lost, added])),
         of_others,
         incidents=[*lost.notices, *added.notices],
         rewritten=rewritten,
-        rechecked={path for _, path in turn.reported_red if _was_checked(checked, path)},
+        rechecked=_rechecked(checked, turn),
         is_from_interrupted_turn=bool(resumed and not Change(resumed, own.change.after).paths),
+        is_quick=checked.is_quick,
     )
+    is_put_off = checked.is_quick and not event.subagent
+    return review, owed_work.put_off(checked, earlier, turn, is_users) if is_put_off else None
+
+
+def after_the_turn(checked: Checked, turn: Turn | None, *, is_users: bool) -> Review:
+    """For the full check that ran behind this turn, or behind a `check --changed`."""
+    if not turn:
+        return Review(checked.verdict)
+    repository, now = checked.checkout.repository, checked.checkout.snapshot
+    wrote = Authors(turn.conversation, repository.root, (turn.start or now).time, "")
+    own = own_work.find(repository, turn, now, wrote)
+    red, of_others = _by_author(checked, turn, own, wrote, is_users=is_users)
+    ending = _notices("receipt", partial(_at_the_end, checked, own))
+    verdict = together([checked.verdict._replace(red=red), ending])
+    return Review(verdict, of_others, rechecked=_rechecked(checked, turn))
+
+
+def _checkout_for(event: Event, turn: Turn, repository: Repository) -> Checkout:
+    checkout = Checkout(
+        repository, _with_a_first_plan(turn.settings, repository.root), RunMode.STOP
+    )
+    if turn.forbids_tests or pausing.NO_TESTS in pausing.words_in(event.last_message):
+        return forbidden_tests.heeding(checkout)
+    return checkout
+
+
+def _owed_check(event: Event, store: Store, *, has_worked: bool) -> Owed | None:
+    """A turn that did nothing to the files leaves a check that is under way alone."""
+    is_due = not event.subagent and (has_worked or owed.is_due(store))
+    return owed_work.take_up(store) if is_due else None
+
+
+def _occasion(
+    event: Event, turn: Turn, root: Path, now: Snapshot, earlier: Owed | None, *, has_pushed: bool
+) -> Occasion | None:
+    """A late result is told only in the checkout that the conversation is in.
+
+    The parent's Stop judges whatever a subagent wrote in the parent's checkout.
+    """
+    is_told_later = bool(turn.scope) if event.subagent else root == find_root(event.cwd, event.home)
+    if not is_told_later or Store.open(root).is_forgetful:
+        return None
+    has_misled = turn.files_at_block == now.id or bool(earlier and earlier.lost >= 2)
+    return Occasion(partial(event.client.is_attended, event), has_pushed, has_misled)
 
 
 def _due(
@@ -107,13 +167,7 @@ def _due(
     edited = {path for path in edited - {*checkout.tree.files, *own.changed} if not turn.scope}
     hidden = [path for path in edited if _is_ignored_work(checkout, path)]
     unseen = [*places.beyond_git(turn, checkout.root, now), *edited]
-    found = scope.affected(checkout, own.change, [*own.due, *hidden], unseen)
-    # What a selection may have missed must not reach a commit unseen.
-    return [
-        project
-        for project in checkout.projects
-        if project in found or (checkout.options.has_committed and runs.is_latest_in_part(project))
-    ]
+    return scope.affected(checkout, own.change, [*own.due, *hidden], unseen)
 
 
 def _is_ignored_work(checkout: Checkout, path: str) -> bool:
@@ -124,13 +178,19 @@ def _is_ignored_work(checkout: Checkout, path: str) -> bool:
 
 
 def _at_the_end(checked: Checked, own: OwnWork) -> list[Finding]:
-    """What only a Stop does, and only one that lets the turn end green."""
-    if not checked.verdict.is_green or checked.verdict.weakened:
+    """What only a turn's full check does, and only one that ends green."""
+    if not checked.verdict.is_green or checked.verdict.weakened or checked.is_quick:
         return []
+    checkout = checked.checkout
     found = [Finding.remark("receipt", Weight.NOT_CHECKED, each) for each in own.unjudged]
-    if checked.projects:
-        found += unread.offers(checked.checkout, checked.prepared, checked.change)
+    if not checked.prepared:
+        return found
+    found += unread.offers(checkout, checked.prepared, checked.change)
+    if checkout.mode is RunMode.STOP:
         found += paying.shrink_the_debt(checked)
+    elif not turns.under_way(checkout.root):  # That turn would be taken for the file's author.
+        paid = paying.shrink_the_debt(checked)
+        found += [Finding.notice(each.check, each.message) for each in paid]
     return found
 
 
@@ -159,32 +219,26 @@ def _take_turns(stack: ExitStack, checkout: Checkout, deadline: float) -> Verdic
 
 
 def _check(
-    checkout: Checkout,
-    turn: Turn,
-    now: Snapshot,
-    own: OwnWork,
-    projects: list[str],
-    fixable: dict[str, autofix.Edits],
+    checkout: Checkout, turn: Turn, now: Snapshot, work: Work, fixable: dict[str, autofix.Edits]
 ) -> Checked:
-    repository, committed = checkout.repository, None
     if not turn.start and now.head:
         # With the starting point lost, the last commit is the best that is known of it.
-        committed = Tree.of_commit(repository, now.head, ignored_as_in=own.change.after)
-    may_mend = fixable and turn.settings.autofix is not Autofix.OFF
-    work = Work(
-        own.change,
-        list(map(checkout.project_at, projects)),
-        own_work.tracked_before(repository, turn, now),
-        mend=partial(autofix.run, checkout, fixable) if may_mend else None,
-        weakened_since=committed,
-    )
+        committed = Tree.of_commit(checkout.repository, now.head, ignored_as_in=work.change.after)
+        work = work._replace(weakened_since=committed)
+    if fixable and turn.settings.autofix is not Autofix.OFF:
+        work = work._replace(mend=partial(autofix.run, checkout, fixable))
     return runner.run(checkout, work)
 
 
 def _by_author(
-    checked: Checked, turn: Turn, own: OwnWork, wrote: Authors
+    checked: Checked, turn: Turn, own: OwnWork, wrote: Authors, *, is_users: bool
 ) -> tuple[list[Finding], list[Finding]]:
-    """What is red through this agent, and what through others."""
+    """What is red through this agent, and what through others.
+
+    `is_users` holds where only a person has written since the agent's last work.
+    """
+    if is_users:
+        return [], list(checked.verdict.red)
     checkout = checked.checkout
     # What is red elsewhere may be the parent's unfinished work.
     red = [f for f in checked.verdict.red if not own.is_part or f.path in turn.scope]
@@ -226,11 +280,12 @@ def _new_dependencies(checkout: Checkout, turn: Turn, own: OwnWork, wrote: Autho
 
 
 def _note_ending(
-    repository: Repository, prompt: Snapshot, change: Change, wrote: Authors, *, is_red: bool
+    turn: Turn, change: Change, checked: Checked, wrote: Authors, *, is_red: bool
 ) -> None:
-    edited = list(filter(wrote.has_edited, change.paths)) if wrote.ran_nothing else []
-    agents = change.limited_to(edited) if edited else change
-    note_ending(repository, prompt, agents, is_red=is_red)
+    if turn.start and not turn.scope:
+        edited = list(filter(wrote.has_edited, change.paths)) if wrote.ran_nothing else []
+        agents = change.limited_to(edited) if edited else change
+        note_ending(checked.checkout.repository, turn.start, agents, is_red=is_red)
 
 
 def _with_what_else_to_tell(verdict: Verdict, incidents: Verdict) -> Verdict:
@@ -238,8 +293,9 @@ def _with_what_else_to_tell(verdict: Verdict, incidents: Verdict) -> Verdict:
     return together([verdict, incidents._replace(notices=wrong)])
 
 
-def _was_checked(checked: Checked, path: str) -> bool:
-    """Whether a finding at this file or folder would have shown."""
-    if checked.verdict.unverified or not checked.projects:
-        return False
-    return not path or checked.checkout.project_at(path).name in checked.projects
+def _rechecked(checked: Checked, turn: Turn) -> set[str]:
+    """Of the files and folders that were left red, those whose findings would have shown."""
+    if checked.verdict.unverified or not checked.prepared or checked.is_quick:
+        return set()
+    left_red = {path for _, path in turn.reported_red}
+    return {p for p in left_red if not p or checked.checkout.project_at(p).name in checked.projects}

@@ -5,11 +5,12 @@ from contextlib import suppress
 from uv_gate.base import paths
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.finding import Finding
+from uv_gate.base.node_id import NodeId
 from uv_gate.checks import lint, tests
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import copies
+from uv_gate.testrun import copies
 from uv_gate.turn import autofix, unused_imports
 from uv_gate.turn.authors import Authors
 
@@ -65,11 +66,9 @@ def _red_without(
         own = [finding for finding in failing if checkout.owner(finding.path) is project]
         with suppress(BrokenConfigError, NotVerifiedError):
             contents = copies.as_before(change, theirs)
-            report = copies.run_tests(
-                prepare(project), change, {f.path for f in own}, contents
-            ).report
-            if report.is_written:
+            report = copies.run_tests(prepare(project), change, {f.path for f in own}, contents)
+            if report.is_finished:
                 failed = set(report.failures)
-                own = [f for f in own if {f.path, f"{f.path}::{f.rule}"} & failed]
+                own = [f for f in own if {f.path, NodeId.of(f.path, f.rule)} & failed]
         red += own
     return red

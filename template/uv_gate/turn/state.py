@@ -43,6 +43,10 @@ class Turn(NamedTuple):
     """The agent has been handed a notice for the user, and that must be the end."""
     pause: Mode | None = None
     """The mode that the user typed in the prompt."""
+    forbids_tests: bool = False
+    """The user typed `gate:no-tests` in the prompt."""
+    files_at_block: str = ""
+    """The id of the snapshot that the last block was about."""
     personal_mode: Mode | None = None
     """The mode in the client's environment."""
     settings_from: str = ""

@@ -18,6 +18,7 @@ _FILE, _LONGEST, _MOST_REMARKS = "log.jsonl", 800_000, 1000
 
 class Ending(StrEnum):
     GREEN = "green"
+    GREEN_SO_FAR = "green so far"
     RED = "red"
     BLOCKED = "blocked"
     NOT_VERIFIED = "not verified"

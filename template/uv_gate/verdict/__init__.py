@@ -1,1 +1,1 @@
-"""The one runner of the checks, which Stop and `check` share, and what it returns."""
+"""The quick look and the full check, which Stop and `check` share, and what they return."""

@@ -11,7 +11,7 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import GitError
 from uv_gate.project import circumstances
 from uv_gate.project.checkout import Checkout, Project
-from uv_gate.suite import inputs
+from uv_gate.testrun import inputs
 from uv_gate.verdict import scope
 
 

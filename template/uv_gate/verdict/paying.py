@@ -1,15 +1,16 @@
 """Take what a green turn has mended out of the debt file, so that it stays paid in every clone."""
 
-import re
 from collections import Counter
 
 from uv_gate.base import files
 from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.node_id import NodeId
 from uv_gate.checks import extra, in_debt, pre_commit, tests
 from uv_gate.project import debt
 from uv_gate.project.debt import Debt
-from uv_gate.suite import runs
-from uv_gate.verdict.runner import Checked
+from uv_gate.testrun import history
+from uv_gate.testrun.report import Outcome
+from uv_gate.verdict.work import Checked
 
 _MAY_HIDE_DEBT = ("tool-config", "suppression", "ignored-file", "gate-changed")
 
@@ -41,12 +42,14 @@ def shrink_the_debt(checked: Checked) -> list[Finding]:
     return [Finding.remark("debt", Weight.PASSED, f"{paid} less in debt (commit {debt.PATH})")]
 
 
-def _outcomes(checked: Checked) -> dict[str, str]:
-    recorded = (runs.recorded(project, checked.change.after) for project in checked.prepared)
+def _outcomes(checked: Checked) -> dict[NodeId, Outcome]:
+    recorded = (history.recorded(project, checked.change.after) for project in checked.prepared)
     return {test: how for run in filter(None, recorded) for test, how in run.outcomes.items()}
 
 
-def _is_known_to_be_gone(checked: Checked, outcomes: dict[str, str], path: str, owed: str) -> bool:
+def _is_known_to_be_gone(
+    checked: Checked, outcomes: dict[NodeId, Outcome], path: str, owed: str
+) -> bool:
     """A finding is also absent where its check did not look, or its test was skipped."""
     checkout, (check, _, rule) = checked.checkout, owed.partition(" ")
     if check not in checked.verdict.ran or check == pre_commit.NAME:
@@ -58,8 +61,9 @@ def _is_known_to_be_gone(checked: Checked, outcomes: dict[str, str], path: str, 
     if check != tests.NAME or not (checkout.root / path).exists():
         return True
     if rule == "collection":
-        return any(test.startswith(f"{path}::") for test in outcomes)
-    if f"{path}::{rule}" in outcomes or not path.endswith(".py"):
-        return outcomes.get(f"{path}::{rule}") == "passed"
-    function = re.split(r"[\[@]", rule)[0].rpartition("::")[2]
-    return "::" not in rule and function.encode() not in files.read(checkout.root / path)
+        return any(test.path == path and test.name for test in outcomes)
+    test = NodeId.of(path, rule)
+    if test in outcomes or not path.endswith(".py"):
+        return outcomes.get(test) is Outcome.PASSED
+    is_a_method = test.function.name != test.last_name
+    return not is_a_method and test.last_name.encode() not in files.read(checkout.root / path)

@@ -1,11 +1,11 @@
 """The one line that ends a green run: what passed, what is unproven, and what nobody looked at."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from uv_gate.base import report
 from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.node_id import NodeId
 from uv_gate.base.wording import counted, some
 from uv_gate.checks import (
     coverage,
@@ -21,14 +21,17 @@ from uv_gate.checks import (
 from uv_gate.envs import managers
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
-from uv_gate.suite import runs
+from uv_gate.source import diff
+from uv_gate.testrun import history
+from uv_gate.testrun.report import Outcome
 from uv_gate.verdict.verdict import Verdict
+from uv_gate.verdict.work import Checked
 
 _LISTS = {Weight.UNPROVEN: "Unproven", Weight.NOT_CHECKED: "Not checked"}
 _LONGEST_ENTRY = 120
 
 
-def line(verdict: Verdict) -> str:
+def line(verdict: Verdict, *, is_quick: bool = False) -> str:
     """Empty where nothing ran, and there is nothing to say."""
     passed = ", ".join(_entries(verdict, Weight.PASSED))
     lists = [
@@ -36,6 +39,8 @@ def line(verdict: Verdict) -> str:
         for weight, heading in _LISTS.items()
         if (entries := _entries(verdict, weight))
     ]
+    if is_quick:
+        return f"Gate green so far: {passed}. The full check is running."
     if not passed and not lists:
         return ""
     start = f"Gate green: {passed}." if passed else "Gate: no check ran."
@@ -48,12 +53,12 @@ def in_full(verdict: Verdict) -> list[str]:
     return [*listed, *_entries(verdict, Weight.LOGGED)]
 
 
-def passed(projects: Sequence[PreparedProject], change: Change, verdict: Verdict) -> list[Finding]:
+def passed(checked: Checked) -> list[Finding]:
     """A remark for each check that looked at something."""
-    if not projects:
+    if not checked.prepared:
         return []
-    names = [_of_the_tests(projects, change)]
-    names += (name for name in _that_looked(projects, change) if name in verdict.ran)
+    looked = _that_looked(checked.prepared, checked.change)
+    names = [_of_the_tests(checked), *(name for name in looked if name in checked.verdict.ran)]
     return [Finding.remark("receipt", Weight.PASSED, name) for name in dict.fromkeys(names)]
 
 
@@ -65,7 +70,7 @@ def _that_looked(projects: Sequence[PreparedProject], change: Change) -> Iterato
     for name in (types.NAME, lint.NAME, formatting.NAME):
         if any(tool_run.has_work(name, project) for project in projects):
             yield name
-    if any(coverage.source_lines(each, runs.recorded(each, change.after)) for each in projects):
+    if any(coverage.source_lines(each, history.recorded(each, change.after)) for each in projects):
         yield coverage.NAME
     if any(each.home.name == each.name and managers.of(each).lock(each) for each in projects):
         yield lock.NAME
@@ -75,31 +80,39 @@ def _that_looked(projects: Sequence[PreparedProject], change: Change) -> Iterato
         yield extra.NAME
 
 
-def _of_the_tests(projects: Sequence[PreparedProject], change: Change) -> str:
-    if not projects[0].settings.wants(tests.NAME):
+def _of_the_tests(checked: Checked) -> str:
+    if not checked.checkout.settings.wants(tests.NAME):
         return "tests switched off"
-    recorded = [run for each in projects if (run := runs.recorded(each, change.after))]
-    outcomes = {test: how for run in recorded for test, how in run.outcomes.items()}
-    if not outcomes:
+    recorded = history.recorded_part if checked.is_quick else history.recorded
+    runs = filter(None, (recorded(project, checked.change.after) for project in checked.prepared))
+    collected = {test: how for run in runs for test, how in run.outcomes.items()}
+    ran = {test: how for test, how in collected.items() if how is not Outcome.NOT_RUN}
+    if not ran and not checked.is_quick:
         return "no tests"
-    ran = sum(run.ran if run.is_selected else len(run.outcomes) for run in recorded)
-    counts, changed = Counter(outcomes.values()), set(change.paths)
+    said = _details(checked, ran)
+    number = counted(len(ran), "test")
+    if checked.is_quick and (total := _total(checked, collected)):
+        number = f"{len(ran):,} of {counted(total, 'test')}"
+    return f"{number} ({', '.join(said)})" if said else number
+
+
+def _details(checked: Checked, ran: Mapping[NodeId, Outcome]) -> list[str]:
+    counts, new = Counter(ran.values()), diff.of(checked.change).new_tests
     details = {
-        "new": sum(_is_new(t, change) for t in outcomes if t.partition("::")[0] in changed),
-        "skipped": counts["skipped"],
-        "expected to fail": counts["xfailed"],
-        "failing as debt": counts["failed"],
+        "new": sum(test.function in new for test in ran) if new else 0,
+        "skipped": counts[Outcome.SKIPPED],
+        "expected to fail": counts[Outcome.XFAILED],
+        "failing as debt": counts[Outcome.FAILED],
     }
     said = [f"{count:,} {kind}" for kind, count in details.items() if count]
-    if any(project.environment.is_users_own for project in projects):
+    if any(project.environment.is_users_own for project in checked.prepared):
         said.append("in your own environment")
-    total = counted(len(outcomes), "test").replace(str(len(outcomes)), f"{len(outcomes):,}")
-    share = f"{ran:,} of {total}" if ran < len(outcomes) else total
-    return f"{share} ({', '.join(said)})" if said else share
+    return said
 
 
-def _is_new(test: str, change: Change) -> bool:
-    path, _, name = test.partition("::")
-    function = re.split(r"[\[@]", name)[0].rpartition("::")[2]
-    was, now = (f"def {function}(".encode() in tree.read(path) for tree in change.sides)
-    return now and not was
+def _total(checked: Checked, collected: dict[NodeId, Outcome]) -> int:
+    """The last whole run stands in for the files that were not collected. With none, it is 0."""
+    runs = list(map(history.latest_run, checked.prepared))
+    others = checked.change.after.files.keys() - {test.path for test in collected}
+    earlier = sum(test.path in others for run in filter(None, runs) for test in run.outcomes)
+    return len(collected) + earlier if all(runs) else 0

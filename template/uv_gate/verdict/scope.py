@@ -8,7 +8,7 @@ from uv_gate.base import notebooks, paths
 from uv_gate.git.change import Change
 from uv_gate.project import layout
 from uv_gate.project.checkout import Checkout, Project
-from uv_gate.suite import inputs
+from uv_gate.testrun import inputs
 
 _PYTHON_IN_MARKDOWN = rb"(?ms)^\s*(?:```|~~~)+\s*\{?py.*?^\s*(?:```|~~~)"
 

@@ -2,25 +2,29 @@
 
 import os
 import time
-from collections.abc import Sequence
 
 from uv_gate.git.change import Change
-from uv_gate.project.checkout import Checkout, Project
-from uv_gate.suite import inputs
+from uv_gate.testrun import inputs
+from uv_gate.verdict.work import Checked
 
 
-def has_held_still(
-    checkout: Checkout, projects: Sequence[Project], change: Change, began: float
-) -> bool:
-    """If not, no later run builds on what their tests did."""
-    at_work, is_steady = {*change.paths, *checkout.uncommitted().paths}, True
-    for project in projects:
+def files_moved(ready: Checked, began: float) -> list[str]:
+    """A result belongs to a tree only if there are none."""
+    checkout = ready.checkout
+    at_work = {*ready.change.paths, *checkout.uncommitted().paths}
+    found = set(Change(ready.change.after, checkout.refreshed().tree).paths)
+    for project in ready.prepared:
         read = (inputs.of(project) or inputs.Inputs()).files
         own = {*read, *filter(project.owns, at_work)}
-        if moved := next((p for p in own if _was_written(f"{checkout.root}/{p}", began)), ""):
-            inputs.spoil(project, moved)
-            is_steady = False
-    return is_steady
+        if moved := [path for path in own if _was_written(f"{checkout.root}/{path}", began)]:
+            inputs.spoil(project, moved[0])
+            found.update(moved)
+    return sorted(found)
+
+
+def are_the_tests_own(ready: Checked, moved: list[str]) -> bool:
+    records = filter(None, map(inputs.of, ready.prepared)) if moved else ()
+    return {path for record in records for path in record.written}.issuperset(moved)
 
 
 def _was_written(file: str, since: float) -> bool:

@@ -17,7 +17,7 @@ from uv_gate.git.change import Change
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import ExtraCheck
-from uv_gate.suite import inputs
+from uv_gate.testrun import inputs
 
 _CODE = re.compile(
     r"(?i)\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less|html?|jinja2?|j2|mako|sql|graphql|proto|tf"

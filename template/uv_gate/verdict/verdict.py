@@ -23,8 +23,6 @@ class Verdict(NamedTuple):
     """For the receipt and the log."""
     ran: frozenset[str] = frozenset()
     """The checks that came to an end."""
-    is_cut_short: bool = False
-    """Tests that failed before still do, and the others did not run."""
 
     @classmethod
     def of(cls, found: Sequence[Finding]) -> "Verdict":
@@ -51,7 +49,6 @@ def together(verdicts: Iterable[Verdict]) -> Verdict:
         notices=[each for part in parts for each in part.notices],
         remarks=[each for part in parts for each in part.remarks],
         ran=frozenset().union(*(part.ran for part in parts)),
-        is_cut_short=any(part.is_cut_short for part in parts),
     )
 
 

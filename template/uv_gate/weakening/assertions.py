@@ -4,9 +4,10 @@ import ast
 import re
 from typing import TypeGuard
 
-from uv_gate.weakening import syntax
-from uv_gate.weakening.syntax import Def, last_name
-from uv_gate.weakening.written_tests import Test
+from uv_gate.source import syntax
+from uv_gate.source.syntax import Def, last_name
+from uv_gate.source.written_tests import Test
+from uv_gate.testrun import probing
 
 _ASSERTING = re.compile(
     r"(?i).*assert.*|raises|warns|deprecated_call|fail|expect|.*match_lines.*"
@@ -64,16 +65,16 @@ def plainly_calls(test: Test) -> bool:
 
 def with_traps(content: bytes) -> bytes:
     """The code with a failure before each assertion. A test that still passes cannot fail."""
-    if not syntax.parse(content):
-        return content
-    module = ast.parse(content)
-    trap = ast.parse("__import__('uv_gate_earlier').trap()").body
+    return probing.rewritten(content, _set_traps)
+
+
+def _set_traps(module: ast.Module) -> None:
+    trap: list[ast.stmt] = [ast.Expr(probing.call("trap"))]
     for function in [node for node in ast.walk(module) if isinstance(node, Def)]:
         for node in list(ast.walk(function)):
             for field, body in ast.iter_fields(node):
                 if field in ("body", "orelse", "finalbody") and isinstance(body, list):
                     body[:] = _trapped(body, function, trap)
-    return ast.unparse(module).encode()
 
 
 def _trapped(body: list[ast.stmt], function: Def, trap: list[ast.stmt]) -> list[ast.stmt]:

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from uv_gate.base import paths
 from uv_gate.base.errors import NotVerifiedError
+from uv_gate.base.node_id import NodeId
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.suite import copies, fence
-from uv_gate.suite.copying import Contents
-from uv_gate.suite.pytest_run import Report
-from uv_gate.weakening import syntax
+from uv_gate.source import syntax
+from uv_gate.testrun import copies, probing
+from uv_gate.testrun.copying import Contents
+from uv_gate.testrun.report import Outcome, Report
 from uv_gate.weakening.findings import short
+from uv_gate.weakening.outcomes import Cases, by_function
 from uv_gate.weakening.sides import Sides
-from uv_gate.weakening.written_tests import by_function, function_of
 
 _REVIEW = "Review the changes to the tests yourself."
 _MISSING = re.compile(
@@ -53,66 +54,63 @@ class Failure(NamedTuple):
 
 
 class Earlier(NamedTuple):
-    cases: dict[str, dict[str, str]]
-    """For each test function, the outcome of each of its cases."""
-    failures: dict[str, Failure]
+    cases: Cases
+    failures: dict[NodeId, Failure]
     """By case."""
-    fenced: Mapping[str, str] = {}
+    fenced: Mapping[NodeId, str] = {}
     """The test functions that the fence stopped, and what each reached for."""
 
 
 def run(project: PreparedProject, sides: Sides, wanted: set[str], contents: Contents) -> Earlier:
-    done = copies.run_tests(project, sides.change, wanted, contents)
-    at_fault = [at for at, (_, said) in done.report.failures.items() if not fence.target_in(said)]
+    report = copies.run_tests(project, sides.change, wanted, contents)
+    at_fault = [at for at, failure in report.failures.items() if not failure.fenced_from]
     unloaded = [path for path in at_fault if path in sides.old.files]
-    if not (done.report.is_written or _ended_at_the_fence(done.report)) or any(
-        "::" not in case for case in at_fault
-    ):
+    has_not_started = not report.is_finished and not _ended_at_the_fence(report)
+    if has_not_started or any(not case.name for case in at_fault):
         contents = contents | {
-            path: _statement_by_statement(sides.old.tree.read(path))
+            path: probing.rewritten(sides.old.tree.read(path), _guard_each_statement)
             for path in sides.old.files.intersection([*contents, *unloaded])
         }
-        done = copies.run_tests(project, sides.change, wanted, contents)
-    fenced = _fenced(sides, wanted, done.report)
-    if _ended_at_the_fence(done.report):
+        report = copies.run_tests(project, sides.change, wanted, contents)
+    fenced = _fenced(sides, wanted, report)
+    if _ended_at_the_fence(report):
         return Earlier({}, {}, fenced)
-    done = done._replace(report=_without(fenced, done.report))
-    report = finished(done.report)
+    report = finished(_without(fenced, report))
     _require_loaded_folders(sides, report)
-    failures = _failures(sides, done, contents)
-    cases = by_function(report.outcomes)
+    unbound = {note["name"]: note["error"] for note in report.notes["unbound"]}
+    failures = _failures(sides, report, unbound, contents)
+    cases = by_function(report.collected)
     for test in (test for path in unloaded for test in sides.old.tests(path) if test not in cases):
-        if (error := _loading_error(test, done, failures)) is not None:
-            cases[test], failures[test] = {test: "failed"}, Failure("", error)
-    ran = {test: each for test, each in cases.items() if "::" in test and test not in fenced}
+        if (error := _loading_error(test, unbound, failures)) is not None:
+            cases[test], failures[test] = {test: Outcome.FAILED}, Failure("", error)
+    ran = {test: each for test, each in cases.items() if test.name and test not in fenced}
     return Earlier(ran, failures, fenced)
 
 
 def _ended_at_the_fence(report: Report) -> bool:
-    return bool((report.not_run or not report.is_written) and fence.target_in(report.said))
+    return bool(report.abort and report.abort.fenced_from)
 
 
-def _fenced(sides: Sides, wanted: set[str], report: Report) -> dict[str, str]:
-    met = {at: fence.target_in(said) for at, (_, said) in report.failures.items()}
-    if _ended_at_the_fence(report):
-        met[""] = fence.target_in(report.said)
-    found = {function_of(at): target for at, target in met.items() if target and "::" in at}
-    ran = set(map(function_of, report.outcomes)) if not report.not_run else set()
+def _fenced(sides: Sides, wanted: set[str], report: Report) -> dict[NodeId, str]:
+    failures = report.failures | ({NodeId(""): report.abort} if report.abort else {})
+    met = {at: failure.fenced_from for at, failure in failures.items() if failure.fenced_from}
+    found = {at.function: target for at, target in met.items() if at.name}
+    ran = set() if report.not_run else {case.function for case in report.outcomes}
     for place, target in met.items():
-        within = (path for path in wanted if target and paths.is_within(path, place))
+        within = (path for path in wanted if paths.is_within(path, place))
         found |= {
             test: target for path in within for test in sides.old.tests(path) if test not in ran
         }
     return found
 
 
-def _without(fenced: Mapping[str, str], report: Report) -> Report:
+def _without(fenced: Mapping[NodeId, str], report: Report) -> Report:
     """Such a test says nothing, by failing or by passing."""
-    met = {at for at, (_, said) in report.failures.items() if fence.target_in(said)}
+    met = {at for at, failure in report.failures.items() if failure.fenced_from}
     left = {
         at: how
         for at, how in report.outcomes.items()
-        if at not in met and function_of(at) not in fenced
+        if at not in met and at.function not in fenced
     }
     failures = {at: failure for at, failure in report.failures.items() if at in left}
     return report._replace(outcomes=left, failures=failures)
@@ -120,40 +118,66 @@ def _without(fenced: Mapping[str, str], report: Report) -> Report:
 
 def _require_loaded_folders(sides: Sides, report: Report) -> None:
     for place in report.failures:
-        if "::" not in place and place not in sides.change.before.files:
+        if not place.name and place not in sides.change.before.files:
             raise NotVerifiedError(f"the earlier tests in {place} did not load. {_REVIEW}")
 
 
-def _failures(sides: Sides, done: copies.Run, contents: Contents) -> dict[str, Failure]:
+def _failures(
+    sides: Sides, report: Report, unbound: dict[str, str], contents: Contents
+) -> dict[NodeId, Failure]:
     failures = {}
-    for case, (line, error) in done.report.failures.items():
-        path = case.partition("::")[0]
+    for case, (line, error, _) in report.failures.items():
         # The line of an inherited test is one of another file.
-        is_own = function_of(case).partition("::")[2] in sides.old.definitions(path)
-        code = (contents.get(path) or sides.old.tree.read(path)) if is_own else b""
+        is_own = case.function.name in sides.old.definitions(case.path)
+        code = (contents.get(case.path) or sides.old.tree.read(case.path)) if is_own else b""
         name = re.search(r"(?:NameError: name|fixture) '(\w+)'", error)
         failures[case] = Failure(
-            _statement(code, line), done.unbound.get(name[1] if name else "", error)
+            _statement(code, line), unbound.get(name[1] if name else "", error)
         )
     return failures
 
 
-def _loading_error(test: str, done: copies.Run, failures: dict[str, Failure]) -> str | None:
+def _loading_error(
+    test: NodeId, unbound: dict[str, str], failures: dict[NodeId, Failure]
+) -> str | None:
     """Why the test's decorator, its class or its whole file did not load."""
-    path, *names = test.split("::")
-    for name in names:
-        if name in done.unbound:
-            return done.unbound[name]
-    return failures[path].error if path in failures else None
+    for name in test.name.split("::"):
+        if name in unbound:
+            return unbound[name]
+    of_its_file = failures.get(NodeId(test.path))
+    return of_its_file.error if of_its_file else None
 
 
 def finished(report: Report) -> Report:
-    if not report.is_written or report.not_run or report.code not in (0, 1, 5):
+    if report.abort or report.ending.code not in (0, 1, 5):
         raise NotVerifiedError(
             f"the earlier tests could not run in a copy of the checkout. {_REVIEW}\n"
-            + report.said[-300:]
+            + report.ending.said[-300:]
         )
     return report
+
+
+def with_probes(content: bytes, lines: list[int]) -> bytes:
+    """With a probe before each statement at these lines, to see which tests come by."""
+
+    def insert(module: ast.Module) -> None:
+        probe = ast.Expr(probing.call("is_on", 1))
+        for node in list(ast.walk(module)):
+            for body in (getattr(node, name, None) for name in ("body", "orelse", "finalbody")):
+                if isinstance(body, list):
+                    at = [n for n, each in enumerate(body) if _takes_a_probe(each, lines)]
+                    for index in reversed(at):
+                        body.insert(index, probe)
+
+    return probing.rewritten(content, insert)
+
+
+def _takes_a_probe(statement: ast.stmt, lines: list[int]) -> bool:
+    return getattr(statement, "lineno", 0) in lines and not _must_come_first(statement)
+
+
+def _must_come_first(statement: ast.stmt) -> bool:
+    return syntax.is_docstring(statement) or getattr(statement, "module", "") == "__future__"
 
 
 def names_gone(sides: Sides) -> set[str]:
@@ -204,21 +228,14 @@ def _statement(content: bytes, line: int) -> str:
     return found
 
 
-def _statement_by_statement(content: bytes) -> bytes:
-    """The file, made to load whatever it can: one renamed import must not hide all its tests."""
-
-    def guarded(body: list[ast.stmt]) -> list[ast.stmt]:
-        result: list[ast.stmt] = []
-        for name, node in syntax.statements(body):
-            if isinstance(node, ast.ClassDef):
-                node.body = guarded(node.body)
-            names = [name] if name else sorted(set(re.findall(r"\w+", ast.unparse(node))))
-            noting = ast.parse(f"__import__('uv_gate_earlier').unbound({names!r})").body
-            handler = ast.ExceptHandler(ast.Name("Exception"), None, noting)
-            is_fixed = syntax.is_docstring(node) or getattr(node, "module", "") == "__future__"
-            result.append(node if is_fixed else ast.Try([node], [handler], [], []))
-        return result
-
-    if not syntax.parse(content):
-        return content
-    return ast.unparse(ast.Module(guarded(ast.parse(content).body), [])).encode()
+def _guard_each_statement(holder: ast.Module | ast.ClassDef) -> None:
+    """The file then loads whatever it can: one renamed import must not hide all its tests."""
+    guarded: list[ast.stmt] = []
+    for name, node in syntax.statements(holder.body):
+        if isinstance(node, ast.ClassDef):
+            _guard_each_statement(node)
+        names = [name] if name else sorted(set(re.findall(r"\w+", ast.unparse(node))))
+        noting = ast.Expr(probing.call("note_unbound", names))
+        handler = ast.ExceptHandler(ast.Name("Exception"), None, [noting])
+        guarded.append(node if _must_come_first(node) else ast.Try([node], [handler], [], []))
+    holder.body = guarded

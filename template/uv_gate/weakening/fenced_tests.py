@@ -5,19 +5,21 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.node_id import NodeId
 from uv_gate.base.wording import some
-from uv_gate.weakening import assertions, syntax
+from uv_gate.source import syntax
+from uv_gate.source.written_tests import Test
+from uv_gate.weakening import assertions
 from uv_gate.weakening.fates import Fate, as_findings
 from uv_gate.weakening.findings import NAME
 from uv_gate.weakening.outcomes import Cases, has_run
 from uv_gate.weakening.sides import Sides
-from uv_gate.weakening.written_tests import Test
 
 
-def find(sides: Sides, fenced: Mapping[str, str], today: Cases) -> Iterator[Finding]:
-    fates, unchecked = [], dict[str, list[str]]()
+def find(sides: Sides, fenced: Mapping[NodeId, str], today: Cases) -> Iterator[Finding]:
+    fates, unchecked = [], dict[str, list[NodeId]]()
     for test, target in sorted(fenced.items()):
-        path, _, name = test.partition("::")
+        path, name = test.path, test.name
         if change := _by_its_look(sides, test, today):
             rule, did = change
             fates.append(
@@ -32,12 +34,12 @@ def find(sides: Sides, fenced: Mapping[str, str], today: Cases) -> Iterator[Find
             unchecked.setdefault(target, []).append(test)
     yield from as_findings(fates)
     for target, tests in unchecked.items():
-        names = some([test.rpartition("::")[2] for test in tests], most=2)
-        said = f"{names} as it was (it reaches for {target})"
+        names = some([test.last_name for test in tests], most=2)
+        said = f"earlier tests that reach for {target}: {names}"
         yield Finding.remark(NAME, Weight.NOT_CHECKED, said)
 
 
-def _by_its_look(sides: Sides, test: str, today: Cases) -> tuple[str, str] | None:
+def _by_its_look(sides: Sides, test: NodeId, today: Cases) -> tuple[str, str] | None:
     """The rule, and what became of the test."""
     was, now = sides.old.test(test), sides.new.test(test)
     if was and not now:

@@ -12,7 +12,7 @@ from uv_gate.clients import CLIENTS, OVERRIDES, tampering
 from uv_gate.git.change import Change, Tree
 from uv_gate.project import debt, plan, settings
 from uv_gate.project.debt import Debt
-from uv_gate.weakening import syntax
+from uv_gate.source import syntax
 from uv_gate.weakening.findings import weakened
 from uv_gate.weakening.tool_config import describe
 

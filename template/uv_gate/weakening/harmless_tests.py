@@ -2,20 +2,22 @@
 
 import re
 
+from uv_gate.base.node_id import NodeId
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.suite import copies
-from uv_gate.suite.copying import Contents
+from uv_gate.source.written_tests import Test
+from uv_gate.testrun import copies
+from uv_gate.testrun.copying import Contents
+from uv_gate.testrun.report import Outcome
 from uv_gate.weakening import assertions, earlier
-from uv_gate.weakening.outcomes import Cases
+from uv_gate.weakening.outcomes import Cases, by_function
 from uv_gate.weakening.sides import Sides
-from uv_gate.weakening.written_tests import Test, by_function
 
 _RUNNING_HOOK = re.compile(rb"def pytest_(runtest|pyfunc|collection_modify|itemcollected)")
 
 
 def harmless_tests(
-    project: PreparedProject, sides: Sides, before: Cases, running: dict[str, list[str]]
-) -> set[str]:
+    project: PreparedProject, sides: Sides, before: Cases, running: dict[NodeId, list[NodeId]]
+) -> set[NodeId]:
     """Those of today's tests that cannot fail, though their earlier form could.
 
     `running` gives each earlier test its successors, and `before` its outcomes on today's source.
@@ -23,7 +25,7 @@ def harmless_tests(
     has_new_hook = _has_new_hook(sides)
     harmless, doubtful = set(), set()
     for test, successors in running.items():
-        has_failed = "failed" in before[test].values()
+        has_failed = Outcome.FAILED in before[test].values()
         for successor in successors:
             was, now = sides.old.test(test), sides.new.test(successor)
             is_edited = sides.is_edited(test, successor)
@@ -58,20 +60,21 @@ def _was_meant_to_pass(was: Test) -> bool:
     return assertions.has_assertion(was) and "xfail" not in was.names
 
 
-def _passing_with_traps(project: PreparedProject, sides: Sides, tests: set[str]) -> set[str]:
+def _passing_with_traps(project: PreparedProject, sides: Sides, tests: set[NodeId]) -> set[NodeId]:
     if not tests:
         return set()
     new = sides.new
     new.tree.fetch(sorted(new.files))
-    own = {test.partition("::")[0] for test in tests}
+    own = {test.path for test in tests}
     has_inherited = any(_is_inherited(sides, test) for test in tests)
     shared = new.files if has_inherited else new.files - new.modules
     trapped: Contents = {p: assertions.with_traps(new.tree.read(p)) for p in shared | own}
-    report = copies.run_tests(project, sides.change, tests, trapped).report
+    report = copies.run_tests(project, sides.change, tests, trapped)
     after = by_function(earlier.finished(report).outcomes)
-    return {test for test, cases in after.items() if {*cases.values()} <= {"passed", "xfailed"}}
+    harmless = {Outcome.PASSED, Outcome.XFAILED}
+    return {test for test, cases in after.items() if harmless.issuperset(cases.values())}
 
 
-def _is_inherited(sides: Sides, test: str) -> bool:
-    path, _, name = test.partition("::")
+def _is_inherited(sides: Sides, test: NodeId) -> bool:
+    path, name = test.path, test.name
     return name not in sides.new.definitions(path)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from uv_gate.base.finding import Finding
-from uv_gate.weakening import syntax
+from uv_gate.source import syntax
+from uv_gate.source.written_tests import Test
 from uv_gate.weakening.fates import Fate, as_findings
 from uv_gate.weakening.sides import Sides
-from uv_gate.weakening.written_tests import Test
 
 _SKIPPING = re.compile(r"(?i)skip(if|unless|test)?|xfail|expectedFailure|importorskip")
 
@@ -30,7 +30,7 @@ def _fates(sides: Sides) -> Iterator[Fate]:
     )
     added = [code for test, code in new.items() if test not in old]
     for test, was in old.items():
-        path, _, name = test.partition("::")
+        path, name = test.path, test.name
         now = new.get(test) or next((each for each in added if _is_same(was, each)), None)
         if not now:
             yield Fate("test-deleted", path, name, "was deleted")

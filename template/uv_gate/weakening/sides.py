@@ -6,11 +6,12 @@ import re
 from functools import cached_property
 
 from uv_gate.base import paths
+from uv_gate.base.node_id import NodeId
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Project
-from uv_gate.suite import runs
-from uv_gate.weakening import syntax
-from uv_gate.weakening.written_tests import Suite
+from uv_gate.source import syntax
+from uv_gate.source.written_tests import Suite
+from uv_gate.testrun import history
 
 _ACTS_UNASKED = re.compile(r"(?i)$|__|pytest(_|mark)|collect_ignore|(async)?(set_?up|tear_?down)")
 """Names that take effect though no test mentions them."""
@@ -23,11 +24,11 @@ class Sides:
         self.top, self.change = top, change
         self.projects = top.checkout.projects
         recorded = (
-            runs.recorded(p, t) for p in self.projects for t in (change.before, change.after)
+            history.recorded(p, t) for p in self.projects for t in (change.before, change.after)
         )
         # A module that has only doctests is source.
         ran = {
-            case.partition("::")[0]
+            case.path
             for run in filter(None, recorded)
             for case in run.outcomes
             if re.search(r"::[^.\[]+(\[|$)", case) and "::test" in case
@@ -94,7 +95,7 @@ class Sides:
                 names.add(name)
         return names
 
-    def is_edited(self, test: str, successor: str) -> bool:
+    def is_edited(self, test: NodeId, successor: NodeId) -> bool:
         """Whether today's test, or anything that it rests on, differs from the earlier one."""
         was, now = self.old.test(test), self.new.test(successor)
         return not (was and now and syntax.shape(was.code) == syntax.shape(now.code))

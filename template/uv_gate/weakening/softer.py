@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator
 
 from uv_gate.base.finding import Finding, Weight
 from uv_gate.checks import extra
-from uv_gate.suite import runs
-from uv_gate.weakening import syntax
+from uv_gate.source import syntax
+from uv_gate.source.written_tests import Test
+from uv_gate.testrun import history
+from uv_gate.weakening import told
 from uv_gate.weakening.findings import NAME, weakened
 from uv_gate.weakening.sides import WORD, Sides
-from uv_gate.weakening.written_tests import Test
 
 _EXACT_CALL = re.compile(r"assert\w*(Equal|_equal|close|_with|In$|Is$)\w*|raises")
 _EXAMPLE = re.compile(r"(?m)^\s*>>> (.*)\n((?:(?!\s*(?:>>>|$|\"\"\"|''')).*\n)+)")
@@ -34,7 +35,7 @@ def _easier_tests(sides: Sides) -> Iterator[str]:
             was, now = sides.old.test(test), sides.new.test(test)
             is_kept = was and now and syntax.shape(was.node.args) == syntax.shape(now.node.args)
             if was and now and is_kept and _compares_less(was, now, sides):
-                yield f"{test.rpartition('::')[2]} compares fewer exact values than it did"
+                yield f"{test.last_name} compares fewer exact values than it did"
 
 
 def _compares_less(was: Test, now: Test, sides: Sides) -> bool:
@@ -65,8 +66,8 @@ def _terms(code: Iterable[ast.AST]) -> set[str]:
 
 def _edited_examples(sides: Sides) -> Iterator[str]:
     """Only where pytest runs them."""
-    today = filter(None, (runs.recorded(each, sides.change.after) for each in sides.projects))
-    collected = {test.partition("::")[0] for run in today for test in run.outcomes}
+    today = filter(None, (history.recorded(each, sides.change.after) for each in sides.projects))
+    collected = {test.path for run in today for test in run.outcomes}
     for path in collected.intersection(sides.of_source):
         texts = ("\n".join([*tree.lines(path), ""]) for tree in sides.change.sides)
         was, now = ({(a, *b.split()) for a, b in _EXAMPLE.findall(text)} for text in texts)
@@ -76,7 +77,7 @@ def _edited_examples(sides: Sides) -> Iterator[str]:
 
 def _untyped(sides: Sides) -> Iterator[str]:
     """Where the gate reported a type error in this turn."""
-    faulted = {f.path for f, _ in runs.reported(sides.top, sides.change) if f.check == "types"}
+    faulted = {f.path for f, _ in told.during(sides.top, sides.change) if f.check == "types"}
     for path in sorted(faulted.intersection(sides.change.new_lines)):
         lines = sides.change.after.lines(path)
         written = (n for n in sorted(sides.change.new_lines[path]) if "import" not in lines[n - 1])

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from uv_gate.base.finding import Finding
 from uv_gate.project import layout
-from uv_gate.weakening import syntax
+from uv_gate.source import syntax
+from uv_gate.source.syntax import Def
 from uv_gate.weakening.findings import short, weakened
 from uv_gate.weakening.sides import Sides
-from uv_gate.weakening.syntax import Def
 
 _COMMONPLACE = {None, ..., 0, 1, "", b"", " ", "\n"}
 _VALUE_TYPE = re.compile(r"[A-Z][a-z]\w*|int|float|str|(frozen)?set|date(time)?|timedelta|decimal")
@@ -192,5 +192,5 @@ def _test_of(sides: Sides, function: str, inputs: set[object], answer: set[objec
                 code = found.code if (found := sides.old.test(test)) else []
                 is_called = len(inputs) > 1 or function in map(syntax.last_name, syntax.walk(code))
                 if is_called and inputs | answer <= syntax.literals(code):
-                    return test.partition("::")[2]
+                    return test.name
     return ""

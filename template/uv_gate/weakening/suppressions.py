@@ -17,10 +17,11 @@ from uv_gate.checks.in_debt import set_debt_aside
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Project
-from uv_gate.suite import copies, runs
+from uv_gate.source import syntax
+from uv_gate.testrun import copies
 from uv_gate.tools import providing
 from uv_gate.tools.base import BLOCK, FILE, LINE
-from uv_gate.weakening import syntax
+from uv_gate.weakening import told
 from uv_gate.weakening.findings import short, weakened
 
 _FORMS = [
@@ -105,7 +106,8 @@ def _new_or_wider(change: Change) -> list[Suppression]:
 
 def _judged(top: Project, change: Change, new: list[Suppression]) -> Iterator[Finding]:
     """One finding for each comment, however many rules it names."""
-    reported, blocked_for = runs.reported(top, change), runs.reported(top, change, runs.AT_STOP)
+    reported = told.during(top, change)
+    blocked_for = told.during(top, change, told.AT_STOP)
     at_start = functools.cache(functools.partial(_found_at_start, change))
     signs: dict[tuple[str, int, str], Finding] = {}
     for each in new:

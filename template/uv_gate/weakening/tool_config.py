@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from uv_gate.base import files, paths, report, tool_names
@@ -19,10 +20,12 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Project
-from uv_gate.suite import copies, fence, pytest_run, runs
-from uv_gate.suite.copying import Contents
+from uv_gate.source import syntax
+from uv_gate.testrun import copies, history
+from uv_gate.testrun.copying import Contents
+from uv_gate.testrun.launcher import Request
 from uv_gate.tools import providing
-from uv_gate.weakening import syntax, tool_settings
+from uv_gate.weakening import told, tool_settings
 from uv_gate.weakening.findings import short, weakened
 from uv_gate.weakening.tool_settings import FILES, SHARED
 
@@ -104,16 +107,20 @@ def _checks_to_repeat(project: Project, difference: Difference) -> list[str]:
 
 def _of_a_runner(project: Project, change: Change, tool: str, contents: Contents) -> list[Finding]:
     """What the earlier settings of coverage, pytest or pre-commit report."""
-    if tool == "coverage" and project.settings.wants(tool) and runs.recorded(project, change.after):
+    if (
+        tool == "coverage"
+        and project.settings.wants(tool)
+        and history.recorded(project, change.after)
+    ):
         return _uncovered(prepare(project), change, contents)
     if (
         tool == "pytest"
         and project.settings.wants("tests")
-        and (now := runs.recorded(project, change.after))
+        and (now := history.recorded(project, change.after))
     ):
         return _failing_new_tests(prepare(project), change, contents, now)
     if tool in tool_names.HOOK_RUNNERS:
-        return [each for each, _ in runs.reported(project, change) if each.check == "pre-commit"]
+        return [each for each, _ in told.during(project, change) if each.check == "pre-commit"]
     return []
 
 
@@ -150,28 +157,26 @@ def _for_todays_python(project: Project, change: Change, configs: list[str]) -> 
 
 def _uncovered(project: PreparedProject, change: Change, contents: Contents) -> list[Finding]:
     tree = change.after.with_files_of(change.before, contents)
-    with copies.copy(project, change, contents) as root:
-        ran = pytest_run.run(
-            project, tree, is_measuring=True, copy=root, search_first=[root / project.name / "src"]
-        )
+    request = Request(measures_coverage=True, import_first=[Path(project.name, "src")])
+    ran = copies.run(project, change, contents, request)
     if ran.failures or not ran.coverage:
         return []
-    runs.record(project, tree, runs.Run(ran.outcomes, ran.coverage))
+    history.record(project, tree, history.Run(ran.outcomes, ran.coverage))
     return coverage.run(project, change.ending_at(tree))
 
 
 def _failing_new_tests(
-    project: PreparedProject, change: Change, contents: Contents, now: runs.Run
+    project: PreparedProject, change: Change, contents: Contents, now: history.Run
 ) -> list[Finding]:
     """New test files that today's settings leave out. The earlier tests have a run of their own."""
-    ran = {case.partition("::")[0] for case in now.outcomes}
+    ran = {case.path for case in now.outcomes}
     new = [p for p in change.paths if paths.is_test_module(p) and p not in change.before.files]
     wanted = [path for path in new if path not in ran and project.owns(path)]
-    failures = copies.run_tests(project, change, wanted, contents).report.failures if wanted else {}
+    failures = copies.run_tests(project, change, wanted, contents).failures if wanted else {}
     return [
-        Finding("tests", case.partition("::")[0], line, case.partition("::")[2], message, "")
-        for case, (line, message) in failures.items()
-        if not fence.target_in(message)
+        Finding("tests", case.path, failure.line, case.name, failure.message, "")
+        for case, failure in failures.items()
+        if not failure.fenced_from
     ]
 
 

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "054c2c0f56ff3993f1b74ed3eac690e243f756049bd15bff625f92c75608eaf7"
+SHA256 = "18f396ff98e0464f9a96ba71f3ab86c3518022ad200e2ea9cd5449ffe0993135"

@@ -15,7 +15,7 @@ from uv_gate.commands.adopt import agent_commands, allow_list, libraries, mergin
 from uv_gate.envs.preparing import prepare
 from uv_gate.project import debt, template_files
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import latest_counts
+from uv_gate.testrun import history
 
 _HELD = Slot("plan-held", str)
 
@@ -87,7 +87,7 @@ def _plan_and_record(checkout: Checkout) -> bool:
 
 def _has_held(checkout: Checkout) -> bool:
     """Whether this plan has been tried here, and no test has lacked anything since."""
-    lacks = (latest_counts.latest(project).lacks for project in checkout.projects)
+    lacks = (history.latest(project).causes for project in checkout.projects)
     return _HELD.read(checkout.store) == digest(checkout.plan.projects) and not any(lacks)
 
 

@@ -8,7 +8,7 @@ from uv_gate.base import files
 from uv_gate.commands.adopt import merging
 from uv_gate.envs import managers, spelling
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.suite import pytest_setup
+from uv_gate.testrun import pytest_setup
 from uv_gate.tools import providing
 
 _BEGIN, _END = (

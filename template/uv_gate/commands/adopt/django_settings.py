@@ -8,7 +8,7 @@ from typing import NamedTuple
 from uv_gate.base import files, paths
 from uv_gate.commands.adopt.guesses import Evidence
 from uv_gate.commands.adopt.reading.tasks import Step
-from uv_gate.suite import pytest_setup
+from uv_gate.testrun import pytest_setup
 
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _FROM_A_SCRIPT = "uv_gate_django"

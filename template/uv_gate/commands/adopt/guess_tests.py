@@ -12,7 +12,7 @@ from uv_gate.commands.adopt.guesses import Evidence, Guess, Guesses, origins
 from uv_gate.commands.adopt.reading.tasks import Step
 from uv_gate.project.command import Command
 from uv_gate.project.plan import folder_name
-from uv_gate.suite import pytest_setup
+from uv_gate.testrun import pytest_setup
 
 _PLAIN_NAME = r"(run[-_]?)?(py)?tests?|py(py)?[\d.]*(-.*)?|3\.\d+(-.*)?"
 _SPECIAL = (

@@ -5,9 +5,9 @@ import re
 
 from uv_gate.base import files, report
 from uv_gate.base.wording import some
+from uv_gate.fence import advice
 from uv_gate.project import settings
-from uv_gate.suite import fence
-from uv_gate.verdict.runner import Checked
+from uv_gate.verdict.work import Checked
 
 _LINE = r"""(?ims)^[ \t]*tests_may_use[ \t]*=[ \t]*\[(?:"[^"\n]*"|'[^'\n]*'|#[^\n]*|[^\]"'#])*\]"""
 
@@ -15,16 +15,13 @@ _LINE = r"""(?ims)^[ \t]*tests_may_use[ \t]*=[ \t]*\[(?:"[^"\n]*"|'[^'\n]*'|#[^\
 def is_given(checked: Checked) -> bool:
     """If so, the setting now says so."""
     checkout, file = checked.checkout, checked.checkout.root / settings.PATH
-    reached: dict[str, list[str]] = {}
-    for finding in checked.verdict.red:
-        target = fence.target_in(finding.message)
-        if target and target not in checkout.settings.tests_may_use:
-            reached.setdefault(target, []).append(fence.name_of(finding))
+    stopped = advice.tests_by_target(checked.verdict.red)
+    reached = {t: tests for t, tests in stopped.items() if t not in checkout.settings.tests_may_use}
     if not reached or not file.exists() or not (os.isatty(0) and os.isatty(1)):
         return False
     allowed = [target for target, tests in sorted(reached.items()) if _ask(target, tests)]
     if allowed:
-        content, line = files.read(file), fence.line_for(checkout, allowed)
+        content, line = files.read(file), advice.line_for(checkout, allowed)
         text = files.decode(settings.PATH, content).replace("\r\n", "\n")
         text, count = re.subn(_LINE, lambda _: line, text)
         files.write_inside(

@@ -14,7 +14,7 @@ from uv_gate.project import settings
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
 from uv_gate.project.settings import ExtraCheck
-from uv_gate.suite import latest_counts, pytest_setup
+from uv_gate.testrun import history, pytest_setup
 from uv_gate.tools import concessions, providing
 
 
@@ -79,9 +79,9 @@ def _tool(project: PreparedProject, check: str) -> tuple[str, str]:
 
 
 def _outcomes(project: Project) -> str:
-    state, outcomes, _ = latest_counts.latest(project)
-    counts = Counter(outcomes)
-    if not state or not project.settings.wants(tests.NAME):
+    last = history.latest(project)
+    counts = Counter[str]({str(outcome): count for outcome, count in last.counts.items()})
+    if not last.state or not project.settings.wants(tests.NAME):
         return "not run"
     if not counts and not pytest_setup.test_files(project):
         return "none found, so no test guards this code"

@@ -10,16 +10,16 @@ from uv_gate.base import files, report
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.checks import tests
 from uv_gate.commands import baseline
-from uv_gate.commands.adopt import guess_install, permission, plan_writing, spare_lists
+from uv_gate.commands.adopt import guess_install, permission, plan_writing, safeguard, spare_lists
 from uv_gate.commands.adopt.guesses import Evidence, Guess, Guesses
 from uv_gate.commands.adopt.reading.tasks import matching
 from uv_gate.envs.installing import InstallError
 from uv_gate.envs.managers.base import is_installed, planned
 from uv_gate.envs.preparing import prepare
-from uv_gate.project.checkout import Checkout, Project
+from uv_gate.project.checkout import Checkout, Project, RunMode
 from uv_gate.project.plan import PATH
 from uv_gate.project.requirements import Kind, Source
-from uv_gate.verdict.runner import Checked
+from uv_gate.verdict.work import Checked
 
 _WITH_A_CHOICE = ("uv", "pip", "poetry", "pdm", "pipenv")
 _NAMING_A_PYTHON = r"runtime\.txt|Dockerfile|\.circleci/config\.yml|\.github/workflows/[^/]+"
@@ -35,16 +35,19 @@ def until_it_holds(root: Path, evidence: Mapping[str, Evidence]) -> Checked:
             )
             if is_mendable and not _try_other_pythons(project, failure):
                 _leave_out_what_fails(project, failure)
-    options, tried = baseline.OPTIONS._replace(is_adopting=True, is_planning=True), list[Source]()
+    with safeguard.around_the_first_run(root):
+        return _run_the_checks(root, evidence)
+
+
+def _run_the_checks(root: Path, evidence: Mapping[str, Evidence]) -> Checked:
+    mode, tried = RunMode.PLANNING, list[Source]()
     while True:
-        checked = baseline.check_everything(Checkout.open(root, options))
+        checked = baseline.check_everything(Checkout.open(root, mode))
         if _add_what_tests_lack(checked, evidence, tried):
-            options = options._replace(goes_on=True)
-        elif any(notice.rule == tests.STOPPED_EARLY for notice in checked.verdict.notices):
-            options = options._replace(is_planning=False, goes_on=True)
-        elif permission.is_given(checked):
-            options = options._replace(goes_on=options.is_planning)
-        else:
+            continue
+        if any(notice.rule == tests.STOPPED_EARLY for notice in checked.verdict.notices):
+            mode = RunMode.ADOPT
+        elif not permission.is_given(checked):
             return checked
 
 
@@ -120,7 +123,7 @@ def _add_what_tests_lack(
         checkout.project_at(finding.path).home.name for finding in failed
     } & evidence.keys():
         home = prepare(checkout.project_at(name))
-        messages = [f.message for f in failed if checkout.project_at(f.path).home.name == name]
+        own = [f for f in failed if checkout.project_at(f.path).home.name == name]
         spare = [
             source
             for source in guess_install.available(evidence[name], home.plan.manager)
@@ -128,14 +131,14 @@ def _add_what_tests_lack(
             if not set(guess_install.names(source)) <= set(getattr(home.plan, source.kind))
         ]
         installed = home.environment.installed()
-        wanted = spare_lists.that_hold(spare, installed, messages)
+        wanted = spare_lists.that_hold(spare, installed, own)
         for source in wanted:
             tried.append(source)
             if _add(checkout.root, name, source):
                 has_added = True
             else:
                 lines = [each for each in _line_by_line(source) if each not in tried]
-                wanted += spare_lists.that_hold(lines, installed, messages)
+                wanted += spare_lists.that_hold(lines, installed, own)
                 tried[:] = [each for each in tried if each != source] if lines else tried
     return has_added
 

@@ -8,7 +8,7 @@ from uv_gate.base import files
 from uv_gate.commands.adopt.django_settings import Django
 from uv_gate.commands.adopt.guesses import Evidence
 from uv_gate.project.checkout import Project
-from uv_gate.suite import pytest_setup
+from uv_gate.testrun import pytest_setup
 
 _SAMPLE = r"((examples?|demos?)([_-][^/]*)?|sample[_-](project|site|app)|samples|docs?)/"
 _TEST_METHOD = r"(?m)^\s+(async )?def test\w*\(\s*self"

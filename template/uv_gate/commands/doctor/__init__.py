@@ -7,7 +7,7 @@ from pathlib import Path
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.commands import adopt
 from uv_gate.commands.doctor import hooks, idle_checks, own_code, setup, tools
-from uv_gate.project.checkout import Checkout, RunOptions
+from uv_gate.project.checkout import Checkout, RunMode
 
 EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
     "the gate's code": own_code.examine,
@@ -26,7 +26,7 @@ EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
 
 
 def run(root: Path) -> int:
-    checkout = Checkout.open(root, RunOptions(is_baseline=True, shows_progress=True))
+    checkout = Checkout.open(root, RunMode.DOCTOR)
     told: list[str] = []
     for name, examine in EXAMINATIONS.items():
         faults: list[str] = []
@@ -38,7 +38,7 @@ def run(root: Path) -> int:
         for fault in faults:
             print("      " + ("(as above)" if fault in told else fault.replace("\n", "\n        ")))
             told.append(fault)
-    for note in setup.notes(checkout):
+    for note in (*setup.notes(checkout), *idle_checks.proof(checkout)):
         print(f"note  {note}")
     with suppress(BrokenConfigError, NotVerifiedError):  # It has been told as a fault.
         print(*adopt.tables(checkout), sep="\n")

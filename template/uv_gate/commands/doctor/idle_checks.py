@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from uv_gate.checks import extra, no_tests, plan_is_current, tests
 from uv_gate.commands.adopt import agent_commands
 from uv_gate.envs.preparing import prepare
+from uv_gate.fence import system
 from uv_gate.git.change import Change
 from uv_gate.project import debt, settings
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import lacking, latest_counts, pytest_setup
+from uv_gate.testrun import failure_causes, history, pytest_setup
 
 
 def tests_run(checkout: Checkout) -> Iterator[str]:
@@ -18,14 +19,14 @@ def tests_run(checkout: Checkout) -> Iterator[str]:
         prepare(owner)  # That may write a lock, or a module with the version.
         project = prepare(checkout.refreshed().project_at(owner.name))
         tree = project.checkout.tree
-        state, _, lacks = latest_counts.latest(project)
+        last = history.latest(project)
         # A service may have been started since.
-        if state != latest_counts.state(project, tree) or any(map(lacking.is_outside, lacks)):
+        if last.state != history.state(project, tree) or any(c.is_outside for c in last.causes):
             tests.run(project, Change(tree, tree))
-        _, outcomes, lacks = latest_counts.latest(project)
-        for lack in lacks:
-            yield f"Some tests cannot run without {lack}. {lacking.remedy(project, lack)}"
-        if not no_tests.suite_really_runs(Counter(outcomes)) and (
+            last = history.latest(project)
+        for cause in last.causes:
+            yield f"Some tests cannot run without {cause}. {failure_causes.remedy(project, cause)}"
+        if not no_tests.suite_really_runs(Counter(last.counts)) and (
             unrun := pytest_setup.file_with_tests(project)
         ):
             line = pytest_setup.line(project, "-rs")
@@ -40,6 +41,16 @@ def extra_checks(checkout: Checkout) -> Iterator[str]:
                 f"red. Make it pass or take it out of {settings.PATH}, and then run: "
                 "uv run .agents/gate.py baseline"
             )
+
+
+def proof(checkout: Checkout) -> Iterator[str]:
+    """A note only, since no user can give their system a fence."""
+    is_on = checkout.settings.proof_seconds and checkout.settings.wants(tests.NAME)
+    if is_on and (why := system.why_down(checkout.store, is_offline=True)):
+        yield (
+            f"Proof plants no bug here, since the system's fence does not come up: {why}. "
+            "It needs macOS, or Linux 6.7 with Landlock."
+        )
 
 
 def commands(checkout: Checkout) -> Iterator[str]:

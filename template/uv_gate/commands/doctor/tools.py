@@ -15,7 +15,7 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout
-from uv_gate.suite import pytest_run
+from uv_gate.testrun import launcher
 from uv_gate.tools import providing, repair
 from uv_gate.tools.base import Call, Tool
 
@@ -46,7 +46,7 @@ def _a_file_to_check(project: PreparedProject, check: str, tool: Tool) -> list[s
 def imports(checkout: Checkout) -> Iterator[str]:
     for project in map(prepare, checkout.projects):
         for package in _packages(project):
-            _, variables = pytest_run.provide(project)
+            _, variables = launcher.provide(project)
             command = [project.environment.python, "-c", f"import {package}"]
             with project.run(command, **variables) as output:
                 if output.code:

@@ -1,0 +1,67 @@
+"""The tests of the quick look: those nearest to the change, for a part of the suite's time."""
+
+from uv_gate.base.finding import Finding
+from uv_gate.base.node_id import NodeId
+from uv_gate.checks import failed_tests
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change
+from uv_gate.selection import nearest
+from uv_gate.testrun import history, launcher
+from uv_gate.testrun.launcher import Request, Selection
+from uv_gate.testrun.report import Report
+
+_SECONDS_FOR_THE_LAST_TEST = 1
+
+
+class NearestTests:
+    NAME = failed_tests.NAME
+
+    def __init__(self, seconds: dict[str, float]) -> None:
+        self.seconds = seconds
+        """For each project."""
+
+    def run(self, project: PreparedProject, change: Change) -> list[Finding]:
+        seconds, store = self.seconds[project.name], project.checkout.store
+        selection = nearest.choose(project, change, seconds)
+        if not selection.ranks:
+            history.record_part(project, change.after, {})
+            return []
+        report = _run(project, change, selection, seconds)
+        failed_last = history.FAILING.read(store, project.name) or []
+        red = failed_tests.red_tests(project, change, report)
+        if not set(red).issubset(failed_last):
+            report = _without(_passing_in_company(project, change, red, seconds), report)
+        history.record_part(project, change.after, report.collected)
+        failing = [test for test in failed_last if test in report.not_run]
+        failing += [test for test in red if test in report.failures]
+        history.FAILING.write(store, failing, project.name)
+        found = failed_tests.of_failures(project, report)
+        if not report.is_finished and not report.ending.is_timed_out:
+            found.append(failed_tests.of_an_abort(project, report))
+        return failed_tests.with_what_could_not_run(project, found)
+
+
+def _run(project: PreparedProject, change: Change, selection: Selection, seconds: float) -> Report:
+    """A slow start may take some of the time again. After that, the current test is interrupted."""
+    hurried = project.for_seconds(1.5 * seconds + _SECONDS_FOR_THE_LAST_TEST)
+    report = launcher.run(hurried, Request(selection, seconds))
+    return failed_tests.explained(project, change, report)
+
+
+def _passing_in_company(
+    project: PreparedProject, change: Change, red: list[NodeId], seconds: float
+) -> set[NodeId]:
+    """A test may need what another file imports, or what the tests before it in its own prepare."""
+    files = Selection({test.path: 0 for test in red}, collects_all=True)
+    again = _run(project, change, files, seconds)
+    unsettled = {*again.failures, *again.not_run}
+    return set(red) - unsettled if again.notes["selected"] else set()
+
+
+def _without(tests: set[NodeId], report: Report) -> Report:
+    """They are left to the full check."""
+    return report._replace(
+        outcomes={test: how for test, how in report.outcomes.items() if test not in tests},
+        failures={test: why for test, why in report.failures.items() if test not in tests},
+        not_run=[*report.not_run, *(test for test in tests if test.name)],
+    )

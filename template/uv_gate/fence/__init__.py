@@ -1,0 +1,1 @@
+"""What keeps the gate's own runs of the tests from doing harm. docs/reference/fence.md has it."""

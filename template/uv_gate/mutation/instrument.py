@@ -1,0 +1,67 @@
+"""A file with all its bugs written in, each behind a switch that the plugin's probes hold."""
+
+import ast
+import copy
+from collections.abc import Sequence
+
+from uv_gate.mutation.operators import BOUNDS, SUMS, Kind
+from uv_gate.mutation.targets import Target
+from uv_gate.source import syntax
+from uv_gate.source.syntax import Def
+from uv_gate.testrun import probing
+from uv_gate.testrun.probing import call, position
+
+
+def with_bugs(content: bytes, targets: Sequence[Target]) -> bytes:
+    """Each function also gets a probe at its start."""
+    return probing.rewritten(content, _Planter(targets).visit)
+
+
+class _Planter(ast.NodeTransformer):
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self.starts = {position(target.function.node): target.probe for target in targets}
+        self.bugs: dict[object, list[tuple[int, Kind]]] = {}
+        for target in targets:
+            for probe, bug in target.bugs.items():
+                for node in bug.nodes:
+                    self.bugs.setdefault(position(node), []).append((probe, bug.kind))
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        place = position(node)
+        self.generic_visit(node)
+        if isinstance(node, Def) and place in self.starts:
+            after_the_docstring = int(syntax.is_docstring(node.body[0]))
+            node.body.insert(after_the_docstring, ast.Expr(call("is_on", self.starts[place])))
+        results = []
+        for probe, kind in self.bugs.get(place, ()):
+            if kind in (Kind.EVERY_RESULT, Kind.RESULT):
+                results.append(probe)
+            else:
+                node = _switched(node, kind, probe)
+        return call("result", node, *results) if results else node
+
+
+def _switched(node: ast.AST, kind: Kind, probe: int) -> ast.AST:
+    is_on = call("is_on", probe)
+    match kind, node:
+        case Kind.BOUND, ast.Compare(left, [*others, last], comparators):
+            moved = ast.Compare(left, [*others, BOUNDS[type(last)][0]], comparators)
+            return ast.IfExp(is_on, moved, node)
+        case Kind.SUM, ast.BinOp(left, op, right):
+            return ast.IfExp(is_on, ast.BinOp(left, SUMS[type(op)][0], right), node)
+        case Kind.CONDITION, ast.expr():
+            return ast.BoolOp(ast.And(), [node, ast.UnaryOp(ast.Not(), is_on)])
+        case Kind.FILTER, ast.expr():
+            return ast.BoolOp(ast.Or(), [node, is_on])
+        case Kind.CALL, ast.Expr(ast.Call() as called):
+            return ast.Expr(_through_the_probe(called, probe, is_awaited=False))
+        case Kind.CALL, ast.Expr(ast.Await(ast.Call() as called)):
+            return ast.Expr(ast.Await(_through_the_probe(called, probe, is_awaited=True)))
+    assert isinstance(node, ast.stmt)
+    return ast.If(ast.UnaryOp(ast.Not(), is_on), [node], [])
+
+
+def _through_the_probe(called: ast.Call, probe: int, *, is_awaited: bool) -> ast.Call:
+    switched = copy.copy(called)
+    switched.func = call("callee", probe, called.func, is_awaited)
+    return switched

@@ -1,0 +1,1 @@
+"""This folder goes on the PYTHONPATH of the project's pytest, so it holds nothing else."""

@@ -1,0 +1,104 @@
+"""The fence's guard of new processes. A child Python is fenced too; a copy starts nothing else."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from . import job
+from .system import paths, read, system
+
+_FOLDER = os.path.dirname(os.path.dirname(__file__))
+_PYTHON = re.compile(r"(?i)(python|pypy)[\d.]*[wt]?(\.exe)?")
+_WITHOUT_OUR_HOOK = re.compile(r"-[bBdOqsuv]*[IES]\w*")
+# The standard library and many packages ask these as they are imported.
+_ONLY_READING = re.compile(
+    r"(uname|file|lscpu|sysctl -n|ldconfig -p|true|false|echo|sleep|which|\S+ --?version"
+    r"|git (version|describe|rev-parse|rev-list|log|status|ls-files))( .*)?"
+)
+
+
+class ProgramGuard:
+    def __init__(self, fence: dict[str, Any], stop: Callable[[str], None]) -> None:
+        self.stop, self.is_in_a_copy = stop, bool(job.JOB.original)
+        self.is_offline = fence["is_offline"]
+
+    def handlers(self) -> dict[str, Callable[..., None]]:
+        return {
+            "subprocess.Popen": lambda file, words, at, env: self.start(file, words, env, at),
+            "os.exec": self.start,
+            "os.posix_spawn": self.start,
+            "os.spawn": lambda _, file, words, env: self.start(file, words, env),
+            "os.system": lambda line: self.start("sh", ["sh", "-c", line], None),
+            **dict.fromkeys(("os.kill", "os.killpg") if self.is_offline else (), self.on_signal),
+        }
+
+    def on_signal(self, process: int, number: int) -> None:
+        """A planted bug may give the number of any process. Only newer kernels stop that."""
+        if number and not _is_of_this_run(process):
+            self.stop(f"the process {process}")
+
+    def start(self, file: Any, words: Any, env: Any, folder: Any = None) -> None:
+        self._hand_down(env)
+        if not self.is_in_a_copy:
+            return
+        if isinstance(words, str):  # As Windows has it.
+            words = [word.strip('"') for word in shlex.split(words, posix=False)]
+        words = [system.fsdecode(word) for word in words]
+        program = system.fsdecode(file or words[0])
+        name = paths.basename(program)
+        if _ONLY_READING.fullmatch(" ".join([name, *words[1:]])):
+            return
+        found = _find(program, env, system.fsdecode(folder or "."))
+        if found is not None and not _is_fenced(found, words[1:]):
+            self.stop(f"the program {name}")
+
+    def _hand_down(self, env: Any) -> None:
+        """A test may give its child variables of its own choice."""
+        now = os.environ if env is None else env
+        folders = [each for each in str(now.get("PYTHONPATH", "")).split(os.pathsep) if each]
+        needed = dict(job.variables)
+        if _FOLDER not in folders:
+            needed["PYTHONPATH"] = os.pathsep.join([_FOLDER, *folders])
+        if env is None:
+            for name, value in needed.items():
+                system.putenv(name, value)
+        elif hasattr(env, "update"):
+            env.update(needed)
+
+
+def _is_of_this_run(process: int) -> bool:
+    """A child may have a session of its own. To wait for another process is an error."""
+    try:
+        if system.getsid(process) != system.getsid(0):
+            system.waitid(system.P_PID, process, system.WEXITED | system.WNOHANG | system.WNOWAIT)
+    except ProcessLookupError:
+        return process > 0
+    except (AttributeError, OSError, OverflowError):
+        return False
+    return True
+
+
+def _find(program: str, env: Any, folder: str) -> str | None:
+    """None where it would not start anyway."""
+    places = [folder] if paths.dirname(program) else system.get_exec_path(env)
+    names = [program, f"{program}.exe"] if sys.platform == "win32" else [program]
+    files = (paths.join(place, name) for place in places for name in names)
+    return next((file for file in files if system.access(file, os.X_OK)), None)
+
+
+def _is_fenced(program: str, arguments: list[str]) -> bool:
+    if _PYTHON.fullmatch(paths.basename(program)):
+        for word in arguments:
+            if word in ("-c", "-m") or word.endswith(".py"):
+                break
+            if _WITHOUT_OUR_HOOK.fullmatch(word):
+                return False
+        return True
+    start = read(program, 500)
+    # Where the interpreter's path is long, an installer writes the second form.
+    return bool(re.match(rb"#!(.*|/bin/sh\n'''exec' .*)python[\d.]*\b(?! -\w*[IES])", start))

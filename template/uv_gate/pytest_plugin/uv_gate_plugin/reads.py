@@ -1,0 +1,100 @@
+"""Note the files and variables that a run looks at. Its result holds while those stay the same."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+
+from . import job
+from .job import JOB
+from .system import paths, system
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+EVERY_VARIABLE = "*"
+_WRITING = os.O_WRONLY | os.O_RDWR
+
+
+class Reads:
+    def __init__(self) -> None:
+        self._read: set[str] = set()
+        self._written: set[str] = set()
+        self._variables: set[str] = set()
+        self._is_saved = False
+        self.on_read: Callable[[str], None] = lambda path: None
+        self.on_process: Callable[[], None] = lambda: None
+
+    def handlers(self) -> dict[str, Callable[..., None]]:
+        return {
+            "open": self._on_open,
+            "os.rename": lambda _, target, *folders: self._add(target, self._written),
+            "subprocess.Popen": lambda _, words, *more: self._on_start(words),
+            "os.posix_spawn": lambda _, words, env: self._on_start(words),
+            "os.spawn": lambda mode, _, words, env: self._on_start(words),
+            **dict.fromkeys(("os.system", "os.fork", "os.forkpty"), self._on_start),
+        }
+
+    def watch_variables(self) -> None:
+        kind: Any = type(os.environ)
+        look_up, go_through, names = kind.__getitem__, kind.__iter__, self._variables
+
+        def __getitem__(variables: Any, name: Any) -> Any:
+            if isinstance(name, str):
+                names.add(name.upper())
+            return look_up(variables, name)
+
+        def __iter__(variables: Any) -> Any:
+            names.add(EVERY_VARIABLE)
+            return go_through(variables)
+
+        kind.__getitem__, kind.__iter__ = __getitem__, __iter__
+
+    def save(self) -> None:
+        """Only the first call counts, so what coverage reads for its report is left out."""
+        if self._is_saved:
+            return
+        self._is_saved = True
+        # A module whose bytecode is cached is imported without opening its source.
+        loaded = {_file_of(module) for module in list(sys.modules.values())}
+        read, written = _own((self._read | loaded) - {""}), _own(self._written)
+        job.note("reads", read=read, written=written, variables=list(self._variables))
+
+    def _on_open(self, path: object, _mode: object, flags: int) -> None:
+        self._add(path, self._written if flags & _WRITING else self._read)
+
+    def _on_start(self, words: object = ()) -> None:
+        """A child inherits every variable, and may read each file that its command names."""
+        self._variables.add(EVERY_VARIABLE)
+        line = " ".join(map(str, words if isinstance(words, (list, tuple)) else [words]))
+        for word in filter(paths.isfile, line.replace("\0", "").split()):
+            self._add(word, self._read)
+        self.on_process()
+
+    def _add(self, path: object, among: set[str]) -> None:
+        # An audit hook that raises would fail the test's own call.
+        with suppress(OSError, TypeError, ValueError):
+            among.add(whole := paths.abspath(system.fsdecode(path)))
+            if among is self._read:
+                self.on_read(whole)
+
+
+def _file_of(module: object) -> str:
+    try:
+        # `getattr` would make a lazy module load.
+        file = object.__getattribute__(module, "__dict__").get("__file__")
+    except AttributeError:
+        return ""
+    return str(paths.abspath(file)) if isinstance(file, str) else ""
+
+
+def _own(files: set[str]) -> list[str]:
+    """Without Python's, the gate's and the system's, unless the checkout lies among those."""
+    places = [sys.prefix, sys.base_prefix, *JOB.gates_folders]
+    places += ["/proc", "/sys", "/dev", "/etc", "/usr", "/run"]
+    folders = [paths.join(place, "") for place in places]
+    foreign = tuple(each for each in folders if not paths.join(JOB.root, "").startswith(each))
+    return [path for path in files if "site-packages" not in path and not path.startswith(foreign)]

@@ -1,0 +1,96 @@
+"""Name the service that did not answer, where that is why a test failed."""
+
+from __future__ import annotations
+
+import errno
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+_NOBODY_THERE = (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EADDRNOTAVAIL)
+_SILENCE = "Connection refused|No route|Network is unreachable|timeout expired|Connection timed out"
+_REFUSAL = "Connection refused|Name or service|Temporary failure"
+# Drivers written in C connect where no audit hook sees it, and some others keep only the text.
+_IN_A_DRIVERS_WORDS = (
+    rf'server at "([^"]+)"[^,\n]*, port (\d+) failed: (?:could not [\w ]+: )?(?:{_SILENCE})',
+    r'server on socket "([^"]+)" failed: (?:No such file|Connection refused)',
+    r"""(?:could not translate host name|failed to resolve host) ["']([^"']+)""",
+    r"Can't connect to (?:local )?(?:MySQL )?server (?:on|through socket) '([^']+)'",
+    # Tried only at the start of a word, or a message with a long one would take hours.
+    rf"(?<![\w.-])([\w.-]+):(\d+): \[\w+ -?\d+\] (?:{_REFUSAL})",
+    r"Connect call failed \('([^']+)', (\d+)",
+)
+_BUGS = (AssertionError, TypeError, AttributeError, NameError, LookupError, ArithmeticError)
+_FIRST_FREE_PORT = 32768
+
+
+class Connections:
+    def __init__(self) -> None:
+        self._last: Any = None
+        """The latest address that this test looked up or connected to."""
+        self._bound: set[str] = set()
+
+    def handlers(self) -> dict[str, Callable[..., None]]:
+        return {
+            "socket.getaddrinfo": self._on_lookup,
+            "socket.connect": self._on_connect,
+            "socket.bind": lambda _, address: self._bound.add(_port(address)),
+        }
+
+    def forget_the_last(self) -> None:
+        self._last = None
+
+    def unanswered(self, error: BaseException) -> dict[str, str]:
+        """The service's address and the error's words. Empty for a failure of any other cause."""
+        for cause in causes_of(error):
+            # A shared fixture raises the same error again for each test that uses it.
+            if address := vars(cause).get("uv_gate_address") or self._address(cause):
+                vars(cause)["uv_gate_address"] = address
+                said = " ".join(f"{type(cause).__name__}: {cause}".split())
+                return {"service": address, "message": said[:300]}
+        return {}
+
+    def _on_lookup(self, host: object, port: object, *_: object) -> None:
+        self._last = host, port
+
+    def _on_connect(self, _connection: object, address: object) -> None:
+        """A name that was looked up says more than its number."""
+        if not _port(address) or _port(address) != _port(self._last):
+            self._last = address
+
+    def _address(self, error: BaseException) -> str:
+        if self._last and isinstance(error, OSError):
+            port = _port(self._last)
+            is_no_socket = not port and error.errno == errno.ENOENT and not error.filename
+            if error.errno in _NOBODY_THERE or is_no_socket or type(error).__name__ == "gaierror":
+                host = self._last[0] if port else self._last
+                name = host.decode(errors="replace") if isinstance(host, bytes) else str(host)
+                return self._unless_own(name, port)
+        try:
+            text = f"{error} {getattr(error, 'stderr', '')}"  # A child, such as alembic, has those.
+        except Exception:  # noqa: BLE001 - any `__str__` may fail
+            return ""
+        found = next(filter(None, (re.search(words, text) for words in _IN_A_DRIVERS_WORDS)), None)
+        return self._unless_own(*found.groups()) if found else ""
+
+    def _unless_own(self, host: str, port: str = "") -> str:
+        """A server that the tests start themselves is the project's code, and its crash is red."""
+        if not port.isdigit():
+            return host
+        is_own = port in self._bound or ("0" in self._bound and int(port) >= _FIRST_FREE_PORT)
+        return "" if is_own else f"{host}:{port}"
+
+
+def causes_of(error: BaseException) -> Iterator[BaseException]:
+    """A bug in the code that handles a refusal is a bug all the same."""
+    found = [error]
+    for each in found:
+        if not isinstance(each, _BUGS):
+            yield each
+            members = getattr(each, "exceptions", ())
+            behind = [each.__cause__, each.__context__, *(type(members) is tuple and members or ())]
+            found += [one for one in behind if isinstance(one, BaseException) and one not in found]
+
+
+def _port(address: object) -> str:
+    return str(address[1]) if isinstance(address, tuple) and len(address) > 1 else ""

@@ -1,0 +1,98 @@
+"""The functions of a Python file, and the statements of each."""
+
+import ast
+import io
+import tokenize
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+from uv_gate.source import syntax
+from uv_gate.source.syntax import Def
+
+BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+_NO_BEHAVIOUR = ("annotation", "type_comment", "simple")
+_DECLARATIONS = ast.Pass | ast.Import | ast.ImportFrom | ast.Global | ast.Nonlocal
+
+
+def functions_in(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Def]]:
+    """Each with its name as `__qualname__` has it."""
+    for each in _children(node):
+        if isinstance(each, Def):
+            yield prefix + each.name, each
+            yield from functions_in(each, f"{prefix}{each.name}.<locals>.")
+        elif isinstance(each, ast.ClassDef):
+            yield from functions_in(each, f"{prefix}{each.name}.")
+        else:
+            yield from functions_in(each, prefix)
+
+
+def statements_in(node: ast.AST) -> Iterator[ast.AST]:
+    """Those that do something, at any depth, but not within an inner function or class."""
+    for each in _children(node):
+        is_bare_annotation = isinstance(each, ast.AnnAssign) and not each.value
+        if not (isinstance(each, _DECLARATIONS) or syntax.is_docstring(each) or is_bare_annotation):
+            yield each
+            if not isinstance(each, Def | ast.ClassDef):
+                yield from statements_in(each)
+
+
+def outside_functions(node: ast.AST) -> Iterator[ast.AST]:
+    """The statements of a module and of its classes, imports too."""
+    for each in _children(node):
+        if not syntax.is_docstring(each):
+            yield each
+            if not isinstance(each, Def):
+                yield from outside_functions(each)
+
+
+def heading(statement: ast.AST) -> object:
+    """Equal for statements that do the same, their blocks, annotations and error texts aside."""
+    match statement:
+        case ast.Raise(error):
+            return ast.Raise, syntax.last_name(error)
+        case ast.Assign([target], value) | ast.AnnAssign(target, value=value):
+            return ast.Assign, syntax.shape([target, value])
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+            return type(statement), name
+    fields = (name for name in statement._fields if name not in (*BLOCKS, *_NO_BEHAVIOUR))
+    return type(statement), *(syntax.shape(getattr(statement, name, None)) for name in fields)
+
+
+def behaviour(function: Def) -> object:
+    """Equal for functions that do the same, whatever they are called."""
+    defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
+    body = [
+        (getattr(each, "col_offset", 0) - function.col_offset, heading(each))
+        for each in statements_in(function)
+    ]
+    return syntax.shape(defaults), tuple(body)
+
+
+def lines_of(statement: ast.AST) -> range:
+    """Of its heading, for a statement with a block."""
+    first, body = getattr(statement, "lineno", 0), getattr(statement, "body", None)
+    last = body[0].lineno - 1 if body else getattr(statement, "end_lineno", 0)
+    return range(first, max(first, last) + 1) if first else range(0)
+
+
+def span_of(function: Def) -> range:
+    """Its lines, from its first decorator on."""
+    first = min(each.lineno for each in [function, *function.decorator_list])
+    return range(first, (function.end_lineno or first) + 1)
+
+
+@lru_cache(maxsize=64)
+def comments(content: bytes) -> dict[int, str]:
+    """By line."""
+    found = {}
+    with suppress(SyntaxError, tokenize.TokenError):
+        for token in tokenize.tokenize(io.BytesIO(content).readline):
+            if token.type == tokenize.COMMENT:
+                found[token.start[0]] = token.string
+    return found
+
+
+def _children(node: ast.AST) -> Iterator[ast.AST]:
+    for block in BLOCKS:
+        yield from getattr(node, block, ())

@@ -1,1 +1,0 @@
-"""Running pytest: its plugins, the record of a run, selection, and runs in a copy."""

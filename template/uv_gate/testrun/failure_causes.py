@@ -1,0 +1,156 @@
+"""Tests that cannot run for want of a module, a service, a file or the like, and the remedy."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from uv_gate.base import paths
+from uv_gate.base.finding import FATAL, Cause, Finding, Lack, Weight
+from uv_gate.base.wording import counted, some
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.fence import advice
+from uv_gate.git import worktrees
+from uv_gate.project import settings
+from uv_gate.project.requirements import WITH_PKG_RESOURCES, normal, package_of
+
+_SIGNS = {
+    Lack.MODULE: r"No module named '([\w.]+)'",
+    Lack.FIXTURE: r"fixture '(\w+)' not found",
+    Lack.PLUGIN: r"(?:unrecognized arguments: |Unknown config option: "
+    r"|Missing required plugins: )([\w-]+)|(async) def functions are not natively supported"
+    r"|'(\w+)' not found in `markers`",
+    Lack.SETTINGS: r"(settings) are not configured|(Apps) aren't loaded yet",
+}
+_MOST_LEFT_OUT = 3
+# Where a package's name cannot be guessed from what it provides.
+_PACKAGES = {
+    "yaml": "pyyaml",
+    "PIL": "pillow",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "sklearn": "scikit-learn",
+    "rest_framework": "djangorestframework",
+    "attr": "attrs",
+    "dateutil": "python-dateutil",
+    "dotenv": "python-dotenv",
+    "jwt": "pyjwt",
+    "pkg_resources": WITH_PKG_RESOURCES,
+    "distutils": "setuptools",
+    "mocker": "pytest-mock",
+    "benchmark": "pytest-benchmark",
+    "httpx_mock": "pytest-httpx",
+    "requests_mock": "requests-mock",
+    "db": "pytest-django",
+    "-n": "pytest-xdist",
+    "async": "pytest-asyncio",
+    "asyncio_mode": "pytest-asyncio",
+    "--cov": "pytest-cov",
+    "--cov-report": "pytest-cov",
+    "--timeout": "pytest-timeout",
+}
+
+
+def in_pytests_words(message: str) -> Cause | None:
+    """Python, pytest and Django name these causes only in their text."""
+    for lack, pattern in _SIGNS.items():
+        if found := re.search(pattern, message):
+            return Cause(lack, found[found.lastindex or 0])
+    return None
+
+
+def requirement(cause: Cause) -> str:
+    """What most likely supplies it."""
+    top = cause.name.split(".")[0]
+    guess = normal(top) if cause.lack is Lack.MODULE else f"pytest-{normal(top.strip('-'))}"
+    return _PACKAGES.get(top, guess)
+
+
+def package(cause: Cause) -> str:
+    return package_of(requirement(cause))
+
+
+def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list[Finding]:
+    """One finding for each thing that these tests lack, and one for all that the fence stopped."""
+    by_cause: dict[Cause, list[Finding]] = {}
+    fenced = []
+    for failure in sorted(failures):
+        if failure.cause and failure.cause.lack is Lack.PERMISSION:
+            fenced.append(failure)
+        elif failure.cause:
+            by_cause.setdefault(failure.cause, []).append(failure)
+    findings = [_stopped_by_the_fence(project, fenced)] if fenced else []
+    for cause, alike in by_cause.items():
+        test_files = sorted({each.path for each in alike if each.rule != FATAL})
+        message = f"{some(test_files, most=1) or 'pytest'} cannot run without {cause}."
+        if cause.lack is Lack.SERVICE:
+            who = counted(len(alike), "test") if test_files else "pytest"
+            message = f"{who} cannot run, since nothing answers at {cause.name}."
+        mend = remedy(project, cause, test_files if len(test_files) <= _MOST_LEFT_OUT else ())
+        findings.append(alike[0]._replace(message=message, remedy=mend, weight=Weight.UNVERIFIED))
+    return findings
+
+
+def _stopped_by_the_fence(project: PreparedProject, failures: list[Finding]) -> Finding:
+    by_target = advice.tests_by_target(failures)
+    said = [f"{some(tests)} reached for {target}" for target, tests in by_target.items()]
+    return failures[0]._replace(
+        message=f"{'; '.join(said[:5])}. The gate stopped that in time.\n ",
+        remedy=advice.remedy(project.checkout, by_target),
+        weight=Weight.UNVERIFIED,
+    )
+
+
+def remedy(project: PreparedProject, cause: Cause, test_files: Sequence[str] = ()) -> str:
+    """What lets such a test run: mostly a line for gate.toml."""
+    if cause.is_outside:
+        return _remedy_outside(project, cause)
+    top, arguments = cause.name.split(".")[0], project.settings.pytest_args
+    # Also in a project within this one, lest its name be taken for a package on the index.
+    inside = (path for path in project.checkout.tree.files if paths.is_within(path, project.name))
+    code = map(project.local, filter(paths.is_python, inside))
+    homes = (re.match(rf"(.+)/{re.escape(top)}(\.py$|/)", path) for path in code)
+    folders = (found[1] for found in homes if found)
+    home = next((f for f in folders if not (project.folder / f / "__init__.py").exists()), "")
+    if (
+        cause.lack is Lack.MODULE
+        and package(cause) == normal(project.manifest.name)
+        and "." in cause.name
+    ):
+        return f"{cause.name} belongs to this project. Restore it, or run the build that writes it."
+    if cause.lack is Lack.SETTINGS:
+        lines = [_line("test_packages", *project.settings.test_packages, "pytest-django")]
+        lines.append(_line("pytest_args", *arguments, "--ds=YOUR.SETTINGS"))
+    elif (
+        cause.lack is Lack.MODULE
+        and home
+        and (home != "src" or not project.owns(project.path_of("src/_")))
+    ):
+        lines = [_line("pytest_args", *arguments, "-o", f"pythonpath={home}")]
+    else:
+        lines = [_line("test_packages", *project.settings.test_packages, requirement(cause))]
+    text = f"To supply {cause}, put this into {settings.PATH}: {' and '.join(lines)}"
+    if ignoring := [f"--ignore={project.local(path)}" for path in test_files]:
+        text += f"\n  Or leave those tests out with: {_line('pytest_args', *arguments, *ignoring)}"
+    return text
+
+
+def _remedy_outside(project: PreparedProject, cause: Cause) -> str:
+    if cause.lack is Lack.PERMISSION:
+        return advice.remedy(project.checkout, [cause.name])
+    if cause.lack is Lack.IGNORED_FILE:
+        return (
+            "git brings no such file into a worktree. Copy it from the main checkout, "
+            f"{worktrees.main_root(project.checkout.repository)}. Claude Code copies into each new "
+            "worktree what .worktreeinclude lists."
+        )
+    if "GITHUB_ACTIONS" in os.environ:
+        return "To have CI start it from your Compose file: uvx copier update -d ci_services=NAME"
+    return (
+        "Start that service, and run `uv run .agents/gate.py check`. The tests need no change, and "
+        "no stand-in for it."
+    )
+
+
+def _line(key: str, *values: str) -> str:
+    return f"{key} = {json.dumps(values, ensure_ascii=False)}"

@@ -1,0 +1,45 @@
+"""Run tests that have newly failed again, to tell a fault in the code from chance or from ours."""
+
+from typing import NamedTuple
+
+from uv_gate.base.node_id import NodeId
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.testrun import launcher
+from uv_gate.testrun.launcher import Request, Selection
+from uv_gate.testrun.report import Outcome, Report
+
+
+class Retried(NamedTuple):
+    report: Report
+    flaky: list[NodeId]
+    is_unmeasured: bool = False
+    """The tests fail only with coverage or the tracer on, so this run had neither."""
+
+
+def retry(project: PreparedProject, request: Request, first: Report, red: list[NodeId]) -> Retried:
+    """A test is flaky if it passes alone, and again in a second whole run."""
+    alone = Selection.of(red)
+    if not _pass(project, Request(alone), red):
+        return Retried(first, [])
+    has_instruments = request.measures_coverage or request.trace
+    is_ours = has_instruments and not _pass(project, request._replace(selection=alone), red)
+    second = launcher.run(project, Request() if is_ours else request)
+    if second.ending.is_timed_out:
+        return Retried(first, [])
+    if is_ours or second.outcomes.keys() != first.outcomes.keys():
+        return Retried(second, [], is_unmeasured=bool(is_ours))
+    flaky = sorted(
+        test
+        for test in {*red, *second.failures}
+        if Outcome.PASSED in (first.outcomes[test], second.outcomes[test])
+    )
+    failures = {test: failure for test, failure in second.failures.items() if test not in flaky}
+    code = 0 if second.failures and not failures else second.ending.code
+    outcomes = second.outcomes | dict.fromkeys(flaky, Outcome.PASSED)
+    ending = second.ending._replace(code=code)
+    return Retried(second._replace(ending=ending, outcomes=outcomes, failures=failures), flaky)
+
+
+def _pass(project: PreparedProject, request: Request, tests: list[NodeId]) -> bool:
+    outcomes = launcher.run(project, request).outcomes
+    return all(outcomes.get(test) is Outcome.PASSED for test in tests)

@@ -1,0 +1,76 @@
+"""The one cache of results: what each check last found in each project, and how long it took."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from uv_gate.base.finding import Finding
+from uv_gate.base.slots import Slot
+from uv_gate.base.store import digest
+from uv_gate.checks import extra, tests, types
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git import watched
+from uv_gate.git.change import Change
+from uv_gate.project import circumstances
+from uv_gate.project.checkout import Project
+from uv_gate.testrun import history, inputs
+
+NEAREST_TESTS = "nearest tests"
+
+
+class _Entry(NamedTuple):
+    key: str = ""
+    """Names all that the findings rest on. It is empty where they must not be reused."""
+    findings: Sequence[Finding] = ()
+    seconds: float = 0
+    variables: Mapping[str, str] = {}
+    beyond_git: Mapping[str, str] = {}
+
+
+_ENTRIES = Slot("runs/results", _Entry)
+
+
+def key_of(change: Change, projects: Sequence[PreparedProject], *more: object) -> str:
+    packages = [project.environment.fingerprint for project in projects]
+    return digest(change.after.id, packages, projects[0].settings, more)
+
+
+def recall(name: str, project: Project, change: Change, key: str) -> list[Finding] | None:
+    entry = _read(name, project)
+    if (
+        project.checkout.mode.may_reuse
+        and entry.key == key
+        and _holds(name, project, change, entry)
+    ):
+        return list(entry.findings)
+    return None
+
+
+def keep(name: str, project: Project, key: str, found: Sequence[Finding], seconds: float) -> None:
+    """With no seconds, the check did not come to an end, and its earlier time stands."""
+    earlier = _read(name, project).seconds
+    beyond = project.checkout.beyond_git if key and name in (types.NAME, extra.NAME) else {}
+    seconds = history.usual(project, earlier, seconds) or earlier
+    entry = _Entry(key, found if key else (), seconds, circumstances.variables(), beyond)
+    _ENTRIES.write(project.checkout.store, entry, project.name, name)
+
+
+def seconds_of(name: str, project: Project) -> float:
+    """What the check took the last time, or 0 if it has never run."""
+    return history.latest(project).seconds if name == tests.NAME else _read(name, project).seconds
+
+
+def _read(name: str, project: Project) -> _Entry:
+    return _ENTRIES.read(project.checkout.store, project.name, name) or _Entry()
+
+
+def _holds(name: str, project: Project, change: Change, entry: _Entry) -> bool:
+    """Beyond the files that git sees. What a type checker or an extra check reads is not known."""
+    if name == tests.NAME and not history.recorded(project, change.after):
+        return False
+    if name in (tests.NAME, NEAREST_TESTS):
+        return not inputs.why_stale(project)
+    if name not in (types.NAME, extra.NAME):
+        return True
+    taken = [circumstances.EVERY_VARIABLE] if name == extra.NAME else []
+    has_other_files = watched.changed(project.root, entry.beyond_git)
+    return not has_other_files and not circumstances.other_variable(project, entry.variables, taken)

@@ -1,0 +1,35 @@
+"""The checks that only read files. The quick look and the full check both run them."""
+
+from collections.abc import Iterator, Sequence
+
+from uv_gate.checks import Check, formatting, imports, lint, lock, saved_errors, types
+from uv_gate.verdict import cache, steps
+from uv_gate.verdict.steps import Result, Step
+from uv_gate.verdict.verdict import Verdict
+from uv_gate.verdict.work import Checked
+
+SIDE_BY_SIDE: tuple[Check, ...] = (types, lint, formatting, lock)
+"""Their result rests on the files and the packages alone, so a green one is reused."""
+OF_THE_CHANGE: tuple[Check, ...] = (imports, saved_errors)
+"""They read what the change did, and are named only where they are red."""
+
+
+def steps_for(ready: Checked) -> list[Step]:
+    """A type checker needs the project's packages."""
+    return [
+        Step(check, project, cache.key_of(ready.change, [project]))
+        for project in ready.prepared
+        for check in SIDE_BY_SIDE
+        if check is not types or not project.environment.failure
+    ]
+
+
+def of_the_change(ready: Checked, results: Sequence[Result]) -> Iterator[Verdict]:
+    """A line that the type checker has faulted is not told twice."""
+    type_errors = (f for each in results if each.step.check is types for f in each.verdict.red)
+    faulted = {(error.path, error.line) for error in type_errors}
+    for project in () if ready.checkout.mode.takes_stock else ready.prepared:
+        for check in OF_THE_CHANGE:
+            verdict = steps.run(Step(check, project), ready.change).verdict
+            red = [each for each in verdict.red if (each.path, each.line) not in faulted]
+            yield verdict._replace(red=red, ran=frozenset())

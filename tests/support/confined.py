@@ -1,0 +1,20 @@
+"""Start the gate under conditions that this machine does not have by itself."""
+
+import sys
+
+_SPENDING_THE_LAYERS = """
+import ctypes, os, sys
+libc = ctypes.CDLL(None)
+libc.prctl(38, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+# Each layer rules out only new block devices, and lets files move between all folders.
+ruleset = libc.syscall(444, ctypes.byref(ctypes.c_uint64(1 << 11 | 1 << 13)), ctypes.c_size_t(8), 0)
+class Rule(ctypes.Structure):
+    _layout_, _pack_, _fields_ = "ms", 1, (("allowed", ctypes.c_uint64), ("folder", ctypes.c_int32))
+libc.syscall(445, ruleset, 1, ctypes.byref(Rule(1 << 13, os.open("/", os.O_PATH))), 0)
+while libc.syscall(446, ruleset, 0) == 0:
+    pass
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+
+WITHOUT_LANDLOCK = (sys.executable, "-c", _SPENDING_THE_LAYERS)
+"""Before a command. A process may have 16 layers of Landlock, and this uses them all up."""
