@@ -14,7 +14,8 @@ from uv_gate.clients.client import Client
 from uv_gate.git.change import Change, Tree
 from uv_gate.project import debt, plan, settings, template_files
 from uv_gate.project.debt import Debt
-from uv_gate.weakening import syntax, updates
+from uv_gate.source import syntax
+from uv_gate.weakening import updates
 from uv_gate.weakening.findings import weakened
 from uv_gate.weakening.tool_config import describe
 from uv_gate.weakening.updates import Update
