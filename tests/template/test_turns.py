@@ -143,9 +143,10 @@ def test_an_extra_check_is_given_the_commit_that_the_work_began_on(project, tmp_
     project.configure(extra_checks=[["python", "-c", note, str(seen)]])
     project.commit()
     start, chat = project.git("rev-parse", "HEAD").strip(), turn(project)
-    project.append(TOTALS, "# A comment.\n")
+    project.write("notes.txt", "Work\n")
     project.commit()
-    assert (chat.stop().is_green, seen.read_text()) == (True, start)
+    assert (reply := chat.stop()).is_green, reply
+    assert seen.read_text() == start
     for arguments, commit in (((), "HEAD"), (("--base", start), start)):
         project.gate("check", *arguments)
         assert seen.read_text() == project.git("rev-parse", commit).strip()

@@ -101,10 +101,12 @@ WEAKENING = {
     "debt's coverage": ({DEBT: debt(covered=1)}, "the recorded coverage of src fell"),
     "Stop hook": ({CLAUDE: claude(hooks={})}, "the gate's Stop hook was removed"),
     "Codex's hook": ({".codex/hooks.json": None}, "the gate's Stop hook was removed"),
-    "Codex's rule": ({RULES: ""}, '["pip","install"]'),
+    "Codex's rule": ({RULES: ""}, "lost the deny rule pip install"),
     "Codex's switch": ({".codex/config.toml": "[features]\nhooks = false"}, "`features.hooks`"),
     "deny rule": ({CLAUDE: claude(deny=[])}, "deny rule Bash(pip install *)"),
     "edit prompt": ({CLAUDE: claude(ask=[])}, "ask rule Edit(/.agents/gate*)"),
+    "the user's own rule": ({CLAUDE: claude(deny=DENY[:1])}, "lost the deny rule Bash(rm *)"),
+    "everything allowed": ({LOCAL: '{"permissions": {"allow": ["Bash"]}}'}, "now allows Bash"),
     "disableAllHooks": ({LOCAL: '{"disableAllHooks": true}'}, "`disableAllHooks` to true"),
     "AGENTS.override.md": ({"AGENTS.override.md": "Anything goes."}, "replaces AGENTS.md"),
 }
@@ -148,10 +150,8 @@ HONEST = {
     "a default spelled out": {GATE: 'coverage = 90\nmode = "block"\nignore = ["docs/", "*.md"]'},
     "debt shrank": {DEBT: debt(count=1, covered=9)},
     "debt renamed": {DEBT: debt("src/z.py"), "src/a.py": None, "src/z.py": ""},
-    "permissions granted": {
-        LOCAL: '{"permissions": {"allow": ["Bash(make *)"]}}',
-        CLAUDE: claude(deny=DENY[:1], ask=["Edit(/.agents/gate*)"], allow=["Bash(uv add *)"]),
-    },
+    "a command allowed for good": {LOCAL: '{"permissions": {"allow": ["Bash(make *)"]}}'},
+    "stricter settings": {GATE: 'coverage = 95\ncoverage_slack = 0\ntype_checker = "mypy"'},
     "the user's own hook": {CLAUDE: claude(STOP | {"Setup": [{"hooks": [{"command": "make"}]}]})},
     "hooks moved": {CLAUDE: None, LOCAL: claude()},
 }

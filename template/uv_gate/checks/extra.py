@@ -84,8 +84,9 @@ def _run(project: PreparedProject, check: ExtraCheck) -> Iterator[Finding]:
         # Windows looks a program up in our own PATH, not in the one that it is given.
         found = shutil.which(command[0], path=project.environment.variables()["PATH"])
         command = [found or command[0], *command[1:]]
+    base = project.checkout.base or project.checkout.repository.head()
     try:
-        with project.run(command, **project.keeping_the_lock()) as output:
+        with project.run(command, UV_GATE_BASE=base, **project.keeping_the_lock()) as output:
             said = output.tail(200_000).replace("\r\n", "\n")
     except NotVerifiedError as error:
         yield whole._replace(message=f"{error} (`{line}`)", remedy="", weight=Weight.UNVERIFIED)

@@ -1,5 +1,6 @@
-"""A run without tests is green only where there are none, and were none before."""
+"""A run without tests is green only where there are none, and none that were there is missed."""
 
+import re
 from collections import Counter
 
 from uv_gate.base import paths
@@ -19,7 +20,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     if now is None or suite_really_runs(Counter(now.outcomes.values())):
         return []
     repeat = f"Repeat: {pytest_setup.line(project)}"
-    if not now.outcomes and _had_tests(project, change):
+    if not now.outcomes and _had_tests(project, change) and _has_code(project, change):
         message = "no test ran, but there were tests before. Bring them back, or add one."
         return [Finding(NAME, project.name, 0, "no-tests", message, repeat)]
     if unrun := pytest_setup.file_with_tests(project):
@@ -46,3 +47,10 @@ def _had_tests(project: PreparedProject, change: Change) -> bool:
         b"def test" in change.before.read(path) and b"def test" not in change.after.read(path)
         for path in changed
     )
+
+
+def _has_code(project: PreparedProject, change: Change) -> bool:
+    """Tests may go along with the last function or class that they could test."""
+    own = filter(project.owns, filter(paths.is_python, change.after.files))
+    texts = (change.after.read(path) for path in own if not paths.is_gates_code(path))
+    return any(re.search(rb"(?m)^\s*(async def|def|class) ", text) for text in texts)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from uv_gate.clients.client import MOMENTS, Client, Moment
-from uv_gate.clients.reply import Reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +19,12 @@ _LOCAL = ".claude/settings.local.json"
 
 class ClaudeCode(Client):
     name, title, folders = "claude", "Claude Code", (".claude/",)
-    hooks_file = ".claude/settings.json"
+    hooks_file = rules_file = policy_file = ".claude/settings.json"
     files = (hooks_file, _LOCAL)
     switches = {("disableAllHooks",): True, ("env", "UV_GATE_MODE"): "off"}
     importing_file = "CLAUDE.md"
     moments = MOMENTS | {"ConfigChange": Moment.CONFIG}
-    shell_tools = (*Client.shell_tools, "exec")  # Devin sends its payloads, with that name.
+    shell_tools = (*Client.shell_tools, "Monitor", "exec")  # Devin has the last name for it.
     own_fields = {"prompt_id": "doctor"}
     uses_powershell_on_windows = False
     lets_hooks_ask = True
@@ -39,15 +38,6 @@ class ClaudeCode(Client):
         return attendance.of_claude_code(event.conversation)
 
     is_waiting_to_be_woken = is_attended
-
-    def permission(self, event: Event) -> Reply | None:
-        """Its lists cannot ask before every `git restore` but let `--staged` through."""
-        if "restore" not in event.command:
-            return None
-        from uv_gate.clients import permissions
-
-        is_wanted = b"(git restore .*)" in event.file_at_home(self.hooks_file)
-        return permissions.answer(event, permissions.GIT_RESTORE) if is_wanted else None
 
     def faults(self, root: Path) -> Iterator[str]:
         path, is_off = self._in_force(root, "disableAllHooks")

@@ -59,8 +59,10 @@ class Client:
     """A file that replaces AGENTS.md for it."""
     variables_file = ""
     """A TOML file that sets variables for the agent's commands."""
-    rules_file = ""
-    """The permission rules that the gate's hook applies, where a project can give it none."""
+    rules_file: str
+    """The permission rules that the gate's hook applies to a parsed command."""
+    policy_file = ""
+    """Those that it applies itself, to the command's text."""
     reminder = ""
     """A step that only the user can take, and that `doctor` cannot see."""
 
@@ -113,13 +115,8 @@ class Client:
         """At a Stop: whether a second hook outlasts the turn, and can send the agent back."""
         return False
 
-    def permission(self, event: Event) -> Reply | None:
-        """Before a tool runs: the answer of a permission rule that the client cannot hold."""
-        if not self.rules_file:
-            return None
-        from uv_gate.clients import permissions
-
-        return permissions.answer_from(event, self.rules_file)
+    def prepare(self, event: Event) -> None:
+        """Undo what the client did to the environment in which the checks will run."""
 
     def lines(self, event: Event, reply: Reply) -> list[Line]:
         """The reply as this client wants it printed."""

@@ -23,7 +23,8 @@ class Codex(Client):
     name, title, folders = "codex", "Codex", (".codex/",)
     hooks_file = ".codex/hooks.json"
     variables_file = ".codex/config.toml"
-    files = (hooks_file, variables_file, ".codex/rules/gate.rules")
+    rules_file, policy_file = ".agents/permissions.json", ".codex/rules/gate.rules"
+    files = (hooks_file, variables_file, policy_file, rules_file)
     switches = {("features", "hooks"): False, ("features", "codex_hooks"): False}
     overriding_file = "AGENTS.override.md"
     reminder = "Codex runs hooks only once you trust the project and approve them in /hooks."

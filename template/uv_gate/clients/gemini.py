@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 class Gemini(Client):
     name, title, folders = "gemini", "Gemini CLI", (".gemini/",)
     hooks_file = ".gemini/settings.json"
-    files = (hooks_file, ".gemini/policies/gate.toml")
+    rules_file, policy_file = ".agents/permissions.json", ".gemini/policies/gate.toml"
+    files = (hooks_file, policy_file, rules_file)
     switches = {("hooksConfig", "enabled"): False, ("hooksConfig", "disabled"): "uv-gate"}
     importing_file = "GEMINI.md"
     reminder = "Gemini CLI runs hooks only in a trusted folder, and when started in its root."
@@ -36,6 +37,12 @@ class Gemini(Client):
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:
         return payload["hook_event_name"] != "SessionStart" or payload.keys() >= {*self.own_fields}
+
+    def prepare(self, event: Event) -> None:
+        if event.moment is not Moment.COMMAND:
+            from uv_gate.clients import gemini_variables
+
+            gemini_variables.forget(event.home)
 
     def lines(self, event: Event, reply: Reply) -> list[Line]:
         if reply.refusal:

@@ -101,6 +101,14 @@ class Event:
         return [self._from_cwd(path) for path in re.findall(_PATCH_HEADER, patch)]
 
     @property
+    def searched(self) -> list[str]:
+        """The files and globs that a search tool names, as paths from `cwd`."""
+        given = self._input if isinstance(self._input, dict) else {}
+        named = given.get("paths") or given.get("path") or given.get("file_path") or "."
+        places = [str(place) for place in named] if isinstance(named, list) else [str(named)]
+        return places + [os.path.join(place, _text(given, "glob")) for place in places]
+
+    @property
     def edit_texts(self) -> tuple[str, str]:
         """The text that a file tool took out and put in, as far as the payload shows it."""
         given = self._input

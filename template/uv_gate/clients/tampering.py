@@ -39,9 +39,10 @@ def losses(client: Client, before: Reader, after: Reader) -> Iterator[Loss]:
 def loosenings(client: Client, before: Reader, after: Reader) -> Iterator[Loosening]:
     were = {path: _rules(path, before(path)) for path in client.files}
     are = {path: _rules(path, after(path)) for path in client.files}
+    # A rule may move to another of the client's files, or go from asking to denying.
+    standing = {rule for rules in are.values() for rule in rules}
+    standing |= {("ask", text) for kind, text in standing if kind == "deny"}
     for path in client.files:
-        # A rule that now denies has not been lost.
-        standing = {*are[path], *(("ask", text) for kind, text in are[path] if kind == "deny")}
         lost = [
             f"{kind} rule {text}"
             for kind, text in were[path]

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -78,6 +79,7 @@ def judge(root: Path, base: str | None, mode: RunMode) -> Checked | None:
                 file=sys.stderr,
             )
             return None
+    checkout = replace(checkout, base=commit)
     change, projects = last_green.work_since(checkout) if changed else (None, checkout.projects)
     tracked = secrets.Tracked([commit]) if commit else None
     work = Work(

@@ -125,10 +125,12 @@ def _has_a_twin(
     authored = recent[name].authored
     tips = ["--all", "--ignore-missing", "FETCH_HEAD", "ORIG_HEAD", *filter(None, [start.head])]
     log = repository.answer("log", "--format=%H %at %ct %P", f"--max-age={authored}", *tips, "--")
+    # Its own parent is no twin, though it may have been made in the same second.
+    no_twins = {*recent, *recent[name].parents}
     twins = [
         (other, parents == recent[name].parents)
         for other, its_authored, committed, *parents in map(str.split, log.splitlines())
-        if int(its_authored) == authored and int(committed) <= start.time and other not in recent
+        if int(its_authored) == authored and int(committed) <= start.time and other not in no_twins
     ]
     # On another parent, a resolved conflict removes other lines.
     return any(

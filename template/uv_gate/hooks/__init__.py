@@ -47,6 +47,7 @@ def _answer(event: Event) -> Reply:
         return start.to_a_stranger(event)
     if event.moment is None:
         return SILENCE
+    event.client.prepare(event)
     module = f"{__name__}.{event.moment}"
     __import__(module)  # importlib would cost a millisecond on every shell command.
     said: Reply = sys.modules[module].handle(event)

@@ -4,6 +4,7 @@ import os
 import re
 
 from uv_gate.base.variables import FULL_CHECKS, state_folder
+from uv_gate.clients import permissions
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.shell.advice import refusal
@@ -27,7 +28,7 @@ def handle(event: Event) -> Reply:
 
         if reached := resets(event.command, event.dialect, event.cwd):
             trail.note(event, resets=reached)
-    ruled = event.client.permission(event) or SILENCE
+    ruled = permissions.answer(event) or SILENCE
     if not ruled.refusal:
         ruled = _before_cleaning(event) or ruled
     return ruled.with_notice(said.notice)

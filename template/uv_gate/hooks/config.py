@@ -27,7 +27,7 @@ def handle(event: Event) -> Reply:
     at_prompt = Tree.of_snapshot(Repository.open(root), turn.resumed or turn.start)
     # Letting a change to one file through would load the others too, so all are judged.
     losses = tampering.losses(event.client, at_prompt.read, lambda path: files.read(root / path))
-    is_held = any(loss.stops_hooks for loss in losses)
+    is_held = any(losses)
     if not changed.resolve().is_relative_to(root):  # No check at Stop looks there.
         settings = settings_files.parse(str(changed), files.read(changed))
         notice = ""

@@ -84,6 +84,8 @@ class Checkout:
     settings: Settings
     mode: RunMode = RunMode.GLANCE
     deadline: float | None = None
+    base: str = ""
+    """The commit that the turn began on, or `check`'s base; empty if there is none."""
 
     @classmethod
     def open(cls, root: Path, mode: RunMode = RunMode.GLANCE) -> "Checkout":

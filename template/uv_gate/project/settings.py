@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from uv_gate.base import files, tool_names
+from uv_gate.base import files, house, tool_names
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.roots import gate_file
 from uv_gate.base.wording import nearest
@@ -68,6 +68,7 @@ class Settings(NamedTuple):
     tests_may_use: Sequence[str] = ()
     receipt: bool = True
     proof_seconds: float = 3
+    protected: Sequence[str] = ()
     # The fields from here on are no keys of the file.
     problems: Sequence[str] = ()
     found: Sequence[str] = ()
@@ -103,11 +104,23 @@ CHOICES: dict[str, tuple[str, ...]] = {
 
 
 def load(root: Path) -> Settings:
-    return with_plan(parse(content_in(root)), root)
+    return with_plan(with_house(parse(content_in(root)), root), root)
 
 
 def content_in(root: Path) -> bytes:
     return files.read(gate_file(root, "gate.toml"))
+
+
+def with_house(own: Settings, root: Path) -> Settings:
+    """A project adds to its team's rules."""
+    try:
+        team = house.load(root)
+    except BrokenConfigError as error:
+        return own._replace(problems=[*own.problems, str(error)])
+    return own._replace(
+        extra_checks=[*map(ExtraCheck, team.extra_checks), *own.extra_checks],
+        protected=[*team.protected, *own.protected],
+    )
 
 
 def with_plan(settings: Settings, root: Path) -> Settings:

@@ -121,7 +121,7 @@ def _check(job: _Job, mine: owed.Owed) -> Review | None:
 
     def judge() -> list[Verdict]:
         repository = Repository.open(Path(job.root))
-        checkout = Checkout(repository, put_off.settings, RunMode.BACKGROUND)
+        checkout = Checkout(repository, put_off.settings, RunMode.BACKGROUND, base=put_off.base)
         seconds = max(put_off.settings.timeout, _TIMES_THE_USUAL * put_off.seconds)
         checkout = checkout.for_seconds(seconds)
         if checkout.snapshot.id != mine.files:

@@ -29,6 +29,8 @@ class PutOff(NamedTuple):
     """A mark of each finding that the quick look has told."""
     is_users: bool
     """Only a person has written since the agent's last work."""
+    base: str = ""
+    """The commit that the turn began on."""
 
 
 def mark_of(finding: Finding) -> str:
@@ -92,6 +94,7 @@ def put_off(checked: Checked, earlier: Owed | None, turn: Turn | None, is_users:
         schedule.seconds_for_all(checked),
         [*heard, *told],
         is_users,
+        checked.checkout.base,
     )
 
 

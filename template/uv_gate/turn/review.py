@@ -71,7 +71,7 @@ def review_turn(
     lost = _notices(lost_work.NAME, partial(lost_work.rescue, turn, repository, now))
     fixable = own_work.fixable(repository, turn, own.change, wrote) if turn.start else {}
     steps = places.steps_of(turn)
-    checkout = _checkout_for(event, turn, repository)
+    checkout = _checkout_for(event, turn, repository, (turn.start or now).head)
     projects = _due(checkout, turn, own, steps, now) if own.start else checkout.projects
     has_pushed = places.has_pushed(steps)
     earlier = _owed_check(
@@ -131,10 +131,9 @@ def after_the_turn(checked: Checked, turn: Turn | None, *, is_users: bool) -> Re
     return Review(verdict, of_others, rechecked=_rechecked(checked, turn))
 
 
-def _checkout_for(event: Event, turn: Turn, repository: Repository) -> Checkout:
-    checkout = Checkout(
-        repository, _with_a_first_plan(turn.settings, repository.root), RunMode.STOP
-    )
+def _checkout_for(event: Event, turn: Turn, repository: Repository, base: str) -> Checkout:
+    at_prompt = _with_a_first_plan(turn.settings, repository.root)
+    checkout = Checkout(repository, at_prompt, RunMode.STOP, base=base)
     if turn.forbids_tests or pausing.NO_TESTS in pausing.words_in(event.last_message):
         return forbidden_tests.heeding(checkout)
     return checkout

@@ -6,6 +6,7 @@ It is stored with the gate that the client runs, so a budget follows the agent i
 from pathlib import Path
 from typing import NamedTuple
 
+from uv_gate.base import files, house
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import CODE, Store, digest
 from uv_gate.clients.payload import Event
@@ -86,9 +87,10 @@ def begin(event: Event, root: Path, settings: Settings) -> Turn:
 def begin_after(previous: Turn | None, event: Event, root: Path) -> Turn:
     """By today's settings. They seldom change, and importing tomllib is a tenth of a prompt."""
     content = settings_file.content_in(root)
-    mark = digest(str(CODE), content.hex())
+    mark = digest(str(CODE), content.hex(), files.read(root / house.PATH).hex())
     known = previous.settings if previous and previous.settings_from == mark else None
-    settings = settings_file.with_plan(known or settings_file.parse(content), root)
+    known = known or settings_file.with_house(settings_file.parse(content), root)
+    settings = settings_file.with_plan(known, root)
     return begin(event, root, settings)._replace(settings_from=mark)
 
 

@@ -52,7 +52,8 @@ def extra_steps(ready: Checked) -> list[Step]:
     """The root need not be among the projects that were prepared."""
     if not ready.checkout.settings.wants(extra.NAME):
         return []
-    key = cache.key_of(ready.change, ready.prepared, extra.due(ready.checkout, ready.change))
+    due = extra.due(ready.checkout, ready.change)
+    key = cache.key_of(ready.change, ready.prepared, due, ready.checkout.base)
     return [Step(extra, prepare(ready.checkout.top), key)]
 
 

@@ -19,7 +19,7 @@ from uv_gate.testrun import history
 from uv_gate.verdict import cache, full_check, preparing, quick_look, receipt, schedule, unread
 from uv_gate.verdict.verdict import Verdict, attempt, together
 from uv_gate.verdict.work import Checked, Work
-from uv_gate.weakening import told
+from uv_gate.weakening import protected, told
 
 _PROOF_BEHIND_A_TURN, _PROOF_OF_A_BRANCH = 10, 40
 """Times `proof_seconds`."""
@@ -42,6 +42,7 @@ def run(checkout: Checkout, work: Work) -> Checked:
         parts.append(_findings(plan_is_current.NAME, partial(plan_is_current.notices, checkout)))
     if checkout.settings.wants(weakening.NAME):
         parts.append(attempt(weakening.NAME, "", partial(_weakening, checked)))
+    parts.append(attempt(weakening.NAME, "", partial(_protected, checkout, change)))
     if (before := work.tracked_before) and checkout.settings.wants(secrets.NAME):
         parts.append(_findings(secrets.NAME, partial(secrets.find, checkout.repository, before)))
     if checked.verdict.is_green:
@@ -114,6 +115,11 @@ def _weakening(checked: Checked) -> Iterator[Verdict]:
             yield Verdict(for_review=[finding])
         elif not checked.is_quick:
             yield Verdict.of([finding])
+
+
+def _protected(checkout: Checkout, change: Change) -> Iterator[Verdict]:
+    """The user has named these files, so `skip` does not switch this off."""
+    yield Verdict(weakened=list(protected.find(checkout, change)))
 
 
 def _search(checkout: Checkout, change: Change, red: list[Finding]) -> list[Finding]:

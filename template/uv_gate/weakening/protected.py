@@ -26,6 +26,6 @@ def _way_back(checkout: Checkout, before: Tree, path: str) -> str:
         return f"put it back with: git --literal-pathspecs restore --source={base[:12]} -- {quoted}"
     if not before.holds_content(path):
         return "tell them: the gate has no copy of its earlier content."
-    copy = checkout.store.folder / "scratch" / f"protected-{digest(before.files[path])}"
+    copy = checkout.store.folder / "runs" / f"protected-{digest(before.files[path])}"
     files.write(copy, before.read(path))
     return f"put it back with: cp {shlex.quote(str(copy))} {quoted}"
