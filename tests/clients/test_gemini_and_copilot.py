@@ -85,8 +85,10 @@ def test_variables() -> None:
     assert (os.getenv("SHOP_DB"), os.getenv("SHOP_MODE")) == (None, "test")
 """
     turns = [GEMINI.shell("printenv SHOP_DB"), GEMINI.write(project / "tests/test_env.py", test)]
+    turns.append(GEMINI.shell("uv run .agents/gate.py check"))
     run = drive(GEMINI, project.root, turns, env={"SHOP_MODE": "test"})
     assert "dev.db" in run.heard(1)
+    assert "Gate green: 3 tests" in run.heard(3)
     assert "Gate green: 3 tests" in run.shown
 
 

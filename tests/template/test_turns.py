@@ -154,7 +154,9 @@ def test_an_extra_check_is_given_the_commit_that_the_work_began_on(project, tmp_
 
 def test_check_is_red_while_git_ignores_a_file_of_the_templates(project):
     project.git("rm", "-rq", "--cached", ".claude")
-    project.write(".git/info/exclude", ".claude/\n")
+    project.write(".git/info/exclude", ".claude/\nCLAUDE.md\n")
+    assert "?? .claude/" in project.git("status", "--porcelain"), "a personal rule is overruled"
+    project.append(".gitignore", ".claude/\n")
     done = project.gate("check")
     assert (done.returncode, f"git ignores {SETTINGS}" in done.stdout) == (1, True)
     project.run(*re.search("Run: (git add.*)", done.stdout)[1].split(), check=True)

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import importlib
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Any, TextIO
@@ -11,6 +12,7 @@ from typing import Any, TextIO
 from uv_gate.base import newer_python, process, report, run_lock
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.store import Store
+from uv_gate.clients import gemini_variables
 from uv_gate.git.repository import GitError
 
 COMMANDS = {
@@ -41,6 +43,8 @@ class _Printable(io.StringIO):
 def main(home: str) -> int:
     """The launcher calls this, with the checkout that it lies in."""
     name, options = parse("uv run .agents/gate.py")
+    if "GEMINI_CLI" in os.environ:  # Its agent's shell has started the command.
+        gemini_variables.forget(home)
     newer_python.entered.append(newer_python.Entry(__name__, home))
     return execute(name, Path(home), options)
 
