@@ -69,6 +69,20 @@ def test_a_search_is_a_read(housed, monkeypatch):
     assert {search(), search(path="uv.lock"), search(glob="*.py"), search(glob="*")} == {RUNS}
 
 
+def test_the_projects_own_rules_mean_what_they_do_in_claude_code(housed, monkeypatch):
+    denied = ["Bash(npm publish:*)", "Read(**/keys/**)", "Read(//src/**)", "Read(./.env.*)"]
+    settings = {"permissions": {"deny": [*denied, "Read(!.env.example)"]}}
+    housed.write(".claude/settings.json", json.dumps(settings | {"hooks": {}}))
+    wanted = {
+        "npm --silent publish": DENIED,
+        "cat api/keys/a": DENIED,
+        "cat .env.staging": DENIED,
+        "cat monkeys/a src/a.py .env.example": RUNS,
+    }
+    replies = {k: answer(housed, monkeypatch, "claude", tool_input={"command": k}) for k in wanted}
+    assert {line: decision(reply) for line, reply in replies.items()} == wanted
+
+
 def test_rules_that_cannot_be_read_are_told(housed, monkeypatch):
     housed.append(".agents/permissions.json", "<<<<<<< before updating\n")
     reply = answer(housed, monkeypatch, "codex", tool_input={"command": "ls"})

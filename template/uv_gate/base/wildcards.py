@@ -20,5 +20,6 @@ def covers(glob: str, path: str) -> bool:
     glob, path = glob.lower().removeprefix("./"), path.lower()
     if "/" not in glob:
         return matches(path.rpartition("/")[2], glob)
-    glob = glob.replace("**/", "*").strip("/")
-    return matches(path, glob) or matches(path, f"{glob}/*")
+    # As in Claude Code's rules, one leading slash stands for the root, and two for the system's.
+    glob = f"/{glob.removeprefix('/').rstrip('/')}".replace("/**/", "*/")
+    return matches(f"/{path}", glob) or matches(f"/{path}", f"{glob}/*")

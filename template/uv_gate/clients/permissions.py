@@ -83,10 +83,14 @@ def _decisions(event: Event, rules: Rules) -> Iterator[tuple[str, str, Call | No
 
 
 def _of(tool: str, rules: Rules) -> Iterator[tuple[str, str, str]]:
-    """The rules for one tool, each with its pattern. `:*` is Claude Code's older ` *`."""
+    """The rules for one tool, each with its pattern.
+
+    `:*` is Claude Code's older ` *`, and `!` makes an exception from the rules before it.
+    """
     for decision, rule in rules:
         if rule.startswith(f"{tool}("):
-            yield decision, rule, rule.replace(":*)", " *)")[len(tool) + 1 : -1]
+            pattern = rule.replace(":*)", " *)")[len(tool) + 1 : -1]
+            yield "" if pattern.startswith("!") else decision, rule, pattern.removeprefix("!")
 
 
 def _calls(event: Event) -> list[Call]:
