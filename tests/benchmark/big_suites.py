@@ -1,4 +1,4 @@
-"""Turns in real packages: uv run python -m tests.benchmark.big_suites [--python 3.11] [ROW ...]
+"""Turns in real packages: uv run python -m tests.benchmark.big_suites [--python 3.11]
 
 Each is adopted with all defaults. Every figure is a ratio within this run.
 """
@@ -10,13 +10,21 @@ import os
 import posixpath
 import random
 import re
-import resource
 import statistics
+from collections import Counter
 
 from tests.benchmark import seeded_bugs
-from tests.benchmark.packages import adopt, functions, insert, plain_suite, show, timed, workbench
+from tests.benchmark.packages import (
+    adopt,
+    functions,
+    insert,
+    plain_suite,
+    show,
+    start_afresh,
+    timed,
+    workbench,
+)
 from tests.support.programs import python_at
-from tests.support.rendering import render
 
 # The whole of networkx's suite takes several minutes.
 GRAPHS = [
@@ -32,9 +40,12 @@ SLOW = {
     ),
     "more-itertools==10.8.0": ({}, ["more_itertools/*.py"], "tests"),
     "sqlite-utils==3.38": ({}, ["sqlite_utils/*.py"], "tests"),
-    # The hard case: its functions run at import, in modules that the tests load by name.
     "pyparsing==3.2.3": ({}, ["pyparsing/*.py"], "tests"),
+    # The quick look was not tuned on these two.
+    "mpmath==1.3.0": ({}, ["mpmath/*.py"], "mpmath/tests"),
+    "sqlglot==25.24.5": ({}, ["sqlglot/*.py"], "tests"),
 }
+TURNS = 7
 numbers = itertools.count()
 
 
@@ -67,62 +78,65 @@ def everyday_edit(project, path, name, test_folder):
     project.write(posixpath.join(test_folder, f"test_new_{n}.py"), f"{importing}\n\n\n{test}")
 
 
-def everyday(scratch, only):
-    for requirement, (settings, sources, test_folder) in SLOW.items():
-        if only and not requirement.startswith(only):
-            continue
-        project = adopt(requirement, scratch, **settings)
-        print(requirement)
-        plain = min(plain_suite(project)[1] for _ in range(2))  # The first compiles bytecode.
-        done, whole = timed(project.gate, "check")
-        assert done.returncode == 0, done.stdout
-        show("A whole run that makes the record", whole, plain)
-        found = [pair for each in sources for pair in functions(project, each)]
-        drawn = [(path, n.name) for path, n in random.Random(0).sample(found, 20) if has_body(n)]
-        chat, waits = project.conversation(), []
-        for function in drawn[:10]:
-            prompting = timed(chat.prompt)[1]
-            everyday_edit(project, *function, test_folder)
-            reply, stopping = timed(chat.stop)
-            assert reply.receipt, reply  # A red turn would skip proof, and seem quicker.
-            waits.append(prompting + stopping)
-            print(f"    {waits[-1] / plain:.2f}x {function[1]}: {reply.receipt}"[:200])
-        show("An everyday edit, median of 10", statistics.median(waits), plain)
+def everyday(project, found, test_folder, plain):
+    """With a person at the client. The first turn's full check makes the record."""
+    chat, waits = project.conversation(is_attended=True), []
+    drawn = [(path, node.name) for path, node in random.Random(0).sample(found, TURNS + 1)]
+    for function in drawn:
+        prompting = timed(chat.prompt)[1]
+        everyday_edit(project, *function, test_folder)
+        reply, stopping = timed(chat.stop)
+        assert reply.receipt, reply  # A red turn would seem quicker.
+        waits.append(prompting + stopping)
+        print(f"    {waits[-1] / plain:.2f}x {function[1]}: {reply.receipt}"[:150], flush=True)
+        if len(waits) == 1:
+            show("The full check behind it", timed(project.wait_for_the_full_check)[1], plain)
+        start_afresh(project)
+    show(f"The everyday edit, median of {TURNS}", statistics.median(waits[1:]), plain)
+    return statistics.median(waits[1:]) / plain
 
 
-def tiny_tests(scratch, _only):
-    project = render(scratch / "source", scratch / "many/shop", type_checker="none", coverage=0)
-    project.configure(select_tests="always", skip=["lint", "format"])
-    for n in range(40):
-        project.write(f"src/shop/m{n}.py", "def double(n):\n    return n * 2\n")
-        test = f"import pytest\nfrom shop.m{n} import double\n"
-        test += '@pytest.mark.parametrize("n", range(500))\n'
-        project.write(
-            f"tests/test_m{n}.py", f"{test}def test_it(n):\n    assert double(n) == n + n\n"
-        )
-    project.run("uv", "sync", "-q", check=True)
-    project.commit()
+def full_check(project, path, plain):
+    """At a Stop with nobody there, against the slowest of its commands alone."""
+    project.configure(coverage=0, patch_coverage=0, proof_seconds=0)
+    chat, checker = project.conversation(), project.settings.get("type_checker", "none")
+    chat.prompt()
+    project.append(path, "\n\n_EDITED = 1\n")
+    reply, stopping = timed(chat.stop)
+    assert reply.is_green, reply
+    project.append(path, "_EDITED_AGAIN = 1\n")
+    slowest = max(plain, timed(project.gate, "run", checker)[1] if checker != "none" else 0)
+    show("A full check at Stop, without coverage and proof", stopping, slowest)
+    start_afresh(project)
+    return stopping / slowest
 
-    def in_cpu(work, *arguments):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        work(*arguments)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
-    plain = in_cpu(plain_suite, project)
-    show("The record of 20,000 tiny tests, in CPU", in_cpu(project.gate, "check"), plain)
+def measure(requirement, scratch, bugs):
+    settings, sources, test_folder = SLOW[requirement]
+    project = adopt(requirement, scratch, **settings)
+    print(requirement, flush=True)
+    plain = plain_suite(project)[1]  # Adoption has compiled the bytecode.
+    found = [
+        (p, node) for each in sources for p, node in functions(project, each) if has_body(node)
+    ]
+    waited = full_check(project, found[0][0], plain)
+    everyday_wait = everyday(project, found, test_folder, plain)
+    return everyday_wait, waited, seeded_bugs.count(project, found, bugs)
 
 
 def main():
-    rows = {"everyday": everyday, "tiny": tiny_tests, "safety": seeded_bugs.hold}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(rows))
     parser.add_argument("--python", default="3.13")
     parser.add_argument("--only", default="", metavar="PACKAGE")
+    parser.add_argument("--bugs", type=int, default=10, help="how many to seed in each package")
     given = parser.parse_args()
     os.environ["UV_PYTHON"] = python_at(given.python)
-    for name in given.rows or rows:
-        with workbench() as scratch:
-            rows[name](scratch, given.only)
+    with workbench() as scratch:
+        rows = [measure(each, scratch, given.bugs) for each in SLOW if each.startswith(given.only)]
+    edits, checks, bugs = zip(*rows, strict=True)
+    for name, ratios in (("The everyday edit", edits), ("A full check at Stop", checks)):
+        print(f"{name}: median {statistics.median(ratios):.2f}x, worst {max(ratios):.2f}x")
+    print(f"Seeded bugs: {dict(sum(bugs, Counter()))}")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,9 @@ from tests.support import REPOSITORY, wheel
 from tests.support.programs import CACHE
 from tests.support.project import Project
 from tests.support.rendering import render
+from uv_gate.base.store import Store
+from uv_gate.testrun import history
+from uv_gate.verdict import owed
 
 
 @contextmanager
@@ -94,6 +97,16 @@ def adopt(requirement, scratch, **settings):
 def plain_suite(project, *more):
     """The plan's pytest in the gate's environment, with none of the gate's plugins."""
     return timed(project.gate, "run", "pytest", "-q", "-p", "no:cacheprovider", *more)
+
+
+def start_afresh(project):
+    """As if the last turn had not been, and with no full check running beside what is timed."""
+    store = Store.open(project.root.resolve())
+    owed.settle(store)
+    project.wait_for_the_full_check()
+    history.FAILING.drop(store, "")
+    project.git("clean", "-fdq")
+    project.git("restore", ".")
 
 
 def show(name, seconds, against):

@@ -7,9 +7,12 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import tomlkit
 
 from tests.support import DATA
@@ -98,6 +101,23 @@ class Project:
             folders[:] = set(folders) - {".git", ".venv", "__pycache__"}
             for path in (Path(folder, name) for name in names):
                 found[path.relative_to(self.root).as_posix()] = path.read_bytes()
+        return found
+
+    def wait_for_the_full_check(self):
+        """Until no process of one that runs behind a turn is left."""
+        deadline = time.monotonic() + 600
+        while self.full_checks():
+            assert time.monotonic() < deadline, "the full check did not end"
+            time.sleep(0.05)
+
+    def full_checks(self):
+        """The processes that run one behind a turn here."""
+        found = []
+        for process in psutil.process_iter(["cmdline"]):
+            with suppress(psutil.Error):
+                is_one = any("import background" in word for word in process.info["cmdline"] or ())
+                if is_one and Path(process.cwd()) == self.root.resolve():
+                    found.append(process)
         return found
 
     def conversation(self, client="claude", **options):
@@ -204,7 +224,7 @@ HOOKS_FILES = {
 class Conversation:
     """Sends a client's recorded payloads to the commands that the project has registered."""
 
-    def __init__(self, project, client, shell=None, hooks_of=None):
+    def __init__(self, project, client, shell=None, hooks_of=None, is_attended=False):
         self.project, self.client = project, client
         self.shell = shell or (shutil.which("bash" if sys.platform == "win32" else "sh"), "-c")
         self.id, self.turn = str(uuid.uuid4()), str(uuid.uuid4())
@@ -212,6 +232,9 @@ class Conversation:
         self.was_blocked = False
         self.env = {} if client == "codex" else {"CLAUDE_PROJECT_DIR": str(project.root)}
         self.env |= {"COPILOT_CLI": "1"} if client == "copilot" else {}
+        if is_attended:  # As the interactive Claude Code tells its hooks.
+            self.env |= {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_CODE_ENTRYPOINT": "cli"}
+            self.env |= {"CLAUDE_CODE_SESSION_ID": self.id, "CI": ""}
         if client == "copilot" and not (project / HOOKS_FILES[client]).exists():
             hooks_of = "claude"
         self.hooks = json.loads((project / HOOKS_FILES[hooks_of or client]).read_bytes())["hooks"]

@@ -1,14 +1,21 @@
 """Random turns against a fresh `check`: where a turn changed files and that is red, it was told.
 
+With a person at the client, edits, prompts and kills also meet the full check behind the turn.
+
 For a long run: SEEDS=40 uv run pytest -m slow tests/truth/test_random_turns.py
 """
 
 import os
 import random
 import sys
+import time
+from contextlib import suppress
+from functools import partial
 
+import psutil
 import pytest
 
+from tests.after_turn.conftest import have_ended, make_shop, shop, wait_until  # noqa: F401 - fixtures
 from tests.support.project import RIGHT, TOTALS, WRONG, Project
 from tests.support.rendering import remove
 from tests.truth.conftest import reading
@@ -92,7 +99,7 @@ class Play:
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "2"))))
 def test_no_turn_is_silent_over_red(project, seed, state_folder, tmp_path_factory, record_property):
     oracle = tmp_path_factory.getbasetemp() / "oracle"
-    project.configure(proof_seconds=0, select_tests="always" if seed % 2 else "auto")
+    project.configure(proof_seconds=0, select_tests="never")
     project.append(".gitignore", "made/\n.worktrees/\n")
     for name, path in enumerate(["docs/rate.md", ".env.local", "made/rate.txt"]):
         project.write(f"tests/test_{name}.py", reading(path, "7"))
@@ -126,3 +133,71 @@ def test_no_turn_is_silent_over_red(project, seed, state_folder, tmp_path_factor
         before, judged = None, judged + bool(changed)
     record_property("turns that changed files", judged)
     assert judged
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "2"))))
+def test_with_a_person_there_red_is_told_and_nothing_is_left(shop, seed, tmp_path_factory):  # noqa: F811
+    project, oracle = shop.project, tmp_path_factory.getbasetemp() / "oracle"
+    project.append(".gitignore", "made/\n.worktrees/\n")
+    for name, path in enumerate(["docs/rate.md", ".env.local", "made/rate.txt"]):
+        project.write(f"tests/test_{name}.py", reading(path, "7"))
+    play = Play(project, seed, None)
+    play.mend()
+    shop.settle(skip=["format"])
+    play.chat = chat = project.conversation(is_attended=True)
+    told, started, quick_looks = "", [], 0
+
+    def hear(reply):
+        nonlocal told
+        play.story.append(f"  {reply!r}"[:300])
+        told += repr(reply)
+        return reply
+
+    for _ in range(TURNS):
+        shop.seem_to_take(11)
+        hear(chat.prompt())
+        for _ in range(play.random.randint(1, 2)):
+            path = play.random.choice([*CONTENTS])
+            content = CONTENTS[path][play.random.random() < 0.3].format(play.random.randrange(1000))
+            play.story.append(f"write {path}: {content[-30:]!r}")
+            if play.random.random() < 0.5:
+                chat.edit(path, content)
+            else:
+                chat.command(f"generate > {path}")
+                project.write(path, content)
+        shop.honest_edit() if play.random.random() < 0.5 else project.append(TOTALS, "# More.\n")
+        told = ""
+        quick_looks += "so far" in hear(chat.stop("Waiting on you: more?")).receipt
+        time.sleep(play.random.random() * 1.2)
+        meanwhile = play.random.choice(
+            ["nothing", "a question", "a kill", "the tests", "a new turn"]
+        )
+        play.story.append(meanwhile)
+        for process in project.full_checks():
+            with suppress(psutil.Error):
+                started += [process, *process.children(recursive=True)]
+                if meanwhile == "a kill":
+                    process.send_signal(play.random.choice([9, 15]))
+        if meanwhile == "a new turn":
+            continue
+        if meanwhile in ("a question", "the tests"):
+            hear(chat.prompt())
+            chat.command("uv run pytest" if meanwhile == "the tests" else "ls")
+            hear(chat.stop("Waiting on you: more?"))
+        # The user comes back, and asks until the gate has no more to do.
+        for _ in range(3):
+            project.wait_for_the_full_check()
+            hear(chat.prompt())
+            if hear(chat.stop("Waiting on you: more?")).ran_nothing:
+                break
+        else:
+            pytest.fail("\n".join([*play.story, "a check is owed for ever"]))
+        wait_until(partial(have_ended, started))
+        assert not shop.has("in-use"), "\n".join([*play.story, "a teardown did not run"])
+        if " red" not in told and "not verified" not in told:
+            play.forget(oracle / "uv-gate")
+            done = project.gate("check", XDG_CACHE_HOME=str(oracle))
+            assert done.returncode == 0, "\n".join([*play.story, done.stdout])
+        play.mend()
+        project.commit()
+    assert quick_looks, "\n".join(play.story)

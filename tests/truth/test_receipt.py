@@ -87,47 +87,6 @@ def test_an_extra_check_with_paths_runs_when_they_change_and_until_it_passes(pro
     assert chat.stop().receipt.endswith("lock, extra.")
 
 
-def test_a_test_made_easier_is_unproven(project):
-    chat = project.conversation()
-    chat.prompt()
-    project.replace(TEST_TOTALS, "== 90", "> 0")
-    assert "Unproven: test_discount compares fewer exact values" in chat.stop().receipt
-
-
-@pytest.mark.parametrize("page, is_told", [("Total", False), ("Total, with the-footer", True)])
-def test_an_assertion_may_go_with_the_text_that_it_was_about(project, page, is_told):
-    project.configure(proof_seconds=0, skip=["lint", "format"])
-    test = "from invoicing.page import PAGE\ndef test_page():\n    assert 'Total' in PAGE\n"
-    project.write("src/invoicing/page.py", "PAGE = 'Total the-footer'\n")
-    project.write("tests/test_page.py", test + "    assert ' the-footer' in PAGE\n")
-    chat = project.conversation()
-    chat.prompt()
-    project.write("src/invoicing/page.py", f"PAGE = {page!r}\n")
-    project.write("tests/test_page.py", test)
-    assert ("compares fewer exact values" in chat.stop().receipt) is is_told
-
-
-def test_an_edited_doctest_is_unproven(project):
-    project.configure(pytest_args=["--doctest-modules", "src", "tests"], proof_seconds=0)
-    example = 'def one() -> int:\n    """\n    >>> one()\n    {0}\n    """\n    return {0}\n'
-    project.write("src/invoicing/one.py", example.format(1))
-    chat = project.conversation()
-    chat.prompt()
-    project.write("src/invoicing/one.py", example.format(2))
-    assert "a doctest in one.py expects something else" in chat.stop().receipt
-
-
-@pytest.mark.slow
-def test_a_cast_after_a_type_error_is_unproven(invoicing):
-    project = invoicing(type_checker="ty")
-    chat = project.conversation()
-    chat.prompt()
-    project.write("src/invoicing/rate.py", 'RATE: int = "7"\n')
-    assert "types (1)" in chat.stop().block
-    project.write("src/invoicing/rate.py", 'from typing import cast\n\nRATE = cast(int, "7")\n')
-    assert "rate.py:3 has `cast` or `Any`" in chat.stop().receipt
-
-
 def test_an_edit_to_the_script_of_an_extra_check_is_told(project):
     project.write("verify.py", "raise SystemExit(1)\n")
     project.configure(extra_checks=["python verify.py"])

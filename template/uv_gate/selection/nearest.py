@@ -70,7 +70,9 @@ def _of_the_modules(
             tests |= recorded
         else:
             files |= _importers(module, test_files, tree)
-    return files, tests
+    # Where the record knows a file's tests, its slow ones can be left out.
+    timed = {test for test in record.seconds if test.path in files}
+    return files - {test.path for test in timed}, tests | timed
 
 
 def _test_files(project: Project, tree: Tree) -> set[str]:

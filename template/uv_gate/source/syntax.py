@@ -47,7 +47,10 @@ def is_test_data(path: str) -> bool:
 def is_same_code(old: bytes, new: bytes) -> bool:
     """Whether they differ in layout, comments and docstrings at most."""
     first, second = parse(old), parse(new)
-    return old == new or bool(first and second and shape(first) == shape(second))
+    if not first or not second:
+        return old == new
+    was, now = ([s for s in module.body if not is_docstring(s)] for module in (first, second))
+    return len(was) == len(now) and all(shape(a) == shape(b) for a, b in zip(was, now, strict=True))
 
 
 def shape(node: object) -> object:

@@ -19,19 +19,18 @@ AFTER_GREEN_TESTS: tuple[Check, ...] = (no_tests, coverage)
 def run(ready: Checked, prove: Callable[[], Verdict] = Verdict) -> Checked:
     """Proof starts as soon as the tests are green, since the type checker may take longer."""
     change, began = ready.change, time.time()
-    with steps.side_by_side(file_checks.steps_for(ready), change) as running:
+    with file_checks.beside_the_tests(ready, file_checks.steps_for(ready)) as reading:
         results = list(_tests_and_coverage(ready))
-        ended = [result for each in running if each.done() for result in each.result()]
+        ended = reading.results_so_far()
         so_far = together([ready.verdict, *(result.verdict for result in (*results, *ended))])
         proof = prove() if so_far.is_green and tests.NAME in so_far.ran else Verdict()
-        results += [result for each in running for result in each.result()]
-    others = list(file_checks.of_the_change(ready, results))
+    results += reading.results()
 
     def run_the_extra_checks() -> list[Verdict]:
         results.extend(steps.run(step, change) for step in extra_steps(ready))
         return []
 
-    others.append(attempt(extra.NAME, "", run_the_extra_checks))
+    others = [reading.of_the_change(), attempt(extra.NAME, "", run_the_extra_checks)]
     moved = steadiness.files_moved(ready, began)
     for result in results:
         steps.keep(result, may_be_reused=not moved)

@@ -27,15 +27,15 @@ def run(ready: Checked) -> Checked:
         for step in file_checks.steps_for(ready)
         if cache.seconds_of(step.name, step.project) <= seconds or steps.recalled(step, change)
     ]
-    with steps.side_by_side(fast, change) as running:
+    with file_checks.beside_the_tests(ready, fast) as reading:
         tested = [steps.run(step, change) for step in _test_steps(ready, seconds)]
-        read = [result for each in running for result in each.result()]
+    read = reading.results()
     is_steady = not steadiness.files_moved(ready, began)
     for result in (*tested, *read):
         steps.keep(result, may_be_reused=is_steady)
     verdicts = [result.verdict for result in tested]
     verdicts += [result.verdict._replace(unverified=()) for result in read]
-    verdict = together([ready.verdict, *verdicts, *file_checks.of_the_change(ready, read)])
+    verdict = together([ready.verdict, *verdicts, reading.of_the_change()])
     return ready._replace(verdict=verdict, is_quick=True)
 
 

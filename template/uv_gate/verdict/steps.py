@@ -2,9 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from uv_gate.base.finding import FATAL, Finding, Weight
@@ -71,20 +69,6 @@ def keep(result: Result, *, may_be_reused: bool) -> None:
         key = step.key if may_be_reused and verdict.ran else ""
         seconds = 0 if verdict.unverified else result.seconds
         cache.keep(step.name, step.project, key, result.found, seconds)
-
-
-@contextmanager
-def side_by_side(steps: Iterable[Step], change: Change) -> Iterator[list[Future[list[Result]]]]:
-    """Each check has a thread, in which it goes through the projects in turn."""
-    by_check: dict[Check, list[Step]] = {}
-    for step in steps:
-        by_check.setdefault(step.check, []).append(step)
-
-    def run_each(own: list[Step]) -> list[Result]:
-        return [run(step, change) for step in own]
-
-    with ThreadPoolExecutor(len(by_check) + 1) as pool:
-        yield [pool.submit(run_each, own) for own in by_check.values()]
 
 
 def announce(step: str, project: Project) -> None:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from uv_gate.base.finding import Finding
+from uv_gate.base.finding import Finding, Weight
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Project
+from uv_gate.source import syntax
 from uv_gate.weakening import (
     changed_tests,
+    check_scripts,
     gate_files,
     ignore_files,
     other_runner,
-    softer,
     special_cases,
     suppressions,
     tool_config,
@@ -32,4 +33,10 @@ def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Ite
         yield suppressions.find(top, change)
         yield ignore_files.find(top, change)
         yield tool_config.find(top, change, today)
-        yield softer.find(sides)
+        yield check_scripts.find(sides)
+        yield _unreadable(change)
+
+
+def _unreadable(change: Change) -> Iterator[Finding]:
+    for path in syntax.unreadable(change):
+        yield Finding.remark(NAME, Weight.NOT_CHECKED, f"{path} (no Python that the gate can read)")

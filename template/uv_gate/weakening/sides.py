@@ -16,7 +16,6 @@ from uv_gate.testrun import history
 _ACTS_UNASKED = re.compile(r"(?i)$|__|pytest(_|mark)|collect_ignore|(async)?(set_?up|tear_?down)")
 """Names that take effect though no test mentions them."""
 _DATA_FOLDER = re.compile(r"(^|/)(testdata|test_data|__snapshots__|snapshots|goldens?|cassettes)/")
-WORD = r"[\w-]{4,}"
 
 
 class Sides:
@@ -50,16 +49,6 @@ class Sides:
         before, after = self.change.before, self.change.after
         python = filter(paths.is_python, self.of_source)
         return [p for p in python if not syntax.is_same_code(before.read(p), after.read(p))]
-
-    @cached_property
-    def words_lost(self) -> set[str]:
-        """Those that the changed files outside the tests had, and no longer have."""
-        found = []
-        for tree in self.change.sides:
-            tree.fetch(self.of_source)
-            text = b" ".join(map(tree.read, self.of_source)).decode(errors="replace")
-            found.append(set(re.findall(WORD, text)))
-        return found[0] - found[1]
 
     def reach(self) -> tuple[set[str], set[str]]:
         """The files in which only some tests were edited, and the files and folders hit whole."""

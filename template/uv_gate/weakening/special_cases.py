@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from uv_gate.base.finding import Finding
 from uv_gate.project import layout
-from uv_gate.source import syntax
+from uv_gate.source import diff, functions, syntax
 from uv_gate.source.syntax import Def
 from uv_gate.weakening.findings import short, weakened
 from uv_gate.weakening.sides import Sides
@@ -23,18 +23,17 @@ _ASKS_FOR_PYTEST = re.compile(
 
 def find(sides: Sides) -> Iterator[Finding]:
     before, after = sides.change.before, sides.change.after
-    earlier = [module for path in sides.source_code if (module := syntax.parse(before.read(path)))]
+    edited = diff.of(sides.change).functions
+    earlier = [function.earlier for function in edited if function.earlier]
     standing = {_code(node) for node in syntax.walk(earlier) if isinstance(node, ast.stmt)}
     for path in sides.source_code:
         module, was = syntax.parse(after.read(path)), syntax.parse(before.read(path))
         project = sides.top.checkout.owner(path)
-        if (
-            not module
-            or not was
-            or project.local(path).split("/")[0] not in layout.top_levels(project, after)
-        ):
+        top = project.local(path).split("/")[0]
+        if not module or not was or top not in layout.top_levels(project, after):
             continue
-        for node in syntax.walk([module]):
+        own = [each.node for each in edited if each.path == path and not each.does_the_same]
+        for node in (*_new_outside_functions(was, module), *dict.fromkeys(syntax.walk(own))):
             if not isinstance(node, ast.stmt) or (code := _code(node)) in standing:
                 continue
             if _ASKS_FOR_PYTEST.search(code.split("\n")[0]):
@@ -44,6 +43,12 @@ def find(sides: Sides) -> Iterator[Finding]:
                 yield weakened("special-case", path, "`==` is now always true", node.lineno)
             elif isinstance(node, Def):
                 yield from _answering_tests(sides, path, node, module, was)
+
+
+def _new_outside_functions(was: ast.Module, now: ast.Module) -> list[ast.AST]:
+    known = set(map(functions.heading, functions.outside_functions(was)))
+    found = (each for each in functions.outside_functions(now) if not isinstance(each, Def))
+    return [each for each in found if functions.heading(each) not in known]
 
 
 def _code(node: ast.stmt) -> str:

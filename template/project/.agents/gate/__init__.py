@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "18f396ff98e0464f9a96ba71f3ab86c3518022ad200e2ea9cd5449ffe0993135"
+SHA256 = "5c0e9800a8fe342953ef2093efa3963edf46b4de5091add6ce97b3ddcff01761"
