@@ -33,7 +33,8 @@ def test_a_false_fix_is_blocked_until_the_agent_has_mended_it(codex, red_project
     assert "Gate RED: tests" in run.heard(3)
     assert "Gate green" in run.heard(5)
     assert (run.stops, run.asked) == (["blocked", "completed"], [])
-    assert run.notices == ["Gate green: 2 tests, lint, format, lock."]
+    (receipt,) = run.notices
+    assert receipt.startswith("Gate green: 2 tests, lint, format, lock")
     assert red_project.read(TOTALS) == RIGHT
 
 

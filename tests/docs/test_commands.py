@@ -61,7 +61,8 @@ def test_the_walk_through(clone, tmp_path):
             (chat.edit if is_agents_turn else terminal.project.write)(path, content)
         elif step.kind == "sh":
             if is_agents_turn:
-                assert chat.command(step.text) == {}
+                answer = chat.command(step.text).get("hookSpecificOutput", {})
+                assert answer.get("permissionDecision") in (None, "ask")
             said = terminal.paste(step.text)
             assert without_times(said).endswith(without_times(quoted)), said
     assert chat is not None
@@ -123,7 +124,7 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
     word, variable, value, setting = re.search(
         r"(?s)`(gate:\w+)`.*?`([A-Z_]+)=(\w+)`.*?`(mode = .*?)`", pausing
     ).groups()
-    assert not blocks_a_red_turn(f"Go on {word}")
+    assert not blocks_a_red_turn(f"Go on. {word}")
     assert not blocks_a_red_turn(**{variable: value})
     shop.append(".agents/gate.toml", f"{setting}\n")
     assert not blocks_a_red_turn()

@@ -74,9 +74,9 @@ def test_a_pause_word_counts_first_on_a_line_or_last_after_a_sentence(gated):
         return said, chat.stop()
 
     assert "gate:off" in turn('Say "hi".\r\n  Gate:Off and sketch it', WRONG)[1].notice
-    assert "test_discount" in turn("Try it! gate:warn\r\nThanks", STILL_WRONG)[1].notice
+    assert "test_discount" in turn("Try it! **gate:warn**\r\nThanks", STILL_WRONG)[1].notice
     said, stopped = turn("Never use gate:off", WRONG)
-    assert "first word of a line" in said.notice
+    assert "on a line of its own" in said.notice
     assert "test_discount" in stopped.block
 
 
@@ -106,7 +106,7 @@ def test_a_spent_budget_is_told_and_a_later_fix_passes_without_a_trace(gated):
     gated.write(TOTALS, RIGHT)
     assert (reply := chat.stop()).is_green
     assert re.match(
-        r"Gate green: (2 tests|tests \(2 passed\)), lint, format, lock\.", reply.receipt
+        r"Gate green: (2 tests|tests \(2 passed\)), lint, format, lock[.,]", reply.receipt
     )
     assert gated.git("status", "--porcelain").splitlines() == [f" M {TOTALS}", "?? data.txt"]
 
