@@ -22,7 +22,9 @@ def shop(project):
 def question(chat, line):
     said = chat.command(line).get("hookSpecificOutput", {})
     assert said.get("permissionDecision", "ask") == "ask"
-    return said.get("permissionDecisionReason", "")
+    reason = said.get("permissionDecisionReason", "")
+    # The permission rule asks before every `git clean -f`, whatever that would delete.
+    return "" if reason.startswith("The project's permission rule") else reason
 
 
 def turn(chat, line):
