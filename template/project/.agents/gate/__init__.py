@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "5c0e9800a8fe342953ef2093efa3963edf46b4de5091add6ce97b3ddcff01761"
+SHA256 = "516cc50e222de95a330a2159a02d0436669d1d4357f961235804fdbe9dfbdbd6"
