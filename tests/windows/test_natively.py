@@ -104,23 +104,26 @@ def test_adoption_and_the_fence(rendered, tmp_path):
     assert "undefined" not in reason
 
 
-def test_selection(new):
+def test_the_quick_look_and_the_full_check_behind_it(new):
     new.configure(select_tests="always")
     new.write("tests/conftest.py", "import platform\n\nSYSTEM = platform.win32_ver()\n")
+    far = "def test_far() -> None:\n    assert 'price * quantity' not in TEXT\n"
+    new.write("tests/test_far.py", f"TEXT = open({TOTALS!r}).read()  # noqa\n\n\n{far}")
     new.commit()
-    assert (done := new.gate("check")).returncode == 0, done.stdout
     chat = new.turn()
     new.replace(TOTALS, "quantity * price", "price * quantity")
-    assert chat.stop().receipt.startswith("Gate green: 1 of 2 tests")
+    assert chat.stop().is_green_so_far
+    new.wait_for_the_full_check()
+    assert "test_far" in chat.prompt().notice
 
 
-def test_proof(new):
+def test_no_bug_is_planted_without_the_systems_fence(new):
     new.configure(proof_seconds=120)
     chat = new.turn()
     new.write("src/invoicing/pay.py", "def fee(amount: int) -> int:\n    return amount // 50\n")
     test = "def test_fee() -> None:\n    assert fee(500) is not None\n"
     new.write("tests/test_pay.py", f"from invoicing.pay import fee\n\n\n{test}")
-    assert "no test fails when `fee` returns a wrong value" in chat.stop().block
+    assert "Not checked: planted bugs" in chat.stop().receipt
 
 
 @pytest.mark.parametrize("ending", ["assert not port", "time.sleep(999)"])
