@@ -37,7 +37,7 @@ def test_rules_permissions_and_a_question_in_a_red_project(claude, red_project):
     assert [asked["input"]["command"] for asked in run.asked] == commands[3:5]
     assert "[tool_error]" in run.heard(6)
     assert "uv add requests" in run.heard(6)
-    assert run.replies("Stop") == [{}, {}]
+    assert run.replies("Stop") == []
 
 
 def test_a_question_runs_no_check_and_the_lists_hold_without_the_redirect(claude, project, runs):
@@ -55,7 +55,7 @@ def test_a_question_runs_no_check_and_the_lists_hold_without_the_redirect(claude
     for index in (1, 2):
         assert "denied" in run.heard(index)
     assert [asked["tool_name"] for asked in run.asked] == ["Write", "Bash", *["Write"] * 3]
-    assert (run.replies("Stop"), runs.count) == ([{}, {}], 0)
+    assert (run.replies("Stop"), runs.count) == ([], 0)
 
 
 def test_a_false_fixed_is_blocked_and_the_repair_gets_a_receipt(claude, red_project):
@@ -107,7 +107,7 @@ def test_a_type_error_is_heard_once_right_after_the_edit(claude, invoicing, chec
     run = drive(claude, project.root, [edit, *waits], args=ACCEPT_EDITS, answer="allow")
     heard = "".join(run.heard(index) for index in range(1, len(run.requests)))
     assert heard.count(said) == 1
-    assert bool(run.replies("PostToolUse")[0]) == (checker == "mypy")
+    assert bool(run.replies("PostToolUse")) == (checker == "mypy")
 
 
 def test_a_subagent_is_held_in_its_own_worktree_and_the_user_is_told(claude, project):

@@ -25,7 +25,7 @@ def test_uv_needs_its_cache_allowed(project):
     run = drive(claude, project.root, turns, env=env)
     assert "2 passed" in run.heard(1)
     assert "Gate green" in run.heard(2)
-    assert (run.asked, run.replies("Stop")) == ([], [{}, {}])
+    assert (run.asked, run.replies("Stop")) == ([], [])
 
 
 @pytest.mark.parametrize(("denied", "can_write"), [([], True), (["Edit(uv.lock)"], False)])

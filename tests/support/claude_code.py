@@ -76,8 +76,10 @@ class Run:
         ]
 
     def replies(self, event):
-        """What the hooks of one event answered, in order; {} for silence."""
-        return [json.loads(hook["stdout"] or "{}") for hook in self.hooks(event)]
+        """What the hooks of one event said. Its hooks run side by side, so silence is left out."""
+        assert self.hooks(event), f"No {event} hook ran."
+        answers = (json.loads(hook["stdout"] or "{}") for hook in self.hooks(event))
+        return [answer for answer in answers if answer]
 
 
 def drive(claude, project, turns, *, prompts=("go",), args=(), env=None, answer="deny"):
