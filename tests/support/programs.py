@@ -39,8 +39,11 @@ def client(name):
 
 def program(name):
     """Such as pwsh, shellcheck, pixi or initdb: from PATH, or else from conda-forge."""
-    if found := shutil.which(name):
-        return Path(found)
+    return Path(shutil.which(name) or from_conda_forge(name))
+
+
+def from_conda_forge(name):
+    """In its newest version."""
     folder, package = CACHE / name, CONDA_PACKAGES.get(name, name)
     command = ("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", package)
     return _install(folder, f"bin/{name}", *command)

@@ -38,7 +38,7 @@ def pin(gate):
     values = {"WHEEL": wheel.name, "SHA256": hashlib.sha256(wheel.read_bytes()).hexdigest()}
     text = (gate / "__init__.py").read_text()
     for name, value in values.items():
-        text = re.sub(rf"(?m)^{name} = .*", f'{name} = "{value}"', text)
+        text = re.sub(rf'(?m)^{name} = "[^"]*"', f'{name} = "{value}"', text)
     (gate / "__init__.py").write_bytes(text.encode())
 
 

@@ -4,6 +4,7 @@ import ast
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -121,7 +122,15 @@ def test_an_unpacked_copy_that_has_lost_a_file_is_renewed(project, own_cache):
     chat.prompt()
     next(own_cache.glob("code-*/uv_gate/hooks/stop.py")).unlink()
     project.write(TOTALS, WRONG)
-    assert "not verified" in chat.stop().notice
+    assert "test_discount" in chat.stop().block
+
+
+def test_an_unpacked_copy_that_is_only_folders_is_renewed(project, own_cache):
+    chat = project.conversation()
+    chat.prompt()
+    for file in filter(Path.is_file, list(next(own_cache.glob("code-*")).rglob("*"))):
+        file.unlink()
+    project.write(TOTALS, WRONG)
     assert "test_discount" in chat.stop().block
 
 

@@ -1,12 +1,16 @@
 """Python and mypy take a file of the same size and second for the one that they have cached."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base import files
+
+DAMAGED_BYTECODE = re.compile(r"marshal data|EOF read where|Non-code object")
+"""What Python says of a `.pyc` file that a full disk has cut short."""
 
 
 def drop_bytecode(cache: Path, root: Path) -> None:

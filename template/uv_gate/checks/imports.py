@@ -36,8 +36,7 @@ def _broken(project: PreparedProject, change: Change) -> Iterator[Finding]:
     changed = [path for path in change.paths if _is_code(path)]
     if not changed:
         return
-    roots = _roots(project)
-    then, now = Modules(change.before, roots), Modules(change.after, roots)
+    then, now = (Modules(tree, roots(project)) for tree in (change.before, change.after))
     change.before.fetch(changed)
     change.after.fetch(changed)
     lost = _lost_words(then, now, changed)
@@ -46,11 +45,11 @@ def _broken(project: PreparedProject, change: Change) -> Iterator[Finding]:
         earlier = {use[:2] for use in imported.uses(path, change.before.read(path))}
         told = set()
         for use in imported.uses(path, content):
-            if use[:2] in earlier and lost.isdisjoint([use.name, *use.module.split(".")]):
+            if use[:2] in earlier and lost.isdisjoint(use.words):
                 continue
-            if not (fault := _fault(then, now, path, use)) or fault in told:
+            if not (fault := fault_of(then, now, path, use)) or fault in told:
                 continue
-            was_whole = _resolves(then, path, use)
+            was_whole = resolves(then, path, use)
             is_new = use.is_sure and path in changed and use[:2] not in earlier
             if (was_whole or is_new) and not _lies_elsewhere(project, now, path, use, content):
                 told.add(fault)
@@ -61,7 +60,7 @@ def _is_code(path: str) -> bool:
     return path.endswith(".py") or notebooks.is_notebook(path)
 
 
-def _roots(project: PreparedProject) -> list[str]:
+def roots(project: PreparedProject) -> list[str]:
     """Another project of the repository may be installed into this one."""
     folders = [project.name, *(other.name for other in project.checkout.projects)]
     return [posixpath.join(folder, inner) for folder in folders for inner in ("", "src")]
@@ -103,17 +102,17 @@ def _content(project: PreparedProject, tree: Tree, path: str) -> bytes:
     return files.read(project.root / path) if notebooks.is_notebook(path) else tree.read(path)
 
 
-def _resolves(modules: Modules, path: str, use: Use) -> bool:
+def resolves(modules: Modules, path: str, use: Use) -> bool:
     places = modules.places(path, use.module)
     return any(not use.name or modules.provides(place, use.name) for place in places)
 
 
-def _fault(then: Modules, now: Modules, path: str, use: Use) -> str:
+def fault_of(then: Modules, now: Modules, path: str, use: Use) -> str:
     """Empty also for a module that is not the repository's."""
-    if _resolves(now, path, use):
+    if resolves(now, path, use):
         return ""
     if places := now.places(path, use.module):
-        is_known = any(map(now.is_closed, places)) or _resolves(then, path, use)
+        is_known = any(map(now.is_closed, places)) or resolves(then, path, use)
         return f"`{use.module}` has no `{use.name}`" if is_known else ""
     parent = re.sub(r"(?<=\w)\.\w+$|\w+$", "", use.module)
     around = now.places(path, parent) if parent else []
@@ -138,6 +137,11 @@ def _lies_elsewhere(
         has_paths = b"sys.path" in content or "PYTHONPATH" in variables
         if has_paths and not now.places(path, use.module) and now.has_namesake(use.module):
             return True
+    return is_ignored(project, now, path, use)
+
+
+def is_ignored(project: PreparedProject, now: Modules, path: str, use: Use) -> bool:
+    """What it names is on the disk, though in no snapshot."""
     parent, _, last = use.module.rpartition(".")
     around = [(use.module, use.name), (parent + "." * (not parent.strip(".")), last)]
     return any(

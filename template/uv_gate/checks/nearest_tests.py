@@ -6,7 +6,7 @@ from uv_gate.checks import failed_tests
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.selection import nearest
-from uv_gate.testrun import history, launcher
+from uv_gate.testrun import flakiness, history, launcher
 from uv_gate.testrun.launcher import Request, Selection
 from uv_gate.testrun.report import Report
 
@@ -29,7 +29,8 @@ class NearestTests:
         report = _run(project, change, selection, seconds)
         failed_last = history.FAILING.read(store, project.name) or []
         red = failed_tests.red_tests(project, change, report)
-        if not set(red).issubset(failed_last):
+        is_new = not set(red).issubset(failed_last)
+        if is_new and not flakiness.has_rewritten_tests(project, change):
             report = _without(_passing_in_company(project, change, red, seconds), report)
         history.record_part(project, change.after, report.collected)
         failing = [test for test in failed_last if test in report.not_run]

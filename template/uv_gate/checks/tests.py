@@ -35,7 +35,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     if report.ending.is_timed_out:
         return _until_the_time_ran_out(project, change, report)
     red, retried = failed_tests.red_tests(project, change, report), Retried(report, [])
-    if _may_be_chance(project, red):
+    if _may_be_chance(project, red) and not flakiness.has_rewritten_tests(project, change):
         with suppress(NotVerifiedError):
             retried = flakiness.retry(project, request, report, red)
     if retried.report is not report:
@@ -75,6 +75,7 @@ def _trace(project: PreparedProject, to_prove: list[str]) -> Trace | None:
 
 def _keep(project: PreparedProject, change: Change, report: Report, to_prove: list[str]) -> None:
     kept = history.Run(report.outcomes, report.coverage, report.coverage_error)
+    kept = kept._replace(deselected=report.deselected)
     if report.traced:
         prefixes = (PROCESS, *(f"{path}::" for path in to_prove))
         tests_of = {e: tests for e, tests in report.traced.tests.items() if e.startswith(prefixes)}

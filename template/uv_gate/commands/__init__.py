@@ -34,10 +34,13 @@ class _Printable(io.StringIO):
         self._stream = stream
 
     def write(self, text: str) -> int:
-        return self._stream.write(report.printable(text))
-
-    def flush(self) -> None:
-        self._stream.flush()
+        try:
+            self._stream.write(report.printable(text))
+            self._stream.flush()
+        except BrokenPipeError:
+            # The reader has left, as `head` does. The command goes on, and keeps its exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+        return len(text)
 
 
 def main(home: str) -> int:

@@ -27,7 +27,7 @@ def own_work(
         return change, []
     began_on = Tree.of_commit(repository, start.head).files
     ended_on = Tree.of_commit(repository, head).files
-    before = dict(change.before.files)
+    before, merging = dict(change.before.files), _merging(repository)
     for commit in arrived:
         theirs = Tree.of_commit(repository, commit).files
         fork = repository.answer("merge-base", start.head, commit) if start.head else ""
@@ -36,7 +36,7 @@ def own_work(
             old, their, new = began_on.get(path), theirs.get(path), ended_on.get(path)
             if their == old or (their == common.get(path) and their != new):
                 continue
-            if new == old and commit not in _merging(repository):
+            if new == old and commit not in merging:
                 continue
             # Where both sides changed the file, only the merged version holds both.
             version = their if old == common.get(path) or new == old else new
@@ -154,7 +154,7 @@ def _added_code(repository: Repository, commit: str) -> set[bytes]:
 def _merging(repository: Repository) -> list[str]:
     """The commits that a merge, a cherry-pick or a rebase has stopped halfway through."""
     folder = repository.index.parent
-    names = ["MERGE_HEAD", "CHERRY_PICK_HEAD"]
-    if any(folder.glob("rebase-*")):
-        names.append("REBASE_HEAD")
-    return [commit for name in names for commit in files.read(folder / name).decode().split()]
+    names = ["CHERRY_PICK_HEAD", *(["REBASE_HEAD"] if any(folder.glob("rebase-*")) else [])]
+    # In a reftable repository those two are no files.
+    picked = repository.answer("rev-list", "--no-walk", "--ignore-missing", *names, "--")
+    return [*files.read(folder / "MERGE_HEAD").decode().split(), *picked.split()]

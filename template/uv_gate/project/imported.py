@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from uv_gate.base import notebooks
+from uv_gate.git.change import Change, Tree
 from uv_gate.project.own_modules import parse
 
 _CATCHING = re.compile(r"ImportError|ModuleNotFoundError|AttributeError|\b(Base)?Exception\b")
@@ -20,6 +21,26 @@ class Use(NamedTuple):
     """False under an `if`, and for an attribute, which other code may have set."""
     line: int
     cell: notebooks.Cell | None
+
+    @property
+    def words(self) -> list[str]:
+        return [self.name, *self.module.split(".")]
+
+
+def new_uses(change: Change, listed: Iterable[str]) -> Iterator[tuple[str, Use]]:
+    """What these files take now, and did not before."""
+    for path in listed:
+        earlier = {(use.module, use.name) for use in uses(path, change.before.read(path))}
+        now = uses(path, change.after.read(path))
+        yield from ((path, use) for use in now if (use.module, use.name) not in earlier)
+
+
+def is_named(tree: Tree, listed: list[str], word: str) -> bool:
+    """Whether an import in one of these files has this word."""
+    tree.fetch(listed)
+    mentioning = (path for path in listed if word.encode() in tree.read(path))
+    found = (use for path in mentioning for use in uses(path, tree.read(path)))
+    return any(use.is_sure and word in use.words for use in found)
 
 
 def uses(path: str, content: bytes) -> list[Use]:

@@ -58,6 +58,21 @@ def declared(manifest: Manifest) -> list[Source]:
     return [*_standard(manifest), *own_tables, *_setuptools(manifest), *_files(manifest)]
 
 
+def for_users(manifest: Manifest) -> list[str] | None:
+    """The dependencies and all extras. None where `pyproject.toml` does not list them."""
+    poetry = manifest.get("tool", "poetry", "dependencies") or {}
+    is_dynamic = any("dependencies" in key for key in manifest.get("project", "dynamic") or ())
+    is_listed = manifest.get("project", "dependencies") is not None and not is_dynamic
+    if not poetry and not is_listed:
+        return None
+    extras = manifest.get("project", "optional-dependencies") or {}
+    lines = [*texts_in(manifest.get("project", "dependencies"))]
+    lines += [line for extra in extras.values() for line in texts_in(extra)]
+    for name, wish in poetry.items():
+        lines.append(f"{name}[{','.join(texts_in(files.lookup(wish, 'extras')))}]")
+    return lines
+
+
 def in_workspace(manifest: Manifest) -> list[Source]:
     """With those of its uv workspace's members."""
     return [source for each in (manifest, *manifest.members()) for source in declared(each)]

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+from uv_gate.base import paths
 from uv_gate.base.node_id import NodeId
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change
 from uv_gate.testrun import launcher
 from uv_gate.testrun.launcher import Request, Selection
 from uv_gate.testrun.report import Outcome, Report
@@ -14,6 +16,20 @@ class Retried(NamedTuple):
     flaky: list[NodeId]
     is_unmeasured: bool = False
     """The tests fail only with coverage or the tracer on, so this run had neither."""
+
+
+def has_rewritten_tests(project: PreparedProject, change: Change) -> bool:
+    """A plugin for snapshots may write what it saw into the test, which then passes."""
+    written = Change(change.after, project.checkout.refreshed().tree).paths
+    return any(map(paths.is_test_code, written))
+
+
+def passing_again(project: PreparedProject, tests: list[NodeId]) -> set[NodeId]:
+    """Those that pass in two more runs, so that one pass was no luck."""
+    for _ in range(2):
+        outcomes = launcher.run(project, Request(Selection.of(tests))).outcomes if tests else {}
+        tests = [test for test in tests if outcomes.get(test) is Outcome.PASSED]
+    return set(tests)
 
 
 def retry(project: PreparedProject, request: Request, first: Report, red: list[NodeId]) -> Retried:

@@ -24,6 +24,8 @@ class Run(NamedTuple):
     traced_files: Sequence[str] = ()
     tests_of: Mapping[str, Sequence[NodeId]] = {}
     """For each `path::function` of those files, the tests that ran it."""
+    deselected: Sequence[NodeId] = ()
+    """The tests that pytest collected, and that the project's own options left out."""
 
 
 class Summary(NamedTuple):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.base import files, paths, process
+from uv_gate.base import files, paths, process, stale_caches
 from uv_gate.base.errors import NotVerifiedError, TimedOutError
 from uv_gate.base.store import CODE, digest
 from uv_gate.envs.prepared import PreparedProject
@@ -97,6 +97,15 @@ def with_import_path(project: PreparedProject, variables: dict[str, str]) -> dic
 def run(project: PreparedProject, request: Request) -> Report:
     """In the project's copy, if it has one. At the deadline, the report has what ran until then."""
     policy.require_leave_to_run(project.checkout)
+    ran = _run(project, request)
+    said = [ran.ending.said, *(failure.message for failure in ran.failures.values())]
+    if any(map(stale_caches.DAMAGED_BYTECODE.search, said)):
+        files.remove_tree(project.checkout.store.bytecode)
+        return _run(project, request)
+    return ran
+
+
+def _run(project: PreparedProject, request: Request) -> Report:
     (command, variables), setup = provide(project), pytest_setup.of(project)
     with project.checkout.store.scratch() as scratch:
         command += [

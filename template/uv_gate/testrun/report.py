@@ -97,6 +97,10 @@ class Report(NamedTuple):
     """For what only the probes in a copy note."""
 
     @property
+    def deselected(self) -> list[NodeId]:
+        return sorted({test.function for test in _tests_in(self.notes["deselected"])})
+
+    @property
     def collected(self) -> dict[NodeId, Outcome]:
         return dict.fromkeys([*self.left_out, *self.not_run], Outcome.NOT_RUN) | self.outcomes
 

@@ -86,6 +86,13 @@ class Tool:
         """Its own files, besides a table in `pyproject.toml`."""
         return tool_names.CONFIGS.get(self.name, ())
 
+    def version(self, project: PreparedProject) -> tuple[int, ...]:
+        """Of the copy that the gate runs, as far as the plan or the environment tells."""
+        planned = " ".join(project.plan.tools.get(self.name, ())[:1])
+        texts = (planned, project.environment.installed().get(self.name, ""), self.newest)
+        numbers = (tuple(map(int, re.findall(r"\d+", text))) for text in texts)
+        return next(filter(None, numbers))
+
     def config_in(self, folder: Path) -> str:
         if own := next((name for name in self.configs if (folder / name).is_file()), ""):
             return own

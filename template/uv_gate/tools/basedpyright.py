@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from uv_gate.envs.prepared import PreparedProject
 from uv_gate.tools import pyright
-from uv_gate.tools.base import has_text
+from uv_gate.tools.base import Call, has_text, with_options
 
 
 class BasedPyright(pyright.Pyright):
@@ -16,6 +17,13 @@ class BasedPyright(pyright.Pyright):
         """It reads pyright's config too, which is no sign of it."""
         has_table = has_text(folder / "pyproject.toml", r"(?m)^\s*\[+\s*tool\.basedpyright")
         return "pyproject.toml" if has_table else ""
+
+    def completed(self, project: PreparedProject, call: Call) -> Call:
+        """Left to itself, it rewrites its baseline whenever an error in that is gone."""
+        has_baseline = (project.folder / call.folder / ".basedpyright").is_dir()
+        if has_baseline and self.version(project) >= (1, 37):
+            return with_options(call, "--baselinemode=discard")
+        return call
 
 
 TOOL = BasedPyright()

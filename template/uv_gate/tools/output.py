@@ -1,6 +1,7 @@
 """Read a tool's output within bounds."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,7 +31,7 @@ def json_document(tool: str, output: Output) -> Any:
     if len(content) == MOST_BYTES:
         raise _flood(tool)
     try:
-        return json.loads(content)
+        return json.loads(re.sub(rb"\A[^\[{]*", b"", content))  # A remark may come first.
     except ValueError:
         raise failure(tool, output) from None
 

@@ -4,13 +4,11 @@ import csv
 from collections.abc import Callable
 from pathlib import Path
 
-from uv_gate.base import files
+from uv_gate.base import files, stale_caches
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError, TimedOutError
 from uv_gate.envs import layers
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.tools.base import Error
-
-_OF_BYTECODE = ("marshal", "EOFError", "Non-code object")
 
 
 def on_failure(project: PreparedProject, tool: str, run: Callable[[], list[Error]]) -> list[Error]:
@@ -29,7 +27,7 @@ def start_afresh(project: PreparedProject, tool: str, said: str = "") -> bool:
     kept = list(store.folder.glob(f"{tool}-*"))
     if is_damaged(layer := layers.folder(store, project.home.folder, tool)):
         kept.append(layer)
-    if any(sign in said for sign in _OF_BYTECODE):
+    if stale_caches.DAMAGED_BYTECODE.search(said):
         kept.append(store.bytecode)
     for folder in kept:
         files.remove_tree(folder)

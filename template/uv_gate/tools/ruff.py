@@ -26,6 +26,8 @@ from uv_gate.tools.output import output_lines
 # Nor is what a notebook leaves unused, or defines again in a later cell.
 _NO_BUGS = "__init__.py:F401,*.ipynb:F401,*.ipynb:F541,*.ipynb:F811,*.ipynb:F841"
 _BUGS_ONLY = ("--isolated", "--select=F", "--ignore=F405", f"--per-file-ignores={_NO_BUGS}")
+_NEWEST_PYTHON = {(): 12, (0, 5): 13, (0, 14): 14, (0, 17): 15}
+"""From each version of ruff on, the newest Python 3 that it takes as a target."""
 _CODES = r"(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?"
 
 
@@ -79,10 +81,7 @@ class Linter(Ruff):
     def completed(self, project: PreparedProject, call: Call) -> Call:
         if not call.is_planned and not self.config(project):
             call = with_options(call, *_BUGS_ONLY)
-            version = project.environment.python_version.replace(".", "")
-            # An older ruff may refuse it.
-            if version and self.name not in {*project.environment.installed(), *project.plan.tools}:
-                call = with_options(call, f"--target-version=py{version}")
+            call = with_options(call, *_target_version(project))
         if _has_migrations(project):
             return with_options(call, f"--extend-exclude={MIGRATIONS}")
         return call
@@ -109,6 +108,14 @@ class Formatter(Ruff):
         """`--exclude` would replace the config's own, and only a recent ruff can extend it here."""
         is_needed = _has_migrations(project) and not LINTER.config(project)
         return with_options(call, f"--exclude=.*,{MIGRATIONS}") if is_needed else call
+
+
+def _target_version(project: PreparedProject) -> list[str]:
+    """The project's Python, or else the newest that its ruff knows: it would refuse another."""
+    ruff = LINTER.version(project)
+    newest = max(minor for since, minor in _NEWEST_PYTHON.items() if ruff >= since)
+    minor = project.environment.python_version.partition(".")[2]
+    return [f"--target-version=py3{min(int(minor), newest)}"] if minor else []
 
 
 def _has_migrations(project: PreparedProject) -> bool:

@@ -4,7 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from uv_gate.checks import Check, formatting, imports, lint, lock, saved_errors, types
+from uv_gate.checks import (
+    Check,
+    entry_points,
+    formatting,
+    imports,
+    lint,
+    lock,
+    saved_errors,
+    types,
+    undeclared_imports,
+)
 from uv_gate.verdict import cache, steps
 from uv_gate.verdict.steps import Result, Step
 from uv_gate.verdict.verdict import Verdict, together
@@ -12,7 +22,7 @@ from uv_gate.verdict.work import Checked
 
 SIDE_BY_SIDE: tuple[Check, ...] = (types, lint, formatting, lock)
 """Their result rests on the files and the packages alone, so a green one is reused."""
-OF_THE_CHANGE: tuple[Check, ...] = (imports, saved_errors)
+OF_THE_CHANGE: tuple[Check, ...] = (imports, undeclared_imports, entry_points, saved_errors)
 """They read what the change did, and are named only where they are red."""
 
 

@@ -4,7 +4,16 @@ import time
 from collections.abc import Callable, Iterator
 
 from uv_gate.base import paths
-from uv_gate.checks import Check, coverage, extra, lock, no_tests, tests
+from uv_gate.checks import (
+    Check,
+    coverage,
+    extra,
+    ignored_source,
+    lock,
+    no_tests,
+    tests,
+    uncollected_tests,
+)
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change
 from uv_gate.verdict import cache, file_checks, last_green, steadiness, steps
@@ -14,6 +23,8 @@ from uv_gate.verdict.work import Checked
 
 AFTER_GREEN_TESTS: tuple[Check, ...] = (no_tests, coverage)
 """They read the recorded run of pytest."""
+FOR_OTHERS: tuple[Check, ...] = (ignored_source, uncollected_tests)
+"""They read that run too, for what the change has left that works only here."""
 
 
 def run(ready: Checked, prove: Callable[[], Verdict] = Verdict) -> Checked:
@@ -58,9 +69,10 @@ def extra_steps(ready: Checked) -> list[Step]:
 
 def _tests_and_coverage(ready: Checked) -> Iterator[Result]:
     """One project after another, since their tests may share a port or a database."""
+    later = AFTER_GREEN_TESTS + (() if ready.checkout.mode.takes_stock else FOR_OTHERS)
     for step in test_steps(ready):
         yield (tested := steps.run(step, ready.change))
-        for check in AFTER_GREEN_TESTS if tested.verdict.ran and tested.verdict.is_green else ():
+        for check in later if tested.verdict.ran and tested.verdict.is_green else ():
             yield steps.run(Step(check, step.project), ready.change)
 
 

@@ -1,14 +1,16 @@
 """Take what a green turn has mended out of the debt file, so that it stays paid in every clone."""
 
 from collections import Counter
+from contextlib import suppress
 
 from uv_gate.base import files
+from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding, Weight
 from uv_gate.base.node_id import NodeId
 from uv_gate.checks import extra, in_debt, pre_commit, tests
 from uv_gate.project import debt
 from uv_gate.project.debt import Debt
-from uv_gate.testrun import history
+from uv_gate.testrun import flakiness, history
 from uv_gate.testrun.report import Outcome
 from uv_gate.verdict.work import Checked
 
@@ -43,8 +45,18 @@ def shrink_the_debt(checked: Checked) -> list[Finding]:
 
 
 def _outcomes(checked: Checked) -> dict[NodeId, Outcome]:
-    recorded = (history.recorded(project, checked.change.after) for project in checked.prepared)
-    return {test: how for run in filter(None, recorded) for test, how in run.outcomes.items()}
+    """A test in debt counts as passed only if it keeps passing: it may be there for being flaky."""
+    owed = checked.checkout.debt.counts
+    found: dict[NodeId, Outcome] = {}
+    for project in checked.prepared:
+        outcomes = (history.recorded(project, checked.change.after) or history.Run({})).outcomes
+        passed = (test for test, how in outcomes.items() if how is Outcome.PASSED)
+        mended = [t for t in passed if f"{tests.NAME} {t.name}" in owed.get(t.path, {})]
+        lucky = set(mended)
+        with suppress(NotVerifiedError):
+            lucky -= flakiness.passing_again(project, mended)
+        found |= outcomes | dict.fromkeys(lucky, Outcome.FAILED)
+    return found
 
 
 def _is_known_to_be_gone(

@@ -29,6 +29,7 @@ def run(checkout: Checkout, work: Work) -> Checked:
     _go_on_in_a_python_that_reads(checkout, work.change)
     checked = ready = preparing.get_ready(checkout, work)
     checkout, change = ready.checkout, ready.change
+    _go_on_in_a_python_that_reads(checkout, change)  # The formatter may have written newer syntax.
     if work.weakened_since:
         change = Change(work.weakened_since, change.after, change.since)
     if ready.prepared and work.occasion and schedule.takes_the_quick_look(ready, work.occasion):

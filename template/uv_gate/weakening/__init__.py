@@ -7,6 +7,7 @@ from uv_gate.git.change import Change
 from uv_gate.project.checkout import Project
 from uv_gate.source import syntax
 from uv_gate.weakening import (
+    baselines,
     changed_tests,
     check_scripts,
     gate_files,
@@ -33,6 +34,7 @@ def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Ite
         yield suppressions.find(top, change)
         yield ignore_files.find(top, change)
         yield tool_config.find(top, change, today)
+        yield baselines.find(change)
         yield check_scripts.find(sides)
         yield _unreadable(change)
 

@@ -25,5 +25,5 @@ def weakened(rule: str, path: str, message: str, line: int = 0, *, blocks: bool 
 
 
 def short(text: str, room: int = 100) -> str:
-    line = " ".join(text.split())
+    line = " ".join(filter(None, map(str.strip, text.splitlines())))
     return line if len(line) <= room else f"{line[: room - 3]}..."

@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "516cc50e222de95a330a2159a02d0436669d1d4357f961235804fdbe9dfbdbd6"
+SHA256 = "d3ec9d335737a410da51205509b2b043534a15352b44956f37c1280583bb8960"  # pragma: allowlist secret

@@ -4,6 +4,7 @@
 """Unpack the pinned wheel once into the cache, and start the gate there."""
 
 import gc
+import io
 import os
 import sys
 
@@ -11,13 +12,14 @@ from . import SHA256, WHEEL
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 ROOT = os.path.realpath(os.path.dirname(os.path.dirname(HERE)))
+HOOKS = "uv_gate.hooks"
 
 
 def main() -> None:
     """Answer a hook. A fault in the gate is told, and refuses nothing."""
     gc.set_threshold(50_000)  # Most hooks end before a collection pays off.
     try:
-        start("uv_gate.hooks")
+        start(HOOKS)
     except Exception as error:
         import json
 
@@ -38,17 +40,28 @@ def start(module: str) -> int:
 
         again = "run -q --no-project --no-config -p >=3.11 python".split()
         return subprocess.call([os.getenv("UV", "uv"), *again, *sys.argv])
+    payload = sys.stdin.buffer.read() if module == HOOKS else None
     folder = unpacked()
-    sys.path.insert(0, folder)
     try:
-        __import__(module)
-        return int(sys.modules[module].main(ROOT))
-    except (ImportError, SyntaxError) as error:
+        return run(folder, module, payload)
+    except (ImportError, SyntaxError, EOFError):  # The unpacked copy is damaged.
         import shutil
 
         shutil.rmtree(folder, ignore_errors=True)
-        remedy = "Its unpacked copy was damaged, and the next run renews it."
-        raise ImportError(f"{error}. {remedy}") from None
+        for name in [name for name in sys.modules if name.startswith("uv_gate")]:
+            del sys.modules[name]
+        sys.path_importer_cache.clear()
+    return run(unpacked(), module, payload)
+
+
+def run(folder: str, module: str, payload: "bytes | None") -> int:
+    if payload is not None:
+        sys.stdin = io.TextIOWrapper(io.BytesIO(payload))
+    sys.path.insert(0, folder)
+    entry = __import__(module, fromlist=["main"])
+    if not hasattr(entry, "main"):  # Python takes an emptied folder for a package.
+        raise ImportError(f"{folder} has lost its files")
+    return int(entry.main(ROOT))
 
 
 def unpacked() -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from uv_gate.base import files, uv_version
+from uv_gate.base import files, process, uv_version
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.slots import Slot
 from uv_gate.envs.environment import Environment, python_in
@@ -15,6 +15,8 @@ from uv_gate.project.requirements import Kind
 
 # A local package is brought up to date in any case.
 _WOULD_REMOVE = re.compile(r"(?m)^Would replace|^ - (?!.*\(from file:.*(?<!\.whl)\)$)")
+_OF_A_USER = re.compile(r"UV_(\w*INDEX(_URL)?|EXCLUDE_NEWER|FIND_LINKS|CONFIG_FILE)$")
+_CONFIG_FOLDERS = ("XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "APPDATA")
 _HASHES = Slot("environments/uv-hashes", dict[str, str])
 """For each file that the lock names, the hash that it had first."""
 
@@ -55,10 +57,21 @@ class Uv(Manager):
         for offline in (["--offline"], []):
             done = self.installer(project).uv("lock", "--check", *offline)
             if not done.code or _says_stale(done.said):
-                return bool(done.code)
+                return bool(done.code) and not self._is_current_for_others(project)
+            if self._is_current_for_others(project):
+                return False
         raise NotVerifiedError(
             f"uv could not check the lock. Fix what it names.\n{done.said[:1500]}"
         )
+
+    def _is_current_for_others(self, project: Project) -> bool:
+        """To uv, a mirror or a cut-off date in the user's own settings outdates every lock."""
+        env = {k: v for k, v in process.clean_environment().items() if not _OF_A_USER.match(k)}
+        with project.checkout.store.scratch() as empty:
+            env |= dict.fromkeys(_CONFIG_FOLDERS, str(empty)) | {"UV_NO_SYSTEM_CONFIG": "1"}
+            command = [process.uv(), "lock", "--check", "--offline"]
+            with process.run(command, project.folder, env, project.checkout.deadline) as output:
+                return not output.code
 
     def _has_a_new_hash(self, project: Project) -> bool:
         """uv checks a hash only as it installs, so `.venv` would hide a wrong one."""

@@ -18,6 +18,8 @@ from .server_guard import ServerGuard
 from .unanswered import Connections
 
 _SHARE_OF_MEMORY = 0.5
+_NO_NARROWING = {"no-testmon": True, "picked": None}
+"""pytest-testmon and pytest-picked would run only the tests that they think a change affects."""
 
 if JOB.fence and not audit.is_installed():
     sys.exit("The gate's fence did not load, so no test ran. Run: uv run .agents/gate.py doctor")
@@ -65,6 +67,7 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
 @pytest.hookimpl(hookwrapper=True)
 def pytest_cmdline_main(config: Any) -> Generator[None, None, None]:
     config.option.xmlpath = None  # The project's own JUnit report would litter its tree.
+    vars(config.option).update(_NO_NARROWING)
     if JOB.is_partial:
         config.option.no_cov = True
     if JOB.seconds:  # A few seconds are too short to start xdist's workers.

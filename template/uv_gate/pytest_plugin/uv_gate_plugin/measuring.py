@@ -120,6 +120,11 @@ class Measurement:
         import coverage
 
         if self.is_ours:
+            # A child that read the project's config has measured branches, which do not combine.
+            for file in list(self.folder.glob("coverage.*")):
+                with suppress(coverage.CoverageException):
+                    if _has_branches(file):
+                        file.rename(file.with_name(f"child.{file.name}"))
             self.coverage.combine([str(self.folder)])
         else:
             self.coverage.load()
@@ -166,6 +171,14 @@ class Measurement:
             str(self.project / name): [file["executed_lines"], file["missing_lines"]]
             for name, file in files.items()
         }
+
+
+def _has_branches(file: Path) -> bool:
+    import coverage
+
+    data = coverage.CoverageData(str(file))
+    data.read()
+    return bool(data.has_arcs())
 
 
 def follow_greenlets(measuring: Any) -> None:

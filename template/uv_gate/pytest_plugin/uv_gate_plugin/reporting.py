@@ -30,6 +30,7 @@ class Reporter:
         self.has_own_coverage = bool(getattr(options, "cov_source", None))
         self.is_worker = self.has_finished = self.lacks_a_module = False
         self.failed: set[str] = set()
+        self.collected: list[Any] = []
         self.measurement = None
         if JOB.coverage:
             from .measuring import Measurement
@@ -54,8 +55,15 @@ class Reporter:
         if not report.passed:
             self.pytest_runtest_logreport(report)
 
+    def pytest_itemcollected(self, item: Any) -> None:
+        self.collected.append(item)
+
     def pytest_collection_finish(self, session: Any) -> None:
         self.pytest_xdist_node_collection_finished([item.nodeid for item in session.items])
+        if not JOB.is_partial:  # Under xdist only the workers collect.
+            selected = set(map(id, session.items))
+            left = [item.nodeid for item in self.collected if id(item) not in selected]
+            job.note("deselected", tests=list(map(names.of_test, left)))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:

@@ -1,0 +1,1 @@
+from tests.adoption.conftest import adopted, repository  # noqa: F401 - fixtures
