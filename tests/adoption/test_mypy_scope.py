@@ -24,12 +24,8 @@ EVERYTHING = ["sample", "shop", "tests"]
         ({"mypy.ini": "[mypy]\n"}, [EVERYTHING]),
         ({"mypy.ini": "[mypy]\nfiles = shop\n"}, [[]]),
         ({"mypy.ini": "[mypy]\nexclude = ^sample/\n"}, [["shop", "tests"]]),
-        pytest.param(
-            {"tox.ini": "[testenv]\ncommands = mypy ./shop/ {toxinidir}/tests\n"},
-            [["shop", "tests"]],
-            marks=pytest.mark.slow,
-        ),
-        ({"Makefile": "a:\n\tmypy tests\nb:\n\tmypy tests/cases\n"}, [["tests"]]),
+        ({"tox.ini": "[testenv]\ncommands = mypy shop {toxinidir}/tests\n"}, [["shop", "tests"]]),
+        ({"Makefile": "a:\n\tmypy tests\nb:\n\tmypy shop\n"}, [["tests"], ["shop"]]),
         (workflow("mypy shop\n    needs: [mypy, tests]"), [["shop"]]),
         (
             {".pre-commit-config.yaml": HOOK, "Makefile": "a:\n\tmypy tests/cases\n"},
@@ -51,48 +47,31 @@ def test_what_each_call_of_mypy_is_given(repository, files, targets):
 
 
 @pytest.mark.slow
-def test_a_package_that_is_newer_than_the_config_or_than_mypy(repository, template):
+def test_a_package_that_is_too_new_for_the_config_is_not_verified(repository, template):
     config = "[mypy]\npython_version = 3.9\nnamespace_packages = False\n"
     files = {"mypy.ini": config, "requirements.txt": "mypy==1.13.0\npytest>=9\n", "shop.py": CODE}
     project = repository(files | {"tests/test_shop.py": f"import pytest  # noqa\n{TEST}"})
     render(template, project.root)
-    assert project.gate("adopt").returncode == 0, "pytest has `match`, which 3.9 cannot read"
-    chat = project.conversation()
-    chat.prompt()
-    project.append("shop.py", 'COUNT: int = "a"\n')
-    assert "[assignment]" in pasted(project, chat.stop().block).stdout
-
-    (project / ".agents/gate-debt.json").unlink()
-    project.write("vendor/odd/odd/__init__.py", "print 'from long ago'\n")
-    project.write("vendor/odd/odd/py.typed", "")
-    project.write("vendor/odd/setup.py", "import setuptools\nsetuptools.setup(name='odd')\n")
-    project.run("sh", "-c", "uv build -q --wheel -o . vendor/odd && rm -r vendor", check=True)
-    project.append("requirements.txt", f"./{next(project.root.glob('*.whl')).name}\n")
-    project.write("old.py", "import odd\n")
     done = project.gate("adopt")
     assert (done.returncode, 'put skip = ["types"] into' in done.stdout) == (1, True)
     chat = project.conversation()
     chat.prompt()
     project.append("shop.py", "# A comment.\n")
-    assert "types: not verified: mypy cannot read odd/" in chat.stop().notice, "F401 is debt"
+    assert "types: not verified: mypy cannot read _pytest/" in chat.stop().notice
 
-
-@pytest.mark.slow
-def test_tests_that_mypy_cannot_read_and_no_command_names_are_left_out(adopted):
-    files = {"mypy.ini": "[mypy]\n", "shop.py": CODE, "tests/test_shop.py": TEST}
-    project = adopted(files | {"tests/from_long_ago.py": "print 'a'\n"})
-    chat = project.conversation()
+    project.replace("mypy.ini", "3.9", "3.11")
+    assert project.gate("adopt").returncode == 0
     chat.prompt()
     project.append("shop.py", 'COUNT: int = "a"\n')
     assert "[assignment]" in pasted(project, chat.stop().block).stdout
-    assert "without the tests" in project.gate("doctor").stdout
 
-    project.git("checkout", "-q", ".")
-    project.write("tests/from_long_ago.py", 'COUNT: int = "a"\n')
-    assert "tests/from_long_ago.py:1 assignment" in chat.stop().block
 
-    project.write("tests/from_long_ago.py", "print 'b'\n")
-    project.commit("By the agent")
-    assert (
-        "mypy runs without the tests until tests/from_long_ago.py" in project.gate("check").stdout
-    )
+@pytest.mark.slow
+def test_a_file_that_mypy_cannot_read_is_named_and_is_no_debt(repository, template):
+    files = {"mypy.ini": "[mypy]\n", "shop.py": CODE, "tests/test_shop.py": TEST}
+    project = repository(files | {"tests/from_long_ago.py": "print 'a'\n"})
+    render(template, project.root)
+    done = project.gate("adopt")
+    assert (done.returncode, "tests/from_long_ago.py:1 fatal" in done.stdout) == (1, True)
+    project.replace(".agents/plan.toml", 'types = "mypy"', 'types = "mypy shop.py"')
+    assert project.gate("adopt").returncode == 0

@@ -41,7 +41,7 @@ def test_django_as_startproject_leaves_it(repository, adopted):
     project.write("shop/tests.py", DJANGO_TEST)
     project.run(*django, "manage.py", "makemigrations", check=True)
     project = adopted({})
-    assert "migrations" not in project.read(".agents/gate-debt.json")
+    assert "shop/migrations/0001_initial.py" in project.read(".agents/gate-debt.json")
     assert_guarded(project, "shop/models.py")
 
 
@@ -252,11 +252,11 @@ TESTED_FOLDERS = dict.fromkeys(
         (["pytest tests/"], "pytest tests"),
         (["cd tests/ && py.test --cov shop"], "cd tests && pytest"),
         (["pytest tests", "pytest extra", "pytest bench"], "pytest tests extra bench"),
-        (["pytest tests", "pytest"], "pytest"),
+        (["pytest tests", "pytest"], "pytest tests ."),
         (["pytest tests/unit"], "pytest tests/unit"),
         (["pytest tests bench"], "pytest tests bench"),
         (["cd tests && python data.py && cd .. && pytest"], "pytest"),
-        (["cd tests && python data.py && cd - && pytest"], "pytest"),
+        (["cd tests && python data.py && cd - && pytest"], ""),
         (["pytest && cd tests"], "pytest"),
         (["cd shop && pytest ../tests"], "cd shop && pytest ../tests"),
     ],
@@ -266,24 +266,21 @@ def test_the_folders_that_the_repositorys_commands_test(repository, commands, pl
     assert guessed(repository(TESTED_FOLDERS | {"Makefile": makefile}))["test"] == planned
 
 
-def test_another_jobs_tests_are_added_unless_they_are_benchmarks(repository):
-    jobs = workflow("pytest tests", "pytest extra", "pytest bench")
+def test_the_tests_of_each_job_run(repository):
+    jobs = workflow("pytest tests", "pytest extra")
     assert guessed(repository(TESTED_FOLDERS | jobs))["test"] == "pytest tests extra"
 
 
-@pytest.mark.slow
 def test_the_folder_that_tox_tests_when_it_is_given_none(repository):
     tox = {"tox.ini": "[testenv]\ncommands = pytest {posargs:tests/}\n"}
     assert guessed(repository(TESTED_FOLDERS | tox))["test"] == "pytest tests"
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("start", "package"), [(".tox", "shop"), ("{envtmpdir}", "src/shop")])
-def test_tox_that_tests_the_installed_package_from_an_empty_folder(repository, start, package):
+def test_tox_that_tests_the_installed_package_is_asked_about(repository):
     command = "pytest --doctest-modules {envsitepackagesdir}/shop {toxinidir}/tests {posargs}"
-    files = {f"{package}/__init__.py": CODE, "tests/test_shop.py": TEST}
-    files["tox.ini"] = f"[testenv]\nchangedir = {start}\ncommands = {command}\n"
-    assert guessed(repository(files))["test"] == f"pytest --doctest-modules tests {package}"
+    files = {"shop/__init__.py": CODE, "tests/test_shop.py": TEST}
+    files["tox.ini"] = f"[testenv]\nchangedir = .tox\ncommands = {command}\n"
+    assert guessed(repository(files))["test"] == ""
 
 
 TOX = """\
@@ -366,7 +363,6 @@ def test_the_variables_stay_as_they_were_when_the_turn_began(adopted):
     assert ".agents/plan.toml gate-changed: in the plan for a, `env` changed" in chat.stop().block
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text", "variables"),
     [
@@ -374,9 +370,9 @@ def test_the_variables_stay_as_they_were_when_the_turn_began(adopted):
             "tox.ini",
             (
                 "[testenv]\ncommands = pytest\n"
-                "set_env =\n A={env:UNSET_HERE:1}\n B={envtmpdir}\n old: C=1\n"
+                "set_env =\n A={env:UNSET_HERE:1}\n B={envtmpdir}\n SECRET_KEY = test\n"
             ),
-            {"A": "1", "B": "{tmp}"},
+            {"A": "${UNSET_HERE:-1}", "B": "{tmp}", "SECRET_KEY": "test"},
         ),
         (
             "tox.toml",
@@ -384,18 +380,12 @@ def test_the_variables_stay_as_they_were_when_the_turn_began(adopted):
                 '[env_run_base]\ncommands = [["pytest"]]\n'
                 'set_env = { A = "1", B = { replace = "env", name = "UNSET_HERE", default = "2" } }'
             ),
-            {"A": "1", "B": "2"},
+            {"A": "1", "B": "${UNSET_HERE:-2}"},
         ),
     ],
 )
 def test_the_variables_are_those_of_toxs_usual_run(repository, name, text, variables):
     assert guessed(repository({name: text}))["env"] == variables
-
-
-def test_the_variables_are_those_of_hatchs_environment_for_tests(repository):
-    manifest = '[tool.hatch.envs]\ntest.env-vars.A = "1"\ndocs.env-vars.B = "1"\n'
-    manifest += 'test.scripts.run = "pytest"\n'
-    assert guessed(repository({"pyproject.toml": manifest}))["env"] == {"A": "1"}
 
 
 @pytest.mark.slow

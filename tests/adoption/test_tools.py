@@ -4,7 +4,7 @@ import pytest
 
 from tests.adoption.guarded import CODE, TEST, assert_commands_work, pasted
 from tests.adoption.guessing import evidence, guessed, workflow
-from uv_gate.commands.adopt import found_settings
+from uv_gate.adoption import found_settings
 from uv_gate.project import settings
 
 HOOKS = """\
@@ -73,24 +73,14 @@ def test_with_no_config_only_bugs_count_and_paid_debt_makes_no_room(adopted):
     assert "test_rate" in turn("RATE = 2", "RATE = 1").block
 
 
-def with_tox(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
-
-
-def in_nox(*lines):
-    body = "".join(f"    {line}\n" for line in lines)
-    return {"noxfile.py": f"import nox\n\n\n@nox.session\ndef check(session):\n{body}"}
-
-
 @pytest.mark.parametrize(
     ("files", "checker", "formatter"),
     [
         ({"pyrightconfig.json": "{}", "ruff.toml": "[format]\n"}, "pyright", "ruff"),
         ({"pyproject.toml": "[tool.ty.rules]\n[tool.black]\n[tool.ruff]\n"}, "ty", "black"),
         ({"requirements-lint.txt": "Pyrefly>=1\nruff\nmypy-extensions\n"}, "pyrefly", "none"),
-        with_tox({"tox.ini": "[testenv:types]\ncommands = mypy src\n"}, "mypy", "none"),
+        ({"tox.ini": "[testenv:types]\ncommands = mypy src\n"}, "mypy", "none"),
         ({"pyproject.toml": "[tool.black]\n", "Makefile": "f:\n\truff format .\n"}, "none", "ruff"),
-        (in_nox('session.run("black", ".")', '# session.run("mypy")'), "none", "black"),
         (workflow("echo ty\n      name: no mypy here"), "none", "none"),
         ({"pyproject.toml": '[tool.poe]\n[tool.poe.tasks]\nf = "ruff format ."\n'}, "none", "ruff"),
         ({".pre-commit-config.yaml": HOOKS.replace("\n", "\r\n").encode()}, "none", "black"),
@@ -108,16 +98,12 @@ def test_signs_of_a_tool(repository, files, checker, formatter):
     [
         ({".coveragerc": "[report]\nfail_under = 87.5\n"}, "87.5"),
         ({"pyproject.toml": '[tool.pytest.ini_options]\naddopts = "--cov-fail-under=70"'}, "70"),
-        with_tox({"tox.ini": "[testenv]\ncommands = coverage report --fail-under 100\n"}, "100"),
+        ({"tox.ini": "[testenv]\ncommands = coverage report --fail-under 100\n"}, "100"),
         ({"setup.cfg": "[coverage:report]\n# fail_under = 90\n; fail_under = 80\n"}, "0"),
-        with_tox(
-            {"tox.ini": "[testenv]\ncommands = diff-cover coverage.xml --fail-under=100\n"}, "0"
-        ),
+        ({"tox.ini": "[testenv]\ncommands = diff-cover coverage.xml --fail-under=100\n"}, "0"),
         ({"pyproject.toml": "[tool.coverage.report]\n[tool.pylint]\nfail-under = 9\n"}, "0"),
         ({"pyproject.toml": "[tool.coverage]\nrun.branch = true\nreport.fail_under = 76\n"}, "76"),
-        (in_nox('session.run(\n "coverage",\n "report",\n "--fail-under=99",\n)'), "99"),
-        ({"Makefile": "a:\n\t$(COVERAGE) report --fail-under=90\n"}, "90"),
-        ({".travis.yml": "script: >\n  coverage3 report\n  --fail-under=90\n"}, "90"),
+        ({"Makefile": "a:\n\tpython -m coverage report --fail-under=90\n"}, "90"),
         ({"Makefile": "a:\n\tcoverage report && interrogate --fail-under 95\n"}, "0"),
         ({"setup.cfg": "[coverage:report]\nFAIL_UNDER = 90\n"}, "90"),
         ({"setup.cfg": b"# Ours.\r[coverage:report]\rfail_under = 90\r"}, "90"),
@@ -130,48 +116,22 @@ def test_the_repositorys_coverage_threshold(repository, files, threshold):
 @pytest.mark.parametrize(
     "files",
     [
-        with_tox({"tox.ini": "[testenv:{py311,py312}-types]\ndeps =\n  mypy\n  types-six\n"}),
-        with_tox({"tox.toml": '[env.types]\ndeps = ["mypy", "types-six"]\n'}),
-        {"pyproject.toml": '[tool.hatch.envs.types]\ndependencies = ["mypy", "types-six"]\n'},
+        {"tox.ini": "[testenv:{py311,py312}-types]\ndeps = mypy\n types-six\ncommands = mypy"},
+        {"tox.toml": '[env.types]\ndeps = ["mypy", "types-six"]\ncommands = [["mypy"]]\n'},
     ],
 )
 def test_the_type_checker_comes_with_the_stubs_of_its_own_environment(repository, files):
-    project = repository(files)
-    assert "packages" not in guessed(project)
-    assert guessed(project, tools=["mypy"])["packages"] == ["mypy", "types-six"]
+    assert guessed(repository(files))["packages"] == ["mypy", "types-six"]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("environments", "deps", "packages"),
-    [
-        (
-            "py-dj{42,52,main}",
-            ["dj42: Django>=4.2,<5", "dj52: Django>=5.2,<5.3", "djmain: https://example.com"],
-            ["Django>=5.2,<5.3"],
-        ),
-        ("dj41, dj42", ["dj42: Django~=4.2.0", "dj41: django==4.1.*"], ["Django~=4.2.0"]),
-        (
-            "dj42, dj52, latest",
-            ["dj42: Django<5", "dj52: Django<5.3", "latest: Django"],
-            ["Django<5.3"],
-        ),
-        ("py{,-a19,-a20}", ["a19: attrs<20", "a20: attrs<21"], []),
-        ("py3{9, 12}-a{19,20}, docs", ["a19: attrs<20", "a20: attrs<21"], ["attrs<21"]),
-        ("min, old, py", ["min: attrs==20.1", "old: attrs==21.1"], []),
-        ("", ["min: attrs==20.1", "old: attrs==21.1"], []),
-        ("py37, py38", ["py37: numpy<1.22", "py38: numpy<1.25"], []),
-    ],
-)
-def test_the_versions_are_the_newest_that_tox_tests(repository, environments, deps, packages):
-    config = f"[tox]\nenvlist = {environments}\n[testenv]\ncommands = pytest\ndeps =\n"
-    project = repository({"tox.ini": config + "".join(f"  {line}\n" for line in deps)})
-    assert guessed(project).get("packages", []) == packages
+def test_a_version_for_some_of_toxs_environments_is_not_pinned(repository):
+    config = "[testenv]\ncommands = pytest\ndeps =\n  six\n  old: attrs==20.1\n  py3{8,9}: idna<3\n"
+    assert guessed(repository({"tox.ini": config}))["packages"] == ["six"]
 
 
 def test_extras_that_the_repository_installs_with_its_tests(repository):
     extras = "".join(f'{name} = ["{name}-package"]\n' for name in ("test", "yaml", "docs"))
-    files = workflow("pip install '.[test, yaml]'", "pip install .[docs]")
+    files = workflow("pip install '.[test, yaml]' && pytest", "pip install .[docs]")
     project = repository(files | {"pyproject.toml": f"[project.optional-dependencies]\n{extras}"})
     assert {"test", "yaml", "docs"}.intersection(guessed(project)["extras"]) == {"test", "yaml"}
 

@@ -11,6 +11,12 @@ from tests.plan.shop import PDM, POETRY, SOURCE
 
 MANAGERS = ("uv", "pip", "poetry", "pdm")
 PLACES = ("make", "script", "tox", "workflow")
+UNREAD_PLACES = {
+    "mise": ("mise.toml", "[tasks.test]\nrun = '{}'\n"),
+    "gitlab": (".gitlab-ci.yml", "tests:\n  script:\n  - {}\n"),
+    "invented": ("project.tasks", "task verify {{\n  shell {}\n}}\n"),
+}
+"""Formats that `adopt` does not read, each with its file and the text around the test command."""
 WORKFLOW = ".github/workflows/tests.yml"
 INSTALL = {
     "uv": "uv sync",
@@ -20,7 +26,19 @@ INSTALL = {
 }
 _TYPED = "def double(n: int) -> int:\n    return n * 2\n"
 _SCRIPT = "tools/report.py"
+_MEMBER = "libs/kit/src/kit/__init__.py"
+_MIGRATION = "shop/migrations/0001_first.py"
 _FAILING = 'def test_wrong() -> None:\n    assert len("ab") == 3\n'
+_PAID = f"import pytest\n\n\n@pytest.mark.paid\n{_FAILING.replace('3', '2')}"
+_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+_NOTING_EACH_TEST = """\
+import os
+
+
+def pytest_runtest_logstart(nodeid: str) -> None:
+    with open(os.environ["TESTS_THAT_RAN"], "a") as notes:
+        notes.write(nodeid + "\\n")
+"""
 
 
 class Edit(NamedTuple):
@@ -48,6 +66,7 @@ FAILING_TESTS = [
     Edit("marked test", "tests/test_paid.py", f"import pytest\n\n\n@pytest.mark.paid\n{_FAILING}"),
     Edit("test in another folder", "manual/test_by_hand.py", _FAILING),
 ]
+IN_A_MEMBER, IN_A_MIGRATION = _faults("in a member", _MEMBER), _faults("in a migration", _MIGRATION)
 IN_THE_PACKAGE, BESIDE_IT = _faults("in the package", SOURCE), _faults("in a script", _SCRIPT)
 
 
@@ -65,17 +84,24 @@ class Mix:
     test_paths: str
     mypy_paths: str
     formatter: str
+    is_workspace: bool
     edits: tuple[Edit, ...]
 
     @classmethod
     def drawn(cls, seed):
-        """Any 16 seeds in a row pair each manager with each place."""
+        """The first 16 seeds pair each manager with each place, or with one that is not read."""
         draw = random.Random(seed)
         edits = [ALWAYS_RED, *map(draw.choice, (HARMLESS, FAILING_TESTS))]
-        edits += map(draw.choice, (IN_THE_PACKAGE, BESIDE_IT))
+        edits += map(draw.choice, (IN_THE_PACKAGE, BESIDE_IT, IN_A_MIGRATION))
+        manager, place = MANAGERS[seed % 4], PLACES[(seed + seed // 4) % 4]
+        if seed % 3 == 1:
+            place = list(UNREAD_PLACES)[seed // 3 % 3]
+        if is_workspace := manager == "uv":
+            edits.append(draw.choice(IN_A_MEMBER))
         return cls(
-            manager=MANAGERS[seed % 4],
-            place=PLACES[(seed + seed // 4) % 4],
+            manager=manager,
+            place=place,
+            is_workspace=is_workspace,
             has_launcher=draw.random() < 0.4,
             rules=draw.choice([("E", "F"), ("F821",), ("F401", "I"), ("E9", "B")]),
             lint_paths=draw.choice([".", "shop", "shop tests"]),
@@ -92,8 +118,15 @@ class Mix:
     def variables(self):
         return {"SHOP_MODE": "trial"} if self.needs_variable else {}
 
+    @property
+    def test_line(self):
+        return self._assignments("{}={} ") + self._test()
+
     def files(self):
         found = {
+            _MIGRATION: 'STEPS = ["create"]\n',
+            "conftest.py": _NOTING_EACH_TEST,
+            "tests/test_bill.py": _PAID,
             SOURCE: _TYPED,
             _SCRIPT: 'TITLE = "Sales"\n',
             "manual/test_printer.py": "def test_printer() -> None:\n    assert len([1]) == 1\n",
@@ -105,7 +138,12 @@ class Mix:
                 "import os\n\n\ndef test_mode() -> None:\n"
                 '    assert os.environ["SHOP_MODE"] == "trial"\n'
             )
-        return found | self._manifest() | getattr(self, f"_{self.place}")()
+        if self.is_workspace:
+            found[_MEMBER] = _TYPED
+            found["libs/kit/pyproject.toml"] = pyproject("kit", _BUILD)
+            found["libs/kit/tests/test_kit.py"] = _FAILING.replace("3", "2")
+        tasks = self._unread if self.place in UNREAD_PLACES else getattr(self, f"_{self.place}")
+        return found | self._manifest() | tasks()
 
     def _manifest(self):
         needs = ["pytest", "ruff"]
@@ -119,6 +157,8 @@ class Mix:
             group = "".join(f'{name} = "*"\n' for name in needs)
             return {"pyproject.toml": f"{POETRY}\n[tool.poetry.group.dev.dependencies]\n{group}"}
         more = f"[dependency-groups]\ndev = {needs}\n{PDM if self.manager == 'pdm' else ''}"
+        if self.is_workspace:
+            more += '[tool.uv.workspace]\nmembers = ["libs/*"]\n'
         return {"pyproject.toml": pyproject(more=more)}
 
     def _launched(self, *commands):
@@ -143,9 +183,15 @@ class Mix:
     def _assignments(self, form):
         return "".join(form.format(*each) for each in self.variables.items())
 
+    def _unread(self):
+        file, form = UNREAD_PLACES[self.place]
+        return {
+            file: form.format(self.test_line),
+            "scripts/lint.sh": self._script()["scripts/lint.sh"],
+        }
+
     def _make(self):
-        test = self._assignments("{}={} ") + self._test()
-        targets = {"tidy": self._fixers(), "lint": self._checks(), "test": [test]}
+        targets = {"tidy": self._fixers(), "lint": self._checks(), "test": [self.test_line]}
         rules = ("\n\t".join([f"{name}:", *lines]) for name, lines in targets.items() if lines)
         return {"Makefile": "\n\n".join(rules) + "\n"}
 

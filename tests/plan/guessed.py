@@ -9,6 +9,17 @@ SETTINGS = 'formatter = "auto"\n'
 
 
 def write_plan(root, files=()):
+    return _written(root, files)[0]
+
+
+def question_about(root, files):
+    """Where the root project's question points, as `file:line`. Its plan must run no test."""
+    projects, questions = _written(root, files)
+    assert projects[""].test == ""
+    return f"{questions[''].file}:{questions[''].line}"
+
+
+def _written(root, files):
     project = Project(root)
     for path, content in dict(files).items():
         project.write(path, content)
@@ -17,10 +28,10 @@ def write_plan(root, files=()):
             if not (root / path).exists():
                 project.write(path, content)
         project.git("init", "-q")
-    planning.write(root.resolve())
+    planned = planning.write(root.resolve())
     parsed = plan.parse(project.read(plan.PATH).lstrip("\ufeff"))
     assert not parsed.problem
-    return parsed.projects
+    return parsed.projects, planned.questions
 
 
 def workflow(steps, job=""):

@@ -9,8 +9,8 @@ import shutil
 import pytest
 import yaml
 
-from tests.plan.generated import INSTALL, WORKFLOW, Mix
-from tests.plan.shop import PLAN, adopt, stop_after_adding, told
+from tests.plan.generated import INSTALL, UNREAD_PLACES, WORKFLOW, Mix
+from tests.plan.shop import PLAN, adopt, stop_after_adding, told, try_to_adopt
 from tests.support import programs
 from tests.support.project import Project
 
@@ -18,10 +18,10 @@ pytestmark = pytest.mark.slow
 SEEDS = range(int(os.environ.get("PLAN_SEEDS", "12")))
 LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
 COMMANDS = {
-    "make": "make lint test",
-    "script": "sh scripts/lint.sh; sh scripts/test.sh",
+    "make": ["make lint", "make test"],
+    "script": ["sh scripts/lint.sh", "sh scripts/test.sh"],
     # In CI, tox would list the packages with a pip that its empty environment lacks.
-    "tox": "tox --no-list-dependencies -e lint,py",
+    "tox": ["tox --no-list-dependencies -e lint,py"],
 }
 
 
@@ -40,6 +40,7 @@ class Oracle:
             "PATH": os.pathsep.join([*map(str, path), os.environ["PATH"]]),
             "PIP_NO_COMPILE": "0",  # pip reads this one backwards.
             "VIRTUALENV_NO_SEED": "1",
+            "TESTS_THAT_RAN": str(folder.with_name("ran-by-the-repository")),
         }
         if mix.place == "tox":
             # Or else the manager's `run` would take tox's empty environment for the project's.
@@ -48,12 +49,13 @@ class Oracle:
         self.clone.commit("Lock")
 
     def complaint(self):
-        """What the first command that fails prints. Empty where all pass."""
+        """What the commands that fail print. Empty where all pass."""
+        complaints = []
         for step in self._steps():
             done = self.clone.run("sh", "-ec", step["run"], **step.get("env", {}))
             if done.returncode:
-                return f"{step['run']}\n{done.stdout}{done.stderr}"
-        return ""
+                complaints.append(f"{step['run']}\n{done.stdout}{done.stderr}")
+        return "\n".join(complaints)
 
     def complaint_after(self, edit):
         with (self.clone / edit.path).open("a") as file:
@@ -65,7 +67,9 @@ class Oracle:
     def _steps(self):
         if self.mix.place == "workflow":
             return yaml.safe_load(self.clone.read(WORKFLOW))["jobs"]["check"]["steps"][1:]
-        return [{"run": COMMANDS[self.mix.place]}]
+        if self.mix.place in UNREAD_PLACES:
+            return [{"run": "sh scripts/lint.sh"}, {"run": self.mix.test_line}]
+        return [{"run": command} for command in COMMANDS[self.mix.place]]
 
 
 def undo(project):
@@ -77,13 +81,18 @@ def undo(project):
 def test_the_gate_agrees_with_the_repositorys_own_commands(shop, tmp_path, seed):
     """Where they are red for a new fault it is not green, and where they are green it lets go."""
     mix = Mix.drawn(seed)
-    project = shop(mix.files())
+    ran = tmp_path / "ran-by-the-gate"
+    project = shop(mix.files(), env={"TESTS_THAT_RAN": str(ran)})
     oracle = Oracle(project, mix, tmp_path / "clone")
     for lock in (oracle.clone / name for name in LOCKS):
         if lock.exists():
             shutil.copy(lock, project.root)
             project.git("add", lock.name)
     project.configure(autofix="off")
+    if mix.place in UNREAD_PLACES:
+        code, said = try_to_adopt(project)
+        assert (code, f"{UNREAD_PLACES[mix.place][0]}:" in said, ran.exists()) == (1, True, False)
+        project.replace(PLAN, 'test = ""', f"test = '{mix.test_line}'")
     adopt(project)
 
     disagreements, verdicts = [], set()
@@ -97,5 +106,7 @@ def test_the_gate_agrees_with_the_repositorys_own_commands(shop, tmp_path, seed)
         if not complaint and "decision" in reply:
             disagreements.append(f"{edit.name}: the commands are green, despite {told(reply)}")
 
+    by_the_repository = (tmp_path / "ran-by-the-repository").read_text().split()
+    assert set(ran.read_text().split()) == set(by_the_repository)
     assert verdicts == {"red", "green"}, oracle.complaint()
     assert not disagreements, "\n".join([*disagreements, project.read(PLAN), str(mix)])

@@ -15,29 +15,21 @@ SPELLINGS = {
         "makefile": 'RUN ?= poetry run\nARGS = -m "not live"\ntest: unit\nunit:\n'
         "\tSHOP_DB=test.db \\\n\t  $(RUN) python -m pytest $(ARGS) tests\n"
     },
-    "make in make": {"Makefile": f"test:\n\t$(MAKE) run-all SHOP_DB=test.db\nrun-all:\n\t{BARE}\n"},
+    "make in make": {"Makefile": f"test:\n\tSHOP_DB=test.db $(MAKE) run-all\nrun-all:\n\t{BARE}\n"},
     "a Makefile with CRLF and a BOM": {"Makefile": f"test:\r\n\t{LINE}\r\n".encode("utf-8-sig")},
     "just": {"justfile": f'export SHOP_DB := "test.db"\n\ntest *args:\n  {BARE} {{{{args}}}}\n'},
     "just's parameter": {"Justfile": f'@test $SHOP_DB="test.db":\n    uv run {BARE}\n'},
     "a script": {
         "scripts/test": '#!/bin/sh -e\ncd "$(dirname "$0")/.."\nSHOP_DB=test.db\nexport SHOP_DB\n'
-        f'# pytest --old\n${{PREFIX}}coverage run -m {BARE} "$@" 2>&1 | tee log\n'
+        f'# pytest --old\ncoverage run -m {BARE} "$@" 2>&1 | tee log\n'
     },
     "a script that make starts": {
         "Makefile": "test:\n\tSHOP_DB=test.db ./scripts/go.sh\n",
         "scripts/go.sh": f"if true; then\n  {BARE}\nfi\n",
     },
-    "a script that reads another": {
-        "scripts/test.sh": f". scripts/shared.sh\nsource .venv/bin/activate\n{BARE}\n",
-        "scripts/shared.sh": "export SHOP_DB=test.db PATH=$PATH:bin\n",
-    },
-    "nox": {
-        "noxfile.py": "import nox\n@nox.session\ndef tests(session):\n    session.run('pytest', "
-        "'-m', 'not live', *(session.posargs or ['tests']), env={'SHOP_DB': 'test.db'})\n"
-    },
-    "Hatch": {
-        "pyproject.toml": '[tool.hatch.envs.default]\nenv-vars = { SHOP_DB = "test.db" }\n'
-        "scripts.test = 'pytest -m \"not live\" {args:tests}'\n"
+    "a script that activates": {
+        "scripts/test.sh": "source .venv/bin/activate\nexport SHOP_DB=test.db PATH=$PATH:bin\n"
+        f"{BARE}\n",
     },
     "PDM's scripts": {
         "pyproject.toml": f"[tool.pdm.scripts]\ntest.cmd = '{BARE}'\ntest.env.SHOP_DB = 'test.db'\n"
@@ -46,14 +38,12 @@ SPELLINGS = {
         "Taskfile.yml": f"env: {{SHOP_DB: test.db}}\ntasks:\n  test:\n    cmds:\n    - {BARE}\n"
     },
     "a workflow": workflow(
-        f"    - run: {BARE}\n      env:\n        TOKEN: ${{{{ secrets.TOKEN }}}}\n",
+        f"    - run: {BARE}\n      env:\n        CODECOV_TOKEN: ${{{{ secrets.TOKEN }}}}\n",
         "    env:\n      SHOP_DB: test.db\n",
     ),
-    "GitLab": {".gitlab-ci.yml": f"test:\n  variables: {{SHOP_DB: test.db}}\n  script: {BARE}\n"},
-    "tox": pytest.param(
-        {"tox.ini": f"[a]\nv = SHOP_DB=test.db\n[testenv]\nsetenv = {{[a]v}}\ncommands = {BARE}\n"},
-        marks=pytest.mark.slow,
-    ),
+    "tox": {
+        "tox.ini": f"[a]\nv = SHOP_DB=test.db\n[testenv]\nsetenv = {{[a]v}}\ncommands = {BARE}\n"
+    },
 }
 
 
@@ -69,22 +59,22 @@ def test_the_marker_and_the_variable_reach_the_plan(tmp_path, files):
         ("test-fast:\n\tpytest tests/unit\ntest:\n\tpytest\n", "pytest"),
         ('test-live:\n\tpytest -m live\ntest:\n\tpytest -m "not live" tests\n', SAFE),
         ("test:\n\tpytest tests/unit\n\tpytest tests/api\n", "pytest tests/unit tests/api"),
-        ("unit:\n\tpytest tests/unit\napi:\n\tpytest tests/api\n", "pytest tests/unit tests/api"),
-        ("test:\n\tpytest -m a\n\tpytest -m b\n", "pytest -m '(a) or (b)'"),
         ("test:\n\tpytest -x --lf --cov shop -n 4 --junitxml=a.xml -W error\n", "pytest -W error"),
         ("test:\n\tcd tests && pytest unit\n", "cd tests && pytest unit"),
         ("test:\n\t(cd shop && ls) && pytest tests\n", "pytest tests"),
-        ("test:\n\tPYTEST_ADDOPTS='-k fast' pytest\n", "pytest -k fast"),
-        ("test:\n\tdocker compose run --rm app pytest -m 'not live' tests\n", SAFE),
+        ("test:\n\tpytest --cov -m 'not live' tests\n", SAFE),
+        ("test:\n\tpython -m unittest discover -v -s tests/unit\n", "pytest tests/unit"),
+        ("test:\n\tpython -m unittest tests.api.test_b\n", "pytest tests/api/test_b.py"),
     ],
 )
 def test_which_tests_run(tmp_path, makefile, command):
     assert write_plan(tmp_path, {"Makefile": makefile})[""].test == command
 
 
-def test_the_ci_adds_the_tests_that_need_nothing(tmp_path):
+def test_tests_that_only_the_ci_runs_are_named(tmp_path):
     files = {"Makefile": "test:\n\tpytest tests/unit\n"} | workflow("    - run: pytest tests/api\n")
-    assert write_plan(tmp_path, files)[""].test == "pytest tests/unit tests/api"
+    found = write_plan(tmp_path, files)[""]
+    assert (found.test, found.not_run) == ("pytest tests/unit", ["pytest tests/api"])
 
 
 @pytest.mark.parametrize("job", ["", "    services: {db: {image: postgres}}\n"])
@@ -100,12 +90,24 @@ def test_the_ci_never_adds_what_the_developers_command_leaves_out(tmp_path, job)
         ("$$(mktemp -d)/a.db", "{tmp}/a.db"),
         ("$(CURDIR)/a.db", "{project}/a.db"),
         ("$$TEST_DB", "${TEST_DB}"),
-        ("$$(./new-database)", "$(./new-database)"),
+        ("$${TEST_DB:-a.db}", "${TEST_DB:-a.db}"),
     ],
 )
 def test_a_variable_that_is_computed_never_falls_back_on_its_default(tmp_path, assigned, value):
     files = {"Makefile": f"test:\n\tSHOP_DB={assigned} pytest\n", "shop/a.py": "DB = 'SHOP_DB'\n"}
     assert write_plan(tmp_path, files)[""].env == {"SHOP_DB": value}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "-include .env.mine\nexport\ntest:\n\tpytest\n"},
+        {"Taskfile.yml": "dotenv: [.env.mine]\ntasks:\n  test:\n    cmds: [pytest]\n"},
+    ],
+)
+def test_a_file_of_variables_that_the_runner_may_lack_is_optional(tmp_path, files):
+    found = write_plan(tmp_path, files)[""]
+    assert (found.test, found.env_files, found.optional_env_files) == ("pytest", (), [".env.mine"])
 
 
 def test_a_file_of_variables_is_named_and_not_copied(tmp_path):
@@ -118,8 +120,11 @@ def test_a_file_of_variables_is_named_and_not_copied(tmp_path):
     ("recipes", "commands"),
     [
         ("ruff check --select I --fix .", ["ruff check"]),
-        ("ruff check --fix --ignore F401 --line-length 70", ["ruff check --line-length 70"]),
-        ("ruff check shop; ruff check .", ["ruff check ."]),
+        (
+            "ruff check --fix --ignore F401 --line-length 70",
+            ["ruff check --ignore F401 --line-length 70"],
+        ),
+        ("ruff check .; ruff check -q", ["ruff check ."]),
         ("ruff check --select I; ruff check shop", ["ruff check --select I", "ruff check shop"]),
         ("ruff check --output-format github $(CURDIR)/shop", ["ruff check shop"]),
         ("ruff check --select ALL || true", []),
@@ -151,8 +156,7 @@ def test_what_the_gate_does_not_run_is_listed(tmp_path):
     assert found.not_run == ["pyright", "alembic check", "cd shop && npm test", "vermin ."]
 
 
-def test_a_check_that_is_repeated_for_other_pythons_runs_once_and_the_rest_is_named(tmp_path):
+def test_a_check_that_is_repeated_for_other_pythons_runs_for_each(tmp_path):
     calls = [f"mypy --python-version={version} shop" for version in ("3.13", "3.9")]
     found = write_plan(tmp_path, {"Makefile": "lint:\n" + "".join(f"\t{c}\n" for c in calls)})[""]
-    assert [str(command) for command in found.commands("types")] == calls[:1]
-    assert list(found.not_run) == calls[1:]
+    assert [str(command) for command in found.commands("types")] == calls

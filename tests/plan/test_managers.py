@@ -83,16 +83,13 @@ def test_with_no_lock_a_bug_blocks_and_nothing_is_written(shop, manager):
     assert not [*project.root.glob("*.lock"), *project.root.glob(".pdm*"), *in_the_venv(project)]
 
 
-@pytest.mark.parametrize("has_a_config", [False, True])
-def test_with_no_lock_pdm_is_fetched_only_where_it_may_know_more(shop, tmp_path, has_a_config):
-    (tmp_path / "config" / ("pdm" if has_a_config else "other")).mkdir(parents=True)
-    env = {"XDG_CONFIG_HOME": str(tmp_path / "config")}
-    lists = f'{PDM}[tool.pdm.dev-dependencies]\ntest = ["six=={OLD}"]'
-    project = shop({"pyproject.toml": pyproject(more=lists)} | NEEDS_THE_OLD, env=env)
+def test_pdm_installs_an_editable_sibling(shop):
+    lists = f'{PDM}[tool.pdm.dev-dependencies]\ndev = ["-e kit @ file:///${{PROJECT_ROOT}}/kit"]'
+    build = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
+    kit = {"kit/pyproject.toml": pyproject("kit", build), "kit/src/kit/__init__.py": "A = 1\n"}
+    project = shop({"pyproject.toml": pyproject(more=lists)} | kit | needing("kit", "kit.A == 1"))
     adopt(project)
-    asked = "import importlib.metadata as m; print(m.distribution('six').read_text('INSTALLER'))"
-    installer = project.gate("run", "python", "-c", asked).stdout.strip()
-    assert (installer, version_of_six(project)) == ("pdm" if has_a_config else "uv", OLD)
+    assert "test_needs" in stop_after(project, "kit/src/kit/__init__.py", "1", "2").block
 
 
 @pytest.mark.parametrize("manager", OTHERS)

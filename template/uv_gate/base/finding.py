@@ -28,6 +28,7 @@ class Lack(StrEnum):
     """What a test may fail for want of."""
 
     MODULE = "module"
+    VERSION = "right version of"
     FIXTURE = "fixture"
     PLUGIN = "plugin"
     SETTINGS = "settings"

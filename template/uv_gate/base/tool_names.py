@@ -11,19 +11,10 @@ TYPE_CHECKERS: dict[str, tuple[str, ...]] = {
 FORMATTERS: dict[str, tuple[str, ...]] = {"ruff": (".ruff.toml", "ruff.toml"), "black": ()}
 HOOK_RUNNERS = {"pre-commit": (".pre-commit-config.yaml",), "prek": ("prek.toml",)}
 CONFIGS = TYPE_CHECKERS | FORMATTERS | HOOK_RUNNERS
-ON_PYPI = (
-    *(
-        "flake8",
-        "pylint",
-        "pyflakes",
-        "pycodestyle",
-        "pydocstyle",
-        "codespell",
-        "bandit",
-        "vulture",
-    ),
-    *("deptry", "interrogate", "yamllint", "typos", "djlint", "sqlfluff", "pip-audit", "isort"),
+CHECKERS = (
+    *("flake8", "pylint", "pyflakes", "pycodestyle", "pydocstyle", "codespell", "bandit"),
+    *("vulture", "deptry", "interrogate", "yamllint", "typos", "djlint", "isort"),
     *FORMATTERS,
     *TYPE_CHECKERS,
 )
-"""Checkers that `uvx` can run by their name."""
+"""They change no file unless an option tells them to, and `uvx` can run them by their name."""

@@ -16,6 +16,11 @@ NAME = "tests"
 
 def explained(project: PreparedProject, change: Change, report: Report) -> Report:
     """With the causes that only a look beyond this run can give, or take away."""
+    failures = dict(report.failures)
+    for test, failure in report.failures.items():
+        cause = failure.cause or failure_causes.of_another_version(project, failure.message)
+        failures[test] = failure._replace(cause=cause)
+    report = report._replace(failures=failures)
     report = services.with_the_turns_faults_red(project, change, report)
     return worktree_files.with_what_is_missing(project.checkout.repository, change, report)
 

@@ -11,7 +11,7 @@ from uv_gate.base.wording import some
 from uv_gate.checks.hook_rewrites import Originals
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
-from uv_gate.project import settings
+from uv_gate.project import masking, settings
 from uv_gate.project.checkout import Project, RunMode
 from uv_gate.tools import providing
 from uv_gate.tools.base import Call
@@ -60,7 +60,9 @@ def _tracked_or_new(project: PreparedProject, candidates: list[str]) -> list[str
 def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
     tool = providing.chosen(project)[NAME]
     command, variables = providing.command(project, tool, Call())
-    command += ["run", "--color=never", "--config", str(_config(project)), "--files"]
+    # Given a config, prek would pass over those in the folders below.
+    config = [] if tool.name == "prek" else ["--config", str(_config(project))]
+    command += ["run", "--color=never", *config, "--files"]
     variables |= {"SKIP": f"{_DOUBLED},{_ABOUT_A_COMMIT}", **project.keeping_the_lock()}
     if project.copy:
         variables["UV_NO_SYNC"] = "1"  # A hook's `uv run` would install the copy into `.venv`.
@@ -80,7 +82,8 @@ def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
     for (hook, path), text in said.items():
         scope = ["--files", path] if path else ["--all-files"]
         remedy = f"Repeat: {providing.lines(project, NAME, tool, 'run', hook, *scope)[0]}"
-        findings.append(Finding(NAME, path, 0, hook, text.strip() or "failed", remedy))
+        message = masking.masked(project, text.strip() or "failed")
+        findings.append(Finding(NAME, path, 0, hook, message, remedy))
     return findings
 
 

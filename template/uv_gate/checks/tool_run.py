@@ -1,20 +1,23 @@
 """Run the tool of a check, and read its errors as findings."""
 
 import os
-import re
+import weakref
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from uv_gate.base import files, notebooks, stale_caches
 from uv_gate.base.errors import NotVerifiedError
-from uv_gate.base.finding import FATAL, Finding, Weight
+from uv_gate.base.finding import FATAL, Finding
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Tree
 from uv_gate.project import settings
 from uv_gate.project.checkout import Project
-from uv_gate.tools import concessions, providing, repair
+from uv_gate.tools import providing, repair
 from uv_gate.tools.base import UNFORMATTED, Call, Error, Tool
 from uv_gate.tools.output import failure
+
+_WHOLE_RUNS: "weakref.WeakKeyDictionary[Tree, dict[str, list[Error]]]" = weakref.WeakKeyDictionary()
 
 
 def run(check: str, project: PreparedProject, named: list[str] | None = None) -> list[Finding]:
@@ -28,14 +31,10 @@ def run(check: str, project: PreparedProject, named: list[str] | None = None) ->
     lines = providing.lines(project, check, tool, *tool.dry_run)
     found: list[Finding] = []
     for call, line in zip(calls, lines, strict=True):
-        reached = [p for p in named or () if tool.reaches(project, call, project.path_of(p))]
-        attempt = partial(_errors, project, tool, call, reached)
-        errors = repair.on_failure(project, tool.name, attempt) if reached or named is None else []
-        if stuck := next((error for error in errors if error.rule == FATAL), None):
-            name = tool.concession(project, call, stuck)
-            if name and name not in concessions.made(project, tool.name) and not named:
-                return _run_with_concession(check, project, stuck, name)
-            _raise_if_not_the_projects(check, tool, stuck)
+        if named is None:
+            errors = _run_once(project, tool, call)
+        else:
+            errors = _run_on(project, tool, call, named)
         known = {finding[:5] for finding in found}  # Two calls may find the same.
         own = _findings(check, project, tool, errors, f"Repeat: {line}")
         found += [f for f in own if f[:5] not in known and _is_about(project, f, named)]
@@ -59,8 +58,25 @@ def _has_code(check: str, project: Project) -> bool:
     return bool(project.python_files()) or (check == "lint" and any(own))
 
 
+def _run_once(project: PreparedProject, tool: Tool, call: Call) -> list[Error]:
+    """A command that covers a workspace stands in each member's plan, and they share its run."""
+    folder = os.path.normpath(project.folder / call.folder)
+    key = repr([tool.line, call._replace(folder=folder), project.environment.fingerprint])
+    runs = {} if project.copy else _WHOLE_RUNS.setdefault(project.checkout.tree, {})
+    if key not in runs:
+        runs[key] = repair.on_failure(project, tool.name, partial(_errors, project, tool, call, []))
+    return runs[key]
+
+
+def _run_on(project: PreparedProject, tool: Tool, call: Call, named: list[str]) -> list[Error]:
+    reached = [path for path in named if tool.reaches(project, call, project.path_of(path))]
+    if not reached:
+        return []
+    return repair.on_failure(project, tool.name, partial(_errors, project, tool, call, reached))
+
+
 def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) -> list[Error]:
-    """With their paths from the project's folder."""
+    """With absolute paths."""
     # mypy takes a file of the same size and second for unchanged, and quick edits can be both.
     # A cache of their own keeps that from ever reaching a verdict, and so for a copy's files.
     cache = "copies" if project.copy else "cache"
@@ -69,23 +85,17 @@ def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) 
     if cache == "cache" and (kept := variables.get("MYPY_CACHE_DIR")):
         stale_caches.before_a_run(Path(kept), (project.root / p for p in project.python_files()))
     folder = project.folder / call.folder
-    given = [files.relative(project.folder / path, folder) for path in named]
-    given = [f"./{path}" if path.startswith(("-", "@")) else path for path in given]
-    command += [*tool.dry_run, *tool.reporting, *(given or files.expanded(call.targets, folder))]
+    targets = files.expanded(call.targets, folder)
+    if named:
+        given = (files.relative(project.folder / path, folder) for path in named)
+        targets = [f"./{path}" if path.startswith(("-", "@")) else path for path in given]
+        command += tool.for_named_files(project, call)
+    command += [*tool.dry_run, *tool.reporting, *targets]
     with project.run(command, folder, **variables | tool.reporting_variables()) as output:
         errors = list(tool.errors(output)) if output.code else []
         if output.code and not errors:
             raise failure(tool.name, output)
-    return [error._replace(file=os.path.join(call.folder, error.file)) for error in errors]
-
-
-def _raise_if_not_the_projects(check: str, tool: Tool, stuck: Error) -> None:
-    if stuck.in_package:
-        raise NotVerifiedError(
-            f"{tool.name} cannot read {stuck.in_package}, of an installed package: "
-            f"{stuck.message}. Name a newer {tool.name} or an older package, or put "
-            f'skip = ["{check}"] into {settings.PATH}.'
-        )
+    return [error._replace(file=os.path.join(folder, error.file)) for error in errors]
 
 
 def _findings(
@@ -93,6 +103,13 @@ def _findings(
 ) -> Iterator[Finding]:
     for file, line, rule, message, cell in errors:
         path = project.path_of(file)
+        if rule == FATAL and "site-packages" in file:
+            module = file.partition("site-packages")[2][1:]
+            raise NotVerifiedError(
+                f"{tool.name} cannot read {module}, of an installed package: {message}. Name a "
+                f"newer {tool.name}, a newer Python in its config or an older package, or put "
+                f'skip = ["{check}"] into {settings.PATH}.'
+            )
         if cell:
             line, message = notebooks.located(project.root / path, cell, line, message)
         if rule == UNFORMATTED:
@@ -103,23 +120,3 @@ def _findings(
 
 def _is_about(project: Project, finding: Finding, named: list[str] | None) -> bool:
     return not named or finding.rule == FATAL or project.local(finding.path) in named
-
-
-def _run_with_concession(
-    check: str, project: PreparedProject, stuck: Error, name: str
-) -> list[Finding]:
-    tool, tree = providing.chosen(project)[check], project.checkout.tree
-    made = concessions.made(project, tool.name)
-    causes = list(
-        map(project.path_of, [stuck.file, *re.findall(r'"([^"]+\.pyi?)"', stuck.message)])
-    )
-    concessions.note(
-        project, tool.name, made | {name: {path: tree.files.get(path) for path in causes}}
-    )
-    findings = run(check, project)
-    if any(finding.rule == FATAL for finding in findings):
-        concessions.note(project, tool.name, made)
-    elif not stuck.in_package and not project.copy:
-        said = f"{tool.name} runs {name} until {causes[0]} is mended or excluded: {stuck.message}"
-        findings.append(Finding(check, causes[0], 0, "concession", said, "", Weight.NOTICE))
-    return findings

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from uv_gate import tools
 from uv_gate.base import files
+from uv_gate.checks import extra
 from uv_gate.envs import building
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project.checkout import Checkout
@@ -75,4 +77,16 @@ def _as_the_gate_would(
         tool for tool in tools.everything() if tool.name in (words[0], words[0].split("-")[0])
     )
     layers = providing.program(project, owner)[1] if (owner := next(owners, None)) else []
-    return words, launcher.with_import_path(project, project.variables(*layers)), here
+    if owner or _is_a_check(project, words):
+        return words, launcher.with_import_path(project, project.variables(*layers)), here
+    # The plan's variables may name a test database, which a migration must not get.
+    variables = project.environment.variables() | dict(project.settings.env)
+    variables["PYTHONPYCACHEPREFIX"] = str(project.checkout.store.bytecode)
+    return words, launcher.with_import_path(project, variables), here
+
+
+def _is_a_check(project: PreparedProject, words: list[str]) -> bool:
+    """One of `extra_checks`, or the tests under another runner."""
+    line, extras = " ".join(words), map(extra.as_line, project.settings.extra_checks)
+    is_a_test = re.search(r"-m (unittest|pytest)\b|\b(manage\.py|django|django-admin) test\b", line)
+    return bool(is_a_test) or not {line, shlex.join(words)}.isdisjoint(extras)

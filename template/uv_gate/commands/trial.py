@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base import files
-from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.base.store import Store
 from uv_gate.commands import adopt, check
@@ -40,8 +39,8 @@ def _plan_and_check(copy: Path, base: str | None) -> Verdict | None:
     from uv_gate.commands.adopt import planning, trying
 
     planned = planning.write(copy)
-    if planned.doubts:
-        raise NotVerifiedError(planned.doubts[0])
+    for question in planned.questions.values():
+        print(planning.what_was_not_followed(question))
     checked = trying.until_it_holds(copy, planned.evidence)
     print(*adopt.tables(Checkout.open(copy)), sep="\n")
     if base is None:

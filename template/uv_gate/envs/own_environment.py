@@ -5,6 +5,7 @@ So it holds nothing stale or undeclared, and no environment of the user's is eve
 
 import os
 import posixpath
+import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -88,14 +89,20 @@ def declarations(project: Project) -> object:
         repr([*tables, *(manifest.get("tool", name) for name in _TABLES)]),
         plan[: plan._fields.index("test")],
         [source.lines for source in requirements.in_workspace(manifest)],
-        [requirements.in_file(project.folder / name) for name in plan.requirements],
+        [requirements.in_file(project.folder / name) for name in _lists(project)],
         [files.read_text(project.folder / name) for name in _FILES],
     ]
 
 
+def _lists(project: Project) -> list[str]:
+    """The plan's files of requirements, and any that a manifest may read its dependencies from."""
+    manifests = "\n".join(files.read_text(project.folder / name) for name in paths.MANIFESTS)
+    return [*project.plan.requirements, *re.findall(r"[\w./-]+\.(?:txt|in)\b", manifests)]
+
+
 def is_made_from(project: Project, path: str) -> bool:
     name = posixpath.basename(path)
-    is_listed = project.local(path) in project.plan.requirements or "requirements" in path
+    is_listed = project.local(path) in _lists(project) or "requirements" in path
     return paths.is_within(path, project.name) and (
         is_listed or name in (*_FILES, *paths.MANIFESTS)
     )

@@ -1,16 +1,25 @@
 """A project whose environment is ready. Whatever runs its code asks for one of these."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uv_gate.base import paths, process
 from uv_gate.envs.environment import Environment
 from uv_gate.git.change import Tree
-from uv_gate.project import variables
+from uv_gate.project import masking, variables
 from uv_gate.project.checkout import CheckoutCopy, Project
+
+
+class _MaskedOutput(process.Output):
+    """Its tail goes into messages. Its streams stay as they are, for the code that parses them."""
+
+    project: Project
+
+    def tail(self, size: int = 1200) -> str:
+        return masking.masked(self.project, super().tail(size))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,11 +52,15 @@ class PreparedProject(Project):
     def for_seconds(self, seconds: float) -> "PreparedProject":
         return replace(self, checkout=self.checkout.for_seconds(seconds))
 
+    @contextmanager
     def run(
         self, command: str | Sequence[str], folder: Path | None = None, /, **more: str
-    ) -> AbstractContextManager[process.Output]:
+    ) -> Iterator[process.Output]:
         env = self.variables() | more
-        return process.run(command, folder or self.folder, env, self.checkout.deadline)
+        with process.run(command, folder or self.folder, env, self.checkout.deadline) as output:
+            masked = _MaskedOutput(*output)
+            masked.project = self
+            yield masked
 
     def keeping_the_lock(self) -> dict[str, str]:
         """Variables for a command of the project's own, whose `uv run` could rewrite the lock."""

@@ -15,7 +15,8 @@ def from_the_root(project: Project, *words: str) -> str:
 
 def launcher(project: Project, *, is_plain: bool = True) -> list[str]:
     """What goes before a command in this folder: `uv run` where that does as the gate does."""
-    has_variables = project.plan.env or project.plan.env_files or project.settings.env
+    plan = project.plan
+    has_variables = any([plan.env, plan.env_files, plan.optional_env_files, project.settings.env])
     is_elsewhere = isinstance(project, PreparedProject) and project.environment.is_gates_own
     if is_plain and project.home.plan.manager == "uv" and not has_variables and not is_elsewhere:
         return ["uv", "run"]

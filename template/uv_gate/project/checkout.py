@@ -157,12 +157,17 @@ class Checkout:
         return sorted(found, key=lambda project: project.name)
 
     def owner(self, path: str) -> "Project":
-        return self.project_at(posixpath.dirname(path))
+        return self.project_at(posixpath.dirname(path.rstrip("/")))
 
     def project_at(self, folder: str) -> "Project":
         if folder not in self._owners:
-            is_project = folder in self.plan.projects or _is_project(self.root, folder)
-            self._owners[folder] = Project(self, folder) if is_project else self.owner(folder)
+            outer = self.owner(folder)
+            covered = self.plan.projects.get(outer.name, ProjectPlan()).covers
+            is_own = _is_project(self.root, folder) and not paths.matches(
+                outer.local(folder), covered
+            )
+            is_project = is_own or folder in self.plan.projects
+            self._owners[folder] = Project(self, folder) if is_project else outer
         return self._owners[folder]
 
     def python_files(self, tree: Tree) -> dict[str, tuple[str, ...]]:

@@ -29,7 +29,8 @@ def _top_levels(name: str, listed: tuple[str, ...]) -> list[str]:
 def shipped(project: Project, tree: Tree | None = None) -> list[str]:
     """The code that the project ships: `src` alone, where there is one."""
     code = top_levels(project, tree)
-    return ["src"] if "src" in code else code
+    members = files.expanded([f"{glob}/src" for glob in project.plan.covers], project.folder)
+    return ["src", *members] if "src" in code else code
 
 
 def affected(checkout: Checkout, change: Change, touched: list[str]) -> list[Project]:

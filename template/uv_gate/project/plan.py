@@ -43,6 +43,8 @@ class ProjectPlan(NamedTuple):
     test: str = "pytest"
     env: Mapping[str, str] = {}
     env_files: Sequence[str] = ()
+    optional_env_files: Sequence[str] = ()
+    covers: Sequence[str] = ()
     lint: Sequence[str] = ()
     format: Sequence[str] = ()
     types: Sequence[str] = ()
@@ -53,8 +55,9 @@ class ProjectPlan(NamedTuple):
     not_run: Sequence[str] = ()
 
     def commands(self, key: str) -> list[Command]:
+        """An empty `test` is no command. It is a question that `adopt` has left open."""
         lines = [self.test] if key == "test" else getattr(self, key, ())
-        return [Command.parse(line, PROGRAMS[key]) for line in lines]
+        return [Command.parse(line, PROGRAMS[key]) for line in lines if line]
 
 
 class Plan(NamedTuple):

@@ -21,19 +21,15 @@ _IN_A_FILE = re.compile(
 
 def of(project: Project, of_a_command: Mapping[str, str] | None = None) -> dict[str, str]:
     found: dict[str, str] = {}
-    # `uv run pytest` loads those too.
-    of_uv = os.environ.get("UV_ENV_FILE", "").split() if project.plan.manager == "uv" else []
-    for name in (
-        *(each for each in of_uv if (project.folder / each).is_file()),
-        *project.plan.env_files,
-    ):
+    for name in project.plan.env_files:
         # `.env` holds one machine's values. Another file may be what keeps tests from real data.
         if not (file := project.folder / name).is_file() and file.name != ".env":
             raise NotVerifiedError(
                 f"{name} is missing, and the checks take variables from it. Create it, or take it "
                 f"out of `env_files` in {plan_file.PATH}."
             )
-        for key, *forms in _IN_A_FILE.findall(files.read_text(file)):
+    for name in env_files(project):
+        for key, *forms in in_file(project.folder / name):
             found[key] = forms[1] or filled_in(project, "".join(forms), found)
     for name, value in {**project.plan.env, **(of_a_command or {})}.items():
         if name not in project.settings.env:
@@ -44,6 +40,18 @@ def of(project: Project, of_a_command: Mapping[str, str] | None = None) -> dict[
                 )
             found[name] = filled_in(project, value, found)
     return found | dict(project.settings.env)
+
+
+def env_files(project: Project) -> list[str]:
+    """From the project's folder, in the order in which they are loaded."""
+    # `uv run pytest` loads those too.
+    of_uv = os.environ.get("UV_ENV_FILE", "").split() if project.plan.manager == "uv" else []
+    return [*of_uv, *project.plan.optional_env_files, *project.plan.env_files]
+
+
+def in_file(file: Path) -> list[tuple[str, str, str, str]]:
+    """Each name with its value, which stands in double quotes, in single quotes or in none."""
+    return _IN_A_FILE.findall(files.read_text(file))
 
 
 def filled_in(project: Project, text: str, known: Mapping[str, str] | None = None) -> str:

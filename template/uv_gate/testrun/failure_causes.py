@@ -22,6 +22,16 @@ _SIGNS = {
     r"|'(\w+)' not found in `markers`",
     Lack.SETTINGS: r"(settings) are not configured|(Apps) aren't loaded yet",
 }
+# A library words it in its own way: "RuntimeError: YAML support is not installed".
+_IN_A_LIBRARYS_WORDS = re.compile(
+    r"""(?m)^(?!Assert)[\w.]*(?:Error|Configured): .*?(?:optional dependency ['"`]?([\w-]+)"""
+    r"""|pip install ['"]?(?:[\w.-]+\[)?(\w[\w-]*)|No package metadata was found for ([\w-]+)"""
+    r"""|(\w[\w-]*)['"`]?(?: support| package| library)? (?:is not|must be|to be) installed)"""
+)
+_OF_ANOTHER_VERSION = re.compile(
+    r"(?m)^ImportError: cannot import name \S+ from '(\w+)"
+    r"|^AttributeError: module '(\w+)[\w.]*' has no attribute"
+)
 _MOST_LEFT_OUT = 3
 # Where a package's name cannot be guessed from what it provides.
 _PACKAGES = {
@@ -56,7 +66,18 @@ def in_pytests_words(message: str) -> Cause | None:
     for lack, pattern in _SIGNS.items():
         if found := re.search(pattern, message):
             return Cause(lack, found[found.lastindex or 0])
-    return None
+    found = _IN_A_LIBRARYS_WORDS.search(message)
+    return Cause(Lack.MODULE, found[found.lastindex or 0]) if found else None
+
+
+def of_another_version(project: PreparedProject, message: str) -> Cause | None:
+    """An installed package lacks a name that the code takes from it."""
+    if not (found := _OF_ANOTHER_VERSION.search(message)):
+        return None
+    name, environment = found[found.lastindex or 0], project.environment
+    folders = [*environment.sites, *environment.layers]
+    is_installed = any((each / n).exists() for each in folders for n in (name, f"{name}.py"))
+    return Cause(Lack.VERSION, name) if is_installed else None
 
 
 def requirement(cause: Cause) -> str:
@@ -105,6 +126,11 @@ def remedy(project: PreparedProject, cause: Cause, test_files: Sequence[str] = (
     """What lets such a test run: mostly a line for gate.toml."""
     if cause.is_outside:
         return _remedy_outside(project, cause)
+    if cause.lack is Lack.VERSION:
+        return (
+            f"Name the version of {cause.name} that the code needs among the project's "
+            f"dependencies, or under `test_packages` in {settings.PATH}."
+        )
     top, arguments = cause.name.split(".")[0], project.settings.pytest_args
     # Also in a project within this one, lest its name be taken for a package on the index.
     inside = (path for path in project.checkout.tree.files if paths.is_within(path, project.name))

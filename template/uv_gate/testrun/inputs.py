@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uv_gate.base import files, paths
 from uv_gate.base.slots import Slot
 from uv_gate.git import watched
-from uv_gate.project import circumstances
+from uv_gate.project import circumstances, variables
 from uv_gate.project.checkout import Project
 from uv_gate.testrun.report import Report
 
@@ -33,7 +33,7 @@ _INPUTS = Slot("runs/inputs", Inputs)
 
 def record(project: Project, report: Report) -> None:
     """After a whole run."""
-    store, given = project.checkout.store, map(project.path_of, project.plan.env_files)
+    store, given = project.checkout.store, map(project.path_of, variables.env_files(project))
     kept = {path for path in report.read if _is_input(project, path)}.union(given)
     beyond = sorted(kept - project.checkout.tree.files.keys())[: watched.MOST]
     stamps, values = watched.stamped(project.root, beyond), circumstances.variables()

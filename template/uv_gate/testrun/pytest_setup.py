@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uv_gate.base import files
+from uv_gate.base.errors import NotVerifiedError
 from uv_gate.envs import building, spelling
 from uv_gate.envs.managers.base import is_installed
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.project import layout, requirements, variables
+from uv_gate.project import layout, plan, requirements, variables
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
 
@@ -45,6 +46,11 @@ class Setup(NamedTuple):
 
 
 def of(project: Project) -> Setup:
+    if not project.plan.test:
+        raise NotVerifiedError(
+            f"no test runs while `test` is empty in {plan.PATH}, since `adopt` could not tell how "
+            f"your tests are run. `uv run .agents/gate.py adopt` says what to fill in."
+        )
     (command,) = project.plan.commands("test")
     folder = Path(os.path.normpath(project.folder / command.folder))
     options, places = split([variables.filled_in(project, w) for w in command.arguments], folder)
@@ -127,9 +133,9 @@ def config(project: Project, more: Mapping[str, str] | None = None) -> str:
 
 def _has_the_default_lists(project: Project) -> bool:
     """Whether a plain `uv run` installs all that the plan does."""
-    plan, sources = project.home.plan, requirements.in_workspace(project.home.manifest)
+    own, sources = project.home.plan, requirements.in_workspace(project.home.manifest)
     listed = (
-        s for s in sources if s.kind in (Kind.GROUP, Kind.EXTRA) and s.name in getattr(plan, s.kind)
+        s for s in sources if s.kind in (Kind.GROUP, Kind.EXTRA) and s.name in getattr(own, s.kind)
     )
     wanted = {"pytest"}.union(*(source.packages for source in listed))
     return wanted <= set[str]().union(*(source.packages for source in sources if source.is_plain))

@@ -1,5 +1,6 @@
 """What a run of pytest showed, as typed data. It is read from the notes of the gate's plugin."""
 
+import itertools
 import re
 import time
 from collections import defaultdict
@@ -12,6 +13,7 @@ from uv_gate.base import files
 from uv_gate.base.finding import Cause, Lack
 from uv_gate.base.node_id import NodeId
 from uv_gate.fence import advice, listening
+from uv_gate.project import masking
 from uv_gate.project.checkout import Project
 from uv_gate.testrun import failure_causes
 
@@ -105,6 +107,9 @@ def read(
     project: Project, folder: Path, ending: Ending, seconds: float, *, is_fenced: bool
 ) -> Report:
     by_process = [files.read_json_lines(file) for file in sorted(folder.iterdir())]
+    for note in itertools.chain(*by_process):
+        _mask(project, note)
+    ending = ending._replace(said=masking.masked(project, ending.said))
     notes = _by_kind([note for own in by_process for note in own])
     outcomes = {NodeId(note["test"]): Outcome(note["outcome"]) for note in notes["outcome"]}
     not_run = sorted(_tests_in(notes["selected"]) - outcomes.keys())
@@ -148,6 +153,21 @@ def progress(folder: Path) -> str:
     if not notes["selected"]:
         return "collecting"
     return f"{len(_tests_of(notes['outcome']))} of {len(_tests_in(notes['selected']))}"
+
+
+def _mask(project: Project, note: dict[str, Any]) -> None:
+    """A secret may stand in a failure's message, or among the parameters in a test's name."""
+
+    def name_of(test: str) -> str:
+        function, bracket, parameters = test.partition("[")
+        return function + bracket + masking.masked(project, parameters)
+
+    if "test" in note:
+        note["test"] = name_of(note["test"])
+    if "tests" in note:
+        note["tests"] = list(map(name_of, note["tests"]))
+    if "failure" in note:
+        note["failure"]["message"] = masking.masked(project, note["failure"]["message"])
 
 
 def _by_kind(notes: Sequence[dict[str, Any]]) -> Notes:

@@ -15,8 +15,6 @@ from uv_gate.project.command import Command, options_and_operands
 from uv_gate.project.plan import folder_name
 
 UNFORMATTED = "unformatted"
-MIGRATIONS = "**/migrations/[0-9][0-9][0-9][0-9]_*.py"
-"""Django writes these, in a style of its own."""
 LINE, BLOCK, FILE = range(3)
 RULES = r"(?:\s*\[(?P<codes>[^\]]*)\])?"
 """The list of rules that may follow a suppression."""
@@ -29,11 +27,6 @@ class Error(NamedTuple):
     message: str
     cell: int = 0
     """In a notebook, from 1. The line is then one of that cell's."""
-
-    @property
-    def in_package(self) -> str:
-        """Its path among the installed packages, if it lies there."""
-        return self.file.partition("site-packages")[2][1:]
 
 
 class Call(NamedTuple):
@@ -63,8 +56,6 @@ class Tool:
     """A pattern for its options that take a value."""
     dropped = ""
     """A pattern for those that fix, or shape its output or exit code. The gate sets its own."""
-    of_style = ""
-    """A pattern for those that hold for checking too, when a command that fixes has them."""
     dry_run: tuple[str, ...] = ()
     """What makes a formatter only look."""
     reporting: tuple[str, ...] = ()
@@ -110,15 +101,11 @@ class Tool:
         """With what the gate must add, so that the call means what it does for the repository."""
         return call
 
-    def concession(self, project: PreparedProject, call: Call, fatal: Error) -> str:
-        """Names another way to run it, which may get past this error. Empty if there is none."""
-        return ""
+    def for_named_files(self, project: Project, call: Call) -> list[str]:
+        """The options with which it passes over a named file that the whole call leaves out."""
+        return []
 
     def covers(self, project: Project, path: str) -> bool:
-        """Whether the repository would have the tool look at this file."""
-        return self.is_hooked(project, path) and not paths.is_migration(path)
-
-    def is_hooked(self, project: Project, path: str) -> bool:
         """By the patterns that the plan took from its pre-commit hook."""
         only, never = project.plan.only.get(self.name, ""), project.plan.never.get(self.name, ())
         names = (path, project.local(path))

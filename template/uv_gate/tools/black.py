@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from uv_gate.base import files, paths
+from uv_gate.base import files
 from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.tools.base import UNFORMATTED, Call, Error, Tool, with_options
+from uv_gate.project.checkout import Project
+from uv_gate.tools.base import UNFORMATTED, Call, Error, Tool
 from uv_gate.tools.output import output_lines
 
 
@@ -16,14 +17,15 @@ class Black(Tool):
     hooks = ("black", "black-jupyter")
     valued = r"-[ltW]|--(config|line-length|\w+-version|workers|include|(\w+-)?exclude)"
     dropped = r"-[qv]|--(check|diff|color|quiet|verbose)"
-    of_style = (
-        r"-[SCxlt]|--(skip-[\w-]+|preview|unstable|config|line-length|target-version|.*clude)"
-    )
     dry_run = ("--check",)
-    # Black caches no file that it would change, and without this formats each such file twice.
-    reporting = ("--fast",)
+    # Black caches no file that it would change, and without `--fast` formats each such file twice.
+    # Under `quiet = true` in its config, only `--verbose` has it name those files.
+    reporting = ("--fast", "--verbose")
 
     def completed(self, project: PreparedProject, call: Call) -> Call:
+        return call._replace(targets=call.targets or ["."])
+
+    def for_named_files(self, project: Project, call: Call) -> list[str]:
         """Only `--force-exclude` holds for a named file, and it replaces the config's own."""
         named = re.search(r"--config[= ](\S+)", " ".join(call.options))
         name = named[1] if named else "pyproject.toml"
@@ -33,8 +35,7 @@ class Black(Tool):
         patterns += re.findall(r"exclude[=\0]([^\0]+)", "\0".join(call.options))
         patterns = [f"(?x:{text}\n)" if "\n" in text else text for text in patterns]
         patterns = [re.sub(r"^\(\?x:\s*\(\?x\)", "(?x:", text) for text in patterns]
-        call = with_options(call, f"--force-exclude={'|'.join([*patterns, paths.MIGRATION])}")
-        return call._replace(targets=call.targets or ["."])
+        return [f"--force-exclude={'|'.join(patterns)}"] if patterns else []
 
     def variables(self, project: PreparedProject, call: Call, cache: Path) -> dict[str, str]:
         return {"BLACK_CACHE_DIR": str(cache)}

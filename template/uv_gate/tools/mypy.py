@@ -16,16 +16,11 @@ from uv_gate.project import layout
 from uv_gate.project.checkout import Project
 from uv_gate.project.command import Command, options_and_operands
 from uv_gate.project.manifest import Manifest
-from uv_gate.tools import concessions
 from uv_gate.tools.base import FILE, LINE, RULES, Call, Error, Tool, has_text, with_options
 from uv_gate.tools.output import output_lines
 
 _ERROR = re.compile(r"(.+?)(?::(\d+))?(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?")
 _SAMPLES = r"^tests?/(.*/)?(fixtures|\w*data|[^/]*-[^/]*)/"
-_NEWER_PYTHON = "for the environment's Python"
-"""It reads installed packages as the oldest Python that the config names would."""
-_WITHOUT_TESTS = "without the tests"
-"""Nothing says that the authors check those, and as committed it cannot."""
 
 
 class Mypy(Tool):
@@ -66,21 +61,9 @@ class Mypy(Tool):
                 call = with_options(call, "--explicit-package-bases")
             scope = self._scope(project, call)
             call = with_options(call, f"--exclude={_SAMPLES}")._replace(targets=scope)
-        if _NEWER_PYTHON in concessions.made(project, self.name):
-            call = with_options(call, f"--python-version={project.environment.python_version}")
         if (project.environment.scripts / self.name).exists():
             return call
         return with_options(call, f"--python-executable={project.environment.python}")
-
-    def concession(self, project: PreparedProject, call: Call, fatal: Error) -> str:
-        if fatal.in_package:
-            return _NEWER_PYTHON
-        is_guessed = f"--exclude={_SAMPLES}" in call.options
-        change = project.checkout.uncommitted()
-        new = (path for path in change.paths if path not in change.before.files)
-        is_old = project.path_of(fatal.file) not in change.paths
-        is_old &= not any(paths.is_test_code(path) and project.owns(path) for path in new)
-        return _WITHOUT_TESTS if is_guessed and is_old else ""
 
     def reaches(self, project: Project, call: Call, path: str) -> bool:
         places = [place for word in call.targets for place in (word, f"src/{word}")]
@@ -90,7 +73,9 @@ class Mypy(Tool):
     def variables(self, project: PreparedProject, call: Call, cache: Path) -> dict[str, str]:
         variables = {"MYPY_CACHE_DIR": str(cache)}
         if f"--exclude={_SAMPLES}" in call.options and "src" in layout.top_levels(project):
-            variables["MYPYPATH"] = paths.search_path(["src", os.getenv("MYPYPATH")])
+            variables["MYPYPATH"] = paths.search_path(
+                [project.folder / "src", os.getenv("MYPYPATH")]
+            )
         return variables
 
     def errors(self, output: Output) -> Iterator[Error]:
@@ -104,15 +89,16 @@ class Mypy(Tool):
         return not call.targets and not self._configured(project, call)
 
     def _scope(self, project: PreparedProject, call: Call) -> list[str]:
-        """The sources and the tests."""
-        places, code = set(layout.top_levels(project)), project.python_files()
-        if _WITHOUT_TESTS not in concessions.made(project, self.name):
-            places |= paths.TEST_FOLDERS
+        """The sources and the tests, from the call's folder."""
+        places, code = {*layout.top_levels(project), *paths.TEST_FOLDERS}, project.python_files()
         # A file that the hook leaves out may be one that mypy cannot even read.
-        left_out = {project.local(path) for path in code if not self.is_hooked(project, path)}
+        left_out = {project.local(path) for path in code if not self.covers(project, path)}
         # It refuses a folder in which its config excludes every file.
         places &= {path.split("/")[0] for path in self._not_excluded(project, call, code)}
-        return paths.fewest(map(project.local, code), places, left_out)
+        return [
+            files.relative(project.folder / place, project.folder / call.folder)
+            for place in paths.fewest(map(project.local, code), places, left_out)
+        ]
 
     def _not_excluded(self, project: Project, call: Call, code: Iterable[str]) -> list[str]:
         given = [table["exclude"] for table in self._tables(project, call) if "exclude" in table]

@@ -1,13 +1,15 @@
 """Which tools a project gets, how the plan calls each, and its program at the right version."""
 
+import re
 import shutil
 from pathlib import Path
 
 from uv_gate import tools
+from uv_gate.base import files
 from uv_gate.base.store import digest
-from uv_gate.envs import layers, managers, spelling
+from uv_gate.envs import layers, managers, own_environment, spelling
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.project import variables
+from uv_gate.project import requirements, variables
 from uv_gate.project.checkout import Project
 from uv_gate.project.plan import PROGRAMS
 from uv_gate.project.requirements import package_of
@@ -42,6 +44,8 @@ def program(project: PreparedProject, tool: Tool) -> tuple[str, list[Path]]:
     environment, listed = project.environment, project.plan.tools.get(tool.name, ())
     installed = environment.installed()
     wanted = next((line for line in listed if package_of(line) == tool.name), "")
+    if not wanted and tool.name not in installed:
+        wanted = _as_declared(project, tool)
     extras = [line for line in listed if package_of(line) not in ("", tool.name, *installed)]
     if version := installed.get(tool.name):
         is_fit = wanted.partition("==")[2] in ("", version)
@@ -59,6 +63,22 @@ def program(project: PreparedProject, tool: Tool) -> tuple[str, list[Path]]:
         ]
     environment.require(tool.name, tool.oldest, *more)
     return shutil.which(tool.name, path=environment.variables(*more)["PATH"]) or tool.name, more
+
+
+def _as_declared(project: PreparedProject, tool: Tool) -> str:
+    """The repository's version of a tool that the environment lacks. Empty where it names none."""
+    home = project.home
+    lock = files.read_text(home.folder / managers.of(home).lock_file)
+    if locked := re.search(rf'(?m)^name = "{tool.name}"\nversion = "(.+)"', lock):
+        return f"{tool.name}=={locked[1]}"
+    lines = [line for source in requirements.in_workspace(home.manifest) for line in source.lines]
+    own = [line for line in (*home.plan.packages, *lines) if package_of(line) == tool.name]
+    if pinned := re.search(rf"(?im)^{tool.name} *== *[\w.]+", "\n".join(own)):
+        return pinned[0]
+    # Only the install could have told which version that is.
+    if re.search(rf"(?i)[\"' ]{tool.name}\b", str(own_environment.declarations(home))):
+        project.need_packages()
+    return ""
 
 
 def command(

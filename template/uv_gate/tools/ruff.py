@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from uv_gate.base import paths
 from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.project.checkout import Project
 from uv_gate.tools.base import (
     BLOCK,
     FILE,
     LINE,
-    MIGRATIONS,
     RULES,
     UNFORMATTED,
     Call,
@@ -37,9 +36,12 @@ class Ruff(Tool):
     )
     dropped = (
         r"-[qvsoew]|--((no-|show-|unsafe-|no-unsafe-)?fix(es|-only)?|check|diff|exit-[\w-]+|quiet"
-        r"|verbose|silent|output-\w+|format|statistics|show-source|force-exclude|watch|cache-dir)"
+        r"|verbose|silent|output-\w+|format|statistics|show-source|watch|cache-dir)"
     )
-    of_style = r"--(config|line-length|target-version|preview|(extend-)?exclude|extend-select)"
+
+    def for_named_files(self, project: Project, call: Call) -> list[str]:
+        """It refuses an option that is given twice."""
+        return [] if "--force-exclude" in call.options else ["--force-exclude"]
 
     def variables(self, project: PreparedProject, call: Call, cache: Path) -> dict[str, str]:
         return {"RUFF_CACHE_DIR": str(cache)}
@@ -74,7 +76,7 @@ class Linter(Ruff):
     )
     resumption = r"ruff\s*:\s*enable|(?:ruff:\s*)?isort:\s*on"
     # `fix = true` or `fix-only = true` in a config would make ruff rewrite files.
-    reporting = ("--no-fix", "--no-fix-only", "--force-exclude")
+    reporting = ("--no-fix", "--no-fix-only")
 
     def completed(self, project: PreparedProject, call: Call) -> Call:
         if not call.is_planned and not self.config(project):
@@ -83,8 +85,6 @@ class Linter(Ruff):
             # An older ruff may refuse it.
             if version and self.name not in {*project.environment.installed(), *project.plan.tools}:
                 call = with_options(call, f"--target-version=py{version}")
-        if _has_migrations(project):
-            return with_options(call, f"--extend-exclude={MIGRATIONS}")
         return call
 
 
@@ -97,22 +97,13 @@ class Formatter(Ruff):
         ("format", BLOCK, r"(?:fmt:\s*off|yapf:\s*disable)\b"),
     )
     resumption = r"fmt:\s*on|yapf:\s*enable"
-    dry_run, reporting = ("--check",), ("--force-exclude",)
+    dry_run = ("--check",)
 
     def config_in(self, folder: Path) -> str:
         """A config for the linter alone is no sign of the formatter."""
         name = super().config_in(folder)
         heading = r"(?m)^\s*(\[(tool\.ruff\.)?format\]|format\.)"
         return name if name and has_text(folder / name, heading) else ""
-
-    def completed(self, project: PreparedProject, call: Call) -> Call:
-        """`--exclude` would replace the config's own, and only a recent ruff can extend it here."""
-        is_needed = _has_migrations(project) and not LINTER.config(project)
-        return with_options(call, f"--exclude=.*,{MIGRATIONS}") if is_needed else call
-
-
-def _has_migrations(project: PreparedProject) -> bool:
-    return any(map(paths.is_migration, project.python_files()))
 
 
 LINTER, TOOL = Linter(), Formatter()

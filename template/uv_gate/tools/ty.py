@@ -1,9 +1,12 @@
 """ty."""
 
+import posixpath
 from collections.abc import Iterator
 
 from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
+from uv_gate.project.checkout import Project
+from uv_gate.project.plan import folder_name
 from uv_gate.tools.base import LINE, RULES, Call, Error, Tool, has_text, with_options
 from uv_gate.tools.output import json_document
 
@@ -12,7 +15,7 @@ class Ty(Tool):
     name, verb, newest = "ty", ("check",), "1.5.0"
     hooks = ("ty",)
     suppressions = (("types", LINE, rf"ty:\s*ignore(?![\w-]){RULES}"),)
-    reporting = ("--output-format=gitlab", "--force-exclude")
+    reporting = ("--output-format=gitlab",)
     valued = (
         r"-c|--(project|python|python-\w+|typeshed|extra-search-path|error|warn|ignore|config"
         r"|config-file|output-format|color|exclude)"
@@ -22,9 +25,13 @@ class Ty(Tool):
 
     def completed(self, project: PreparedProject, call: Call) -> Call:
         """It alone walks into hidden folders."""
-        if project.name or has_text(project.folder / self.config(project), r"\.agents"):
+        is_at_the_root = not folder_name(posixpath.join(project.name, call.folder))
+        if not is_at_the_root or has_text(project.root / self.config(project), r"\.agents"):
             return call
         return with_options(call, "--exclude=.agents/gate", "--exclude=.agents/gate.py")
+
+    def for_named_files(self, project: Project, call: Call) -> list[str]:
+        return ["--force-exclude"]
 
     def errors(self, output: Output) -> Iterator[Error]:
         items = json_document(self.name, output)

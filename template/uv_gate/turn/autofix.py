@@ -162,9 +162,7 @@ class Mending:
             return None
         command, env = providing.command(project, tool, call)
         folder = project.folder / call.folder
-        command += flags
-        if "--force-exclude" in tool.reporting:
-            command.append("--force-exclude")
+        command += [*flags, *tool.for_named_files(project, call)]
         command += [f"--stdin-filename={files.relative(project.root / path, folder)}", "-"]
         env |= tool.reporting_variables()
         # On a full disk ruff drops a last line that has no line end, and still exits with 0.

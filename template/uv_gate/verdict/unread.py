@@ -1,4 +1,4 @@
-"""Changed code that no check reads, and the line of gate.toml that would have one read it."""
+"""What nobody checked: the repository's steps that the gate does not run, and unread code."""
 
 import posixpath
 import re
@@ -15,7 +15,7 @@ from uv_gate.envs import building
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project import settings
-from uv_gate.project.checkout import Checkout
+from uv_gate.project.checkout import Checkout, Project
 from uv_gate.project.settings import ExtraCheck
 from uv_gate.testrun import inputs
 
@@ -34,8 +34,16 @@ _OFFERED = Slot("offered-checks", bool)
 def remarks(
     checkout: Checkout, projects: Sequence[PreparedProject], change: Change
 ) -> list[Finding]:
-    unread = _unread(checkout, projects, change)
-    return [Finding.remark("receipt", Weight.NOT_CHECKED, path) for path in unread]
+    homes = (each for project in projects for each in (project, project.home, checkout.top))
+    steps = [line for project in homes for line in steps_not_run(project)]
+    entries = [*_unread(checkout, projects, change), *dict.fromkeys(steps)]
+    return [Finding.remark("receipt", Weight.NOT_CHECKED, entry) for entry in entries]
+
+
+def steps_not_run(project: Project) -> list[str]:
+    """The plan's `not_run`, without those that an extra check has come to run."""
+    extras = list(map(extra.as_line, project.settings.extra_checks))
+    return [line for line in project.plan.not_run if not any(line in each for each in extras)]
 
 
 def offers(

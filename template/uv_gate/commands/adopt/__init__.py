@@ -1,6 +1,6 @@
 """`adopt`: wire the gate into an existing repository. Safe to run again.
 
-All guessing happens in this folder. Most of its modules load only once `libraries` has run.
+The guessing is in `adoption/`. That, and most modules here, load only once `libraries` has run.
 """
 
 from collections.abc import Iterator
@@ -24,10 +24,10 @@ def run(root: Path) -> int:
     checkout = Checkout.open(root)
     before = checkout.tree.id
     problems = [*checkout.settings.problems, *merging.merge_all(root)]
-    is_recorded = False
+    is_recorded, questions = False, list[str]()
     try:
         if not checkout.settings.problems:
-            is_recorded = _plan_and_record(checkout)
+            is_recorded = _plan_and_record(checkout, questions)
             _describe(root)
     except (BrokenConfigError, NotVerifiedError) as error:
         problems.append(str(error))
@@ -35,6 +35,8 @@ def run(root: Path) -> int:
         print(f"Warning: {warning}")
     for problem in problems:
         print(f"Left as it is: {problem}")
+    for question in questions:
+        print(f"Question, for you or your agent: {question}")
     if problems or not is_recorded:
         print("Adoption is not complete. Fix the above, then run `adopt` again.")
         return 1
@@ -49,7 +51,7 @@ def tables(checkout: Checkout) -> Iterator[str]:
     origins = {}
     if checkout.plan.projects:
         libraries.supply(checkout)
-        from uv_gate.commands.adopt import plan_writing
+        from uv_gate.adoption import plan_writing
 
         origins = plan_writing.origins(checkout.settings.plan or "")
     from uv_gate.commands.adopt import summary
@@ -58,20 +60,17 @@ def tables(checkout: Checkout) -> Iterator[str]:
         yield summary.table(prepare(project), origins)
 
 
-def _plan_and_record(checkout: Checkout) -> bool:
-    """Whether the debt is complete."""
+def _plan_and_record(checkout: Checkout, questions: list[str]) -> bool:
+    """Whether the debt is complete. What the plan leaves open is added to `questions`."""
     libraries.supply(checkout)
     from uv_gate.commands.adopt import planning, trying
 
     root, planned = checkout.root, planning.write(checkout.root)
     if planned.is_new:
         print(".agents/plan.toml: wrote how this repository is installed and checked")
-    for doubt in planned.doubts:
-        print(f"Warning: {doubt}")
-    if planned.doubts and planned.is_new:
-        # A variable that keeps the tests away from real data may stand in what could not be read.
-        print("Nothing was run. Check `test` and `env` in .agents/plan.toml, or mend that file.")
-        return False
+    for name, question in planned.questions.items():
+        how = planning.how_to_answer(name, question)
+        questions.append(f"{planning.what_was_not_followed(question)}\n{how}")
     is_complete = (root / debt.PATH).exists() and not checkout.debt.lacking
     if is_complete and _has_held(Checkout.open(root)):
         for project in Checkout.open(root).projects:

@@ -1,15 +1,13 @@
 """At a terminal, ask the user whether the tests may have what the fence kept them from."""
 
 import os
-import re
 
-from uv_gate.base import files, report
+from uv_gate.adoption import toml_files
+from uv_gate.base import report
 from uv_gate.base.wording import some
 from uv_gate.fence import advice
 from uv_gate.project import settings
 from uv_gate.verdict.work import Checked
-
-_LINE = r"""(?ims)^[ \t]*tests_may_use[ \t]*=[ \t]*\[(?:"[^"\n]*"|'[^'\n]*'|#[^\n]*|[^\]"'#])*\]"""
 
 
 def is_given(checked: Checked) -> bool:
@@ -21,12 +19,7 @@ def is_given(checked: Checked) -> bool:
         return False
     allowed = [target for target, tests in sorted(reached.items()) if _ask(target, tests)]
     if allowed:
-        content, line = files.read(file), advice.line_for(checkout, allowed)
-        text = files.decode(settings.PATH, content).replace("\r\n", "\n")
-        text, count = re.subn(_LINE, lambda _: line, text)
-        files.write_inside(
-            checkout.root, file, files.encode_like(content, text if count else f"{line}\n{text}")
-        )
+        toml_files.add_to_setting(checkout.root, "tests_may_use", allowed)
     return bool(allowed)
 
 

@@ -1,35 +1,29 @@
-"""Guess how each project is installed and checked, and write that down."""
+"""Write down how each project is installed and checked, and word what is left to ask."""
 
-import json
-import posixpath
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.base import files, paths
+from uv_gate.adoption import found_settings, guessing, plan_writing
+from uv_gate.adoption.evidence import Evidence
+from uv_gate.adoption.guess_tests import Question
+from uv_gate.adoption.guessing import Guessed
+from uv_gate.base import files
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.roots import LAUNCHER
-from uv_gate.commands.adopt import (
-    found_settings,
-    guess_install,
-    guess_others,
-    guess_tests,
-    guess_tools,
-    plan_writing,
-    reading,
-)
-from uv_gate.commands.adopt.guesses import Evidence, Guess, Guesses
-from uv_gate.commands.adopt.reading import hook_configs
+from uv_gate.commands.adopt import merging
 from uv_gate.envs import pip_config
-from uv_gate.project import plan as plan_file
-from uv_gate.project import plan_sources, requirements
-from uv_gate.project.checkout import NO_PROJECTS_IN, Checkout
-from uv_gate.project.command import Command
-from uv_gate.project.plan import PROGRAMS
-from uv_gate.project.requirements import package_of
+from uv_gate.project import plan, plan_sources
+from uv_gate.project.checkout import Checkout
 
-_LISTS = ("requirements.txt", "Pipfile", "environment.yml", "environment.yaml", "pixi.toml")
+_HOW_TO_ANSWER = """\
+  Read that file and what it calls. Then, in {plan}, under `path = "{path}"`, fill in:
+    test = "..."   the one pytest command for a developer's everyday run, with the same folder,
+                   markers and paths, and without `uv run`, `make` or the like. For example:
+                   "cd api && pytest -m 'not live' tests". With nothing to add, it is "{otherwise}".
+    env = {{ NAME = "value" }}   each variable that is set for the tests, above all their database.
+                   For a secret, write "${{NAME}}", or name its file: env_files = [".env.test"].
+  Leave out the tests that cost money or use real data. {adopt}"""
 
 
 class Planned(NamedTuple):
@@ -37,92 +31,55 @@ class Planned(NamedTuple):
     """Whether it runs something else than before."""
     evidence: dict[str, Evidence]
     """By project."""
-    doubts: list[str]
-    """What could not be read."""
+    questions: dict[str, Question]
+    """By project, those that the plan does not answer yet."""
 
 
 def write(root: Path) -> Planned:
     checkout = Checkout.open(root)
     if checkout.plan.problem:
         raise NotVerifiedError(checkout.plan.problem)
-    earlier, checkout = checkout.plan, _with_every_project(checkout)
-    projects = list(
-        dict.fromkeys([checkout.top, *(each for p in checkout.projects for each in (p.home, p))])
-    )
-    if shutil.which("pip") and not any(checkout.root.glob("*.lock")):
+    if shutil.which("pip") and not any(root.glob("*.lock")):
         pip_config.start_asking(checkout.top)
-    steps, doubts = reading.steps(checkout, [project.name for project in projects])
-    evidence = {each.name: Evidence(each, steps, hook_configs.of(each)) for each in projects}
-    guessed = {name: _guess(each) for name, each in evidence.items()}
-    for step in (step for each in guessed.values() for step in each["test"].steps[:1]):
-        if any(word.startswith("docker") for word in step.launcher):
-            doubts.append(
-                f"{step.written_in.origin} runs the tests in a container, and the gate runs them "
-                "on this machine, without the container's variables."
-            )
-    is_new = False
-    if checkout.was_adopted or earlier.projects or not _is_as_rendered(checkout, guessed):
-        is_new = plan_writing.write(root, guessed, _sources(checkout, evidence, guessed))
-    found_settings.write(Checkout.open(root), earlier, evidence.values())
-    return Planned(is_new, evidence, doubts)
+    guessed = guessing.guess(checkout)
+    if checkout.was_adopted or checkout.plan.projects or not _is_as_rendered(root, guessed):
+        record = merging.load_record(root)
+        guesses = {name: each.guesses for name, each in guessed.items()}
+        text = plan_writing.write(root, guesses, _sources(root, guessed), record.get(plan.PATH, ""))
+        if text != record.get(plan.PATH):
+            merging.save_record(root, record | {plan.PATH: text})
+    now, evidence = Checkout.open(root), {name: each.evidence for name, each in guessed.items()}
+    found_settings.write(now, checkout.plan, evidence.values())
+    unanswered = [each.name for each in now.projects if not each.plan.test]
+    questions = {name: guessed[name].question for name in unanswered if now.settings.wants("tests")}
+    asked = {name: question for name, question in questions.items() if question}
+    return Planned(now.plan.projects != checkout.plan.projects, evidence, asked)
 
 
-def _guess(evidence: Evidence) -> Guesses:
-    tests, tools = guess_tests.guess(evidence), guess_tools.guess(evidence)
-    found = tests | tools
-    if "tools" in tests and "tools" in tools:
-        both = (tests["tools"], tools["tools"])
-        found["tools"] = Guess(both[0].value | both[1].value, f"{both[0].origin}; {both[1].origin}")
-    lines = {key: requirements.texts_in(found[key].value) for key in PROGRAMS if key in found}
-    programs = [Command.parse(line, PROGRAMS[key]).program for key in lines for line in lines[key]]
-    pinned = [
-        package_of(x) for each in found.get("tools", Guess({}, "")).value.values() for x in each
-    ]
-    found |= guess_install.guess(evidence, found, [p for p in programs if p not in pinned])
-    return found | guess_others.guess(evidence, found)
-
-
-def _with_every_project(checkout: Checkout) -> Checkout:
-    """An application may have no manifest, and only a list of requirements in its own folder."""
-    if any(checkout.root.glob("requirements*")) or (checkout.root / "pyproject.toml").exists():
-        return checkout
-    lists = (path for path in checkout.tree.files if posixpath.basename(path) in _LISTS)
-    folders = [
-        folder
-        for folder in sorted(set(map(posixpath.dirname, lists)))
-        if folder and not checkout.project_at(folder).name and not folder.startswith(".")
-        if NO_PROJECTS_IN.isdisjoint(folder.split("/"))
-        if any(paths.is_python(p) and paths.is_within(p, folder) for p in checkout.tree.files)
-    ]
-    entries = (
-        f"[[project]]\npath = {json.dumps(name)}\n" for name in {*folders, *checkout.plan.projects}
-    )
-    stub = "\n".join([f"version = {plan_file.VERSION}", *entries])
+def what_was_not_followed(question: Question) -> str:
     return (
-        replace(checkout, settings=checkout.settings._replace(plan=stub)) if folders else checkout
+        f"{question.file}:{question.line} seems to run the tests or to set their variables, and "
+        f"was not followed: {question.cause}. So no test was run."
     )
 
 
-def _is_as_rendered(checkout: Checkout, guessed: dict[str, Guesses]) -> bool:
+def how_to_answer(name: str, question: Question) -> str:
+    return _HOW_TO_ANSWER.format(
+        plan=plan.PATH, path=name or ".", otherwise=question.otherwise, adopt=plan.ADOPT
+    )
+
+
+def _is_as_rendered(root: Path, guessed: dict[str, Guessed]) -> bool:
     """Such a project needs no plan, unless it has come to have commands or lists of its own."""
-    found = guessed[""]
-    is_bare = (
-        found["manager"].value == "uv" and found["test"].value == "pytest" and len(guessed) == 1
-    )
+    found = guessed[""].guesses
+    is_bare = (found["manager"].value, found["test"].value, len(guessed)) == ("uv", "pytest", 1)
     has_own_commands = any(guess.steps for key, guess in found.items() if key != "test")
     is_usual = found.keys() <= {"manager", "test", "lint", "format", "types"}
-    return is_bare and is_usual and not has_own_commands and (checkout.root / LAUNCHER).exists()
+    return is_bare and is_usual and not has_own_commands and (root / LAUNCHER).exists()
 
 
-def _sources(
-    checkout: Checkout, evidence: dict[str, Evidence], guessed: dict[str, Guesses]
-) -> dict[str, str]:
-    steps = [step for each in guessed.values() for guess in each.values() for step in guess.steps]
+def _sources(root: Path, guessed: dict[str, Guessed]) -> dict[str, str]:
+    guesses = [guess for each in guessed.values() for guess in each.guesses.values()]
+    steps = [step for guess in guesses for step in guess.steps]
     named = {task.file for step in steps for task in (step.task, step.written_in)}
-    origins = " ".join(guess.origin for each in guessed.values() for guess in each.values())
-    named |= {
-        hook.file for each in evidence.values() for hook in each.hooks if hook.file in origins
-    }
-    return {
-        path: plan_sources.mark(path, files.read(checkout.root / path)) for path in sorted(named)
-    }
+    return {path: plan_sources.mark(path, files.read(root / path)) for path in sorted(named)}

@@ -1,10 +1,8 @@
 """The table that `adopt` and `doctor` end with: what runs, why, and how it went."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
-from uv_gate.base.tool_names import ON_PYPI
 from uv_gate.base.wording import some
 from uv_gate.checks import extra, in_debt, tests
 from uv_gate.envs import layers, managers
@@ -13,9 +11,9 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import settings
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
-from uv_gate.project.settings import ExtraCheck
 from uv_gate.testrun import history, pytest_setup
-from uv_gate.tools import concessions, providing
+from uv_gate.tools import providing
+from uv_gate.verdict import unread
 
 
 def table(project: PreparedProject, origins: Mapping[tuple[str, str], str]) -> str:
@@ -35,26 +33,24 @@ def _rows(project: PreparedProject, origin: Callable[[str], str]) -> Iterator[tu
     yield "Manager", f"{managers.of(project).title}, {place}", origin("manager")
     installed = "failed" if environment.failure else f"{len(environment.installed())} packages"
     yield "Installed", installed, ", ".join(_lists(project.home))
-    yield "Tests", plan.test, origin("test")
-    if plan.env or plan.env_files:
-        yield "", f"with {some([*plan.env, *plan.env_files], 6)}", origin("env")
+    yield "Tests", plan.test or "none yet", origin("test")
+    if given := [*plan.env, *plan.env_files, *plan.optional_env_files]:
+        yield "", f"with {some(given, 6)}", origin("env")
     yield "", _outcomes(project), ""
     for check in ("types", "format", "lint"):
         found, reason = _tool(project, check)
         yield check.capitalize(), found, reason or origin(check) or settings.PATH
-    goal, patch = project.settings.coverage, project.settings.patch_coverage
-    if goal or patch:
-        yield (
-            "Coverage",
-            f"{goal:g}%" if goal else f"{patch:g}% of changed statements",
-            settings.PATH,
-        )
-    else:
-        yield (
-            "Coverage",
-            "off",
-            f"for changed lines, put `patch_coverage = 80` into {settings.PATH}",
-        )
+    for line in map(extra.as_line, project.settings.extra_checks):
+        yield "Extra", line, settings.PATH
+    yield "Coverage", *_coverage(project)
+
+
+def _coverage(project: Project) -> tuple[str, str]:
+    if goal := project.settings.coverage:
+        return f"{goal:g}%", settings.PATH
+    if patch := project.settings.patch_coverage:
+        return f"{patch:g}% of changed statements", settings.PATH
+    return "off", f"for changed lines, put `patch_coverage = 80` into {settings.PATH}"
 
 
 def _lists(project: Project) -> Iterator[str]:
@@ -75,7 +71,7 @@ def _tool(project: PreparedProject, check: str) -> tuple[str, str]:
     found = "; ".join(lines or [tool.line]) + (f" ({version})" if version else "")
     if check == "lint" and not lines and not tool.config(project):
         return f"{found}, bugs only", "no config"
-    return found, "; ".join(concessions.made(project, tool.name))
+    return found, ""
 
 
 def _outcomes(project: Project) -> str:
@@ -84,7 +80,7 @@ def _outcomes(project: Project) -> str:
     if not last.state or not project.settings.wants(tests.NAME):
         return "not run"
     if not counts and not pytest_setup.test_files(project):
-        return "none found, so no test guards this code"
+        return "no tests were found"
     debts = [owed for path, owed in project.checkout.debt.counts.items() if project.owns(path)]
     owed = sum(len(set(in_debt.rules(each, tests.NAME)) - {"exit-status"}) for each in debts)
     ran = counts.total() - counts["skipped"]
@@ -94,15 +90,7 @@ def _outcomes(project: Project) -> str:
 
 
 def _not_run(project: PreparedProject) -> Iterator[str]:
-    added = project.settings.extra_checks
-    lines = [_runnable(project, line) for line in project.plan.not_run]
-    if lines := [line for line in lines if line not in map(extra.as_line, added)]:
-        yield f"  You run these too, and the gate does not. To add one, put into {settings.PATH}:"
-        yield from (f"    {extra.as_setting([*added, ExtraCheck(line)])}" for line in lines)
-
-
-def _runnable(project: PreparedProject, line: str) -> str:
-    """A checker that the project does not install comes from uv."""
-    found = re.match(r"(cd \S+ && )?(\S+)", line)
-    is_missing = found and found[2] in ON_PYPI and found[2] not in project.environment.installed()
-    return f"{line[: found.start(2)]}uvx {line[found.start(2) :]}" if found and is_missing else line
+    if lines := unread.steps_not_run(project):
+        yield "  You run these too, and the gate does not, so each receipt names them:"
+        yield from (f"    {line}" for line in lines)
+        yield f"  Add one to `extra_checks` in {settings.PATH}, or delete it from the plan."

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from uv_gate.adoption import guess_install, plan_writing, spare_lists
+from uv_gate.adoption.evidence import Evidence, Guess, Guesses
 from uv_gate.base import files, report
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.checks import tests
 from uv_gate.commands import baseline
-from uv_gate.commands.adopt import guess_install, permission, plan_writing, safeguard, spare_lists
-from uv_gate.commands.adopt.guesses import Evidence, Guess, Guesses
-from uv_gate.commands.adopt.reading.tasks import matching
+from uv_gate.commands.adopt import other_checkers, permission, safeguard
 from uv_gate.envs.installing import InstallError
 from uv_gate.envs.managers.base import is_installed, planned
 from uv_gate.envs.preparing import prepare
@@ -21,21 +21,20 @@ from uv_gate.project.plan import PATH
 from uv_gate.project.requirements import Kind, Source
 from uv_gate.verdict.work import Checked
 
-_WITH_A_CHOICE = ("uv", "pip", "poetry", "pdm", "pipenv")
-_NAMING_A_PYTHON = r"runtime\.txt|Dockerfile|\.circleci/config\.yml|\.github/workflows/[^/]+"
-_OPTIONAL = ("groups", "extras", "packages", "requirements")
+_WITH_NO_CHOICE = ("conda", "pixi", "venv")
+_NAMING_A_PYTHON = ("runtime.txt", "Dockerfile", ".circleci/config.yml", ".github/workflows/*")
 
 
 def until_it_holds(root: Path, evidence: Mapping[str, Evidence]) -> Checked:
     """The last run of the checks, with no debt set aside."""
-    for project in Checkout.open(root).projects:
-        if project.home.name == project.name and (failure := _failure(root, project.name)):
-            is_mendable = (
-                not failure.is_about_this_machine and project.plan.manager in _WITH_A_CHOICE
-            )
-            if is_mendable and not _try_other_pythons(project, failure):
-                _leave_out_what_fails(project, failure)
+    for project in dict.fromkeys(each.home for each in Checkout.open(root).projects):
+        failure = _failure(root, project.name)
+        if not failure or failure.is_about_this_machine or project.plan.manager in _WITH_NO_CHOICE:
+            continue
+        if not _try_other_pythons(project, failure):
+            _leave_out_what_fails(project, failure)
     with safeguard.around_the_first_run(root):
+        other_checkers.add_those_that_pass(root)
         return _run_the_checks(root, evidence)
 
 
@@ -57,60 +56,62 @@ def _failure(root: Path, name: str) -> InstallError | None:
     return None
 
 
-def _try_other_pythons(project: Project, failure: InstallError) -> bool:
-    """A pinned package may need a newer Python than the usual one, or build only on an older."""
-    allowed = project.plan.python
-    if allowed[:1].isdigit() or (project.folder / ".python-version").exists():
-        return False
-    root, checkout = project.root, project.checkout
-    texts = (files.read_text(root / path) for path in matching(checkout, "", _NAMING_A_PYTHON))
-    lines = [allowed, *(line for text in texts for line in re.findall(r"(?i)python.*", text))]
-    named = sorted({int(n) for line in lines for n in re.findall(r"\b3\.(\d\d?)\b", line)})
-    needed = re.findall(r"(?i)python ?(>=3\.\d+)", str(failure))
-    original = files.read(root / PATH)
-    for python in [*needed[-1:], *(f"3.{n}" for n in named[-1:] if n != sys.version_info.minor)]:
-        plan_writing.amend(root, project.name, {"python": Guess(python, "the packages need it")})
-        if not _failure(root, project.name):
-            return True
-    files.write_inside(root, root / PATH, original)
+def _installs_with(project: Project, changes: Guesses) -> bool:
+    """If so, the plan keeps these changes."""
+    original = files.read(project.root / PATH)
+    plan_writing.amend(project.root, project.name, changes)
+    if not _failure(project.root, project.name):
+        return True
+    files.write_inside(project.root, project.root / PATH, original)
     return False
 
 
+def _try_other_pythons(project: Project, failure: InstallError) -> bool:
+    """A pinned package may need a newer Python than the usual one, or build only on an older."""
+    if project.plan.python[:1].isdigit() or (project.folder / ".python-version").exists():
+        return False
+    texts = (files.read_text(file) for glob in _NAMING_A_PYTHON for file in project.root.glob(glob))
+    lines = " ".join([project.plan.python, *re.findall(r"(?i)python.*", "\n".join(texts))])
+    named = set(map(int, re.findall(r"\b3\.(\d\d?)\b", lines))) - {sys.version_info.minor}
+    needed = re.findall(r"(?i)python ?(>=3\.\d+)", str(failure))
+    return any(
+        _installs_with(project, {"python": Guess(python, "the packages need it")})
+        for python in [*needed[-1:], *(f"3.{minor}" for minor in sorted(named)[-1:])]
+    )
+
+
 def _leave_out_what_fails(project: Project, failure: InstallError) -> None:
-    """Any list but the project's own dependencies."""
-    root, name, plan = project.root, project.name, project.plan
-    wanted = {key: list(getattr(plan, key)) for key in _OPTIONAL}
-    optional = [(k, item) for k in wanted for item in wanted[k] if _is_optional(project, k, item)]
-    left_out = [*optional, *([("editable", "")] if is_installed(project) else [])]
-    original = files.read(root / PATH)
+    """Start from the project's own dependencies, and add each other list that still installs."""
+    plan = project.plan
+    optional = [
+        (kind.value, n) for kind in (Kind.GROUP, Kind.EXTRA) for n in planned(project, kind)
+    ]
+    optional += [("requirements", name) for name in plan.requirements if name != "requirements.txt"]
+    optional += [("packages", line) for line in plan.packages]
+    if is_installed(project):
+        optional.insert(0, ("editable", "the project itself"))
 
-    def works_without(items: list[tuple[str, str]]) -> bool:
-        files.write_inside(root, root / PATH, original)
-        changes: Guesses = {}
-        for key in dict(items):
+    def without(items: list[tuple[str, str]]) -> Guesses:
+        changes = {}
+        for key in dict(optional):
             gone = [item for other, item in items if other == key]
-            kept = [item for item in wanted.get(key, ()) if item not in gone]
-            reason = f"{', '.join(gone) or 'the project'} could not be installed"
-            changes[key] = Guess(kept if key in wanted else False, reason)
-        plan_writing.amend(root, name, changes)
-        return not _failure(root, name)
+            kept = (
+                not gone if key == "editable" else [x for x in getattr(plan, key) if x not in gone]
+            )
+            changes[key] = Guess(kept, f"{', '.join(gone) or 'nothing'} could not be installed")
+        return changes
 
-    if not left_out or not works_without(left_out):
-        files.write_inside(root, root / PATH, original)
+    left_out = optional
+    if not optional or not _installs_with(project, without(left_out)):
         return
-    for item in left_out[::-1]:
+    for item in optional:
         fewer = [other for other in left_out if other != item]
-        left_out = fewer if fewer and works_without(fewer) else left_out
-    works_without(left_out)
-    names = ", ".join(item or "the project itself" for _, item in left_out)
-    print(f"Left out of the plan, since it cannot be installed: {names}")
+        if fewer and _installs_with(project, without(fewer)):
+            left_out = fewer
+    print(
+        f"Left out of the plan, since it cannot be installed: {', '.join(x for _, x in left_out)}"
+    )
     print(report.clip(str(failure).partition("\n")[2], 600))
-
-
-def _is_optional(project: Project, key: str, item: str) -> bool:
-    if key in ("groups", "extras"):
-        return item in planned(project, Kind(key))
-    return key == "packages" or (item != "requirements.txt" and (project.folder / item).exists())
 
 
 def _add_what_tests_lack(
@@ -118,44 +119,20 @@ def _add_what_tests_lack(
 ) -> bool:
     """Whether anything was added. Each list is `tried` once."""
     checkout, has_added = checked.checkout, False
-    failed = [finding for finding in checked.verdict.red if finding.check == tests.NAME]
-    for name in {
-        checkout.project_at(finding.path).home.name for finding in failed
-    } & evidence.keys():
-        home = prepare(checkout.project_at(name))
-        own = [f for f in failed if checkout.project_at(f.path).home.name == name]
+    lacks = {(checkout.project_at(f.path).home, f.cause) for f in checked.verdict.red if f.cause}
+    for home in {home for home, _ in lacks}:
+        causes = [cause for own, cause in lacks if own is home and not cause.is_outside]
         spare = [
             source
-            for source in guess_install.available(evidence[name], home.plan.manager)
+            for source in guess_install.available(evidence[home.name], home.plan.manager)
             if source.kind is not Kind.DEPENDENCIES and source not in tried
             if not set(guess_install.names(source)) <= set(getattr(home.plan, source.kind))
         ]
-        installed = home.environment.installed()
-        wanted = spare_lists.that_hold(spare, installed, own)
-        for source in wanted:
+        for source in spare_lists.that_hold(spare, prepare(home).environment.installed(), causes):
             tried.append(source)
-            if _add(checkout.root, name, source):
-                has_added = True
-            else:
-                lines = [each for each in _line_by_line(source) if each not in tried]
-                wanted += spare_lists.that_hold(lines, installed, own)
-                tried[:] = [each for each in tried if each != source] if lines else tried
+            listed = getattr(Checkout.open(checkout.root).project_at(home.name).plan, source.kind)
+            more = Guess([*guess_install.names(source), *listed], f"a test needs {source.origin}")
+            # Where a list cannot be installed, the next one that holds the package gets its turn.
+            _installs_with(home, {source.kind.value: more})
+            has_added = True
     return has_added
-
-
-def _line_by_line(source: Source) -> list[Source]:
-    """Of a file that cannot be installed whole. Not where an option or a hash would be lost."""
-    if source.kind is not Kind.FILE or any(re.search(r"^-|--hash", x) for x in source.lines):
-        return []
-    return [Source(Kind.PACKAGES, "", source.origin, [line], False) for line in source.lines]
-
-
-def _add(root: Path, name: str, source: Source) -> bool:
-    original = files.read(root / PATH)
-    listed = getattr(Checkout.open(root).project_at(name).plan, source.kind)
-    more = Guess([*guess_install.names(source), *listed], f"a test needs {source.origin}")
-    plan_writing.amend(root, name, {source.kind.value: more})
-    if _failure(root, name):
-        files.write_inside(root, root / PATH, original)
-        return False
-    return True

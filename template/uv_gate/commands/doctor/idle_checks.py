@@ -8,13 +8,16 @@ from uv_gate.commands.adopt import agent_commands
 from uv_gate.envs.preparing import prepare
 from uv_gate.fence import system
 from uv_gate.git.change import Change
-from uv_gate.project import debt, settings
+from uv_gate.project import debt, plan, settings
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import failure_causes, history, pytest_setup
 
 
 def tests_run(checkout: Checkout) -> Iterator[str]:
-    """By the latest run of today's tests. They run now if there is none."""
+    """By the latest run of today's tests. With none they run now, unless `adopt` is still due."""
+    if checkout.was_adopted and not (checkout.root / debt.PATH).exists():
+        yield f"`adopt` has not got as far as the tests, so they are not run here. {plan.ADOPT}"
+        return
     for owner in checkout.projects if checkout.settings.wants(tests.NAME) else ():
         prepare(owner)  # That may write a lock, or a module with the version.
         project = prepare(checkout.refreshed().project_at(owner.name))

@@ -46,7 +46,8 @@ def _a_file_to_check(project: PreparedProject, check: str, tool: Tool) -> list[s
 def imports(checkout: Checkout) -> Iterator[str]:
     for project in map(prepare, checkout.projects):
         for package in _packages(project):
-            _, variables = launcher.provide(project)
+            project.need_packages()
+            variables = launcher.with_import_path(project, project.variables())
             command = [project.environment.python, "-c", f"import {package}"]
             with project.run(command, **variables) as output:
                 if output.code:

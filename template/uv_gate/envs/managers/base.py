@@ -1,6 +1,7 @@
 """What the gate needs to know of a package manager."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -54,7 +55,9 @@ class Manager:
         return environment.is_lock_stale
 
     def how_to_add_by_hand(self, project: Project) -> str:
+        """A list for the tests or the tools is no place for what the code needs."""
         names = [*project.plan.requirements, *paths.MANIFESTS]
+        names.sort(key=lambda name: bool(re.search("dev|test|lint|doc", name)))
         file = next(
             (name for name in names if (project.folder / name).exists()), "requirements.txt"
         )

@@ -8,7 +8,6 @@ from typing import Any
 
 from uv_gate.envs.environment import python_in
 from uv_gate.envs.installing import succeeded
-from uv_gate.envs.managers import without_pdm
 from uv_gate.envs.managers.base import Manager, planned
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
@@ -24,17 +23,7 @@ class Pdm(Manager):
         return [each for each in listed if each.get("type") != "find_links"]
 
     def fill(self, project: Project, prefix: Path) -> bool:
-        groups, extras, is_stale = planned(project, Kind.GROUP), planned(project, Kind.EXTRA), False
-        if (lines := without_pdm.lines(project, groups, extras)) is None:
-            is_stale = self._run_pdm(project, prefix, groups, extras)
-        elif lines:
-            self.installer(project).pip_install(python_in(prefix), *lines)
-        self.install_the_project(project, prefix)
-        return is_stale
-
-    def _run_pdm(
-        self, project: Project, prefix: Path, groups: list[str], extras: list[str]
-    ) -> bool:
+        groups, extras = planned(project, Kind.GROUP), planned(project, Kind.EXTRA)
         pdm = partial(
             self.installer(project).manager,
             "pdm",
@@ -59,4 +48,5 @@ class Pdm(Manager):
                 # `install` makes a missing lock, and each start of PDM takes seconds.
                 done = pdm("sync" if checked else "install", "--no-self", *lists)
         succeeded(done, self.title)
+        self.install_the_project(project, prefix)
         return is_stale

@@ -32,29 +32,37 @@ class Pip(Manager):
     def fill(self, project: Project, prefix: Path) -> bool:
         installer, python, is_stale = self.installer(project), python_in(prefix), False
         if self.lock(project):
-            installer.pip_install(python, "-r", self.lock_file)
+            installer.pip_install(python, "-r", self.lock_file, *self._locked_lists(project))
             if project.manifest.has_project_table:
                 would = installer.pip_install(python, "--dry-run", "-r", "pyproject.toml")
                 is_stale = "Would make no changes" not in would
         with project.checkout.store.scratch() as scratch:
             files.write(listed := scratch / "packages.txt", "\n".join(_lines(project)).encode())
             # As an address, since uv splits the value of this option at spaces.
-            installer.pip_install(python, *_request(project), "-r", listed.as_uri())
+            installer.pip_install(python, *request(project), "-r", listed.as_uri())
         return is_stale
 
+    def _locked_lists(self, project: Project) -> list[str]:
+        """A lock may hold groups and extras, which it gives only when they are asked for."""
+        lock = files.parse_toml(self.lock_file, files.read(project.folder / self.lock_file))
+        groups = set(project.plan.groups).intersection(lock.get("dependency-groups", ()))
+        extras = set(project.plan.extras).intersection(lock.get("extras", ()))
+        return [*(f"--group={name}" for name in groups), *(f"--extra={name}" for name in extras)]
 
-def _request(project: Project) -> list[str]:
-    request = [f"--group={name}" for name in planned(project, Kind.GROUP)]
+
+def request(project: Project) -> list[str]:
+    """The arguments of `uv pip install` for the project and the plan's lists."""
+    lists = [f"--group={name}" for name in planned(project, Kind.GROUP)]
     for name in project.plan.requirements:
         if (file := project.folder / name).is_file():
-            request += ["-r", file.as_uri()]
+            lists += ["-r", file.as_uri()]
     if is_installed(project):
         # uv passes over an extra that does not exist, and setup.py may compute its extras.
-        return [*request, *editable(project, project.plan.extras)]
+        return [*lists, *editable(project, project.plan.extras)]
     if project.manifest.has_project_table:
         extras = [f"--extra={name}" for name in planned(project, Kind.EXTRA)]
-        return [*request, "-r", "pyproject.toml", *extras]
-    return request
+        return [*lists, "-r", "pyproject.toml", *extras]
+    return lists
 
 
 def _lines(project: Project) -> list[str]:

@@ -2,14 +2,18 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 from uv_gate.base import files, uv_version
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.slots import Slot
+from uv_gate.envs import own_environment
 from uv_gate.envs.environment import Environment, python_in
 from uv_gate.envs.installing import succeeded
 from uv_gate.envs.managers.base import Manager, planned
+from uv_gate.envs.managers.pip import request
+from uv_gate.project import requirements
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
 
@@ -28,6 +32,8 @@ class Uv(Manager):
         """Anything else in `.venv` is the user's choice, or is no longer declared."""
         installer = self.installer(project)
         if not self.lock(project):
+            if project.checkout.was_adopted and not project.manifest.is_workspace:
+                return own_environment.provide(project, partial(self._fill_unlocked, project))
             succeeded(installer.uv("lock"), "uv")  # A rendered project's first run.
         sync = [*self._sync(project), *self._lists(project)]
         tried = installer.uv(*sync, "--dry-run")
@@ -46,6 +52,14 @@ class Uv(Manager):
             installer.pip_install(python_in(prefix), "-r", "pyproject.toml", *self._lists(project))
         else:
             succeeded(done, "uv")
+        return False
+
+    def _fill_unlocked(self, project: Project, prefix: Path) -> bool:
+        """`uv sync` would leave a lock in a repository that keeps none."""
+        for_developers = requirements.texts_in(
+            project.manifest.get("tool", "uv", "dev-dependencies")
+        )
+        self.installer(project).pip_install(python_in(prefix), *request(project), *for_developers)
         return False
 
     def is_stale(self, project: Project, environment: Environment) -> bool:

@@ -5,14 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from uv_gate.adoption.evidence import Evidence
+from uv_gate.adoption.tasks import Step
 from uv_gate.base import files, paths
-from uv_gate.commands.adopt.guesses import Evidence
-from uv_gate.commands.adopt.reading.tasks import Step
 from uv_gate.testrun import pytest_setup
 
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _FROM_A_SCRIPT = "uv_gate_django"
-"""The module in `suite/plugin/` that takes the settings from the script which `origin` names."""
+"""The module in `pytest_plugin/` that takes the settings from the script which `origin` names."""
 _SETTINGS_MODULE = rf"""(?:{_VARIABLE}["'\]]*\s*[=,:]|--(?:settings|ds)[= ])\s*["']?(\w[\w.]*)"""
 _FOR_TESTS = r"test\w*/\w*settings\.py|test_?settings\.py|(\w+/)?settings/test(s|ing)?\.py"
 _SCRIPT = r"(.*/)?(manage|run_?tests?)\.py"
@@ -49,8 +49,7 @@ def find(evidence: Evidence, variables: Mapping[str, str], steps: Sequence[Step]
     commanded = _in_steps(steps)
     if not commanded and _VARIABLE not in variables and re.search(_SETTINGS_MODULE, config):
         return Django("", "pytest's config")
-    others = _in_steps(list(filter(evidence.is_here, evidence.steps)))
-    best = next(iter(commanded + _candidates(texts, others)), Django())
+    best = next(iter(commanded + _candidates(texts)), Django())
     if best.module == _FROM_A_SCRIPT:
         return best._replace(site=posixpath.dirname(best.origin))
     path = best.module.replace(".", "/")
@@ -66,10 +65,10 @@ def _in_steps(steps: Sequence[Step]) -> list[Django]:
         named = re.search(_SETTINGS_MODULE, " ".join(step.words))
         if module := named[1] if named else step.variables.get(_VARIABLE, ""):
             found.append(Django(module, step.written_in.file))
-    return [each for each in found if "$" not in each.module]
+    return [each for each in found if re.fullmatch(r"[\w.]+", each.module)]
 
 
-def _candidates(texts: dict[str, str], commanded: list[Django]) -> list[Django]:
+def _candidates(texts: dict[str, str]) -> list[Django]:
     """The likeliest first. A library keeps settings for its tests alone, beside a sample's."""
     scripted = []
     for path in sorted((path for path in texts if re.fullmatch(_SCRIPT, path)), key=len):
@@ -84,10 +83,8 @@ def _candidates(texts: dict[str, str], commanded: list[Django]) -> list[Django]:
         if re.search(r"INSTALLED_APPS|import \*", texts[path])
     ]
     return [
-        *(each for each in commanded if "test" in each.module),
         *(each for each in scripted if re.fullmatch(_RUNS_OWN_TESTS, each.origin)),
         *(each for each in scripted if re.fullmatch(r"(test\w*/)?manage\.py", each.origin)),
         *for_tests,
         *scripted,
-        *commanded,
     ]

@@ -4,9 +4,9 @@ import posixpath
 import re
 from fnmatch import fnmatch
 
+from uv_gate.adoption.django_settings import Django
+from uv_gate.adoption.evidence import Evidence
 from uv_gate.base import files
-from uv_gate.commands.adopt.django_settings import Django
-from uv_gate.commands.adopt.guesses import Evidence
 from uv_gate.project.checkout import Project
 from uv_gate.testrun import pytest_setup
 
@@ -14,8 +14,8 @@ _SAMPLE = r"((examples?|demos?)([_-][^/]*)?|sample[_-](project|site|app)|samples
 _TEST_METHOD = r"(?m)^\s+(async )?def test\w*\(\s*self"
 
 
-def options(evidence: Evidence, given: str, django: Django) -> tuple[list[str], list[str]]:
-    """Those to add to the ones `given`, and the reasons."""
+def options(evidence: Evidence, given: str, django: Django) -> list[str]:
+    """Those to add to the ones `given`."""
     project, code = evidence.project, evidence.code
     found: list[str] = []
     unusual = _unusually_named(project, code)
@@ -37,7 +37,7 @@ def options(evidence: Evidence, given: str, django: Django) -> tuple[list[str], 
     texts = (files.read_text(project.folder / path) for path in (*filter(_is_usual, code), *named))
     if any(map(_is_for_unittests_loader, texts)):
         found += ["-p", pytest_setup.AS_UNITTEST]
-    return found, ["as unittest finds them"] if found else []
+    return found
 
 
 def _pattern(path: str, tests: list[str], code: list[str]) -> str:
