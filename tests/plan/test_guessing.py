@@ -62,6 +62,7 @@ def test_the_marker_and_the_variable_reach_the_plan(tmp_path, files):
         ("test:\n\tpytest -x --lf --cov shop -n 4 --junitxml=a.xml -W error\n", "pytest -W error"),
         ("test:\n\tcd tests && pytest unit\n", "cd tests && pytest unit"),
         ("test:\n\t(cd shop && ls) && pytest tests\n", "pytest tests"),
+        ("A := -m 'not live'\nA := $(A) tests\ntest:\n\tpytest $(A)\n", SAFE),
         ("test:\n\tpytest --cov -m 'not live' tests\n", SAFE),
         ("test:\n\tpython -m unittest discover -v -s tests/unit\n", "pytest tests/unit"),
         ("test:\n\tpython -m unittest tests.api.test_b\n", "pytest tests/api/test_b.py"),
@@ -108,6 +109,12 @@ def test_a_variable_that_is_computed_never_falls_back_on_its_default(tmp_path, a
 def test_a_file_of_variables_that_the_runner_may_lack_is_optional(tmp_path, files):
     found = write_plan(tmp_path, files)[""]
     assert (found.test, found.env_files, found.optional_env_files) == ("pytest", (), [".env.mine"])
+
+
+def test_makes_own_value_replaces_the_shells(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_DB", "real.db")
+    found = write_plan(tmp_path, {"Makefile": "SHOP_DB = test.db\ntest:\n\tpytest\n"})[""]
+    assert found.env == {"SHOP_DB": "test.db"}
 
 
 def test_a_file_of_variables_is_named_and_not_copied(tmp_path):

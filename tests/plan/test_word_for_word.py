@@ -128,13 +128,19 @@ def test_a_script_does_not_get_the_tests_variables(shop):
 
 
 def test_a_checker_that_passes_is_run_and_any_other_step_is_named(shop):
-    steps = ("pyflakes shop", "pycodestyle shop", "python -m shop.export", "pip list", "pytest")
+    steps = (
+        "pyflakes shop/*.py",
+        "pycodestyle shop",
+        "python -m shop.export",
+        "pip list",
+        "pytest",
+    )
     files = {"requirements.txt": "pyflakes\npycodestyle\n", "shop/old.py": "A=1\n"}
     project = shop(files | workflow("".join(f"    - run: {step}\n" for step in steps)))
     adopt(project)
-    assert project.settings["extra_checks"] == ["pyflakes shop"]
-    receipt = stop_after_a_harmless_edit(project).receipt
-    assert "Not checked: pycodestyle shop, python -m shop.export." in receipt
+    assert project.settings["extra_checks"] == ["pyflakes shop/*.py"]
+    receipt = stop_after_adding(project, "web/a.js", "let a\n").receipt
+    assert "Not checked: web/a.js, pycodestyle shop, python -m shop.export." in receipt
     project.configure(skip=["lint"])
     assert "nowhere" in stop_after_adding(project, SOURCE, UNDEFINED_NAME).block
 

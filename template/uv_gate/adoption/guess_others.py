@@ -10,7 +10,6 @@ from uv_gate.adoption.evidence import Evidence, Guess, origins
 from uv_gate.adoption.tasks import HOOK, ROOT, Step
 from uv_gate.base.tool_names import CHECKERS
 from uv_gate.project import requirements
-from uv_gate.project.command import Command
 from uv_gate.shell.syntax import UNKNOWN
 
 _OTHER_CHECKS = re.compile(
@@ -70,10 +69,17 @@ def _line(step: Step) -> str:
     """As `extra_checks` takes it, which runs at the root. What is not known is `...`."""
     if step.task.runner == HOOK:
         return shlex.join(["pre-commit", "run", step.task.name, "--all-files"])
+    folder = step.folder.replace(UNKNOWN, "...")
+    to_the_root = posixpath.relpath(".", folder or ".")
     words = [re.sub(rf"{UNKNOWN}|\$\{{.*?\}}", "...", word) for word in step.words]
     if step.program.endswith(".py"):
         words = ["python", step.path, *words[1:]]
     elif step.launcher[-1:] == ["-m"] and step.program not in CHECKERS:
         words = ["python", "-m", *words]
-    line = str(Command(words[0], words[1:], step.folder)).replace(UNKNOWN, "...")
-    return line.replace(ROOT, posixpath.relpath(".", step.folder.replace(UNKNOWN, "_") or "."))
+    line = " ".join(_quoted(word.replace(ROOT, to_the_root)) for word in words)
+    return f"cd {shlex.quote(folder)} && {line}" if folder else line
+
+
+def _quoted(word: str) -> str:
+    """The shell is to expand a pattern such as `src/*.py`."""
+    return word if re.fullmatch(r"[\w./*]+", word) else shlex.quote(word)

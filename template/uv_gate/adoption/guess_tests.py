@@ -138,15 +138,21 @@ def _require_all_followed(evidence: Evidence, chosen: list[Step], run: Run) -> N
     if any(map(paths.is_test_module, evidence.code)):
         _require_a_command(evidence, best, testing, has_one=bool(chosen))
     read = {task.file for task in evidence.tasks}
-    followed = Counter(file for file, *_ in {(*s.written_in[1:3], s.line) for s in testing})
+    written = {(step.written_in.file, step.written_in.name, step.line) for step in testing}
+    followed = Counter(file for file, _, _ in written)
+
+    def is_outranked(line: unread.Line) -> bool:
+        if line.is_of_a_ci:
+            return best <= _Rank.USUAL
+        return best is _Rank.PLAIN and line.file in read
+
     for line in unread.test_commands(evidence):
         followed[line.file] -= 1
-        is_outranked = best <= _Rank.USUAL if line.is_of_a_ci else line.file in read and not best
-        if followed[line.file] < 0 and not is_outranked:
+        if followed[line.file] < 0 and not is_outranked(line):
             raise _UnreadError(line.file, line.number, "`adopt` does not read this form")
     loaded = set(map(evidence.project.path_of, run.env_files))
     for line, name in unread.test_variables(evidence):
-        if line.file not in read | loaded and name not in run.variables and not line.is_of_a_ci:
+        if line.file not in read | loaded and name not in run.variables and not is_outranked(line):
             raise _UnreadError(line.file, line.number, f"it sets {name}, which the code reads")
 
 

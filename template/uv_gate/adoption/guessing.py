@@ -115,7 +115,8 @@ def _installs(evidence: Evidence, guesses: Guesses) -> Guesses:
     found = guess_manager.guess(evidence)
     if found["manager"].value in ("conda", "pixi"):
         return found
-    lines = [x for key in ("lint", "format", "types") for x in texts_in(guesses.get(key, [""])[0])]
+    checks = [guesses[key] for key in ("lint", "format", "types") if key in guesses]
+    lines = [line for check in checks for line in texts_in(check.value)]
     programs = {word for line in lines for word in line.split()} & set(tool_names.CONFIGS)
     programs |= set(map(guess_others.read_only_checker, guesses["not_run"].value))
     pinned = {package_of(line) for lines in guesses["tools"].value.values() for line in lines}

@@ -17,7 +17,8 @@ from uv_gate.git import stamps
 from uv_gate.project.checkout import Checkout
 
 _NO_TASKS = re.compile(
-    r"\.(md|mdx|rst|txt|in|adoc|lock|ipynb|html?|css|svg|pot?|csv|log|pyi|patch|diff)$"
+    r"\.(md|mdx|rst|txt|in|adoc|lock|ipynb|html?|css|svg|pot?|csv|log|out|pyi|patch|diff)$"
+    r"|(junit|report|result|coverage)[^/]*\.(xml|json)$|/.*\.([jt]sx?|vue|scss|[ch]|cpp|go|rs|java)$"
     r"|(^|/)([A-Z_-]+|\.\w*ignore|\.gitattributes|Pipfile|setup\.py|pylock.*|environment.*\.ya?ml)$"
     r"|(^|/)(docs?|examples?|fixtures|\w*data|templates?|ISSUE_TEMPLATE|debian|\{\{.*)/"
     r"|^\.(agents|claude|codex|cursor|gemini|idea|copier-answers)|^\.vscode/(?!tasks)"
@@ -82,7 +83,8 @@ def test_variables(evidence: Evidence) -> Iterator[tuple[Line, str]]:
 def _is_loaded(line: Line, code: str) -> bool:
     """By Python itself, by the code or by pytest."""
     name = posixpath.basename(line.file)
-    return name.endswith(".py") or name in code or "pytest" in f"{name} {line.context}"
+    is_named = name == ".env" or ("env" in name and name in code)
+    return is_named or name.endswith(".py") or "pytest" in f"{name} {line.context}"
 
 
 def _concerning(evidence: Evidence) -> Iterator[Line]:

@@ -17,4 +17,4 @@ CHECKERS = (
     *FORMATTERS,
     *TYPE_CHECKERS,
 )
-"""They change no file unless an option tells them to, and `uvx` can run them by their name."""
+"""They change no file unless an option tells them to. Each is named like its package."""

@@ -18,7 +18,7 @@ from uv_gate.base.store import Store, digest
 from uv_gate.envs import layers, local_packages
 from uv_gate.envs.environment import Environment, python_in
 from uv_gate.envs.installing import Installer, InstallError, succeeded, undoing_litter
-from uv_gate.project import requirements
+from uv_gate.project import masking, requirements
 from uv_gate.project.checkout import Project, RunMode
 
 _TABLES = ("uv", "poetry", "pdm", "pixi", "setuptools")
@@ -137,6 +137,7 @@ def _make(
         with undoing_litter(project.folder):
             made = Environment(prefix, is_gates_own=True, is_lock_stale=fill(prefix))
     except (InstallError, TimedOutError) as error:
+        error.args = (masking.masked(project, str(error)),)
         _FAILED.write(store, _Failed(key, time.time(), str(error)), project.name)
         raise
     local_packages.remove_new_builds(made, started)

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from uv_gate.base import files, notebooks, paths
+from uv_gate.base import files, notebooks, paths, tool_names
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding, Weight
 from uv_gate.base.slots import Slot
@@ -65,8 +65,12 @@ def offers(
 
 
 def _unread(checkout: Checkout, projects: Sequence[PreparedProject], change: Change) -> list[str]:
-    """Nobody knows what an extra check without `paths` reads, so it may be anything."""
-    extras = checkout.settings.extra_checks
+    """Nobody knows what an extra check without `paths` reads, unless it is a known checker."""
+    extras = [
+        each
+        for each in checkout.settings.extra_checks
+        if each.paths or set(extra.as_line(each).split()).isdisjoint(tool_names.CHECKERS)
+    ]
     code = [
         path
         for path in change.paths

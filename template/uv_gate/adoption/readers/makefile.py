@@ -1,5 +1,6 @@
 """Makefiles. They are read here, since even `make -n` runs some of their lines."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -46,7 +47,9 @@ def _target(task: Task, text: str, parts: list[tuple[str, str]]) -> Task:
     variables = _Variables(task.folder, has_unread_ones=bool(includes))
     variables.assign([*top, *heads])
     exports_all = "export" in top or ".EXPORT_ALL_VARIABLES:" in top
-    exported = variables.assigned if exports_all else variables.exported
+    # make also passes on its own value of a variable that it got from the shell.
+    inherited = [name for name in variables.assigned if exports_all or name in os.environ]
+    exported = [*variables.exported, *inherited]
     env_files = [name for name in includes if exports_all and re.search(r"^[^$ ]*\.env\S*$", name)]
     unread = [name for name in includes if name not in env_files]
     lines = [variables.expanded(line) for line in _recipe("".join(bodies))]
@@ -86,6 +89,8 @@ class _Variables:
                 self.exported += re.findall(r"\w+", line.partition("=")[0])[1:]
 
     def _set(self, name: str, sign: str, value: str) -> None:
+        if name in self.assigned:  # As in `ARGS := $(ARGS) -v`.
+            value = re.sub(rf"\$[({{]{re.escape(name)}[)}}]", lambda _: self.assigned[name], value)
         if sign == "+=":
             self.assigned[name] = f"{self.assigned.get(name, '')} {value}".strip()
         elif sign == "?=":
