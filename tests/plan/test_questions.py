@@ -92,6 +92,7 @@ NO_COMMANDS = {
     ".travis.yml": "name: Run pytest\n",
     "environment-dev.yml": "dependencies:\n- pytest\n",
     "tests/unit/test_a.py": "import pytest\n\npytest.main()\n",
+    "api/run-tests.sh": "SHOP_DB=other\nnewman run $SHOP_DB\n",
     ".env.example": "SHOP_DB=test.db\n",
 }
 

@@ -150,6 +150,7 @@ def test_a_checker_that_passes_is_run_and_any_other_step_is_named(shop):
     [
         ("from six import from_the_future", "the right version of six"),
         ("import six\n    six.from_the_future()", "the right version of six"),
+        ("import six\n    six.b('a', new=1)", "the right version of the package with b"),
         ("raise RuntimeError('openpyxl is not installed')", "the module openpyxl"),
     ],
 )

@@ -76,7 +76,8 @@ def test_variables(evidence: Evidence) -> Iterator[tuple[Line, str]]:
     words = set(re.findall(r"\w+", code.upper()))
     for line in _concerning(evidence):
         is_about_tests = re.search(r"(?i)(?<![a-z])test", f"{line.file} {line.context} {line.text}")
-        if is_about_tests and not _is_loaded(line, code):
+        is_local = line.file.endswith(".sh") and "export" not in line.text
+        if is_about_tests and not is_local and not _is_loaded(line, code):
             yield from ((line, name) for name in _VARIABLE.findall(line.text) if name in words)
 
 
