@@ -16,6 +16,8 @@ from uv_gate.shell.syntax import UNKNOWN
 
 _INSTALL = re.compile(r"(uv )?pip3? install|uv sync|(poetry|pdm) (install|sync)")
 _VALUED = "|".join([*pip.VALUED.split(), "--with", "--extras", "-E", "-G"])
+_NAMING_LISTS = dict.fromkeys(("--group", "-G"), Kind.GROUP)
+_NAMING_LISTS |= dict.fromkeys(("--extra", "--extras", "-E"), Kind.EXTRA)
 _FOR_THE_CI = {"", "tox", "nox", "poetry", "pdm", "pipenv", "pip", "uv", "hatch", "wheel", "build"}
 _FOR_THE_CI |= {"setuptools", "twine", "codecov", "coveralls", "pre-commit", "tox-gh-actions"}
 _INDEX = {"-i": "index-url", "-f": "find-links"} | {
@@ -74,28 +76,35 @@ def _installed_by(evidence: Evidence, step: Step) -> Iterator[Source]:
     install, origin = _INSTALL.match(step.line), step.written_in.origin
     words = step.words[len(install[0].split()) :] if install else step.launcher
     options, operands = options_and_operands((w for w in words if UNKNOWN not in w), _VALUED)
-    operands = operands if install else []
-    declared = requirements.in_workspace(evidence.project.manifest) if options else []
+    wanted = operands if install else []
     for flag, value in map(_flag_and_value, options):
-        if flag in ("--all-extras", "--all-groups"):
-            wanted = (source for source in declared if source.kind == flag.removeprefix("--all-"))
-            yield from (source._replace(is_default=False) for source in wanted)
-        elif flag in ("--group", "-G") or (flag == "--with" and install):
+        if flag == "--with" and install:  # Poetry names a group so, and `uv run` a package.
             yield from _lists(Kind.GROUP, value, origin)
-        elif flag in ("--extra", "--extras", "-E"):
-            yield from _lists(Kind.EXTRA, value, origin)
         elif flag in ("-e", "--editable", "--with"):
-            operands.append(value)
-        elif flag in ("-r", "--requirement"):
-            path = _from_the_project(evidence, step, value)
-            if (file := evidence.project.folder / path).is_file():
-                yield Source(Kind.FILE, path, origin, requirements.in_file(file), False)
-    for place, _, extras in (word.partition("[") for word in operands):
+            wanted.append(value)
+        else:
+            yield from _named_by(evidence, step, flag, value)
+    for place, _, extras in (word.partition("[") for word in wanted):
         if not _from_the_project(evidence, step, place):
             yield from _lists(Kind.EXTRA, extras, origin)
     own = package_of(evidence.project.manifest.name)
-    if lines := [word for word in operands if package_of(word) not in {*_FOR_THE_CI, own}]:
+    if lines := [word for word in wanted if package_of(word) not in {*_FOR_THE_CI, own}]:
         yield Source(Kind.PACKAGES, "", origin, lines, False)
+
+
+def _named_by(evidence: Evidence, step: Step, flag: str, value: str) -> list[Source]:
+    """The lists that one option names."""
+    project, origin = evidence.project, step.written_in.origin
+    if flag in ("--all-extras", "--all-groups"):
+        kind = Kind(flag.removeprefix("--all-"))
+        declared = requirements.in_workspace(project.manifest)
+        return [source._replace(is_default=False) for source in declared if source.kind is kind]
+    if flag in _NAMING_LISTS:
+        return _lists(_NAMING_LISTS[flag], value, origin)
+    path = _from_the_project(evidence, step, value)
+    if flag in ("-r", "--requirement") and (project.folder / path).is_file():
+        return [Source(Kind.FILE, path, origin, requirements.in_file(project.folder / path), False)]
+    return []
 
 
 def _flag_and_value(option: list[str]) -> tuple[str, str]:
