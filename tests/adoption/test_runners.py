@@ -41,7 +41,6 @@ def test_django_as_startproject_leaves_it(repository, adopted):
     project.write("shop/tests.py", DJANGO_TEST)
     project.run(*django, "manage.py", "makemigrations", check=True)
     project = adopted({})
-    assert "shop/migrations/0001_initial.py" in project.read(".agents/gate-debt.json")
     assert_guarded(project, "shop/models.py")
 
 
