@@ -171,13 +171,13 @@ def test_what_the_build_wrote_comes_back_after_git_clean(adopted):
 
 
 @pytest.mark.slow
-def test_adoption_runs_no_test_twice_for_a_package_that_a_late_one_needs(adopted, tmp_path):
+def test_adoption_runs_the_suite_once_more_for_a_package_that_a_late_test_needs(adopted, tmp_path):
     counting = f"def test_count():\n    open({str(tmp_path / 'runs')!r}, 'a').write('x')\n"
     late = "def old():\n    import pkg_resources\n\n    return pkg_resources\n"
     files = {"shop.py": CODE + late, ".coveragerc": "[report]\nfail_under = 100\n"}
     needy = "import shop\n\n\ndef test_old():\n    assert shop.old()\n"
     project = adopted(files | {"test_a.py": TEST + counting, "test_z.py": needy})
-    assert (tmp_path / "runs").read_text() == "x"
+    assert (tmp_path / "runs").read_text() == "xx"
     debt = json.loads(project.read(".agents/gate-debt.json"))
     assert (debt["files"], debt["coverage"]) == ({}, {".": {"covered": 5, "missing": 0}})
     assert "3 ran, 3 passed" in project.gate("adopt").stdout

@@ -357,9 +357,10 @@ def test_the_variables_stay_as_they_were_when_the_turn_began(adopted):
     project.write("a/tox.ini", tox.replace("= 2", "= 1"))
     assert "assert 5 == 4" in chat.stop().block
     project.replace(".agents/plan.toml", 'TWO = "2"', 'TWO = "1"')
-    assert "assert 5 == 4" in chat.stop().block
+    reason, weakening = chat.stop().block, "gate-changed: in the plan for a, `env` changed"
+    assert ("assert 5 == 4" in reason, weakening in reason) == (True, True)
     project.replace("a/shop.py", "n + 2 + 1", "n + n")
-    assert ".agents/plan.toml gate-changed: in the plan for a, `env` changed" in chat.stop().block
+    assert weakening in chat.stop().notice
 
 
 @pytest.mark.parametrize(
