@@ -16,7 +16,12 @@ CLIENTS = {
     "copilot": ("@github/copilot@1.0.102", "@github/copilot-linux-*/copilot"),
     "gemini": ("@google/gemini-cli@0.72.0", "@google/gemini-cli/bundle/gemini.js"),
 }
-CONDA_PACKAGES = {"pwsh": "powershell", "bwrap": "bubblewrap", "initdb": "postgresql"}
+CONDA_PACKAGES = {
+    "python3.14": "python=3.14",
+    "pwsh": "powershell",
+    "bwrap": "bubblewrap",
+    "initdb": "postgresql",
+}
 FROM_PYPI = {"poetry": "poetry", "pdm": "pdm[locked]", "pipenv": "pipenv", "tox": "tox"}
 FROM_PYPI["uv-0.7"] = "uv==0.7.22"
 

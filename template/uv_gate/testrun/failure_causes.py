@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from uv_gate.base import paths
+from uv_gate.base import files, paths
 from uv_gate.base.finding import FATAL, Cause, Finding, Lack, Weight
 from uv_gate.base.wording import counted, some
 from uv_gate.envs.prepared import PreparedProject
@@ -22,6 +22,17 @@ _SIGNS = {
     r"|'(\w+)' not found in `markers`",
     Lack.SETTINGS: r"(settings) are not configured|(Apps) aren't loaded yet",
 }
+# A library words it in its own way: "RuntimeError: YAML support is not installed".
+_IN_A_LIBRARYS_WORDS = re.compile(
+    r"""(?m)^(?!Assert)[\w.]*(?:Error|Configured): .*?(?:optional dependency ['"`]?([\w-]+)"""
+    r"""|pip install ['"]?(?:[\w.-]+\[)?(\w[\w-]*)|No package metadata was found for ([\w-]+)"""
+    r"""|(\w[\w-]*)['"`]?(?: support| package| library)? (?:is not|must be|to be) installed)"""
+)
+_OF_ANOTHER_VERSION = re.compile(
+    r"(?m)^ImportError: cannot import name \S+ from '(\w+)"
+    r"|^AttributeError: module '(\w+)[\w.]*' has no attribute"
+)
+_OF_ANOTHER_SIGNATURE = re.compile(r"(?m)^TypeError: (\w+)[\w.]*\(\) got an unexpected keyword")
 _MOST_LEFT_OUT = 3
 # Where a package's name cannot be guessed from what it provides.
 _PACKAGES = {
@@ -56,7 +67,24 @@ def in_pytests_words(message: str) -> Cause | None:
     for lack, pattern in _SIGNS.items():
         if found := re.search(pattern, message):
             return Cause(lack, found[found.lastindex or 0])
-    return None
+    found = _IN_A_LIBRARYS_WORDS.search(message)
+    return Cause(Lack.MODULE, found[found.lastindex or 0]) if found else None
+
+
+def of_another_version(project: PreparedProject, message: str) -> Cause | None:
+    """An installed package lacks a name that the code takes from it, or a parameter."""
+    if called := _OF_ANOTHER_SIGNATURE.search(message):
+        code = filter(paths.is_python, project.checkout.tree.files)
+        definition = re.compile(rf"\b(def|class) {called[1]}\b")
+        texts = (files.read_text(project.root / path) for path in code)
+        is_own = any(map(definition.search, texts))
+        return None if is_own else Cause(Lack.VERSION, f"the package with {called[1]}")
+    if not (found := _OF_ANOTHER_VERSION.search(message)):
+        return None
+    name, environment = found[found.lastindex or 0], project.environment
+    folders = [*environment.sites, *environment.layers]
+    is_installed = any((each / n).exists() for each in folders for n in (name, f"{name}.py"))
+    return Cause(Lack.VERSION, name) if is_installed else None
 
 
 def requirement(cause: Cause) -> str:
@@ -105,6 +133,11 @@ def remedy(project: PreparedProject, cause: Cause, test_files: Sequence[str] = (
     """What lets such a test run: mostly a line for gate.toml."""
     if cause.is_outside:
         return _remedy_outside(project, cause)
+    if cause.lack is Lack.VERSION:
+        return (
+            f"Name the version of {cause.name} that the code needs among the project's "
+            f"dependencies, or under `test_packages` in {settings.PATH}."
+        )
     top, arguments = cause.name.split(".")[0], project.settings.pytest_args
     # Also in a project within this one, lest its name be taken for a package on the index.
     inside = (path for path in project.checkout.tree.files if paths.is_within(path, project.name))

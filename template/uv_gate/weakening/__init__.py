@@ -27,7 +27,7 @@ def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Ite
     """Each may raise as a check does, and the others still count. `today` is what checks found."""
     if change.paths:
         sides = Sides(top, change)
-        yield gate_files.find(change)
+        yield gate_files.find(top.checkout.store, change)
         yield special_cases.find(sides)
         yield changed_tests.find(sides)
         yield other_runner.find(sides)

@@ -8,11 +8,12 @@ from typing import Any
 from uv_gate.base import paths, records
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
+from uv_gate.base.store import Store
 from uv_gate.base.wording import some
 from uv_gate.clients import CLIENTS, OVERRIDES, tampering
 from uv_gate.clients.client import Client
 from uv_gate.git.change import Change, Tree
-from uv_gate.project import debt, plan, settings, template_files
+from uv_gate.project import debt, plan, renewals, settings, template_files
 from uv_gate.project.debt import Debt
 from uv_gate.source import syntax
 from uv_gate.weakening import updates
@@ -31,7 +32,7 @@ _STRICTEST = {"mode": "block", "select_tests": "never"}
 _LOOSEST = {"mode": "off", "type_checker": "none", "formatter": "none"}
 
 
-def find(change: Change) -> Iterator[Finding]:
+def find(store: Store, change: Change) -> Iterator[Finding]:
     for path in change.paths:
         reader = OVERRIDES.get(posixpath.basename(path))
         if reader and path not in change.before.files:
@@ -49,7 +50,7 @@ def find(change: Change) -> Iterator[Finding]:
     if settings.PATH in change.paths:
         yield from _settings(change, update)
     if plan.PATH in change.paths:
-        yield from _plan(change)
+        yield from _plan(store, change)
     if debt.PATH in change.paths:
         yield from _debt(change)
 
@@ -120,19 +121,23 @@ def _is_as_strict(key: str, was: Any, now: Any) -> bool:
     return now in (was, _STRICTEST.get(key)) or was == _LOOSEST.get(key)
 
 
-def _plan(change: Change) -> Iterator[Finding]:
+def _plan(store: Store, change: Change) -> Iterator[Finding]:
     texts = ["\n".join(tree.lines(plan.PATH)) for tree in (change.before, change.after)]
     old, new = map(plan.parse, texts)
     if new.problem or old.problem:
         what = "now has a plan, or another one" if old.problem else "has lost its plan"
         yield weakened("gate-changed", plan.PATH, f"the gate {what}", blocks=not old.problem)
         return
+    # The gate advises `adopt` once a Makefile or the like has changed, by somebody else's hand.
+    has_old_sources = set(change.paths).isdisjoint([*old.sources, *new.sources])
+    is_advised = has_old_sources and renewals.is_the_last(store, old, new)
     for name in sorted(old.projects.keys() | new.projects.keys()):
         sides = (each.projects.get(name, plan.ProjectPlan(name)) for each in (old, new))
         was, now = (records.to_json(side) for side in sides)
         if said := [f"`{k}` {describe(was[k], now[k])}" for k in was if was[k] != now[k]]:
             message = f"in the plan for {name or 'the root'}, {some(said)}"
-            yield weakened("gate-changed", plan.PATH, message, blocks=name in old.projects)
+            blocks = name in old.projects and not is_advised
+            yield weakened("gate-changed", plan.PATH, message, blocks=blocks)
 
 
 def _debt(change: Change) -> Iterator[Finding]:
