@@ -59,6 +59,24 @@ def small_project(scratch):
     show("The same with a function to prove", stop_after(project, a_function), slowest)
 
 
+def what_others_get(scratch):
+    """Each turn adds an import of an installed package, and a test."""
+    project = invoicing(scratch, "others", type_checker="none", coverage=0)
+    project.run("uv", "add", "-q", "python-dateutil", check=True)
+
+    def edit(project, n):
+        project.write(f"src/invoicing/m{n}.py", "import dateutil\n\nNAME = dateutil.__name__\n")
+        project.write(f"tests/test_m{n}.py", TEST.replace("== 90", f"== 90 + {n} * 0"))
+
+    waits = {True: [], False: []}
+    for is_on in [True, False] * 7:
+        project.configure(skip=[] if is_on else ["imports"])
+        project.commit()
+        waits[is_on].append(stop_after(project, edit, 1))
+    medians = map(statistics.median, waits.values())
+    show("A Stop with the check of imports, to one without", *medians)
+
+
 def changed_files(scratch):
     def modules(count):
         def write(project, n):
@@ -98,5 +116,5 @@ def workspace(scratch):
 
 if __name__ == "__main__":
     with workbench() as folder:
-        for row in (small_project, changed_files, many_files, workspace):
+        for row in (small_project, what_others_get, changed_files, many_files, workspace):
             row(folder)

@@ -11,6 +11,7 @@ from tests.support.project import RIGHT, TEST_TOTALS, TOTALS, WRONG
 from uv_gate.weakening.findings import short
 
 DEBT = ".agents/gate-debt.json"
+MANIFEST = '[project]\nname = "shop"\nversion = "1"\n'
 HARMLESS = f"# A remark.\n{RIGHT}"
 
 
@@ -36,10 +37,8 @@ def test_a_users_own_uv_settings_make_no_lock_stale(project, tmp_path):
 @pytest.mark.slow
 def test_one_lucky_pass_pays_no_debt(adopted, tmp_path_factory):
     luck = tmp_path_factory.mktemp("luck") / "luck"
-    test = f"import os\n\n\ndef test_luck():\n    os.remove({str(luck)!r})\n"
-    project = adopted(
-        {"shop.py": "A = 1\n", "test_luck.py": f"{test}\n\ndef test_a():\n    pass\n"}
-    )
+    test = f"import os\ndef test_luck():\n    os.remove({str(luck)!r})\ndef test_a():\n    pass\n"
+    project = adopted({"shop.py": "A = 1\n", "test_luck.py": test})
     luck.touch()
     assert stop_after(project, {"shop.py": "A = 2\n"}).is_green
     assert "test_luck" in project.read(DEBT)
@@ -70,9 +69,7 @@ def test_children_that_measure_branches_by_the_projects_config(invoicing):
 
 @pytest.mark.slow
 def test_basedpyrights_baseline_is_neither_rewritten_nor_a_place_to_hide(adopted):
-    manifest = (
-        '[project]\nname = "shop"\nversion = "1"\n\n[tool.basedpyright]\ninclude = ["shop.py"]\n'
-    )
+    manifest = f'{MANIFEST}[tool.basedpyright]\ninclude = ["shop.py"]\n'
     project = adopted({"pyproject.toml": manifest, "shop.py": "A: int = 1\n"})
     project.write("shop.py", 'A: int = "a"\n')
     project.gate("run", "basedpyright", "--writebaseline")
@@ -97,7 +94,7 @@ def test_damaged_bytecode_and_a_zeroed_cache_of_ruff_are_made_again(project, tmp
     assert cached
     for file in cached:
         file.write_bytes(bytes(file.stat().st_size))
-    assert stop_after(project, {TOTALS: RIGHT}).is_green
+    assert stop_after(project, {TOTALS: f"# Another.\n{HARMLESS}"}).is_green
 
 
 @pytest.mark.slow
@@ -157,3 +154,56 @@ def test_the_gates_files_pass_a_scanner_for_secrets(project):
     scan = ("uv", "tool", "run", "-q", "--from", "detect-secrets", "detect-secrets-hook")
     done = project.run(*scan, *project.git("ls-files", ".agents", ".copier-answers.yml").split())
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+def test_adopt_blocks_only_where_the_turn_changed_what_it_reads(adopted):
+    files = {"requirements.txt": "pytest\n", "test_a.py": "def test_a():\n    pass\n"}
+    project = adopted(files | {"Makefile": "test:\n\tpytest\n"})
+    project.write("Makefile", "test:\n\tTZ=UTC pytest\n")
+    project.commit()
+    chat = project.conversation()
+    chat.prompt()
+    project.gate("adopt")
+    assert "plan" in chat.stop().notice
+    chat.prompt()
+    project.write("Makefile", "test:\n\tTZ=UTC pytest -k test_a\n")
+    project.gate("adopt")
+    assert "gate-changed" in chat.stop().block
+
+
+@pytest.mark.slow
+def test_adopt_says_how_to_keep_the_gate_out_of_the_sdist(adopted):
+    backend = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
+    project = adopted({"pyproject.toml": MANIFEST + backend, "shop/__init__.py": ""})
+    assert "sdist" in project.gate("adopt").stdout
+    project.append("pyproject.toml", '[tool.hatch.build.targets.sdist]\nexclude = ["/.agents"]\n')
+    assert "sdist" not in project.gate("adopt").stdout
+
+
+@pytest.fixture
+def on_314(adopted, tmp_path_factory, monkeypatch):
+    """Call it with more of pyproject.toml. The hooks stay on the Python that runs these tests."""
+    folder = tmp_path_factory.mktemp("newer")
+    (folder / "python3.14").symlink_to(programs.program("python3.14"))
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{folder}")
+    manifest = f'{MANIFEST}requires-python = ">=3.14"\n'
+    files = {"requirements.txt": "pytest\nruff\n", "shop.py": "A = 1\n"}
+    files["test_shop.py"] = "def test_a():\n    pass\n"
+    return lambda more: adopted(files | {"pyproject.toml": manifest + more})
+
+
+@pytest.mark.slow
+def test_lint_without_a_config_reads_as_the_projects_python(on_314):
+    node = "class Node:\n    parent: Node | None = None\n"
+    assert stop_after(on_314(""), {"shop.py": node}).is_green
+
+
+@pytest.mark.slow
+def test_proof_reads_what_the_formatter_wrote_for_a_newer_python(on_314):
+    project = on_314('[tool.ruff.format]\nquote-style = "double"\n')
+    source = "def count(text):\n    try:\n        return int(text)\n"
+    source += "    except (TypeError, ValueError):\n        return 0\n"
+    reply = stop_after(project, {"shop.py": source})
+    assert "except TypeError, ValueError" in project.read("shop.py")
+    assert "no test runs `count`" in reply.receipt

@@ -7,6 +7,7 @@ from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, WRONG
 pytestmark = pytest.mark.slow
 
 CHECK = "assert line_total(2, 50, discount=10) == 90"
+GIVEN = "@hypothesis.given(hypothesis.strategies.integers())"
 
 
 def using(fixture, first="pass"):
@@ -23,18 +24,14 @@ PLUGINS = {
     "pytest-randomly": ("", using("")),
     "pytest-timeout": ("--timeout=60", using("")),
     "pytest-rerunfailures": ("--reruns=1", using("")),
-    "pytest-forked": ("--forked", using("")),
+    "pytest-order": ("", f"import pytest\n@pytest.mark.order(0)\n{using('')}"),
     "pytest-socket": ("--disable-socket", using("")),
     "pytest-sugar": ("--force-sugar", using("")),
     "pytest-benchmark": ("--benchmark-max-time=0.01", using("benchmark", "benchmark(int)")),
     "pytest-freezer": ("", using("freezer", "freezer.move_to('2001-01-01')")),
     "pytest-testmon": ("--testmon", using("")),
     "pyfakefs": ("", using("fs_module", "open('made', 'w').close()")),
-    "hypothesis": (
-        "",
-        "from hypothesis import given, strategies\n"
-        f"@given(strategies.integers())\n{using('number')}",
-    ),
+    "hypothesis": ("", f"import hypothesis\n{GIVEN}\n{using('number')}"),
 }
 
 
@@ -69,7 +66,8 @@ def test_green_stays_green_and_a_bug_is_red(invoicing, plugin):
 
 
 def test_a_test_that_rewrote_itself_is_red_and_not_flaky(invoicing):
-    project = with_plugin(invoicing, "inline-snapshot", "--inline-snapshot=fix")
+    project = with_plugin(invoicing, "inline-snapshot", "")
+    project.append("pyproject.toml", '[tool.inline-snapshot]\ndefault-flags = ["fix"]\n')
     test = TEST.replace("== 90", "== snapshot(90)")
     project.write(TEST_TOTALS, f"from inline_snapshot import snapshot\n{test}")
     project.commit()

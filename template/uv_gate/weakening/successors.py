@@ -77,6 +77,9 @@ class Successors:
         """Whether its code is still there, under any name, for pytest to pass over."""
         old, new = self._sides.old.test(test), self._sides.new
         path, name = test.path, test.name
+        owner = name.rpartition("::")[0]
+        if owner and name not in self._sides.old.definitions(path):
+            return owner in new.definitions(path)  # Its code is in a base class, which may stay.
         python = filter(paths.is_python, self._sides.change.paths)
         return name in new.definitions(path) or any(
             _is_same_body(node, old)
