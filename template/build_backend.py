@@ -1,4 +1,4 @@
-"""uv's build backend, but the wheel has no comments, and no docstrings apart from each module's.
+"""uv's build backend, but the wheel has no comments and no docstrings.
 
 Users commit the wheel, and the usual hook against large files refuses one of over 500 kB. Each line
 keeps its number, so a traceback fits the source.
@@ -39,9 +39,13 @@ def without_prose(source: str) -> str:
     module = ast.parse(source)
     for holder in ast.walk(module):
         block = holder.body if isinstance(getattr(holder, "body", None), list) else []  # type: ignore[attr-defined]
-        for node in block[holder is module :]:
+        for node in block:
             if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str):
                 first, last = node.lineno - 1, node.end_lineno or node.lineno
-                filler = " " * node.col_offset + "pass" if len(block) == 1 else ""
+                filler = (
+                    " " * node.col_offset + "pass"
+                    if len(block) == 1 and holder is not module
+                    else ""
+                )
                 lines[first:last] = [filler, *[""] * (last - first - 1)]
     return "\n".join(lines)

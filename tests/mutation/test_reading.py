@@ -117,7 +117,8 @@ def f(a, b):
 \t@(lambda g: g)
 \tdef one(): return(1)
 \tä = ['é']; ä.append(a)
-\tif(a)<b: ä.append(b)
+\tdef shown(): return f"{a:>{b}}"
+\tif(a)<b: ä.append(int(shown()) + 1)
 \tä.append(
 \t\ta + b)  # Last.
 \treturn ä, one(), a if not b else-b
@@ -137,7 +138,6 @@ def test_with_no_bug_on_the_code_does_what_it_did(change, monkeypatch, content):
         is_on=visited.add, result=lambda value, *_: value, callee=lambda _, function, __: function
     )
     monkeypatch.setitem(sys.modules, "uv_gate_plugin", SimpleNamespace(probes=off))
-    monkeypatch.setitem(sys.modules, "uv_gate_plugin.probes", off)
     exec(instrument.with_bugs(content, numbered), names := {})  # noqa: S102 - our own text
     assert names["f"](1, 2) == (["é", 1, 2, 3], 1, -2)
     assert names["f"].__doc__ == "Größe."

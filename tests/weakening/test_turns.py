@@ -76,8 +76,10 @@ def test_a_test_written_in_this_turn_and_skipped_once_it_failed(project):
 
 
 @pytest.mark.slow
-def test_only_the_earlier_tests_that_a_change_reaches_are_run(project, tmp_path):
-    log = tmp_path / "log"
+def test_only_the_earlier_tests_that_a_change_reaches_are_run(project, state_folder):
+    log = state_folder / "bytecode" / "log"  # The fence lets a run in a copy write there.
+    log.parent.mkdir(exist_ok=True)
+    log.write_text("")
     project.env["LOG"] = str(log)
     logging = "import os\nopen(os.environ['LOG'], 'a').write('{0}')\n" + PASSING.format("{0}")
     write(project, {"test_a.py": logging.format("a"), "test_b.py": logging.format("b")})
@@ -308,3 +310,24 @@ def test_an_earlier_test_that_hangs_on_todays_code_is_named_and_not_waited_for(
     after = {path: text.replace("done", "ended") for path, text in before.items()}
     (unverified,) = real_turn(before, after, coverage=0, patch_coverage=0).unverified
     assert "tests/test_job.py::test_job did not end" in str(unverified)
+
+
+@pytest.mark.slow
+def test_a_test_that_replaces_the_import_function_can_be_edited(project):
+    test = """\
+import builtins
+real = builtins.__import__
+def fake(name, *more, **named):
+    if name == "ctypes":
+        raise ImportError(name)
+    return real(name, *more, **named)
+def test_without(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(builtins, "__import__", fake)
+        for number in (1, 2):
+            assert __import__("math").pi > number
+"""
+    write(project, {"test_a.py": test})
+    chat = begin(project)
+    project.replace("tests/test_a.py", "(1, 2)", "(1, 2, 3)")
+    assert chat.stop().is_green

@@ -3,6 +3,7 @@
 import ast
 import copy
 from collections.abc import Sequence
+from typing import cast
 
 from uv_gate.mutation.operators import BOUNDS, SUMS, Kind
 from uv_gate.mutation.targets import Target
@@ -27,6 +28,10 @@ class _Planter(ast.NodeTransformer):
                     self.bugs.setdefault(position(node), []).append((probe, bug.kind))
 
     def visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.FormattedValue):
+            # Before Python 3.12, its format has the same position as the whole f-string.
+            node.value = cast("ast.expr", self.visit(node.value))
+            return node
         place = position(node)
         self.generic_visit(node)
         if isinstance(node, Def) and place in self.starts:

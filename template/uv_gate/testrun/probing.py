@@ -1,11 +1,15 @@
 """Rewrite a file of a copy so that it calls the probes of the gate's plugin."""
 
 import ast
+import itertools
 from collections.abc import Callable
 
 from uv_gate.project import own_modules
+from uv_gate.source import syntax
 
-_PROBES = ast.parse("__import__('uv_gate_plugin.probes').probes", mode="eval").body
+_PROBES = ast.Name("__uv_gate_probes__", ast.Load())
+_IMPORT = ast.parse(f"from uv_gate_plugin import probes as {_PROBES.id}").body[0]
+"""It stands once in a file, since a test may replace `__import__` while it runs."""
 
 
 def call(probe: str, *arguments: object) -> ast.Call:
@@ -28,5 +32,11 @@ def rewritten(content: bytes, edit: Callable[[ast.Module], object]) -> bytes:
     if not (module := own_modules.parse(content)):
         return content
     edit(module)
+    module.body.insert(len(list(itertools.takewhile(_must_come_first, module.body))), _IMPORT)
     first_line = content.partition(b"\n")[0].rstrip() + b"\n" if content.startswith(b"#!") else b""
     return first_line + ast.unparse(ast.fix_missing_locations(module)).encode()
+
+
+def _must_come_first(node: ast.stmt) -> bool:
+    is_a_future = isinstance(node, ast.ImportFrom) and node.module == "__future__"
+    return is_a_future or syntax.is_docstring(node)

@@ -139,9 +139,10 @@ def _search(checkout: Checkout, change: Change, red: list[Finding]) -> list[Find
 
 def _key_of_weakening(checked: Checked) -> str:
     """It also rests on what was red in the meantime."""
-    change, since = checked.change, checked.change.since
+    checkout, change = checked.checkout, checked.change
     packages = [project.environment.fingerprint for project in checked.prepared]
-    failed = [sorted(history.failed_since(each, since)) for each in checked.prepared if since]
+    failed = (history.failed_since(p, change.since) for p in checked.prepared if change.since)
     red = [finding.key for finding in checked.verdict.red]
+    meantime = sorted(set().union(*failed)), told.during(checkout.top, change)
     trees = change.before.id, change.after.id
-    return digest(trees, since, packages, checked.checkout.settings, checked.is_quick, red, failed)
+    return digest(trees, packages, checkout.settings, checked.is_quick, red, meantime)

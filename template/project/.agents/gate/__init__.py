@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "d3ec9d335737a410da51205509b2b043534a15352b44956f37c1280583bb8960"  # pragma: allowlist secret
+SHA256 = "38731800dfcd3fbff6a22d6d9af389844f5f98069b5bd9feaa0f3494612f61e9"  # pragma: allowlist secret

@@ -107,7 +107,8 @@ class Mutants:
 
     def _in_a_fork(self, work: Callable[[], int], seconds: float) -> int:
         """What `work` returns. A fork that crashes, or has to be killed, has failed."""
-        assert sys.platform != "win32", "no bug is planted without the system's fence"
+        if sys.platform == "win32":
+            raise OSError("no bug is planted without the system's fence")
         if not (child := os.fork()):
             status = _FAILED
             try:

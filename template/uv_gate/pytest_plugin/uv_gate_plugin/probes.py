@@ -9,6 +9,7 @@ import re
 import reprlib
 import sys
 from collections.abc import Callable
+from os import environ
 from typing import Any
 
 from . import job
@@ -62,9 +63,7 @@ def callee(probe: int, function: Callable[..., Any], is_awaited: bool) -> Callab
 
 def trap() -> None:
     """Stands before an assertion. Those of a fixture's set-up say nothing about the test."""
-    import os
-
-    if os.environ.get("PYTEST_CURRENT_TEST", "").endswith("(call)"):
+    if environ.get("PYTEST_CURRENT_TEST", "").endswith("(call)"):
         raise AssertionError("reached an assertion")
 
 
