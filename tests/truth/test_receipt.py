@@ -1,7 +1,5 @@
 """A green turn says what passed, what is unproven, and what nobody looked at."""
 
-import json
-
 import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS
@@ -55,18 +53,6 @@ def test_each_client_gets_it(invoicing, harmless_turn, client):
 def test_a_check_that_looked_at_nothing_is_not_named(adopted):
     project = adopted({"requirements.txt": "", "kit.py": "def load():\n    return 1\n"})
     assert project.gate("check").stdout.splitlines()[-1] == "Gate green: no tests, lint."
-
-
-def test_the_line_that_would_check_it_is_named_once(project):
-    project.write("web/package.json", json.dumps({"scripts": {"test": "vitest"}}))
-    chat, said = project.conversation(), []
-    for number in range(2):
-        chat.prompt()
-        project.write("web/price.js", f"let a = {number}\n")
-        said.append(chat.stop())
-    assert '{ run = "npm --prefix web test", paths = ["web/"] }' in said[0].notice
-    assert said[1].is_green
-    assert said[1].receipt.endswith("Not checked: web/price.js.")
 
 
 def test_an_extra_check_with_paths_runs_when_they_change_and_until_it_passes(project):

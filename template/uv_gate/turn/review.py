@@ -38,7 +38,7 @@ from uv_gate.turn.authors import Authors
 from uv_gate.turn.owed_work import PutOff
 from uv_gate.turn.own_work import OwnWork
 from uv_gate.turn.state import Turn
-from uv_gate.verdict import forbidden_tests, owed, paying, runner, scope, unread
+from uv_gate.verdict import forbidden_tests, owed, paying, runner, scope
 from uv_gate.verdict.owed import Owed
 from uv_gate.verdict.verdict import Verdict, attempt, together
 from uv_gate.verdict.work import Checked, Occasion, Work
@@ -184,7 +184,6 @@ def _at_the_end(checked: Checked, own: OwnWork) -> list[Finding]:
     found = [Finding.remark("receipt", Weight.NOT_CHECKED, each) for each in own.unjudged]
     if not checked.prepared:
         return found
-    found += unread.offers(checkout, checked.prepared, checked.change)
     if checkout.mode is RunMode.STOP:
         found += paying.shrink_the_debt(checked)
     elif not turns.under_way(checkout.root):  # That turn would be taken for the file's author.
