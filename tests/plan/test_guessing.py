@@ -167,3 +167,8 @@ def test_a_check_that_is_repeated_for_other_pythons_runs_for_each(tmp_path):
     calls = [f"mypy --python-version={version} shop" for version in ("3.13", "3.9")]
     found = write_plan(tmp_path, {"Makefile": "lint:\n" + "".join(f"\t{c}\n" for c in calls)})[""]
     assert [str(command) for command in found.commands("types")] == calls
+
+
+def test_a_job_that_runs_the_gate_is_neither_a_question_nor_a_step_to_name(tmp_path):
+    found = write_plan(tmp_path, workflow("    - run: uv run .agents/gate.py check\n"))[""]
+    assert (found.test, found.not_run) == ("pytest", ())

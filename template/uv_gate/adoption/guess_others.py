@@ -19,7 +19,7 @@ _OTHER_CHECKS = re.compile(
 )
 _PLUMBING = re.compile(
     r"(pip3?|uv|poetry|pdm|pipenv|pipx|tox|pre.commit|prek|venv|virtualenv|build|twine|setup\.py"
-    r"|coverage|codecov|coveralls|python[\d.]*)( |$)|import |from "
+    r"|gate\.py|coverage|codecov|coveralls|python[\d.]*)( |$)|import |from "
 )
 _NO_VERDICT = re.compile(r" --(version|help|exit-zero)\b")
 _WRITES = re.compile(

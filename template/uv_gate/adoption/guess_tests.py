@@ -161,8 +161,9 @@ def _require_a_command(
 ) -> None:
     """Tests with no command run under a bare `pytest`, unless a task may be running them."""
     name = evidence.project.name
+    of_the_gate = [step for step in evidence.steps if step.line.startswith("gate.py check")]
     for task in evidence.tasks:
-        is_silent = not any(step.task is task for step in testing)
+        is_silent = not any(step.task is task for step in (*testing, *of_the_gate))
         is_plain = rank(task) in (_Rank.PLAIN, _Rank.PLAIN_JOB) and rank(task) < best
         if is_plain and is_silent and paths.is_within(name, task.folder):
             raise _at(evidence, task, "`adopt` finds no test runner that it knows in this task")
