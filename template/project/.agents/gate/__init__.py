@@ -8,4 +8,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "38731800dfcd3fbff6a22d6d9af389844f5f98069b5bd9feaa0f3494612f61e9"  # pragma: allowlist secret
+SHA256 = "e58ab1f3f9211398effca0d6026144eb8f879ae2231bc501cf45b3916ff88e5d"  # pragma: allowlist secret
