@@ -121,7 +121,7 @@ def measure(requirement, scratch, bugs):
     ]
     waited = full_check(project, found[0][0], plain)
     everyday_wait = everyday(project, found, test_folder, plain)
-    return everyday_wait, waited, seeded_bugs.count(project, found, bugs)
+    return everyday_wait, waited, seeded_bugs.count(project, found, bugs, plain)
 
 
 def main():

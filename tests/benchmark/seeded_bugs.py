@@ -21,10 +21,11 @@ def with_a_bug(content, function, chance):
     return b"".join([*lines[: node.lineno - 1], middle, *lines[node.end_lineno :]])
 
 
-def count(project, functions, bugs):
+def count(project, functions, bugs, plain):
     """The tests are the only check, since a type checker would find many of these bugs too."""
     chance, fates = random.Random(1), Counter()
-    project.configure(skip=["lint", "format", "types"], coverage=0, patch_coverage=0, timeout=600)
+    project.configure(skip=["lint", "format", "types"], coverage=0, patch_coverage=0)
+    project.configure(timeout=round(3 * plain) + 10)
     project.commit()
     for path, function in chance.sample(functions, len(functions)):
         if fates.total() == bugs:
@@ -46,10 +47,13 @@ def _fate(project, path, content):
     reply = chat.stop()
     if "tests (" in reply.get("reason", ""):
         return "blocked at once"
+    told = str(reply)
     if reply.is_green_so_far:
         project.wait_for_the_full_check()
         told = str(chat.prompt())
         if "tests (" in told:
             return "told afterwards"
+    if "timed out" in told:
+        return "told as a hang"
     is_red = plain_suite(project, "-x")[0].returncode
     return "MISSED" if is_red else "not caught by the suite"

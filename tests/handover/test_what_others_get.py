@@ -79,6 +79,10 @@ WHOLE = {
         {},
         {"tests/test_odd.py": f"{MIXIN}class TestOwn(Shared):\n    pass\n"},
     ),
+    "a test for another system": (
+        {},
+        {"tests/test_odd.py": "import os\nif os.name == 'java':\n    def test_it(): ...\n"},
+    ),
     "a fixture named like a test": (
         {},
         {"tests/conftest.py": "import pytest\n@pytest.fixture\ndef test_client():\n    return 1\n"},

@@ -77,3 +77,12 @@ def test_a_test_that_rewrote_itself_is_red_and_not_flaky(invoicing):
     reply = chat.stop()
     assert "test_discount" in reply.block
     assert "flaky" not in str(reply)
+
+
+def test_a_plugin_that_picks_the_changed_tests_hides_no_other(invoicing):
+    project = with_plugin(invoicing, "pytest-picked", "--picked")
+    project.commit()
+    chat = project.conversation()
+    chat.prompt()
+    project.write(TOTALS, WRONG)
+    assert "test_discount" in chat.stop().block

@@ -10,6 +10,7 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.source import diff, syntax
 from uv_gate.source.diff import ChangedFunction
+from uv_gate.source.written_tests import Suite
 from uv_gate.testrun import history, pytest_setup
 
 __all__ = ["NAME", "run"]
@@ -19,6 +20,10 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     new = [each for each in diff.of(change).functions if _is_a_new_test(project, each)]
     if not new or not (ran := history.recorded(project, change.after)):
         return []
+    # One under an `if` may be meant for another system, and one in a function is a helper.
+    suite = Suite(change.after, set())
+    plain = {test for path in {each.path for each in new} for test in suite.tests(path)}
+    new = [each for each in new if each.node_id in plain]
     collected = {*ran.outcomes, *ran.deselected}
     # A class may hand its tests down to classes in other files, so the name alone counts.
     inheritable = {test.last_name for test in collected if test.last_name != test.function.name}
@@ -36,11 +41,10 @@ def _is_a_new_test(project: PreparedProject, function: ChangedFunction) -> bool:
     path, node = function.path, function.node
     is_among_tests = paths.is_test_code(path) and not syntax.is_test_data(path)
     is_a_fixture = "fixture" in map(syntax.last_name, node.decorator_list)
-    is_named_so = node.name.startswith("test_") and "<locals>" not in function.qualname
     return (
         function.is_new
         and is_among_tests
-        and is_named_so
+        and node.name.startswith("test_")
         and not is_a_fixture
         and project.owns(path)
         and not paths.matches(path, project.settings.ignore)

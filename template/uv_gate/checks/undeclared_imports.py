@@ -21,6 +21,7 @@ __all__ = ["NAME", "run"]
 def run(project: PreparedProject, change: Change) -> list[Finding]:
     places = _shipped_places(project)
     changed = [path for path in syntax.changed_python(change) if _is_in(places, path)]
+    changed = [path for path in changed if not paths.matches(path, project.settings.ignore)]
     own = {place.rpartition("/")[2].removesuffix(".py") for place in places}
     new = {
         top: (path, use.line)

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from uv_gate.base import notebooks
@@ -43,6 +44,7 @@ def is_named(tree: Tree, listed: list[str], word: str) -> bool:
     return any(use.is_sure and word in use.words for use in found)
 
 
+@lru_cache(maxsize=4096)
 def uses(path: str, content: bytes) -> list[Use]:
     """Not those whose failure the code catches."""
     parts: list[tuple[notebooks.Cell | None, bytes | str]] = [(None, content)]
