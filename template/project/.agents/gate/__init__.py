@@ -8,4 +8,5 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
-SHA256 = "e58ab1f3f9211398effca0d6026144eb8f879ae2231bc501cf45b3916ff88e5d"  # pragma: allowlist secret
+# pragma: allowlist nextline secret
+SHA256 = "4c67b5250493529a2de0cfd6b486463026346db55de78db721fe9564ecea9c84"

@@ -44,14 +44,16 @@ def start(module: str) -> int:
     folder = unpacked()
     try:
         return run(folder, module, payload)
-    except (ImportError, SyntaxError, EOFError):  # The unpacked copy is damaged.
+    except (ImportError, SyntaxError, EOFError):  # The copy is damaged.
         import shutil
 
         shutil.rmtree(folder, ignore_errors=True)
-        for name in [name for name in sys.modules if name.startswith("uv_gate")]:
+    folder = unpacked()
+    sys.path_importer_cache.clear()
+    for name in list(sys.modules):
+        if name.startswith("uv_gate"):
             del sys.modules[name]
-        sys.path_importer_cache.clear()
-    return run(unpacked(), module, payload)
+    return run(folder, module, payload)
 
 
 def run(folder: str, module: str, payload: "bytes | None") -> int:
@@ -59,7 +61,7 @@ def run(folder: str, module: str, payload: "bytes | None") -> int:
         sys.stdin = io.TextIOWrapper(io.BytesIO(payload))
     sys.path.insert(0, folder)
     entry = __import__(module, fromlist=["main"])
-    if not hasattr(entry, "main"):  # Python takes an emptied folder for a package.
+    if not hasattr(entry, "main"):  # An empty folder imports too.
         raise ImportError(f"{folder} has lost its files")
     return int(entry.main(ROOT))
 
