@@ -42,7 +42,7 @@ SLOW = {
     "sqlite-utils==3.38": ({}, ["sqlite_utils/*.py"], "tests"),
     "pyparsing==3.2.3": ({}, ["pyparsing/*.py"], "tests"),
     # The quick look was not tuned on these two.
-    "mpmath==1.3.0": ({}, ["mpmath/*.py"], "mpmath/tests"),
+    "pygments==2.18.0": ({}, ["pygments/*.py"], "tests"),
     "sqlglot==25.24.5": ({}, ["sqlglot/*.py"], "tests"),
 }
 TURNS = 7
