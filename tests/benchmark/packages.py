@@ -96,7 +96,8 @@ def adopt(requirement, scratch, **settings):
 
 def plain_suite(project, *more):
     """The plan's pytest in the gate's environment, with none of the gate's plugins."""
-    return timed(project.gate, "run", "pytest", "-q", "-p", "no:cacheprovider", *more)
+    options = ("-q", "-p", "no:cacheprovider", "--continue-on-collection-errors")
+    return timed(project.gate, "run", "pytest", *options, *more)
 
 
 def start_afresh(project):

@@ -11,7 +11,7 @@ import pytest
 from tests.support import REPOSITORY, programs
 from tests.windows import projects
 
-WHEELS = "tomlkit packaging pyyaml pip"
+WHEELS = "tomlkit packaging pyyaml pip psutil"
 
 
 @pytest.mark.slow
@@ -30,7 +30,7 @@ def test_the_windows_tests_pass(template, tmp_path):
         "sys.exit(pytest.main(sys.argv[1:]))"
     )
     command = [wine / "win", "uv", "run", "-q", "--no-project", "--with=pytest", "--with=tomlkit"]
-    command += ["python", "-B", "-c", start]
+    command += ["--with=psutil", "python", "-B", "-c", start]
     command += ["--noconftest", "-o", "addopts=", "-p", "no:cacheprovider"]
     command += [*shlex.split(os.environ.get("IN_WINE", "")), "tests/windows/test_natively.py"]
     try:
