@@ -9,7 +9,6 @@ import itertools
 import os
 import posixpath
 import random
-import re
 import statistics
 from collections import Counter
 
@@ -65,11 +64,8 @@ def everyday_edit(project, path, name, test_folder):
     signature = f"def _twice_{n}(n: int) -> int:"
     helper = f"{signature}\n    return int(operator_{n}.mul(n, 2))\n"
     added = f"import operator as operator_{n}\n\n\n{helper}"
-    if earlier := list(re.finditer(r"(?m)^import operator as operator_\d+\n", text)):
-        at = earlier[-1].end()  # Linters want the imports in one block.
-    else:
-        at = min(text.find(f"\n{word} ") % len(text) for word in ("def", "class"))
-        at = text.rfind("\n\n", 0, at + 1) + 1
+    imports = [n for n in ast.parse(text).body if isinstance(n, ast.Import | ast.ImportFrom)]
+    at = len("".join(text.splitlines(keepends=True)[: imports[-1].end_lineno])) if imports else 0
     project.write(path, f"{text[:at]}{added}{text[at:]}".encode())
     if (project / f"{path}i").exists():
         project.append(f"{path}i", f"{signature} ...\n")

@@ -89,6 +89,9 @@ def adopt(requirement, scratch, **settings):
     render(scratch / "source", project.root)
     project.configure(**settings)
     done = project.gate("adopt")
+    if "Question, for you" in done.stdout:
+        project.replace(".agents/plan.toml", 'test = ""', 'test = "pytest"')
+        done = project.gate("adopt")
     assert done.returncode == 0, done.stdout
     project.commit("Adopt the gate")
     return project

@@ -110,7 +110,8 @@ def real_data(project, tmp_path):
     project.append(".gitignore", "/data\n")
     (project / "data").symlink_to(tmp_path)
     project.env["ORDERS"] = str(tmp_path / "orders.duckdb")
-    project.configure(proof_seconds=AMPLE, skip=["lint", "format"], test_packages=["duckdb"])
+    skip = ["lint", "format", "imports"]  # The project does not declare DuckDB.
+    project.configure(proof_seconds=AMPLE, skip=skip, test_packages=["duckdb"])
     return tmp_path
 
 

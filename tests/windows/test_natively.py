@@ -105,16 +105,14 @@ def test_adoption_and_the_fence(rendered, tmp_path):
 
 
 def test_the_quick_look_and_the_full_check_behind_it(new):
-    new.configure(select_tests="always")
+    new.configure(select_tests="always", extra_checks=['python -c "exit(7)"'])
     new.write("tests/conftest.py", "import platform\n\nSYSTEM = platform.win32_ver()\n")
-    far = "def test_far() -> None:\n    assert 'price * quantity' not in TEXT\n"
-    new.write("tests/test_far.py", f"TEXT = open({TOTALS!r}).read()  # noqa\n\n\n{far}")
     new.commit()
     chat = new.turn()
     new.replace(TOTALS, "quantity * price", "price * quantity")
-    assert chat.stop().is_green_so_far
+    assert chat.stop().receipt.startswith("Gate green so far:")
     new.wait_for_the_full_check()
-    assert "test_far" in chat.prompt().notice
+    assert "exit(7)" in str(chat.prompt())
 
 
 def test_no_bug_is_planted_without_the_systems_fence(new):
