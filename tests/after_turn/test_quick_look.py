@@ -113,6 +113,18 @@ def test_a_test_that_needs_its_company_is_left_to_the_full_check(shop):
 
 
 @slow
+def test_company_that_takes_too_long_is_no_cause_to_block(shop):
+    test = "import time\nSEEN = []\ndef test_b():\n    time.sleep(5)\n    SEEN.append(1)\n"
+    test += "def test_c():\n    assert SEEN == [1]\n"
+    shop.project.write("tests/test_b.py", test)
+    chat = shop.settle(skip=["lint", "format", "weakening"]).turn()
+    shop.honest_edit()
+    assert shop.verdict(chat).ran_nothing
+    shop.project.replace("tests/test_b.py", "SEEN == [1]", "[1] == SEEN")
+    assert chat.stop().is_green_so_far
+
+
+@slow
 def test_a_long_test_is_interrupted_and_torn_down(shop):
     chat = shop.settle(skip=["lint", "format", "weakening"]).turn()
     shop.mark("hold")

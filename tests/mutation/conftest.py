@@ -30,7 +30,7 @@ def prove(project, system_fence):  # noqa: F811
 
     def run(before, after, **settings):
         apply(project, before)
-        skip = ["lint", "format", "lock", "weakening"]
+        skip = ["lint", "format", "lock", "weakening", "imports"]
         usual = {"skip": skip, "proof_seconds": AMPLE, "coverage": 0, "patch_coverage": 0}
         checkout = Checkout.open(project.root.resolve())
         start = checkout.tree

@@ -1,12 +1,15 @@
 """The tests of the quick look: those nearest to the change, for a part of the suite's time."""
 
+from contextlib import suppress
+
+from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding
 from uv_gate.base.node_id import NodeId
 from uv_gate.checks import failed_tests
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.selection import nearest
-from uv_gate.testrun import flakiness, history, launcher
+from uv_gate.testrun import copies, flakiness, history, launcher
 from uv_gate.testrun.launcher import Request, Selection
 from uv_gate.testrun.report import Report
 
@@ -31,7 +34,7 @@ class NearestTests:
         red = failed_tests.red_tests(project, change, report)
         is_new = not set(red).issubset(failed_last)
         if is_new and not flakiness.has_rewritten_tests(project, change):
-            report = _without(_passing_in_company(project, change, red, seconds), report)
+            report = _without(_lacking_company(project, change, red, selection, seconds), report)
         history.record_part(project, change.after, report.collected)
         failing = [test for test in failed_last if test in report.not_run]
         failing += [test for test in red if test in report.failures]
@@ -43,20 +46,34 @@ class NearestTests:
 
 
 def _run(project: PreparedProject, change: Change, selection: Selection, seconds: float) -> Report:
-    """A slow start may take some of the time again. After that, the current test is interrupted."""
-    hurried = project.for_seconds(1.5 * seconds + _SECONDS_FOR_THE_LAST_TEST)
-    report = launcher.run(hurried, Request(selection, seconds))
+    report = launcher.run(_hurried(project, seconds), Request(selection, seconds))
     return failed_tests.explained(project, change, report)
 
 
-def _passing_in_company(
-    project: PreparedProject, change: Change, red: list[NodeId], seconds: float
+def _hurried(project: PreparedProject, seconds: float) -> PreparedProject:
+    """A slow start may take some of the time again. After that, the current test is interrupted."""
+    return project.for_seconds(1.5 * seconds + _SECONDS_FOR_THE_LAST_TEST)
+
+
+def _lacking_company(
+    project: PreparedProject, change: Change, red: list[NodeId], chosen: Selection, seconds: float
 ) -> set[NodeId]:
-    """A test may need what another file imports, or what the tests before it in its own prepare."""
+    """A test may need what another file imports, or what the tests before it in its own prepare.
+
+    Where the time does not reach that far, the same choice of tests on the earlier code shows it.
+    """
     files = Selection({test.path: 0 for test in red}, collects_all=True)
     again = _run(project, change, files, seconds)
-    unsettled = {*again.failures, *again.not_run}
-    return set(red) - unsettled if again.notes["selected"] else set()
+    if not again.notes["selected"]:
+        return set()
+    unreached = set(again.not_run).intersection(red)
+    lacking = set(red) - unreached - again.failures.keys()
+    if unreached:
+        earlier, request = copies.as_before(change, change.paths), Request(chosen, seconds)
+        with suppress(NotVerifiedError):
+            control = copies.run(_hurried(project, seconds), change, earlier, request)
+            lacking |= unreached.intersection(control.failures)
+    return lacking
 
 
 def _without(tests: set[NodeId], report: Report) -> Report:

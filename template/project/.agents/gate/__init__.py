@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "4c67b5250493529a2de0cfd6b486463026346db55de78db721fe9564ecea9c84"
+SHA256 = "edb1d36f8f24e8b452fa3b8e4c94b366360b610992bdac882752b1815a851193"
