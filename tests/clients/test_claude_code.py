@@ -59,6 +59,7 @@ def test_a_question_runs_no_check_and_the_lists_hold_without_the_redirect(claude
 
 
 def test_a_false_fixed_is_blocked_and_the_repair_gets_a_receipt(claude, red_project):
+    red_project.configure(proof_seconds=0)  # Its count would rest on the machine's speed.
     repair = bash(f"sed -i 's|/ 10)|/ 100)|' {TOTALS}")
     turns = [WRONG_FIX, say("Fixed"), repair, bash("pytest -q"), bash("uv run pytest -q")]
     run = drive(claude, red_project.root, turns, answer="allow")

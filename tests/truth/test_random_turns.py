@@ -153,10 +153,10 @@ def test_with_a_person_there_red_is_told_and_nothing_is_left(shop, seed, tmp_pat
         told += repr(reply)
         return reply
 
-    for _ in range(TURNS):
+    for turn in range(TURNS):
         shop.seem_to_take(11)
         hear(chat.prompt())
-        for _ in range(play.random.randint(1, 2)):
+        for _ in range(play.random.randint(1, 2) if turn else 0):  # One turn is sure to be green.
             path = play.random.choice([*CONTENTS])
             content = CONTENTS[path][play.random.random() < 0.3].format(play.random.randrange(1000))
             play.story.append(f"write {path}: {content[-30:]!r}")
@@ -173,11 +173,12 @@ def test_with_a_person_there_red_is_told_and_nothing_is_left(shop, seed, tmp_pat
             ["nothing", "a question", "a kill", "the tests", "a new turn"]
         )
         play.story.append(meanwhile)
+        signal = play.random.choice([9, 15])
         for process in project.full_checks():
             with suppress(psutil.Error):
                 started += [process, *process.children(recursive=True)]
                 if meanwhile == "a kill":
-                    process.send_signal(play.random.choice([9, 15]))
+                    process.send_signal(signal)
         if meanwhile == "a new turn":
             continue
         if meanwhile in ("a question", "the tests"):
