@@ -63,7 +63,7 @@ def everyday_edit(project, path, name, test_folder):
     text, module = project.read(path), path.removesuffix(".py").removesuffix("/__init__")
     signature = f"def _twice_{n}(n: int) -> int:"
     helper = f"{signature}\n    return int(operator_{n}.mul(n, 2))\n"
-    added = f"import operator as operator_{n}\n\n\n{helper}"
+    added = f"\n# isort: split\nimport operator as operator_{n}\n\n\n{helper}"
     imports = [n for n in ast.parse(text).body if isinstance(n, ast.Import | ast.ImportFrom)]
     at = len("".join(text.splitlines(keepends=True)[: imports[-1].end_lineno])) if imports else 0
     project.write(path, f"{text[:at]}{added}{text[at:]}".encode())
