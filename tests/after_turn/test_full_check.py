@@ -14,6 +14,8 @@ from tests.mutation.conftest import AMPLE, module
 from tests.support.project import TOTALS, Project
 from tests.weakening.conftest import apply
 from uv_gate.base.store import Store
+from uv_gate.project.checkout import Checkout
+from uv_gate.testrun import history
 
 slow = pytest.mark.slow
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs a signal")
@@ -71,6 +73,7 @@ def test_the_next_edit_ends_it_after_its_teardown_and_the_next_stop_owes_it(shop
     shop.mark("hold", is_set=False)
     shop.project.wait_for_the_full_check()
     assert (shop.far_runs(), shop.has("in-use")) == ("0", False)
+    assert history.latest(Checkout.open(shop.project.root.resolve()).top).seconds == 11
     shop.mark("broken")
     assert "test_far" in shop.verdict(chat).context
 

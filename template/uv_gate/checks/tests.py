@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from uv_gate.base import paths
+from uv_gate.base import paths, process
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import FATAL, Finding, Weight
 from uv_gate.base.node_id import NodeId
@@ -96,7 +96,9 @@ def _until_the_time_ran_out(
     reason = report.ending.said
     if report.last_started:
         reason += f" After {done} of {total} tests, it was at {report.last_started}."
-    if done and report.seconds_at_the_last < report.seconds / 2:
+    # A run that was told to end early says nothing of how long the suite takes.
+    was_advancing = done and report.seconds_at_the_last < report.seconds / 2
+    if was_advancing and not process.cancelled.is_set():
         history.note_seconds(project, report.seconds * total / done)
         reason += " No test seems to hang, so from now on the whole suite runs after the turn."
     found = failed_tests.of_failures(project, report)

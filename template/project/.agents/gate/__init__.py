@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "edb1d36f8f24e8b452fa3b8e4c94b366360b610992bdac882752b1815a851193"
+SHA256 = "ece10e4fdd931c8f912b65e6f7dfbd3cb67c77b9041a88b94d2b7742b910b803"
