@@ -124,21 +124,27 @@ def _has_a_twin(
     """Whether it brings no code that a commit from before the turn lacks, as `--amend` would."""
     authored = recent[name].authored
     tips = ["--all", "--ignore-missing", "FETCH_HEAD", "ORIG_HEAD", *filter(None, [start.head])]
-    log = repository.answer("log", "--format=%H %at %ct %P", f"--max-age={authored}", *tips, "--")
-    # Its own parent is no twin, though it may have been made in the same second.
-    no_twins = {*recent, *recent[name].parents}
+    # None of its own ancestors is a twin, though one may have been made in the same second.
+    scope = [f"--max-age={authored}", *tips, f"^{name}"]
+    log = repository.answer("log", "--format=%H %at %ct %P", *scope, "--")
     twins = [
         (other, parents == recent[name].parents)
         for other, its_authored, committed, *parents in map(str.split, log.splitlines())
-        if int(its_authored) == authored and int(committed) <= start.time and other not in no_twins
+        if int(its_authored) == authored and int(committed) <= start.time and other not in recent
     ]
     # On another parent, a resolved conflict removes other lines.
     return any(
         _patch(repository, name) == _patch(repository, twin)
         if is_amended
-        else _added_code(repository, name) <= _added_code(repository, twin)
+        else _is_replay_of(repository, name, twin)
         for twin, is_amended in twins
     )
+
+
+def _is_replay_of(repository: Repository, commit: str, original: str) -> bool:
+    subjects = repository.answer("log", "--no-walk", "--format=%s", commit, original, "--")
+    adds_no_more = _added_code(repository, commit) <= _added_code(repository, original)
+    return adds_no_more and len(set(subjects.splitlines())) == 1
 
 
 def _patch(repository: Repository, commit: str) -> bytes:
