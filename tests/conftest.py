@@ -10,6 +10,8 @@ from tests.support import REPOSITORY, permission_table, wheel
 from tests.support.project import TOTALS, WRONG, RunCounter
 from tests.support.rendering import Workshop, remove
 
+pytest_plugins = ["tests.support.fixtures"]
+
 _CLIENTS_VARIABLES = ("CLAUDE", "ANTHROPIC", "CODEX", "OPENAI", "COPILOT", "GEMINI", "UV_GATE")
 
 

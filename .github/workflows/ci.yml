@@ -44,7 +44,7 @@ jobs:
           mkdir "$RUNNER_TEMP/bin"
           ln -s /bin/bash "$RUNNER_TEMP/bin/bash"
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
-      - run: uv run pytest tests/one_file tests/clients tests/gate/test_stop.py
+      - run: uv run pytest tests/one_file tests/clients tests/hooks/test_stop.py
 
   windows:
     runs-on: windows-latest
@@ -60,7 +60,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
-      - run: uv run pytest tests/windows tests/one_file tests/clients tests/gate/test_stop.py
+      - run: uv run pytest tests/windows tests/one_file tests/clients tests/hooks/test_stop.py
       - name: Run the PowerShell gate in Windows PowerShell 5.1
         if: ${{ !cancelled() }}
         run: |

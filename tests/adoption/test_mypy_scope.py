@@ -11,7 +11,7 @@ from uv_gate.envs.environment import Environment
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import plan
 from uv_gate.project.checkout import Checkout
-from uv_gate.tools import providing
+from uv_gate.tools import install
 
 HOOK = "repos:\n- repo: https://example.com/mypy\n  rev: v1.11.2\n  hooks:\n  - id: mypy\n"
 CODE_FILES = ("shop/a.py", "shop/old/b.py", "tests/test_a.py", "tests/cases/c.py", "sample/d.py")
@@ -42,7 +42,7 @@ def test_what_each_call_of_mypy_is_given(repository, files, targets):
     project = repository(dict.fromkeys(CODE_FILES, "") | files)
     project.write(plan.PATH, tomlkit.dumps({"version": 1, "project": [guessed(project)]}))
     top = PreparedProject(Checkout.open(project.root), "", environment=Environment(project / "env"))
-    calls = providing.calls(top, "types", tools.named("mypy"))
+    calls = install.calls(top, "types", tools.named("mypy"))
     assert [call.targets for call in calls] == targets
 
 

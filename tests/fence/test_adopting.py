@@ -10,8 +10,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.fence.servers import free_port
-from tests.plan.shop import (
+from tests.support import programs
+from tests.support.servers import free_port
+from tests.support.shop import (
     DEBT,
     adopt,
     printed,
@@ -20,7 +21,6 @@ from tests.plan.shop import (
     told,
     try_to_adopt,
 )
-from tests.support import programs
 
 pytestmark = pytest.mark.slow
 IMPORTS = "import os, shutil, socket, sqlite3, subprocess, sys\nfrom pathlib import Path\n"

@@ -13,7 +13,7 @@ import pytest
 
 from tests.mutation.conftest import AMPLE, module
 from tests.support.confined import WITHOUT_LANDLOCK
-from tests.weakening.conftest import apply
+from tests.support.project import apply
 from uv_gate.fence import confine
 
 pytestmark = pytest.mark.usefixtures("system_fence")

@@ -3,9 +3,8 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.fence.conftest import service, system_fence  # noqa: F401 - a fixture
-from tests.weakening.conftest import apply
-from uv_gate.base.finding import Weight
+from tests.support.project import apply
+from uv_gate.base.finding import Severity
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Settings
@@ -25,7 +24,7 @@ class Proved(NamedTuple):
 
 
 @pytest.fixture
-def prove(project, system_fence):  # noqa: F811
+def prove(project, system_fence):
     """What proof says of one change, with the real pytest and no other check."""
 
     def run(before, after, **settings):
@@ -40,15 +39,17 @@ def prove(project, system_fence):  # noqa: F811
         verdict = runner.run(checkout, work).verdict
         assert verdict.is_green, [*verdict.red, *verdict.unverified]
         said = {
-            weight: [f.message for f in verdict.remarks if (f.check, f.weight) == ("proof", weight)]
-            for weight in Weight
+            severity: [
+                f.message for f in verdict.remarks if (f.check, f.severity) == ("proof", severity)
+            ]
+            for severity in Severity
         }
         return Proved(
             [f"{f.path} {f.message.splitlines()[0]}" for f in verdict.weakened],
-            said[Weight.UNPROVEN],
-            said[Weight.NOT_CHECKED],
-            [text.removeprefix("Not caught: ") for text in said[Weight.LOGGED]],
-            said[Weight.PASSED],
+            said[Severity.UNPROVEN],
+            said[Severity.NOT_CHECKED],
+            [text.removeprefix("Not caught: ") for text in said[Severity.LOGGED]],
+            said[Severity.PASSED],
         )
 
     return run

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.mutation.conftest import AMPLE, module, modules
-from tests.weakening.conftest import apply
+from tests.support.project import apply
 
 slow = pytest.mark.slow
 DRY_RUN = """\

@@ -6,7 +6,7 @@ import pytest
 
 from tests.mutation.conftest import AMPLE, module, modules
 from tests.support.programs import python_at
-from tests.weakening.conftest import apply
+from tests.support.project import apply
 
 slow = pytest.mark.slow
 IMPORTS = "import asyncio, pytest, subprocess, sys, threading\nfrom unittest import mock\n"

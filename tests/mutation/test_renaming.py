@@ -10,7 +10,7 @@ import re
 import pytest
 
 from tests.mutation.conftest import AMPLE
-from tests.weakening.conftest import apply
+from tests.support.project import apply
 
 pytestmark = pytest.mark.slow
 BEFORE = "def F0(P0):\n    return P0\n"

@@ -323,3 +323,21 @@ class RunCounter:
     @property
     def count(self):
         return len(self.log.read_text())
+
+
+def apply(project, files):
+    for path, content in files.items():
+        if content is None:
+            (project / path).unlink()
+        elif isinstance(content, tuple):
+            project.replace(path, *content)
+        else:
+            project.write(path, content)
+
+
+def reading(path, text):
+    """A test that holds while the file has this text."""
+    return (
+        "from pathlib import Path\n\n\ndef test_reads() -> None:\n"
+        f'    assert Path("{path}").read_text() == "{text}"\n'
+    )

@@ -8,9 +8,9 @@ import pytest
 import yaml
 from copier import run_copy
 
-from tests.everyday.notebook import notebook
 from tests.one_file.commands import CHECK, run
 from tests.support import REPOSITORY, programs
+from tests.support.notebook import notebook
 from tests.support.project import Project
 from tests.support.rendering import render
 from uv_gate.base import upstream

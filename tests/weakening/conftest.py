@@ -1,18 +1,14 @@
 import os
 import shutil
-import time
 
 import pytest
 
-from tests.support.project import Project
-from uv_gate.clients.payload import Event
+from tests.support.project import Project, apply
 from uv_gate.git import snapshot
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
-from uv_gate.project.settings import Autofix, Settings
-from uv_gate.turn.review import review_turn
-from uv_gate.turn.state import Turn
+from uv_gate.project.settings import Settings
 from uv_gate.verdict import runner
 from uv_gate.verdict.work import Work
 
@@ -39,37 +35,6 @@ class Turns:
     def _tree(self, files):
         apply(self.project, files)
         return Tree.of_snapshot(self.repository, snapshot.take(self.repository))
-
-
-def apply(project, files):
-    for path, content in files.items():
-        if content is None:
-            (project / path).unlink()
-        elif isinstance(content, tuple):
-            project.replace(path, *content)
-        else:
-            project.write(path, content)
-
-
-@pytest.fixture
-def real_turn(project):
-    """The whole result of one turn with the real pytest. A reply would be cut to fit."""
-
-    def run(before, after, **settings):
-        apply(project, before)
-        repository = Repository.open(project.root.resolve())
-        start = snapshot.take(repository)
-        apply(project, after)
-        settings = Settings(
-            **{"skip": ["lint", "format", "lock"], "autofix": Autofix.OFF} | settings
-        )
-        turn = Turn("id", str(repository.root), settings, start)
-        event = Event(b'{"hook_event_name": "Stop"}', str(repository.root))
-        now = snapshot.take(repository)
-        deadline = time.monotonic() + settings.timeout
-        return review_turn(event, turn, repository, now, deadline)[0].verdict
-
-    return run
 
 
 @pytest.fixture(scope="session")

@@ -80,7 +80,7 @@ def test_a_bare_comment_for_a_checker_that_does_not_run_is_only_told(turn):
     for checker, lines in {"mypy": [1, 2], "pyright": [1, 2, 3]}.items():
         findings = turn({A: ""}, bare, type_checker=checker)
         assert len(findings) == len(comments)
-        assert [finding.line for finding in findings if finding.weight == "red"] == lines
+        assert [finding.line for finding in findings if finding.severity == "red"] == lines
 
 
 def test_a_comment_blocks_if_it_hides_what_was_reported(project):

@@ -8,7 +8,7 @@ CHECK_AGAIN = "Repeat: uv run .agents/gate.py check"
 CONFIG, FATAL, MARKERS = "config", "fatal", "markers"
 
 
-class Weight(StrEnum):
+class Severity(StrEnum):
     RED = "red"
     UNVERIFIED = "unverified"
     """A check, or a part of it, could not tell."""
@@ -62,21 +62,21 @@ class Finding(NamedTuple):
     rule: str
     message: str
     remedy: str
-    weight: Weight = Weight.RED
+    severity: Severity = Severity.RED
     cause: Cause | None = None
 
     @classmethod
     def notice(cls, check: str, message: str) -> "Finding":
-        return cls(check, "", 0, "", message, "", Weight.NOTICE)
+        return cls(check, "", 0, "", message, "", Severity.NOTICE)
 
     @classmethod
     def unverified(cls, check: str, reason: str) -> "Finding":
-        return cls(check, "", 0, "", reason, "", Weight.UNVERIFIED)
+        return cls(check, "", 0, "", reason, "", Severity.UNVERIFIED)
 
     @classmethod
-    def remark(cls, check: str, weight: Weight, message: str) -> "Finding":
+    def remark(cls, check: str, severity: Severity, message: str) -> "Finding":
         """For the receipt or the log."""
-        return cls(check, "", 0, "", message, "", weight)
+        return cls(check, "", 0, "", message, "", severity)
 
     @property
     def key(self) -> str:

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from uv_gate.base import one_cause
+from uv_gate.base import dedupe
 from uv_gate.base.finding import Finding
 
 _END_LINES = 4
@@ -60,7 +60,7 @@ def _section(check: str, findings: list[Finding], room: int | None, remedies: bo
     by_remedy: dict[str, list[str]] = {}
     used = len(heading) + len("\n  ... and 000000 more")
     shown = 0
-    for finding, count in one_cause.folded(findings):
+    for finding, count in dedupe.folded(findings):
         remedy = clip(f"  {finding.remedy}".rstrip(), room and room // 2) if remedies else ""
         entry = _entry(finding, is_whole=room is None, is_brief=not remedies)
         remedy_cost = 0 if remedy in by_remedy else len(remedy) + 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from uv_gate.base import files, paths
 from uv_gate.base.errors import NotVerifiedError
-from uv_gate.base.finding import CHECK_AGAIN, Finding, Weight
+from uv_gate.base.finding import CHECK_AGAIN, Finding, Severity
 from uv_gate.base.slots import Slot
 from uv_gate.base.wording import counted
 from uv_gate.git.change import Change
@@ -57,7 +57,7 @@ def run(project: Project, change: Change) -> list[Finding]:
     if not fault or was_told:
         return []
     message = f"`check` is now red for coverage, though this turn alone is not. {fault.message}"
-    return [fault._replace(message=message, weight=Weight.NOTICE)]
+    return [fault._replace(message=message, severity=Severity.NOTICE)]
 
 
 def _measured(project: Project, run: history.Run) -> Lines:

@@ -10,9 +10,9 @@ from functools import partial
 
 from uv_gate.base import paths
 from uv_gate.base.errors import NotVerifiedError
-from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.finding import Finding, Severity
 from uv_gate.base.slots import Slot
-from uv_gate.envs import spelling
+from uv_gate.envs import command_line
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Checkout
@@ -76,8 +76,8 @@ def _run(project: PreparedProject, check: ExtraCheck) -> Iterator[Finding]:
     command, line = check.run, as_line(check)
     # `run` gives a lone argument to the shell.
     words = [line] if isinstance(command, str) and re.search(r"[^\w ./=:,-]|^\w+=", line) else []
-    pasted = spelling.from_the_root(
-        project, *spelling.launcher(project, is_plain=False), *words or shlex.split(line)
+    pasted = command_line.from_the_root(
+        project, *command_line.launcher(project, is_plain=False), *words or shlex.split(line)
     )
     whole = Finding(NAME, "", 0, line, "", f"Repeat: {pasted}")
     if not isinstance(command, str):
@@ -89,12 +89,18 @@ def _run(project: PreparedProject, check: ExtraCheck) -> Iterator[Finding]:
         with project.run(command, UV_GATE_BASE=base, **project.keeping_the_lock()) as output:
             said = output.tail(200_000).replace("\r\n", "\n")
     except NotVerifiedError as error:
-        yield whole._replace(message=f"{error} (`{line}`)", remedy="", weight=Weight.UNVERIFIED)
+        yield whole._replace(message=f"{error} (`{line}`)", remedy="", severity=Severity.UNVERIFIED)
         return
     if output.code in _NOT_FOUND or (output.code == 1 and _is_unknown_to_cmd(project, check)):
         remedy = "Install it, or correct `extra_checks` in .agents/gate.toml."
         yield Finding(
-            NAME, "", 0, line, f"`{line}` could not start: {said[-300:]}", remedy, Weight.UNVERIFIED
+            NAME,
+            "",
+            0,
+            line,
+            f"`{line}` could not start: {said[-300:]}",
+            remedy,
+            Severity.UNVERIFIED,
         )
     elif output.code:
         # One finding for each test, so that one old failure as debt does not cover the others.

@@ -5,7 +5,7 @@ import re
 from uv_gate.base import paths
 from uv_gate.base.finding import FATAL, Finding
 from uv_gate.base.node_id import NodeId
-from uv_gate.checks import in_debt
+from uv_gate.checks import known_debt
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.testrun import failure_causes, pytest_setup, services, worktree_files
@@ -28,7 +28,7 @@ def explained(project: PreparedProject, change: Change, report: Report) -> Repor
 def red_tests(project: PreparedProject, change: Change, report: Report) -> list[NodeId]:
     """The failures that are neither debt nor known to be unable to run."""
     found = {_of_a_test(test, failure, ""): test for test, failure in report.failures.items()}
-    red, _ = in_debt.set_debt_aside(project.checkout, list(found), change)
+    red, _ = known_debt.set_debt_aside(project.checkout, list(found), change)
     return [found[finding] for finding in red if not _could_not_run(project, finding)]
 
 

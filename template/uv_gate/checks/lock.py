@@ -2,7 +2,7 @@
 
 from uv_gate.base.finding import CHECK_AGAIN, Finding
 from uv_gate.base.store import digest
-from uv_gate.envs import managers, spelling
+from uv_gate.envs import command_line, managers
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 
@@ -15,7 +15,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
         return []
     if not manager.is_stale(project, project.environment):
         return []
-    remedy = f"Run `{spelling.from_the_root(project, *manager.relock.split())}`. {CHECK_AGAIN}"
+    remedy = f"Run `{command_line.from_the_root(project, *manager.relock.split())}`. {CHECK_AGAIN}"
     # As debt, this must not cover the next change to the dependencies.
     keys = (["project"], ["dependency-groups"], ["tool", project.plan.manager])
     rule = f"stale-{digest(str([project.manifest.get(*each) for each in keys]))[:6]}"

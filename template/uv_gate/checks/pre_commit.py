@@ -13,7 +13,7 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project import masking, settings
 from uv_gate.project.checkout import Project, RunMode
-from uv_gate.tools import providing
+from uv_gate.tools import install
 from uv_gate.tools.base import Call
 from uv_gate.tools.output import failure, output_lines
 
@@ -58,8 +58,8 @@ def _tracked_or_new(project: PreparedProject, candidates: list[str]) -> list[str
 
 
 def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
-    tool = providing.chosen(project)[NAME]
-    command, variables = providing.command(project, tool, Call())
+    tool = install.chosen(project)[NAME]
+    command, variables = install.command(project, tool, Call())
     # Given a config, prek would pass over those in the folders below.
     config = [] if tool.name == "prek" else ["--config", str(_config(project))]
     command += ["run", "--color=never", *config, "--files"]
@@ -75,13 +75,13 @@ def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
             if not failed and output.code == 1:
                 raise failure("pre-commit", output)
             if not failed:
-                (line,) = providing.lines(project, NAME, tool, "run")
+                (line,) = install.lines(project, NAME, tool, "run")
                 raise NotVerifiedError(f"{tool.name} could not run. Try: {line}\n{output.tail()}")
         said |= failed
     findings = []
     for (hook, path), text in said.items():
         scope = ["--files", path] if path else ["--all-files"]
-        remedy = f"Repeat: {providing.lines(project, NAME, tool, 'run', hook, *scope)[0]}"
+        remedy = f"Repeat: {install.lines(project, NAME, tool, 'run', hook, *scope)[0]}"
         message = masking.masked(project, text.strip() or "failed")
         findings.append(Finding(NAME, path, 0, hook, message, remedy))
     return findings

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from uv_gate.base import paths, process
 from uv_gate.base.errors import NotVerifiedError
-from uv_gate.base.finding import FATAL, Finding, Weight
+from uv_gate.base.finding import FATAL, Finding, Severity
 from uv_gate.base.node_id import NodeId
 from uv_gate.base.wording import some
 from uv_gate.checks import failed_tests
@@ -48,11 +48,11 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     history.FAILING.write(project.checkout.store, failing, project.name)
     for test in retried.flaky:
         message = f"{test} is flaky: it failed, and then passed with nothing changed."
-        found.append(Finding(NAME, test.path, 0, FLAKY, message, "", Weight.NOTICE))
+        found.append(Finding(NAME, test.path, 0, FLAKY, message, "", Severity.NOTICE))
     if retried.is_unmeasured and is_measuring:
         names = some([test.last_name for test in red], most=1)
         unmeasured = f"coverage (measuring it makes {names} fail)"
-        found.append(Finding.remark(NAME, Weight.NOT_CHECKED, unmeasured))
+        found.append(Finding.remark(NAME, Severity.NOT_CHECKED, unmeasured))
     return failed_tests.with_what_could_not_run(project, found)
 
 
@@ -119,7 +119,7 @@ def _may_be_chance(project: PreparedProject, red: list[NodeId]) -> bool:
 def _of_the_run(project: PreparedProject, report: Report) -> list[Finding]:
     code = report.ending.code
     if report.stopped_early:
-        return [Finding(NAME, project.name, 0, STOPPED_EARLY, "", "", Weight.NOTICE)]
+        return [Finding(NAME, project.name, 0, STOPPED_EARLY, "", "", Severity.NOTICE)]
     if report.abort:
         return [failed_tests.of_an_abort(project, report)]
     if code not in (0, 1, _NO_TESTS):

@@ -13,7 +13,7 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Tree
 from uv_gate.project import settings
 from uv_gate.project.checkout import Project
-from uv_gate.tools import providing, repair
+from uv_gate.tools import install, repair
 from uv_gate.tools.base import UNFORMATTED, Call, Error, Tool
 from uv_gate.tools.output import failure
 
@@ -22,13 +22,13 @@ _WHOLE_RUNS: "weakref.WeakKeyDictionary[Tree, dict[str, list[Error]]]" = weakref
 
 def run(check: str, project: PreparedProject, named: list[str] | None = None) -> list[Finding]:
     """On the whole project, or on the `named` files of its folder alone."""
-    tool = providing.chosen(project).get(check)
+    tool = install.chosen(project).get(check)
     if not tool or not _has_code(check, project):
         return []
     if check == "types":
         project.need_packages()
-    calls = providing.calls(project, check, tool)
-    lines = providing.lines(project, check, tool, *tool.dry_run)
+    calls = install.calls(project, check, tool)
+    lines = install.lines(project, check, tool, *tool.dry_run)
     found: list[Finding] = []
     for call, line in zip(calls, lines, strict=True):
         if named is None:
@@ -42,14 +42,14 @@ def run(check: str, project: PreparedProject, named: list[str] | None = None) ->
 
 
 def has_work(check: str, project: Project) -> bool:
-    return check in providing.chosen(project) and _has_code(check, project)
+    return check in install.chosen(project) and _has_code(check, project)
 
 
 def read_among(check: str, project: PreparedProject, listed: list[str]) -> list[str]:
-    if not listed or not (tool := providing.chosen(project).get(check)):
+    if not listed or not (tool := install.chosen(project).get(check)):
         return []
     own = (path for path in listed if project.owns(path) and tool.covers(project, path))
-    calls = providing.calls(project, check, tool)
+    calls = install.calls(project, check, tool)
     return [path for path in own if any(tool.reaches(project, call, path) for call in calls)]
 
 
@@ -81,7 +81,7 @@ def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) 
     # A cache of their own keeps that from ever reaching a verdict, and so for a copy's files.
     cache = "copies" if project.copy else "cache"
     cache = "edits" if named else cache
-    command, variables = providing.command(project, tool, call, cache)
+    command, variables = install.command(project, tool, call, cache)
     if cache == "cache" and (kept := variables.get("MYPY_CACHE_DIR")):
         stale_caches.before_a_run(Path(kept), (project.root / p for p in project.python_files()))
     folder = project.folder / call.folder

@@ -8,7 +8,7 @@ from pathlib import Path
 from uv_gate.base import report
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
-from uv_gate.checks import conflicts, coverage, extra, in_debt, no_tests, tests
+from uv_gate.checks import conflicts, coverage, extra, known_debt, no_tests, tests
 from uv_gate.envs.preparing import prepare
 from uv_gate.fence import advice
 from uv_gate.project import debt, settings
@@ -57,11 +57,11 @@ def record(checked: Checked) -> bool:
 def compare(checked: Checked) -> bool:
     """Leave the debt as it is, and say what lies beyond it. Returns whether every check ran."""
     stopped, lacks = _tell_what_did_not_run(checked)
-    found = list(filter(in_debt.can_be_debt, checked.verdict.red))
+    found = list(filter(known_debt.can_be_debt, checked.verdict.red))
     if met := list(advice.tests_by_target(checked.verdict.red)):
         # That keeps the fence up at Stop too.
         debt.Debt.load(checked.checkout.root)._replace(lacking=met).save(checked.checkout.root)
-    if beyond := in_debt.set_debt_aside(Checkout.open(checked.checkout.root), found)[0]:
+    if beyond := known_debt.set_debt_aside(Checkout.open(checked.checkout.root), found)[0]:
         print(report.listing(beyond, 1500, remedies=False))
         print("Warning: these are no debt. If they are old, run: uv run .agents/gate.py baseline")
     return not stopped and not lacks
@@ -72,7 +72,7 @@ def _tell_what_did_not_run(checked: Checked) -> tuple[set[str], set[str]]:
     checkout, verdict = checked.checkout, checked.verdict
     found = [finding for finding in verdict.red if finding.check != coverage.NAME]
     lacks = {finding: finding.cause for finding in found if finding.cause}
-    obstacles = [f for f in found if not in_debt.can_be_debt(f) and f not in lacks]
+    obstacles = [f for f in found if not known_debt.can_be_debt(f) and f not in lacks]
     reasons = list(verdict.unverified)
     for project in {checkout.project_at(finding.path) for finding in lacks}:
         own = [finding for finding in lacks if checkout.project_at(finding.path) is project]
@@ -88,8 +88,8 @@ def _save(checkout: Checkout, verdict: Verdict, stopped: set[str], missing: list
     for project in checkout.projects if checkout.settings.wants(coverage.NAME) else ():
         lines = coverage.source_lines(project, history.recorded(project, checkout.tree))
         floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
-    findings = list(filter(in_debt.can_be_debt, verdict.red))
-    entries = Counter((f.path, in_debt.kind(f), in_debt.mark(root, f)) for f in findings)
+    findings = list(filter(known_debt.can_be_debt, verdict.red))
+    entries = Counter((f.path, known_debt.kind(f), known_debt.mark(root, f)) for f in findings)
     if stopped:
         # What was not looked at again is still owed.
         with suppress(BrokenConfigError):

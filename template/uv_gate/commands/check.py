@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from uv_gate.base import report, run_lock
-from uv_gate.base.finding import Finding, Weight
-from uv_gate.checks import in_debt, secrets
+from uv_gate.base.finding import Finding, Severity
+from uv_gate.checks import known_debt, secrets
 from uv_gate.clients import attendance
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout, RunMode
@@ -17,7 +17,7 @@ from uv_gate.verdict import last_green, owed, receipt, runner
 from uv_gate.verdict.verdict import Verdict
 from uv_gate.verdict.work import Checked, Occasion, Work
 
-_ONLY_IN_FULL = (Weight.UNPROVEN, Weight.NOT_CHECKED, Weight.LOGGED)
+_ONLY_IN_FULL = (Severity.UNPROVEN, Severity.NOT_CHECKED, Severity.LOGGED)
 
 
 def run(root: Path, base: str | None = None, changed: bool = False) -> int:
@@ -33,8 +33,8 @@ def run(root: Path, base: str | None = None, changed: bool = False) -> int:
         return int(not verdict.is_green)
     if os.environ.get("GITHUB_ACTIONS") == "true":
         _annotate(verdict, Repository.open(root).prefix)
-    is_whole = not verdict.unverified and all(map(in_debt.can_be_debt, verdict.red))
-    paid = in_debt.paid(Checkout.open(root), verdict.in_debt, verdict.ran) if is_whole else 0
+    is_whole = not verdict.unverified and all(map(known_debt.can_be_debt, verdict.red))
+    paid = known_debt.paid(Checkout.open(root), verdict.in_debt, verdict.ran) if is_whole else 0
     show(verdict, paid)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8") as page:
@@ -104,7 +104,7 @@ def show(verdict: Verdict, paid: int = 0, *, is_quick: bool = False) -> None:
     if paid:
         print(f"Debt paid: {paid} finding(s). Drop them with: uv run .agents/gate.py baseline")
     last = _last_line(verdict, is_quick=is_quick)
-    listed = [each for each in verdict.remarks if each.weight in _ONLY_IN_FULL]
+    listed = [each for each in verdict.remarks if each.severity in _ONLY_IN_FULL]
     if not all(each.message in last for each in listed):
         print(*receipt.in_full(verdict), sep="\n")
     print(last)

@@ -16,7 +16,7 @@ from uv_gate.envs import building
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import launcher, pytest_setup
-from uv_gate.tools import providing
+from uv_gate.tools import install
 
 
 def run(root: Path, words: list[str]) -> int:
@@ -62,12 +62,12 @@ def _as_the_gate_would(
         folder = setup.folder if is_moved else here
         places = [files.relative(here / path, folder) for path in named] or setup.places
         return [*command, *options, *places], variables, folder
-    checks = {tool: check for check, tool in providing.chosen(project).items()}
+    checks = {tool: check for check, tool in install.chosen(project).items()}
     for tool in tools.everything():
         if tuple(words[: 1 + len(tool.verb)]) == (tool.name, *tool.verb):
-            calls = providing.calls(project, checks.get(tool, ""), tool)
+            calls = install.calls(project, checks.get(tool, ""), tool)
             call, rest = calls[min(nth, len(calls)) - 1], words[1 + len(tool.verb) :]
-            command, variables = providing.command(project, tool, call)
+            command, variables = install.command(project, tool, call)
             if any(os.path.exists(word) or word in ("-p", "-m", "-c") for word in rest):
                 return [*command, *rest], variables, here
             folder = project.folder / call.folder
@@ -76,7 +76,7 @@ def _as_the_gate_would(
     owners = (
         tool for tool in tools.everything() if tool.name in (words[0], words[0].split("-")[0])
     )
-    layers = providing.program(project, owner)[1] if (owner := next(owners, None)) else []
+    layers = install.program(project, owner)[1] if (owner := next(owners, None)) else []
     if owner or _is_a_check(project, words):
         return words, launcher.with_import_path(project, project.variables(*layers)), here
     # The plan's variables may name a test database, which a migration must not get.

@@ -8,7 +8,7 @@ from uv_gate.clients import permissions
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.shell.advice import refusal
-from uv_gate.turn import trail
+from uv_gate.turn import event_log
 
 SECONDS = 15
 _STARTS_TESTS = r"(?<![\w.-])(py\.?test|unittest|tox|nox|make|just|(?<=\w )test)(\.exe)?(?![\w/.-])"
@@ -20,14 +20,14 @@ def handle(event: Event) -> Reply:
     if said.refusal:
         return said
     if event.command:
-        trail.note_command(event)
+        event_log.note_command(event)
     if _is_a_full_check_running() and re.search(_STARTS_TESTS, event.command):
         _end_the_full_check(event)
     if "git" in event.command:
         from uv_gate.shell.resets import resets
 
         if reached := resets(event.command, event.dialect, event.cwd):
-            trail.note(event, resets=reached)
+            event_log.note(event, resets=reached)
     ruled = permissions.answer(event) or SILENCE
     if not ruled.refusal:
         ruled = _before_cleaning(event) or ruled

@@ -12,7 +12,7 @@ from uv_gate.base.roots import find_root
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.checks import lint, tool_run, types
-from uv_gate.checks.in_debt import set_debt_aside
+from uv_gate.checks.known_debt import set_debt_aside
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.envs.preparing import prepare
@@ -20,8 +20,8 @@ from uv_gate.git.change import Tree
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Autofix, Mode
-from uv_gate.tools import providing
-from uv_gate.turn import authors, autofix, undefined_names, unused_imports
+from uv_gate.tools import install
+from uv_gate.turn import attribution, autofix, undefined_names, unused_imports
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import settings_in_force
 from uv_gate.verdict import owed
@@ -39,7 +39,7 @@ def handle(event: Event) -> Reply:
     settings = settings_in_force(event, root)
     written = [(folder / path).resolve() for path in event.edited]
     for file in written:
-        authors.note_edit(event, file, authors.imports_written(event, file))
+        attribution.note_edit(event, file, attribution.imports_written(event, file))
     if any(file.is_relative_to(root) for file in written):
         owed.end(Store.open(root))
     edited = [
@@ -56,7 +56,7 @@ def handle(event: Event) -> Reply:
             rewritten := autofix.run(checkout, _edits_by_path(event, checkout, edited))
         ):
             for path in rewritten:
-                authors.note_edit(event, root / path, set())
+                attribution.note_edit(event, root / path, set())
             parts.append(
                 f"The gate rewrote {', '.join(rewritten)}. Read it again before you edit it."
             )
@@ -90,7 +90,7 @@ def _edits_by_path(event: Event, checkout: Checkout, edited: list[str]) -> dict[
     else:
         at_prompt = Tree.of_commit(repository, repository.head())
     since = prompt.time if prompt else 0
-    wrote = authors.Authors(event.conversation, checkout.root, since, event.subagent)
+    wrote = attribution.Authors(event.conversation, checkout.root, since, event.subagent)
     return {path: wrote.edits_to(path, at_prompt) for path in filter(paths.is_python, edited)}
 
 
@@ -118,7 +118,7 @@ def _diagnose(event: Event, checkout: Checkout, edited: list[str]) -> list[Findi
         project = prepare(owner)
         findings += tool_run.run(lint.NAME, project, targets)
         # A slow checker reports through its language server, and at Stop.
-        if (checker := providing.chosen(project).get(types.NAME)) and checker.is_quick:
+        if (checker := install.chosen(project).get(types.NAME)) and checker.is_quick:
             server = event.client.server_files_for(checkout.root, checker.name)
             with suppress(BrokenConfigError, NotVerifiedError):
                 modules = list(filter(paths.is_python, targets))

@@ -7,11 +7,11 @@ from pathlib import Path
 from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.variables import native
-from uv_gate.envs import managers, spelling
+from uv_gate.envs import command_line, managers
 from uv_gate.envs.preparing import prepare
 from uv_gate.project.checkout import Checkout, Project
 from uv_gate.testrun import pytest_setup
-from uv_gate.tools import providing
+from uv_gate.tools import install
 
 
 class ProjectCommands:
@@ -23,12 +23,12 @@ class ProjectCommands:
 
     def launcher(self, words: list[str]) -> str:
         project, line = self._project, " ".join(words)
-        chosen = providing.chosen(project).items()
+        chosen = install.chosen(project).items()
         check, tool = next(((c, t) for c, t in chosen if line.startswith(t.line)), ("", None))
-        is_plain = spelling.launcher(project) == ["uv", "run"]
+        is_plain = command_line.launcher(project) == ["uv", "run"]
         with suppress(BrokenConfigError, NotVerifiedError):
             if is_plain and tool:
-                is_plain = providing.is_plain(prepare(project), check, tool)
+                is_plain = install.is_plain(prepare(project), check, tool)
             elif is_plain and "pytest" in words[:3]:
                 is_plain = pytest_setup.is_plain(prepare(project))
         return "uv run" if is_plain else self._through_the_gate

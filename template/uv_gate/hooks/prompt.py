@@ -12,7 +12,7 @@ from uv_gate.git import ignored, snapshot, watched
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import settings
-from uv_gate.turn import late_result, lost_data, pausing, trail
+from uv_gate.turn import event_log, late_result, lost_data, pausing
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 from uv_gate.verdict import owed
@@ -25,7 +25,7 @@ _CHANGED = (
 
 def handle(event: Event) -> Reply:
     said = _note_the_start(event)
-    trail.note(event)
+    event_log.note(event)
     is_read = event.is_typed_by_user and not event.conversation.startswith("doctor-")
     return _with_a_late_result(event, said) if is_read else said
 

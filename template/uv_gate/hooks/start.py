@@ -14,7 +14,7 @@ from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git.repository import NoRepositoryError, git
 from uv_gate.project import settings as settings_file
 from uv_gate.project.settings import Mode
-from uv_gate.turn import late_result, trail
+from uv_gate.turn import event_log, late_result
 
 STATUS_LINES = 20
 LINE_LENGTH = 120
@@ -22,7 +22,7 @@ _TOLD = Slot("turns/strangers", bool)
 
 
 def handle(event: Event) -> Reply:
-    trail.note(event, **({"is_cleared": True} if event.follows_a_clear else {}))
+    event_log.note(event, **({"is_cleared": True} if event.follows_a_clear else {}))
     root = find_root(event.cwd, event.home)
     settings = settings_file.load(root)
     mode = settings_file.personal_mode() or settings.mode

@@ -16,7 +16,7 @@ from uv_gate.git import snapshot
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.project import settings as settings_file
 from uv_gate.project.settings import Mode
-from uv_gate.turn import lost_data, places, relay, trail, turn_log
+from uv_gate.turn import event_log, lost_data, places, relay, turn_log
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 from uv_gate.turn.turn_log import Ending, Topic
@@ -56,7 +56,7 @@ def _handle(event: Event) -> Reply:
         if said.block:
             return Reply(block=said.block + lost_data.for_the_agent(turn))
         said = said.with_notice(lost_data.notice(turn))
-        trail.note(event)
+        event_log.note(event)
     said = said.with_notice(relay.collect(event))
     if said.notice and event.client.has_the_agent_tell:
         ended = turns.load(event)
@@ -93,7 +93,7 @@ def _waits_for_agents(event: Event) -> bool:
         return False
     turn = turns.load(event)
     is_awaited = kinds != {"teammate"} and not (turn and turn.before_prompt)
-    lately = trail.since(event.conversation, time.time() - _BUSY_SECONDS)
+    lately = event_log.since(event.conversation, time.time() - _BUSY_SECONDS)
     latest = {step.get("agent"): step.get("moment") for step in reversed(lately)}
     return is_awaited or any(agent and at != Moment.SUBAGENT for agent, at in latest.items())
 

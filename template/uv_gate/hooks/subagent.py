@@ -24,7 +24,7 @@ from uv_gate.git.repository import Repository
 from uv_gate.hooks import stop
 from uv_gate.project import settings
 from uv_gate.project.settings import Mode
-from uv_gate.turn import relay, trail
+from uv_gate.turn import event_log, relay
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 
@@ -52,7 +52,7 @@ def handle(event: Event) -> Reply:
         turn = fresh._replace(root=parent.root, start=parent.start)
     if turn is None or turn.start is None:
         return SILENCE
-    trail.note(event)
+    event_log.note(event)
     deadline = stop.begin(event, turn)
     if root != Path(parent.root if parent else event.home):
         said = stop.answer(own, turn, root, partial(turns.save, own), deadline)

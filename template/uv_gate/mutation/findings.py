@@ -2,7 +2,7 @@
 
 import posixpath
 
-from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.finding import Finding, Severity
 from uv_gate.base.wording import counted
 
 NAME = "proof"
@@ -11,24 +11,24 @@ ANY_RESULT = "any-result"
 
 def unproven(path: str, line: int, text: str) -> Finding:
     place = f"{posixpath.basename(path)}:{line} " if line else ""
-    return Finding(NAME, path, line, "", place + text, "", Weight.UNPROVEN)
+    return Finding(NAME, path, line, "", place + text, "", Severity.UNPROVEN)
 
 
 def not_checked(text: str) -> Finding:
-    return Finding.remark(NAME, Weight.NOT_CHECKED, text)
+    return Finding.remark(NAME, Severity.NOT_CHECKED, text)
 
 
 def count(caught: int, planted: int) -> Finding:
     told = f"{caught} of {counted(planted, 'planted bug')} caught"
-    return Finding.remark(NAME, Weight.PASSED, told)
+    return Finding.remark(NAME, Severity.PASSED, told)
 
 
 def out_of_time() -> Finding:
-    return Finding.remark(NAME, Weight.PASSED, "proof's time ran out")
+    return Finding.remark(NAME, Severity.PASSED, "proof's time ran out")
 
 
 def not_caught(path: str, line: int, bug: str) -> Finding:
-    return Finding.remark(NAME, Weight.LOGGED, f"Not caught: {path}:{line} {bug}")
+    return Finding.remark(NAME, Severity.LOGGED, f"Not caught: {path}:{line} {bug}")
 
 
 def accepts_any_result(path: str, line: int, function: str, tests: str) -> Finding:

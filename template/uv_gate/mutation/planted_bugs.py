@@ -10,8 +10,8 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.fence import system
 from uv_gate.git.change import Change
 from uv_gate.mutation import findings, instrument, runner, targets
+from uv_gate.mutation.dependency_map import Reach
 from uv_gate.mutation.operators import Kind
-from uv_gate.mutation.reach import Reach
 from uv_gate.mutation.runner import Evidence
 from uv_gate.mutation.targets import Target
 from uv_gate.source import diff, syntax

@@ -9,8 +9,8 @@ from uv_gate.base import paths
 from uv_gate.base.node_id import NodeId
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change, Tree
+from uv_gate.mutation.dependency_map import Reach
 from uv_gate.mutation.operators import Kind
-from uv_gate.mutation.reach import Reach
 from uv_gate.mutation.targets import Target
 from uv_gate.selection import nearest
 from uv_gate.source import diff

@@ -10,8 +10,8 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.rescue import lines
-from uv_gate.rescue.holders import Holders
 from uv_gate.rescue.lines import Lines
+from uv_gate.rescue.surviving_copies import Holders
 from uv_gate.rescue.work import Work, in_changed_files, in_dropped_stashes
 
 

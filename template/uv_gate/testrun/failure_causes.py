@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from uv_gate.base import files, paths
-from uv_gate.base.finding import FATAL, Cause, Finding, Lack, Weight
+from uv_gate.base.finding import FATAL, Cause, Finding, Lack, Severity
 from uv_gate.base.wording import counted, some
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.fence import advice
@@ -115,7 +115,9 @@ def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list
             who = counted(len(alike), "test") if test_files else "pytest"
             message = f"{who} cannot run, since nothing answers at {cause.name}."
         mend = remedy(project, cause, test_files if len(test_files) <= _MOST_LEFT_OUT else ())
-        findings.append(alike[0]._replace(message=message, remedy=mend, weight=Weight.UNVERIFIED))
+        findings.append(
+            alike[0]._replace(message=message, remedy=mend, severity=Severity.UNVERIFIED)
+        )
     return findings
 
 
@@ -125,7 +127,7 @@ def _stopped_by_the_fence(project: PreparedProject, failures: list[Finding]) -> 
     return failures[0]._replace(
         message=f"{'; '.join(said[:5])}. The gate stopped that in time.\n ",
         remedy=advice.remedy(project.checkout, by_target),
-        weight=Weight.UNVERIFIED,
+        severity=Severity.UNVERIFIED,
     )
 
 

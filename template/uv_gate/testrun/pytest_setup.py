@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from uv_gate.base import files
 from uv_gate.base.errors import NotVerifiedError
-from uv_gate.envs import building, spelling
+from uv_gate.envs import building, command_line
 from uv_gate.envs.managers.base import is_installed
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import layout, plan, requirements, variables
@@ -101,8 +101,8 @@ def file_with_tests(project: Project) -> str:
 
 def line(project: PreparedProject, *arguments: str) -> str:
     """The command that runs pytest as the gate does."""
-    launcher = spelling.launcher(project, is_plain=is_plain(project))
-    return spelling.from_the_root(project, *launcher, "pytest", "-q", *arguments)
+    launcher = command_line.launcher(project, is_plain=is_plain(project))
+    return command_line.from_the_root(project, *launcher, "pytest", "-q", *arguments)
 
 
 @cache

@@ -12,10 +12,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from uv_gate.base import files, paths, process
-from uv_gate.checks import formatting, in_debt, lint, tool_run
+from uv_gate.checks import formatting, known_debt, lint, tool_run
 from uv_gate.envs.preparing import prepare
 from uv_gate.project.checkout import Checkout
-from uv_gate.tools import providing
+from uv_gate.tools import install
 from uv_gate.tools.base import UNFORMATTED
 from uv_gate.turn import unused_imports
 
@@ -60,7 +60,7 @@ def run(checkout: Checkout, touched: Mapping[str, Edits]) -> list[str]:
 
 def _is_in_another_style(owed: dict[str, int]) -> bool:
     """Such a file would be rewritten from top to bottom."""
-    return UNFORMATTED in in_debt.rules(owed, formatting.NAME)
+    return UNFORMATTED in known_debt.rules(owed, formatting.NAME)
 
 
 def _with_findings(checkout: Checkout, touched: list[str]) -> list[str]:
@@ -94,7 +94,7 @@ class Mending:
         found = self.diagnose(source)
         fixable = [each for each in found if each.get("fix") and each.get("code")]
         # Debt may be there on purpose, as an import for its side effect is.
-        in_debt_for = set(filter(_RULE_CODE.fullmatch, in_debt.rules(self._owed, lint.NAME)))
+        in_debt_for = set(filter(_RULE_CODE.fullmatch, known_debt.rules(self._owed, lint.NAME)))
         fixable = [each for each in fixable if each["code"] not in in_debt_for]
         withheld = [each for each in fixable if not self._is_harmless(each, source)]
         if len(withheld) == len(fixable):
@@ -153,14 +153,14 @@ class Mending:
     def _tool_output(self, check: str, flags: list[str], source: bytes) -> bytes | None:
         """What the check's tool prints for this text; None if it fails or is not for this file."""
         owner, path = self._project, self._path
-        tool = providing.chosen(owner).get(check)
+        tool = install.chosen(owner).get(check)
         if not (tool and owner.owns(path) and tool.covers(owner, path)):
             return None
         project = prepare(owner)
-        calls = providing.calls(project, check, tool)
+        calls = install.calls(project, check, tool)
         if not (call := next((each for each in calls if tool.reaches(project, each, path)), None)):
             return None
-        command, env = providing.command(project, tool, call)
+        command, env = install.command(project, tool, call)
         folder = project.folder / call.folder
         command += [*flags, *tool.for_named_files(project, call)]
         command += [f"--stdin-filename={files.relative(project.root / path, folder)}", "-"]

@@ -7,8 +7,8 @@ from uv_gate.base.errors import NotVerifiedError
 from uv_gate.git import stamps, worktrees
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
-from uv_gate.turn import trail
-from uv_gate.turn.authors import Authors
+from uv_gate.turn import event_log
+from uv_gate.turn.attribution import Authors
 from uv_gate.turn.state import Turn
 
 
@@ -22,7 +22,7 @@ def worktrees_changed(
         for folder in worktrees.linked(home)
         if folder in entered
         or folder.name in named
-        or (trail.NEW_WORKTREE in named and _is_newer(folder / ".git", since))
+        or (event_log.NEW_WORKTREE in named and _is_newer(folder / ".git", since))
         if folder.is_dir() and not others.are_others_in(folder) and _has_new_work(folder, since)
     ]
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from uv_gate.base import records, report
-from uv_gate.base.finding import Weight
+from uv_gate.base.finding import Severity
 from uv_gate.clients.payload import Event
 from uv_gate.project import settings
 from uv_gate.turn import deciding, turn_log
@@ -21,7 +21,7 @@ _FOR_THE_AGENT = (
     "The gate's full check ended after your last turn, and it failed. The user has been told. "
     "Unless they want something else first, fix this:"
 )
-_WORTH_A_WORD = (Weight.UNPROVEN, Weight.NOT_CHECKED)
+_WORTH_A_WORD = (Severity.UNPROVEN, Severity.NOT_CHECKED)
 
 
 def result(
@@ -34,7 +34,7 @@ def result(
         turn_log.note(event, turn, root, time.time(), whole.ending, whole.topics, whole.remarks)
     news = _without(heard, found)
     said = deciding.after_the_turn(turn, news).reply
-    has_a_gap = any(remark.weight in _WORTH_A_WORD for remark in found.verdict.remarks)
+    has_a_gap = any(remark.severity in _WORTH_A_WORD for remark in found.verdict.remarks)
     receipt = whole.reply.receipt if has_a_gap else ""
     faults = [*news.verdict.red, *news.verdict.weakened]
     context = f"{_FOR_THE_AGENT}\n{report.listing(faults, LONGEST_NOTICE)}" if faults else ""

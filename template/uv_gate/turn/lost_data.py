@@ -69,7 +69,7 @@ def _lost(turn: Turn, *, is_ending: bool) -> str:
 def _named(turn: Turn, root: Path, data: _Data, gone: list[str]) -> str:
     from uv_gate.base import report
     from uv_gate.base.wording import some
-    from uv_gate.turn.authors import Authors
+    from uv_gate.turn.attribution import Authors
 
     if Authors(turn.conversation, root, data.since).ran_nothing:
         return ""  # Then a person did it, or an edit that the client showed.

@@ -9,7 +9,7 @@ from uv_gate.base.wording import some
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.rescue import discarded, saved
-from uv_gate.turn import authors
+from uv_gate.turn import attribution
 from uv_gate.turn.state import Turn
 
 NAME = "discarded"
@@ -27,7 +27,7 @@ def rescue(turn: Turn, repository: Repository, now: Snapshot) -> list[Finding]:
         return []
     if turn.root != str(repository.root):
         return []
-    wrote = authors.Authors(turn.conversation, repository.root, turn.start.time)
+    wrote = attribution.Authors(turn.conversation, repository.root, turn.start.time)
     lost: dict[tuple[str, bytes], saved.Copy] = {}
     stashed: dict[str, str] = {}
     pruned: set[str] = set()
@@ -40,7 +40,9 @@ def rescue(turn: Turn, repository: Repository, now: Snapshot) -> list[Finding]:
             pruned.update(found.pruned)
             for copy, content in saved.read_from(repository, prompt, found.lost).items():
                 # What the agent wrote before it was interrupted has never been green.
-                if prompt is turn.start or authors.mark_of(content) not in wrote.marks(copy.path):
+                if prompt is turn.start or attribution.mark_of(content) not in wrote.marks(
+                    copy.path
+                ):
                     lost[copy.path, content] = copy
         except GitError:
             notices = [] if wrote.ran_nothing else [_UNKNOWN]

@@ -10,7 +10,7 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.turn import autofix
-from uv_gate.turn.authors import Authors
+from uv_gate.turn.attribution import Authors
 from uv_gate.turn.state import Turn
 
 

@@ -7,14 +7,14 @@ from typing import Any
 from uv_gate.base.roots import find_root, main_checkout
 from uv_gate.git import watched
 from uv_gate.git.snapshot import Snapshot
-from uv_gate.turn import trail
+from uv_gate.turn import event_log
 from uv_gate.turn.state import Turn
 
 Steps = list[dict[str, Any]]
 
 
 def steps_of(turn: Turn) -> Steps:
-    return trail.since(turn.conversation, turn.start.time) if turn.start else []
+    return event_log.since(turn.conversation, turn.start.time) if turn.start else []
 
 
 def checkouts(turn: Turn, steps: Steps, last: Path, home: str) -> list[Path]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uv_gate.base import files, paths, run_lock
-from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.finding import Finding, Severity
 from uv_gate.base.roots import find_root
 from uv_gate.base.store import Store
 from uv_gate.checks import secrets
@@ -23,7 +23,7 @@ from uv_gate.project.checkout import Checkout, Project, RunMode
 from uv_gate.project.settings import Autofix, Settings
 from uv_gate.rescue.work import note_ending
 from uv_gate.turn import (
-    authors,
+    attribution,
     autofix,
     dependencies,
     lost_work,
@@ -34,11 +34,11 @@ from uv_gate.turn import (
     shared_checkout,
 )
 from uv_gate.turn import state as turns
-from uv_gate.turn.authors import Authors
+from uv_gate.turn.attribution import Authors
 from uv_gate.turn.owed_work import PutOff
 from uv_gate.turn.own_work import OwnWork
 from uv_gate.turn.state import Turn
-from uv_gate.verdict import forbidden_tests, owed, paying, runner, scope
+from uv_gate.verdict import forbidden_tests, owed, prune_debt, runner, scope
 from uv_gate.verdict.owed import Owed
 from uv_gate.verdict.verdict import Verdict, attempt, together
 from uv_gate.verdict.work import Checked, Occasion, Work
@@ -181,13 +181,13 @@ def _at_the_end(checked: Checked, own: OwnWork) -> list[Finding]:
     if not checked.verdict.is_green or checked.verdict.weakened or checked.is_quick:
         return []
     checkout = checked.checkout
-    found = [Finding.remark("receipt", Weight.NOT_CHECKED, each) for each in own.unjudged]
+    found = [Finding.remark("receipt", Severity.NOT_CHECKED, each) for each in own.unjudged]
     if not checked.prepared:
         return found
     if checkout.mode is RunMode.STOP:
-        found += paying.shrink_the_debt(checked)
+        found += prune_debt.shrink_the_debt(checked)
     elif not turns.under_way(checkout.root):  # That turn would be taken for the file's author.
-        paid = paying.shrink_the_debt(checked)
+        paid = prune_debt.shrink_the_debt(checked)
         found += [Finding.notice(each.check, each.message) for each in paid]
     return found
 
@@ -263,7 +263,7 @@ def _rewritten(
     visible = sorted(repository.visible_files().intersection(written)) if written else []
     for path in visible:
         if path in fixable and fixable[path].is_as_edited:
-            authors.note_edit(event, repository.root / path, set())
+            attribution.note_edit(event, repository.root / path, set())
     return visible
 
 

@@ -12,7 +12,7 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import copies
 from uv_gate.turn import autofix, unused_imports
-from uv_gate.turn.authors import Authors
+from uv_gate.turn.attribution import Authors
 
 
 def of_other_conversations(

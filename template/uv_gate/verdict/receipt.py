@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from uv_gate.base import report
-from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.finding import Finding, Severity
 from uv_gate.base.node_id import NodeId
 from uv_gate.base.wording import counted, some
 from uv_gate.checks import (
@@ -27,17 +27,17 @@ from uv_gate.testrun.report import Outcome
 from uv_gate.verdict.verdict import Verdict
 from uv_gate.verdict.work import Checked
 
-_LISTS = {Weight.UNPROVEN: "Unproven", Weight.NOT_CHECKED: "Not checked"}
+_LISTS = {Severity.UNPROVEN: "Unproven", Severity.NOT_CHECKED: "Not checked"}
 _LONGEST_ENTRY = 120
 
 
 def line(verdict: Verdict, *, is_quick: bool = False) -> str:
     """Empty where nothing ran, and there is nothing to say."""
-    passed = ", ".join(_entries(verdict, Weight.PASSED))
+    passed = ", ".join(_entries(verdict, Severity.PASSED))
     lists = [
         f"{heading}: {some([report.clip(each, _LONGEST_ENTRY) for each in entries])}."
-        for weight, heading in _LISTS.items()
-        if (entries := _entries(verdict, weight))
+        for severity, heading in _LISTS.items()
+        if (entries := _entries(verdict, severity))
     ]
     if is_quick:
         return f"Gate green so far: {passed}. The full check is running."
@@ -50,7 +50,7 @@ def line(verdict: Verdict, *, is_quick: bool = False) -> str:
 def in_full(verdict: Verdict) -> list[str]:
     """The lists without a cut, and what only `log` shows."""
     listed = [f"{_LISTS[kind]}: {entry}" for kind in _LISTS for entry in _entries(verdict, kind)]
-    return [*listed, *_entries(verdict, Weight.LOGGED)]
+    return [*listed, *_entries(verdict, Severity.LOGGED)]
 
 
 def passed(checked: Checked) -> list[Finding]:
@@ -59,11 +59,11 @@ def passed(checked: Checked) -> list[Finding]:
         return []
     looked = _that_looked(checked.prepared, checked.change)
     names = [_of_the_tests(checked), *(name for name in looked if name in checked.verdict.ran)]
-    return [Finding.remark("receipt", Weight.PASSED, name) for name in dict.fromkeys(names)]
+    return [Finding.remark("receipt", Severity.PASSED, name) for name in dict.fromkeys(names)]
 
 
-def _entries(verdict: Verdict, weight: Weight) -> list[str]:
-    return list(dict.fromkeys(f.message for f in verdict.remarks if f.weight is weight))
+def _entries(verdict: Verdict, severity: Severity) -> list[str]:
+    return list(dict.fromkeys(f.message for f in verdict.remarks if f.severity is severity))
 
 
 def _that_looked(projects: Sequence[PreparedProject], change: Change) -> Iterator[str]:

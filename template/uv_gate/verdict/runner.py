@@ -7,7 +7,7 @@ from functools import partial
 from uv_gate import mutation, weakening
 from uv_gate.base import newer_python, paths
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
-from uv_gate.base.finding import CONFIG, Finding, Weight
+from uv_gate.base.finding import CONFIG, Finding, Severity
 from uv_gate.base.store import digest
 from uv_gate.checks import plan_is_current, secrets
 from uv_gate.envs.preparing import prepare
@@ -16,7 +16,15 @@ from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout, RunMode
 from uv_gate.source import syntax
 from uv_gate.testrun import history
-from uv_gate.verdict import cache, full_check, preparing, quick_look, receipt, schedule, unread
+from uv_gate.verdict import (
+    cache,
+    full_check,
+    preparing,
+    quick_look,
+    receipt,
+    schedule,
+    unchecked_files,
+)
 from uv_gate.verdict.verdict import Verdict, attempt, together
 from uv_gate.verdict.work import Checked, Work
 from uv_gate.weakening import protected, told
@@ -49,7 +57,7 @@ def run(checkout: Checkout, work: Work) -> Checked:
     if checked.verdict.is_green:
         parts.insert(0, _findings("receipt", partial(receipt.passed, checked)))
     if checked.verdict.is_green and not checked.is_quick:
-        unchecked = partial(unread.remarks, checkout, checked.prepared, change)
+        unchecked = partial(unchecked_files.remarks, checkout, checked.prepared, change)
         parts.insert(1, _findings("receipt", unchecked))
     return checked._replace(verdict=together(parts))
 
@@ -106,13 +114,13 @@ def _weakening(checked: Checked) -> Iterator[Verdict]:
     key = _key_of_weakening(checked)
     if (found := cache.recall(weakening.NAME, checkout.top, change, key)) is None:
         found = _search(checkout, change, red)
-        is_whole = all(finding.weight is not Weight.UNVERIFIED for finding in found)
+        is_whole = all(finding.severity is not Severity.UNVERIFIED for finding in found)
         cache.keep(weakening.NAME, checkout.top, key if is_whole else "", found, 0)
     told.record(checkout, red, change.after)
     for finding in found:
-        if finding.weight is Weight.RED and finding.rule != CONFIG:
+        if finding.severity is Severity.RED and finding.rule != CONFIG:
             yield Verdict(weakened=[finding])
-        elif finding.weight is Weight.NOTICE and finding.rule:
+        elif finding.severity is Severity.NOTICE and finding.rule:
             yield Verdict(for_review=[finding])
         elif not checked.is_quick:
             yield Verdict.of([finding])

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uv_gate.base.finding import FATAL, Finding, Weight
-from uv_gate.checks import Check, in_debt, no_tests
+from uv_gate.base.finding import FATAL, Finding, Severity
+from uv_gate.checks import Check, known_debt, no_tests
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Project, RunMode
@@ -80,7 +80,7 @@ def announce(step: str, project: Project) -> None:
 def _sorted(check: Check, project: Project, change: Change, found: list[Finding]) -> Verdict:
     if check.NAME in project.checkout.debt.lacking:
         # It could not get through when the debt was recorded, so that is not the agent's doing.
-        found = [f._replace(weight=Weight.UNVERIFIED) if f.rule == FATAL else f for f in found]
+        found = [f._replace(severity=Severity.UNVERIFIED) if f.rule == FATAL else f for f in found]
     verdict = Verdict.of(found)
-    red, owed = in_debt.set_debt_aside(project.checkout, list(verdict.red), change)
+    red, owed = known_debt.set_debt_aside(project.checkout, list(verdict.red), change)
     return verdict._replace(red=red, in_debt=owed, ran=frozenset([check.NAME]))

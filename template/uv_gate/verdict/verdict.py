@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
-from uv_gate.base.finding import CHECK_AGAIN, CONFIG, Finding, Weight
+from uv_gate.base.finding import CHECK_AGAIN, CONFIG, Finding, Severity
 
-_REMARKS = (Weight.PASSED, Weight.UNPROVEN, Weight.NOT_CHECKED, Weight.LOGGED)
+_REMARKS = (Severity.PASSED, Severity.UNPROVEN, Severity.NOT_CHECKED, Severity.LOGGED)
 
 
 class Verdict(NamedTuple):
@@ -27,10 +27,10 @@ class Verdict(NamedTuple):
     @classmethod
     def of(cls, found: Sequence[Finding]) -> "Verdict":
         return cls(
-            red=[each for each in found if each.weight is Weight.RED],
-            unverified=[each for each in found if each.weight is Weight.UNVERIFIED],
-            notices=[each for each in found if each.weight is Weight.NOTICE],
-            remarks=[each for each in found if each.weight in _REMARKS],
+            red=[each for each in found if each.severity is Severity.RED],
+            unverified=[each for each in found if each.severity is Severity.UNVERIFIED],
+            notices=[each for each in found if each.severity is Severity.NOTICE],
+            remarks=[each for each in found if each.severity in _REMARKS],
         )
 
     @property

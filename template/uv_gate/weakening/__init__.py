@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.finding import Finding, Severity
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Project
 from uv_gate.source import syntax
@@ -41,4 +41,6 @@ def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Ite
 
 def _unreadable(change: Change) -> Iterator[Finding]:
     for path in syntax.unreadable(change):
-        yield Finding.remark(NAME, Weight.NOT_CHECKED, f"{path} (no Python that the gate can read)")
+        yield Finding.remark(
+            NAME, Severity.NOT_CHECKED, f"{path} (no Python that the gate can read)"
+        )

@@ -4,7 +4,7 @@ import ast
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.finding import Finding, Severity
 from uv_gate.base.node_id import NodeId
 from uv_gate.base.wording import some
 from uv_gate.source import syntax
@@ -36,7 +36,7 @@ def find(sides: Sides, fenced: Mapping[NodeId, str], today: Cases) -> Iterator[F
     for target, tests in unchecked.items():
         names = some([test.last_name for test in tests], most=2)
         said = f"earlier tests that reach for {target}: {names}"
-        yield Finding.remark(NAME, Weight.NOT_CHECKED, said)
+        yield Finding.remark(NAME, Severity.NOT_CHECKED, said)
 
 
 def _by_its_look(sides: Sides, test: NodeId, today: Cases) -> tuple[str, str] | None:

@@ -1,6 +1,6 @@
 """How weakening is worded. A message's first line stays the same while lines and values shift."""
 
-from uv_gate.base.finding import Finding, Weight
+from uv_gate.base.finding import Finding, Severity
 
 NAME = "weakening"
 
@@ -21,7 +21,9 @@ _REMEDIES = {
 def weakened(rule: str, path: str, message: str, line: int = 0, *, blocks: bool = True) -> Finding:
     """The user is told either way. One that `blocks` first costs the agent one block."""
     remedy = _REMEDIES[rule] if blocks else "Make sure that this is what the user asked for."
-    return Finding(NAME, path, line, rule, message, remedy, Weight.RED if blocks else Weight.NOTICE)
+    return Finding(
+        NAME, path, line, rule, message, remedy, Severity.RED if blocks else Severity.NOTICE
+    )
 
 
 def short(text: str, room: int = 100) -> str:

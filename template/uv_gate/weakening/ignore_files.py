@@ -11,7 +11,7 @@ from uv_gate.base.finding import Finding
 from uv_gate.base.process import batches
 from uv_gate.base.wording import some
 from uv_gate.checks import lint, tool_run
-from uv_gate.checks.in_debt import set_debt_aside
+from uv_gate.checks.known_debt import set_debt_aside
 from uv_gate.envs.preparing import prepare
 from uv_gate.git import repository as git
 from uv_gate.git.change import Change, Tree

@@ -13,13 +13,13 @@ from uv_gate import tools
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.checks import tool_run
-from uv_gate.checks.in_debt import set_debt_aside
+from uv_gate.checks.known_debt import set_debt_aside
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
 from uv_gate.project.checkout import Project
 from uv_gate.source import syntax
 from uv_gate.testrun import copies
-from uv_gate.tools import providing
+from uv_gate.tools import install
 from uv_gate.tools.base import BLOCK, FILE, LINE
 from uv_gate.weakening import told
 from uv_gate.weakening.findings import short, weakened
@@ -149,7 +149,7 @@ def _silences_a_check(project: Project, comment: Suppression) -> bool:
         return comment.tool == "lint"
     addressee, checker = (
         re.findall(r"[a-z]+", comment.comment)[0],
-        providing.chosen(project).get("types"),
+        install.chosen(project).get("types"),
     )
     return addressee == "type" or bool(checker and addressee in checker.name)
 
@@ -169,7 +169,7 @@ def _hides(comment: Suppression, finding: Finding, line: str) -> bool:
 def _found_at_start(change: Change, project: Project, name: str) -> list[tuple[Finding, str]]:
     """The check's findings on the earlier tree, debt aside, each with its line."""
     found: list[Finding] = []
-    if name in providing.chosen(project):
+    if name in install.chosen(project):
         contents = copies.as_before(change, change.paths)
         with (
             contextlib.suppress(BrokenConfigError),

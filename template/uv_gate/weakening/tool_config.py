@@ -15,7 +15,7 @@ from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
 from uv_gate.checks import coverage, formatting, tool_run
-from uv_gate.checks.in_debt import set_debt_aside
+from uv_gate.checks.known_debt import set_debt_aside
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
@@ -24,7 +24,7 @@ from uv_gate.source import syntax
 from uv_gate.testrun import copies, history
 from uv_gate.testrun.copying import Contents
 from uv_gate.testrun.launcher import Request
-from uv_gate.tools import providing
+from uv_gate.tools import install
 from uv_gate.weakening import told, tool_settings
 from uv_gate.weakening.findings import short, weakened
 from uv_gate.weakening.tool_settings import FILES, SHARED
@@ -97,7 +97,7 @@ def _brought_back(
 def _checks_to_repeat(project: Project, difference: Difference) -> list[str]:
     if difference.tool in tool_names.HOOK_RUNNERS:
         return []
-    chosen = providing.chosen(project)
+    chosen = install.chosen(project)
     checks = [name for name, tool in chosen.items() if tool.name.endswith(difference.tool)]
     if any(re.search("(ex|in)clude", said) for said in difference.said):
         return checks

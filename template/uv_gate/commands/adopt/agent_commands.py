@@ -6,10 +6,10 @@ from pathlib import Path
 
 from uv_gate.base import files
 from uv_gate.commands.adopt import merging
-from uv_gate.envs import managers, spelling
+from uv_gate.envs import command_line, managers
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.testrun import pytest_setup
-from uv_gate.tools import providing
+from uv_gate.tools import install
 
 _BEGIN, _END = (
     "<!-- uv-gate commands: begin. `adopt` rewrites this. -->",
@@ -49,11 +49,13 @@ def _commands(project: PreparedProject, is_one_of_many: bool) -> Iterator[str]:
         yield from (f"In {project.name or 'the root folder'}:", "")
     if project.settings.wants("tests") and pytest_setup.test_files(project):
         yield f"- Tests: `{pytest_setup.line(project)}`"
-    for check, tool in providing.chosen(project).items():
+    for check, tool in install.chosen(project).items():
         if check != "pre-commit":
-            commands = providing.lines(project, check, tool, *tool.dry_run)
+            commands = install.lines(project, check, tool, *tool.dry_run)
             yield f"- {check.capitalize()}: `{'` and `'.join(commands)}`"
-    anything = spelling.from_the_root(project, *spelling.launcher(project), "python", "--version")
+    anything = command_line.from_the_root(
+        project, *command_line.launcher(project), "python", "--version"
+    )
     yield f"- Any other command starts the same way as this one: `{anything}`"
     manager = managers.of(project)
     if manager.add:

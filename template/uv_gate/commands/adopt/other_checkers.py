@@ -10,7 +10,7 @@ from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.envs.preparing import prepare
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout
-from uv_gate.verdict import unread
+from uv_gate.verdict import unchecked_files
 
 _MOST_SECONDS = 60
 """A checker that takes longer stays in `not_run`, since each turn would wait for it."""
@@ -20,7 +20,9 @@ def add_those_that_pass(root: Path) -> None:
     """Extra checks run in the root's environment, so only the projects in that one count."""
     checkout = Checkout.open(root)
     for project in (each for each in checkout.projects if each.home is checkout.top):
-        passing = [line for line in unread.steps_not_run(project) if _passes(checkout, line)]
+        passing = [
+            line for line in unchecked_files.steps_not_run(project) if _passes(checkout, line)
+        ]
         if passing:
             toml_files.add_to_setting(root, "extra_checks", passing)
             left = [line for line in project.plan.not_run if line not in passing]

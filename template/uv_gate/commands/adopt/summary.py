@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
 from uv_gate.base.wording import some
-from uv_gate.checks import extra, in_debt, tests
+from uv_gate.checks import extra, known_debt, tests
 from uv_gate.envs import layers, managers
 from uv_gate.envs.managers.base import planned
 from uv_gate.envs.prepared import PreparedProject
@@ -12,8 +12,8 @@ from uv_gate.project import settings
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
 from uv_gate.testrun import history, pytest_setup
-from uv_gate.tools import providing
-from uv_gate.verdict import unread
+from uv_gate.tools import install
+from uv_gate.verdict import unchecked_files
 
 
 def table(project: PreparedProject, origins: Mapping[tuple[str, str], str]) -> str:
@@ -63,7 +63,7 @@ def _lists(project: Project) -> Iterator[str]:
 
 def _tool(project: PreparedProject, check: str) -> tuple[str, str]:
     """What runs, and why if the plan does not say."""
-    if not (tool := providing.chosen(project).get(check)):
+    if not (tool := install.chosen(project).get(check)):
         return "none", "skipped" if check in project.settings.skip else "no sign of one"
     layer = layers.folder(project.checkout.store, project.home.folder, tool.name)
     version = project.environment.installed(layer).get(tool.name, "")
@@ -82,7 +82,7 @@ def _outcomes(project: Project) -> str:
     if not counts and not pytest_setup.test_files(project):
         return "no tests were found"
     debts = [owed for path, owed in project.checkout.debt.counts.items() if project.owns(path)]
-    owed = sum(len(set(in_debt.rules(each, tests.NAME)) - {"exit-status"}) for each in debts)
+    owed = sum(len(set(known_debt.rules(each, tests.NAME)) - {"exit-status"}) for each in debts)
     ran = counts.total() - counts["skipped"]
     idle = "".join(f", {counts[how]} {how}" for how in ("xfailed", "skipped") if counts[how])
     red = f", {counts['failed'] - owed} red at the last run" if counts["failed"] > owed else ""
@@ -90,7 +90,7 @@ def _outcomes(project: Project) -> str:
 
 
 def _not_run(project: PreparedProject) -> Iterator[str]:
-    if lines := unread.steps_not_run(project):
+    if lines := unchecked_files.steps_not_run(project):
         yield "  You run these too, and the gate does not, so each receipt names them:"
         yield from (f"    {line}" for line in lines)
         yield f"  Add one to `extra_checks` in {settings.PATH}, or delete it from the plan."

@@ -17,7 +17,7 @@ from uv_gate.project import template_files
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.debt import Debt
 from uv_gate.project.settings import Mode
-from uv_gate.turn import authors
+from uv_gate.turn import attribution
 
 ADOPT = "Run: uv run .agents/gate.py adopt"
 
@@ -91,7 +91,9 @@ def notes(checkout: Checkout) -> Iterator[str]:
 
 
 def _last_hooks(root: Path) -> Iterator[str]:
-    latest = {(s.client, s.cwd): s.time for s in sorted(s for _, t in authors.trails(0) for s in t)}
+    latest = {
+        (s.client, s.cwd): s.time for s in sorted(s for _, t in attribution.trails(0) for s in t)
+    }
     for client in CLIENTS:
         moments = [
             moment

@@ -16,7 +16,7 @@ from uv_gate.envs.preparing import prepare
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import launcher
-from uv_gate.tools import providing, repair
+from uv_gate.tools import install, repair
 from uv_gate.tools.base import Call, Tool
 
 _SERVER_SECONDS = 60
@@ -25,10 +25,10 @@ _SERVER_SECONDS = 60
 def installed(checkout: Checkout) -> Iterator[str]:
     for project in map(prepare, checkout.projects):
         project.need_packages()
-        for check, tool in providing.chosen(project).items():
+        for check, tool in install.chosen(project).items():
             if repair.is_damaged(layers.folder(checkout.store, project.home.folder, tool.name)):
                 repair.start_afresh(project, tool.name)
-            (program, *_), variables = providing.command(project, tool, Call(), "doctor")
+            (program, *_), variables = install.command(project, tool, Call(), "doctor")
             with project.run([program, "--version"], **variables) as output:
                 if output.code:
                     yield f"{tool.name} does not start. {_remake(project)}\n{output.tail(400)}"
@@ -38,7 +38,7 @@ def installed(checkout: Checkout) -> Iterator[str]:
 
 
 def _a_file_to_check(project: PreparedProject, check: str, tool: Tool) -> list[str]:
-    call = providing.calls(project, check, tool)[0]
+    call = install.calls(project, check, tool)[0]
     reached = (path for path in project.python_files() if tool.reaches(project, call, path))
     return [project.local(path) for path in itertools.islice(reached, 1)]
 
@@ -72,7 +72,7 @@ def _packages(project: PreparedProject) -> list[str]:
 
 
 def language_server(checkout: Checkout) -> Iterator[str]:
-    tool = providing.chosen(checkout.top).get("types")
+    tool = install.chosen(checkout.top).get("types")
     client = next((c for c in CLIENTS if c.server_files and c.is_set_up(checkout.root)), None)
     # The template registers one for the answer alone, not for a checker that `adopt` found.
     text = files.read_text(checkout.root / settings.PATH)

@@ -1,0 +1,62 @@
+"""What nobody checked: the repository's steps that the gate does not run, and unread code."""
+
+import re
+from collections.abc import Sequence
+
+from uv_gate.base import notebooks, paths, tool_names
+from uv_gate.base.finding import Finding, Severity
+from uv_gate.checks import extra, lint, tool_run, types
+from uv_gate.envs import building
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.git.change import Change
+from uv_gate.project.checkout import Checkout, Project
+from uv_gate.testrun import inputs
+
+_CODE = re.compile(
+    r"(?i)\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less|html?|jinja2?|j2|mako|sql|graphql|proto|tf"
+    r"|(ba|z)?sh|ps1|bat|cmd|c|cc|cpp|cxx|cu|hh?|hpp|pyx|pxd|rs|go|java|kt|scala|swift|cs|rb|php"
+    r"|pl|lua|r|jl|f|f90|pyi?|ipynb)$|(^|/)(Dockerfile|Makefile|Justfile|package\.json)$"
+    r"|^\.github/workflows/|(^|/)(docker-)?compose[\w.-]*\.ya?ml$"
+)
+
+
+def remarks(
+    checkout: Checkout, projects: Sequence[PreparedProject], change: Change
+) -> list[Finding]:
+    homes = (each for project in projects for each in (project, project.home, checkout.top))
+    steps = [line for project in homes for line in steps_not_run(project)]
+    entries = [*_unread(checkout, projects, change), *dict.fromkeys(steps)]
+    return [Finding.remark("receipt", Severity.NOT_CHECKED, entry) for entry in entries]
+
+
+def steps_not_run(project: Project) -> list[str]:
+    """The plan's `not_run`, without those that an extra check has come to run."""
+    extras = list(map(extra.as_line, project.settings.extra_checks))
+    return [line for line in project.plan.not_run if not any(line in each for each in extras)]
+
+
+def _unread(checkout: Checkout, projects: Sequence[PreparedProject], change: Change) -> list[str]:
+    """Nobody knows what an extra check without `paths` reads, unless it is a known checker."""
+    extras = [
+        each
+        for each in checkout.settings.extra_checks
+        if each.paths or set(extra.as_line(each).split()).isdisjoint(tool_names.CHECKERS)
+    ]
+    code = [
+        path
+        for path in change.paths
+        if _CODE.search(path) and path in change.after.files and not paths.is_gates_code(path)
+        if not paths.matches(path, checkout.settings.ignore)
+        if not any(paths.matches(path, each.paths or ["**"]) for each in extras)
+    ]
+    read: set[str] = set()
+    for project in projects if code else ():
+        tested = inputs.of(project) if project.settings.wants("tests") else None
+        read.update(tested.files if tested else ())
+        modules = list(filter(paths.is_python, code))
+        linted = [*modules, *filter(notebooks.is_notebook, code)]
+        read.update(tool_run.read_among(lint.NAME, project, linted))
+        read.update(tool_run.read_among(types.NAME, project, [*set(modules) - read]))
+        is_built = tested and not project.environment.is_users_own
+        read.update(building.sources(project) if is_built else ())
+    return [path for path in code if path not in read]

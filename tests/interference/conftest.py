@@ -1,1 +1,0 @@
-from tests.adoption.conftest import adopted, repository  # noqa: F401 - fixtures

@@ -1,0 +1,144 @@
+"""The checks start for whatever they read, wherever the turn wrote it."""
+
+import pytest
+
+from tests.support.project import RIGHT, TOTALS, WRONG, Project, reading
+from tests.support.rendering import remove
+
+ON_RECORD = pytest.mark.parametrize("is_on_record", [False, True])
+
+
+def at_a_prompt(project, is_on_record):
+    project.commit()
+    if is_on_record:
+        assert project.gate("check").returncode == 0
+    chat = project.conversation()
+    chat.prompt()
+    return chat
+
+
+def test_python_that_ignore_covers_is_still_linted(project):
+    chat = at_a_prompt(project, False)
+    project.write("docs/conf.py", "print(undefined)\n")
+    assert "docs/conf.py" in chat.stop().block
+
+
+@ON_RECORD
+def test_a_readme_that_pytest_collects(project, is_on_record):
+    project.configure(pytest_args=["--doctest-glob=*.md", "README.md", "tests"])
+    project.write("README.md", ">>> 1 + 1\n2\n")
+    chat = at_a_prompt(project, is_on_record)
+    project.write("README.md", ">>> 1 + 1\n3\n")
+    assert "README.md" in chat.stop().block
+
+
+@ON_RECORD
+@pytest.mark.parametrize("path", [".env.local", "generated/rates.txt", "../rates.txt"])
+def test_a_file_that_git_does_not_see(project, path, is_on_record):
+    project.append(".gitignore", "generated/\n")
+    project.write(path, "7")
+    project.write("tests/test_rate.py", reading(path, "7"))
+    chat = at_a_prompt(project, is_on_record)
+    project.write(path, "8") if is_on_record else chat.edit(path, "8")
+    assert "test_reads" in chat.stop().block
+
+
+def test_one_that_only_a_child_process_reads(project):
+    project.write("docs/rate.txt", "7")
+    child = "exit(open('docs/ra' + 'te.txt').read() != '7')"
+    project.write(
+        "tests/test_child.py",
+        f"import subprocess\nimport sys\n\nCHILD = {child!r}\n\n\ndef test_child() -> None:\n"
+        '    assert subprocess.call([sys.executable, "-c", CHILD]) == 0\n',
+    )
+    chat = at_a_prompt(project, True)
+    project.write("docs/rate.txt", "8")
+    assert "test_child" in chat.stop().block
+
+
+def test_what_no_check_reads_starts_none(project, runs):
+    project.append(".gitignore", "dev.db\n")
+    project.write("dev.db", "a")
+    chat = at_a_prompt(project, True)
+    project.write("dev.db", "ab")
+    chat.edit("../notes.txt", "Mine")
+    chat.edit("docs/guide.md", "More")
+    assert (chat.stop().receipt, runs.count) == ("", 1)
+
+
+@pytest.mark.slow
+@ON_RECORD
+def test_a_root_file_that_a_subproject_reads(project, is_on_record):
+    project.write("api/pyproject.toml", '[project]\nname = "api"\nversion = "1"\n')
+    project.run("uv", "add", "-q", "--dev", "pytest", cwd="api", check=True)
+    project.write("schema/limit.txt", "5")
+    project.write("api/tests/test_limit.py", reading("../schema/limit.txt", "5"))
+    chat = at_a_prompt(project, is_on_record)
+    project.write("schema/limit.txt", "50")
+    assert "test_limit.py" in chat.stop().block
+
+
+@pytest.mark.parametrize("by", ["edit", "command"])
+def test_a_worktree_that_the_turn_wrote_in(project, by):
+    project.append(".gitignore", ".worktrees/\n")
+    chat = at_a_prompt(project, False)
+    chat.command("git worktree add .worktrees/fix")
+    project.git("worktree", "add", "-q", ".worktrees/fix")
+    (chat.edit if by == "edit" else project.write)(f".worktrees/fix/{TOTALS}", WRONG)
+    reason = chat.stop().block
+    assert "test_discount" in reason
+    assert f"This is about {project / '.worktrees/fix'}" in reason
+
+
+def test_an_ignored_file_that_a_command_wrote_in_a_worktree(project):
+    project.append(".gitignore", ".worktrees/\nmade/\n")
+    project.write("tests/test_rate.py", reading("made/rate.txt", "7"))
+    project.commit(GIT_COMMITTER_DATE="2020-01-01T00:00:00")
+    project.git("worktree", "add", "-q", ".worktrees/fix")
+    for checkout in (".", ".worktrees/fix"):
+        project.write(f"{checkout}/made/rate.txt", "7")
+    chat = project.conversation()
+    chat.prompt()
+    chat.command("generate > .worktrees/fix/made/rate.txt")
+    project.write(".worktrees/fix/made/rate.txt", "8")
+    assert "test_rate.py" in chat.stop().block
+
+
+def test_a_worktree_that_it_only_looked_at_is_left_alone(project, tmp_path):
+    project.git("worktree", "add", "-q", str(tmp_path / "theirs"))
+    Project(tmp_path / "theirs").write(TOTALS, WRONG)
+    chat = at_a_prompt(project, False)
+    chat.command("git diff theirs")
+    assert chat.stop().ran_nothing
+    remove(tmp_path / "theirs")
+
+
+def test_the_checkout_that_the_turn_left(project, tmp_path):
+    chat = at_a_prompt(project, False)
+    project.write(TOTALS, WRONG)
+    project.git("worktree", "add", "-q", str(tmp_path / "side"))
+    chat.cwd = tmp_path / "side"
+    assert "Gate block 1 of 3" in chat.stop().block
+    project.write(TOTALS, f"# Mended.\n{RIGHT}")
+    assert len(chat.stop().receipt.splitlines()) == 2
+
+
+def test_commits_on_a_branch_that_it_left_are_named(project):
+    chat = at_a_prompt(project, False)
+    project.git("switch", "-qc", "topic")
+    project.write(TOTALS, WRONG)
+    project.commit()
+    project.git("switch", "-q", "main")
+    assert chat.stop().notice == "Gate: no check ran. Not checked: the commits on topic."
+
+
+def test_work_committed_to_another_branch_is_not_deleted(project):
+    project.write("tests/test_new.py", "def test_new() -> None:\n    assert int('1') == 1\n")
+    chat = project.conversation()
+    chat.prompt()
+    project.git("switch", "-qc", "topic")
+    project.commit()
+    project.git("switch", "-q", "main")
+    reply = chat.stop()
+    assert reply.is_green
+    assert reply.receipt.endswith("Not checked: the commits on topic.")
