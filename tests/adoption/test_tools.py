@@ -4,7 +4,7 @@ import pytest
 
 from tests.adoption.guarded import CODE, TEST, assert_commands_work, pasted
 from tests.adoption.guessing import evidence, guessed, workflow
-from uv_gate.adoption import found_settings
+from uv_gate.adoption import guess_settings
 from uv_gate.project import settings
 
 HOOKS = """\
@@ -110,7 +110,7 @@ def test_signs_of_a_tool(repository, files, checker, formatter):
     ],
 )
 def test_the_repositorys_coverage_threshold(repository, files, threshold):
-    assert found_settings.coverage_threshold(evidence(repository(files))).value == threshold
+    assert guess_settings.coverage_threshold(evidence(repository(files))).value == threshold
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
 
-from uv_gate.adoption import django_settings, test_command, unittest_files, unread
+from uv_gate.adoption import django_settings, test_command, unittest_files, unread_commands
 from uv_gate.adoption.evidence import Evidence, Guess, Guesses, origins, places
 from uv_gate.adoption.tasks import Step, Task
 from uv_gate.adoption.test_command import NotFollowedError, Run
@@ -141,17 +141,17 @@ def _require_all_followed(evidence: Evidence, chosen: list[Step], run: Run) -> N
     written = {(step.written_in.file, step.written_in.name, step.line) for step in testing}
     followed = Counter(file for file, _, _ in written)
 
-    def is_outranked(line: unread.Line) -> bool:
+    def is_outranked(line: unread_commands.Line) -> bool:
         if line.is_of_a_ci:
             return best <= _Rank.USUAL
         return best is _Rank.PLAIN and line.file in read
 
-    for line in unread.test_commands(evidence):
+    for line in unread_commands.test_commands(evidence):
         followed[line.file] -= 1
         if followed[line.file] < 0 and not is_outranked(line):
             raise _UnreadError(line.file, line.number, "`adopt` does not read this form")
     loaded = set(map(evidence.project.path_of, run.env_files))
-    for line, name in unread.test_variables(evidence):
+    for line, name in unread_commands.test_variables(evidence):
         if line.file not in read | loaded and name not in run.variables and not is_outranked(line):
             raise _UnreadError(line.file, line.number, f"it sets {name}, which the code reads")
 
@@ -189,5 +189,7 @@ def _at(evidence: Evidence, task: Task, cause: str) -> _UnreadError:
     text = files.read_text(evidence.project.root / task.file)
     named = re.search(rf"(?m)^.*?(?<![\w.-]){re.escape(task.name)}\b(?:\]|.*?:\s*$|\s*[:=])", text)
     start = text.count("\n", 0, named.start()) + 1 if named else 1
-    lines = (line.number for line in unread.test_commands(evidence) if line.file == task.file)
+    lines = (
+        line.number for line in unread_commands.test_commands(evidence) if line.file == task.file
+    )
     return _UnreadError(task.file, next((n for n in lines if n >= start), start), cause)

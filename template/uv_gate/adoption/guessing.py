@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from uv_gate.adoption import (
-    following,
+    follow_tasks,
     guess_install,
     guess_manager,
-    guess_others,
+    guess_other_checks,
     guess_tests,
     guess_tools,
     readers,
@@ -36,14 +36,14 @@ def guess(checkout: Checkout) -> dict[str, Guessed]:
     entries: dict[str, dict[str, Any]] = {name: {} for name in _folders_to_list(checkout)}
     projects = _projects(checkout, entries)
     tasks = list(readers.tasks(checkout, [project.name for project in projects]))
-    steps = [step for task in tasks for step in following.steps(task, tasks)]
+    steps = [step for task in tasks for step in follow_tasks.steps(task, tasks)]
     entries |= _workspaces_with_one_command([Evidence(each, tasks, steps) for each in projects])
     evidence = [Evidence(project, tasks, steps) for project in _projects(checkout, entries)]
     found = {each.project.name: _commands(each) for each in evidence}
     planned = [s for each in found.values() for guess in each.guesses.values() for s in guess.steps]
     for name, (own, guesses, _) in found.items():
         guesses["covers"] = Guess(entries.get(name, {}).get("covers"), "one command tests them all")
-        guesses["not_run"] = guess_others.not_run(own, planned)
+        guesses["not_run"] = guess_other_checks.not_run(own, planned)
         guesses |= _installs(own, guesses)
     return {
         name: each._replace(guesses=_without_empty_ones(each.guesses))
@@ -118,7 +118,7 @@ def _installs(evidence: Evidence, guesses: Guesses) -> Guesses:
     checks = [guesses[key] for key in ("lint", "format", "types") if key in guesses]
     lines = [line for check in checks for line in texts_in(check.value)]
     programs = {word for line in lines for word in line.split()} & set(tool_names.CONFIGS)
-    programs |= set(map(guess_others.read_only_checker, guesses["not_run"].value))
+    programs |= set(map(guess_other_checks.read_only_checker, guesses["not_run"].value))
     pinned = {package_of(line) for lines in guesses["tools"].value.values() for line in lines}
     return found | guess_install.guess(evidence, found["manager"].value, sorted(programs - pinned))
 

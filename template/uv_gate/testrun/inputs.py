@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uv_gate.base import files, paths
 from uv_gate.base.slots import Slot
 from uv_gate.git import watched
-from uv_gate.project import circumstances, variables
+from uv_gate.project import variable_changes, variables
 from uv_gate.project.checkout import Project
 from uv_gate.testrun.report import Report
 
@@ -36,7 +36,7 @@ def record(project: Project, report: Report) -> None:
     store, given = project.checkout.store, map(project.path_of, variables.env_files(project))
     kept = {path for path in report.read if _is_input(project, path)}.union(given)
     beyond = sorted(kept - project.checkout.tree.files.keys())[: watched.MOST]
-    stamps, values = watched.stamped(project.root, beyond), circumstances.variables()
+    stamps, values = watched.stamped(project.root, beyond), variable_changes.variables()
     written = [path for path in report.written if not path.startswith("../")][: watched.MOST]
     _INPUTS.write(
         store, Inputs(sorted(kept), report.variables, stamps, values, written), project.name
@@ -58,7 +58,7 @@ def why_stale(project: Project) -> str:
         return f"{found.unsteady} was written during the last run"
     if changed := watched.changed(project.root, found.stamps):
         return f"{changed[0]} changed"
-    name = circumstances.other_variable(project, found.values, found.variables)
+    name = variable_changes.other_variable(project, found.values, found.variables)
     return name and f"the variable {name} changed"
 
 

@@ -10,7 +10,7 @@ from uv_gate.checks import extra, tests, types
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git import watched
 from uv_gate.git.change import Change
-from uv_gate.project import circumstances
+from uv_gate.project import variable_changes
 from uv_gate.project.checkout import Project
 from uv_gate.testrun import history, inputs
 
@@ -50,7 +50,7 @@ def keep(name: str, project: Project, key: str, found: Sequence[Finding], second
     earlier = _read(name, project).seconds
     beyond = project.checkout.beyond_git if key and name in (types.NAME, extra.NAME) else {}
     seconds = history.usual(project, earlier, seconds) or earlier
-    entry = _Entry(key, found if key else (), seconds, circumstances.variables(), beyond)
+    entry = _Entry(key, found if key else (), seconds, variable_changes.variables(), beyond)
     _ENTRIES.write(project.checkout.store, entry, project.name, name)
 
 
@@ -71,6 +71,8 @@ def _holds(name: str, project: Project, change: Change, entry: _Entry) -> bool:
         return not inputs.why_stale(project)
     if name not in (types.NAME, extra.NAME):
         return True
-    taken = [circumstances.EVERY_VARIABLE] if name == extra.NAME else []
+    taken = [variable_changes.EVERY_VARIABLE] if name == extra.NAME else []
     has_other_files = watched.changed(project.root, entry.beyond_git)
-    return not has_other_files and not circumstances.other_variable(project, entry.variables, taken)
+    return not has_other_files and not variable_changes.other_variable(
+        project, entry.variables, taken
+    )

@@ -9,7 +9,7 @@ from uv_gate.base.slots import Slot
 from uv_gate.base.store import digest
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import GitError
-from uv_gate.project import circumstances
+from uv_gate.project import variable_changes
 from uv_gate.project.checkout import Checkout, Project
 from uv_gate.testrun import inputs
 from uv_gate.verdict import scope
@@ -33,7 +33,7 @@ def note(checkout: Checkout, checked: list[str], *, is_green: bool) -> None:
         due |= {project.name for project in work_since(checkout)[1]} - set(checked)
     last = _LAST.read(checkout.store)
     if is_green:
-        given = digest(checkout.settings), circumstances.variables()
+        given = digest(checkout.settings), variable_changes.variables()
         last = _LastGreen(checkout.tree.files, time.time(), *given)
     if last:
         _LAST.write(checkout.store, last._replace(due=sorted(due)))
@@ -58,4 +58,4 @@ def _is_due(project: Project, last: _LastGreen) -> bool:
         return True
     if project.settings.wants("tests"):
         return bool(inputs.why_stale(project))
-    return bool(circumstances.other_variable(project, last.variables))
+    return bool(variable_changes.other_variable(project, last.variables))

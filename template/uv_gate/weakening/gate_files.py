@@ -13,7 +13,7 @@ from uv_gate.base.wording import some
 from uv_gate.clients import CLIENTS, OVERRIDES, tampering
 from uv_gate.clients.client import Client
 from uv_gate.git.change import Change, Tree
-from uv_gate.project import debt, plan, renewals, settings, template_files
+from uv_gate.project import debt, plan, plan_updates, settings, template_files
 from uv_gate.project.debt import Debt
 from uv_gate.source import syntax
 from uv_gate.weakening import updates
@@ -130,7 +130,7 @@ def _plan(store: Store, change: Change) -> Iterator[Finding]:
         return
     # The gate advises `adopt` once a Makefile or the like has changed, by somebody else's hand.
     has_old_sources = set(change.paths).isdisjoint([*old.sources, *new.sources])
-    is_advised = has_old_sources and renewals.is_the_last(store, old, new)
+    is_advised = has_old_sources and plan_updates.is_the_last(store, old, new)
     for name in sorted(old.projects.keys() | new.projects.keys()):
         sides = (each.projects.get(name, plan.ProjectPlan(name)) for each in (old, new))
         was, now = (records.to_json(side) for side in sides)

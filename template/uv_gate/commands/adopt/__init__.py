@@ -13,7 +13,7 @@ from uv_gate.base.store import digest
 from uv_gate.commands import baseline
 from uv_gate.commands.adopt import agent_commands, allow_list, libraries, merging, sdist
 from uv_gate.envs.preparing import prepare
-from uv_gate.project import debt, renewals, template_files
+from uv_gate.project import debt, plan_updates, template_files
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import history
 
@@ -28,7 +28,7 @@ def run(root: Path) -> int:
     try:
         if not checkout.settings.problems:
             is_recorded = _plan_and_record(checkout, questions)
-            renewals.note(checkout.store, checkout.plan, Checkout.open(root).plan)
+            plan_updates.note(checkout.store, checkout.plan, Checkout.open(root).plan)
             _describe(root)
     except (BrokenConfigError, NotVerifiedError) as error:
         problems.append(str(error))

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from uv_gate.adoption import guess_others, plan_writing, toml_files
+from uv_gate.adoption import guess_other_checks, plan_writing, toml_files
 from uv_gate.adoption.evidence import Guess
 from uv_gate.base import tool_names
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
@@ -32,7 +32,7 @@ def add_those_that_pass(root: Path) -> None:
 
 def _passes(checkout: Checkout, line: str) -> bool:
     """Only a checker that the project installs is tried, since only that has its version."""
-    checker = guess_others.read_only_checker(line)
+    checker = guess_other_checks.read_only_checker(line)
     with suppress(BrokenConfigError, NotVerifiedError):
         top = prepare(checkout.top).for_seconds(_MOST_SECONDS)
         if checker in _wanted(checkout).intersection(top.environment.installed()):

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.adoption import found_settings, guessing, plan_writing
+from uv_gate.adoption import guess_settings, guessing, plan_writing
 from uv_gate.adoption.evidence import Evidence
 from uv_gate.adoption.guess_tests import Question
 from uv_gate.adoption.guessing import Guessed
@@ -49,7 +49,7 @@ def write(root: Path) -> Planned:
         if text != record.get(plan.PATH):
             merging.save_record(root, record | {plan.PATH: text})
     now, evidence = Checkout.open(root), {name: each.evidence for name, each in guessed.items()}
-    found_settings.write(now, checkout.plan, evidence.values())
+    guess_settings.write(now, checkout.plan, evidence.values())
     unanswered = [each.name for each in now.projects if not each.plan.test]
     questions = {name: guessed[name].question for name in unanswered if now.settings.wants("tests")}
     asked = {name: question for name, question in questions.items() if question}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from uv_gate.adoption import guess_install, plan_writing, spare_lists
+from uv_gate.adoption import guess_install, missing_packages, plan_writing
 from uv_gate.adoption.evidence import Evidence, Guess, Guesses
 from uv_gate.base import files, report
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
@@ -128,7 +128,9 @@ def _add_what_tests_lack(
             if source.kind is not Kind.DEPENDENCIES and source not in tried
             if not set(guess_install.names(source)) <= set(getattr(home.plan, source.kind))
         ]
-        for source in spare_lists.that_hold(spare, prepare(home).environment.installed(), causes):
+        for source in missing_packages.that_hold(
+            spare, prepare(home).environment.installed(), causes
+        ):
             tried.append(source)
             listed = getattr(Checkout.open(checkout.root).project_at(home.name).plan, source.kind)
             more = Guess([*guess_install.names(source), *listed], f"a test needs {source.origin}")

@@ -15,7 +15,7 @@ from .job import JOB
 from .reporting import Reporter
 from .selecting import Selector
 from .server_guard import ServerGuard
-from .unanswered import Connections
+from .unreachable_services import Connections
 
 _SHARE_OF_MEMORY = 0.5
 _NO_NARROWING = {"no-testmon": True, "picked": None}

@@ -15,7 +15,7 @@ import pytest
 from . import audit, job, names
 from .ending import clock
 from .job import JOB
-from .unanswered import Connections, causes_of
+from .unreachable_services import Connections, causes_of
 
 LONGEST_MESSAGE = 600
 _REFUSED_BY_THE_SYSTEM = re.compile(r"Permission denied|Operation not permitted|os error 13\b")
