@@ -1,7 +1,7 @@
 """Drive the real Claude Code CLI against a scripted stand-in for the Messages API.
 
 The server and the CLI share a new network namespace that has nothing but loopback, and the CLI
-gets an environment built from nothing. This file also runs as a script inside that namespace.
+gets an environment built from nothing. This module also runs as a program inside that namespace.
 """
 
 import json
@@ -18,6 +18,8 @@ import uuid
 from dataclasses import asdict, dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+from tests.support import confined
 
 PATH = os.pathsep.join([os.path.dirname(shutil.which("uv") or ""), os.defpath])
 
@@ -101,15 +103,7 @@ def drive(claude, project, turns, *, prompts=("go",), args=(), env=None, answer=
             "env": {"PATH": PATH, **caches, **(env or {})},
             "answer": answer,
         }
-        done = subprocess.run(
-            ["unshare", "-n" if os.geteuid() == 0 else "-rn", sys.executable, "-I", __file__],
-            input=json.dumps(job),
-            stdout=subprocess.PIPE,
-            text=True,
-            check=True,
-            env={"PATH": os.environ["PATH"]},
-        )
-    return Run(**json.loads(done.stdout))
+        return Run(**confined.run_with_loopback_alone(__name__, job))
 
 
 def sse_events(blocks, model):

@@ -1,6 +1,11 @@
-"""Start the gate under conditions that this machine does not have by itself."""
+"""Start programs under conditions that this machine does not have by itself."""
 
+import json
+import os
+import subprocess
 import sys
+
+from tests.support import REPOSITORY
 
 _SPENDING_THE_LAYERS = """
 import ctypes, os, sys
@@ -18,3 +23,17 @@ os.execvp(sys.argv[1], sys.argv[1:])
 
 WITHOUT_LANDLOCK = (sys.executable, "-c", _SPENDING_THE_LAYERS)
 """Before a command. A process may have 16 layers of Landlock, and this uses them all up."""
+
+
+def run_with_loopback_alone(module, job):
+    """Run a module in a new network namespace. It reads the job as JSON, and answers in JSON."""
+    done = subprocess.run(
+        ["unshare", "-n" if os.geteuid() == 0 else "-rn", sys.executable, "-m", module],
+        input=json.dumps(job),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+        cwd=REPOSITORY,
+        env={"PATH": os.environ["PATH"]},
+    )
+    return json.loads(done.stdout)

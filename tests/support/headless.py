@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from tests.support import REPOSITORY, claude_code, programs
+from tests.support import claude_code, confined, programs
 from tests.support.claude_code import PATH, say, tool
 
 
@@ -159,16 +159,7 @@ def drive(client, project, turns, *, prompt="go", asks=False, home_files=None, e
         fresh |= {"HOME": scratch, "TMPDIR": f"{scratch}/tmp", "PATH": PATH, "UV_OFFLINE": "1"}
         fresh |= {"SHELL": "/bin/bash", "LANG": "C.UTF-8", **own, **(env or {})}
         job = [client.name, [*command, "-p", prompt], str(project), fresh, turns]
-        done = subprocess.run(
-            ["unshare", "-n" if os.geteuid() == 0 else "-rn", sys.executable, "-m", __name__],
-            input=json.dumps(job),
-            stdout=subprocess.PIPE,
-            text=True,
-            check=True,
-            cwd=REPOSITORY,
-            env={"PATH": os.environ["PATH"]},
-        )
-    return Run(*json.loads(done.stdout), client.read)
+        return Run(*confined.run_with_loopback_alone(__name__, job), client.read)
 
 
 def _write_json(path, document):

@@ -9,14 +9,13 @@ import os
 import re
 import select
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import REPOSITORY, claude_code, programs
+from tests.support import claude_code, confined, programs
 from tests.support.headless import COPILOT
 
 _ESCAPES = re.compile(
@@ -42,16 +41,7 @@ def drive(client, project, turns, steps):
         env |= {"PATH": claude_code.PATH, "TERM": "xterm-256color"}
         job = {"client": client, "program": str(programs.client(client)), "home": home, "env": env}
         job |= {"project": str(Path(project).resolve()), "turns": turns, "steps": steps}
-        done = subprocess.run(
-            ["unshare", "-n" if os.geteuid() == 0 else "-rn", sys.executable, "-m", __name__],
-            input=json.dumps(job),
-            stdout=subprocess.PIPE,
-            text=True,
-            check=True,
-            cwd=REPOSITORY,
-            env={"PATH": os.environ["PATH"]},
-        )
-    return Session(*json.loads(done.stdout))
+        return Session(*confined.run_with_loopback_alone(__name__, job))
 
 
 def squeezed(text):
