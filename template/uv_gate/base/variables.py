@@ -4,6 +4,8 @@ import os
 
 FULL_CHECKS = "full-checks"
 """In the state folder, the one with a lock file for each full check that runs behind a turn."""
+EVENT_LOGS = "trails"
+"""This folder of the state folder has a log for each conversation, which names each edited file."""
 OF_A_GIT_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 """They would turn every question to git to that hook's repository."""
 

@@ -1,15 +1,16 @@
-"""Code must not come to rest on a file that git ignores: no commit would hold that file."""
+"""Code must not come to rely on a file that git ignores, since no commit would hold that file."""
 
 import os
 import posixpath
-import re
 from contextlib import suppress
+from pathlib import Path
 
 from uv_gate.base import files, paths
 from uv_gate.base.finding import CHECK_AGAIN, Finding
+from uv_gate.base.variables import EVENT_LOGS, state_folder
 from uv_gate.checks.imports import NAME
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.git import repository as git
+from uv_gate.git import ignored
 from uv_gate.git.change import Change
 from uv_gate.project import imported
 from uv_gate.source import syntax
@@ -17,47 +18,54 @@ from uv_gate.testrun import inputs
 
 __all__ = ["NAME", "run"]
 
-# protoc, setuptools-scm and their like say so at the top of what they write.
-_GENERATED = re.compile(rb"(?i)generated|do not edit")
-
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
-    new_uses = imported.new_uses(change, syntax.changed_python(change))
-    newly_named = {word for _, use in new_uses for word in use.words}
-    read = (inputs.of(project) or inputs.Inputs()).files
-    loaded = [p for p in read if p.endswith(".py") and _name_of(p) in newly_named and _is_inside(p)]
+    newly_imported = {
+        word
+        for path in syntax.changed_python(change)
+        for use in imported.new_uses(path, change.before.read(path), change.after.read(path))
+        for word in use.words
+    }
+    last_run = inputs.of(project) or inputs.Inputs()
+    loaded = [
+        path
+        for path in last_run.files
+        if path.endswith(".py") and _module_name(path) in newly_imported and _is_inside(path)
+    ]
+    if not loaded:
+        return []
     earlier_code = list(filter(paths.is_python, change.before.files))
     return [
-        _finding(path, rule)
-        for path, rule in _ignored(project, loaded).items()
-        if not _GENERATED.search(files.read(project.root / path)[:500])
-        if not imported.is_named(change.before, earlier_code, _name_of(path))
+        _finding(project, path, pattern)
+        for path, pattern in ignored.check_ignore(project.root, loaded).items()
+        if not imported.is_named(change.before, earlier_code, _module_name(path))
     ]
 
 
-def _name_of(module: str) -> str:
-    return posixpath.basename(module.removesuffix(".py").removesuffix("/__init__"))
+def _module_name(path: str) -> str:
+    return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
 
 
 def _is_inside(path: str) -> bool:
     return not path.startswith("../") and not os.path.isabs(path)
 
 
-def _ignored(project: PreparedProject, listed: list[str]) -> dict[str, str]:
-    """Each with the place of the pattern. git exits with 1 if it ignores none."""
-    fields = []
-    with suppress(git.GitError):
-        asked = ("check-ignore", "--verbose", "-z", "--stdin")
-        fields = git.split(git.git(project.root, *asked, stdin=git.join(listed))) if listed else []
-    rows = (fields[start : start + 4] for start in range(0, len(fields), 4))
-    return {
-        path: f"`{pattern}` in {file}:{line}"
-        for file, line, pattern, path in rows
-        if not pattern.startswith("!")
-    }
-
-
-def _finding(path: str, rule: str) -> Finding:
-    message = f"the code now imports this, but git ignores it ({rule}), so nobody else gets it"
+def _finding(project: PreparedProject, path: str, pattern: str) -> Finding:
+    """Only a module that an agent typed is red. protoc or the install may have written another."""
+    if str(project.root / path) not in _files_that_agents_edited():
+        return Finding.notice(
+            NAME,
+            f"the code now imports {path}, but git ignores it ({pattern}). Unless your build "
+            "generates it, nobody else gets it: move it, or narrow that pattern.",
+        )
+    message = f"the code now imports this, but git ignores it ({pattern}), so nobody else gets it"
     remedy = f"Give it another name or place, or narrow that pattern. {CHECK_AGAIN} --changed"
     return Finding(NAME, path, 0, "ignored", message, remedy)
+
+
+def _files_that_agents_edited() -> set[str]:
+    edited: set[str] = set()
+    for log in Path(state_folder(), EVENT_LOGS).glob("*.jsonl"):
+        with suppress(OSError):
+            edited.update(files.lookup(event, "file") for event in files.read_json_lines(log))
+    return edited

@@ -42,15 +42,15 @@ def _broken(project: PreparedProject, change: Change) -> Iterator[Finding]:
     lost = _lost_words(then, now, changed)
     for path in _importers(project, change, changed, lost):
         content = _content(project, change.after, path)
-        earlier = {use[:2] for use in imported.uses(path, change.before.read(path))}
+        new_uses = set(imported.new_uses(path, change.before.read(path), content))
         told = set()
         for use in imported.uses(path, content):
-            if use[:2] in earlier and lost.isdisjoint(use.words):
+            if use not in new_uses and lost.isdisjoint(use.words):
                 continue
             if not (fault := fault_of(then, now, path, use)) or fault in told:
                 continue
             was_whole = resolves(then, path, use)
-            is_new = use.is_sure and path in changed and use[:2] not in earlier
+            is_new = use.is_sure and path in changed and use in new_uses
             if (was_whole or is_new) and not _lies_elsewhere(project, now, path, use, content):
                 told.add(fault)
                 yield _finding(path, use, fault)

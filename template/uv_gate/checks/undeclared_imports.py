@@ -20,23 +20,15 @@ __all__ = ["NAME", "run"]
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
     places = _shipped_places(project)
-    changed = [path for path in syntax.changed_python(change) if _is_in(places, path)]
-    changed = [path for path in changed if not paths.matches(path, project.settings.ignore)]
-    own = {place.rpartition("/")[2].removesuffix(".py") for place in places}
-    new = {
-        top: (path, use.line)
-        for path, use in imported.new_uses(change, changed)
-        if (top := use.module.partition(".")[0]) and use.is_sure
-        if top not in sys.stdlib_module_names and top not in own
-    }
+    new = _new_imports(project, change, places)
     declared = requirements.for_users(project.manifest) if new else None
     if declared is None:
         return []
-    from uv_gate.envs.installed import Installed  # Its library takes long to import.
+    from uv_gate.envs.installed import Installed  # That module takes long to import.
 
     installed = Installed(project.environment)
     brought = installed.brought_by(declared) | {normal(project.manifest.name)}
-    shipped_before = [path for path in change.before.files if _is_in(places, path)]
+    shipped_before = [path for path in change.before.files if _is_shipped(places, path)]
     found = []
     for top, (path, line) in new.items():
         providers = set() if normal(top) in brought else installed.providers_of(top)
@@ -47,8 +39,25 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     return found
 
 
+def _new_imports(
+    project: PreparedProject, change: Change, places: list[str]
+) -> dict[str, tuple[str, int]]:
+    """Return each foreign top-level module that shipped code newly imports, with path and line."""
+    own = {place.rpartition("/")[2].removesuffix(".py") for place in places}
+    not_foreign = {"", *own, *sys.stdlib_module_names}  # A relative import has an empty top.
+    new = {}
+    for path in syntax.changed_python(change):
+        if not _is_shipped(places, path) or paths.matches(path, project.settings.ignore):
+            continue
+        for use in imported.new_uses(path, change.before.read(path), change.after.read(path)):
+            top = use.module.partition(".")[0]
+            if use.is_sure and top not in not_foreign:
+                new[top] = (path, use.line)
+    return new
+
+
 def _shipped_places(project: PreparedProject) -> list[str]:
-    """Beside the packages lie scripts for developers, such as `tasks.py`, which no user gets."""
+    """Return the packages and modules that users get, and no script such as `tasks.py`."""
     tops = layout.shipped(project)
     if tops == ["src"]:
         inside = project.path_of("src")
@@ -60,9 +69,9 @@ def _shipped_places(project: PreparedProject) -> list[str]:
     return [project.path_of(top) for top in named or packages]
 
 
-def _is_in(places: list[str], path: str) -> bool:
-    is_shipped = any(paths.is_within(path, place) for place in places)
-    return is_shipped and path.endswith(".py") and not paths.is_test_code(path)
+def _is_shipped(places: list[str], path: str) -> bool:
+    is_inside = any(paths.is_within(path, place) for place in places)
+    return is_inside and path.endswith(".py") and not paths.is_test_code(path)
 
 
 def _finding(project: PreparedProject, path: str, line: int, module: str, package: str) -> Finding:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from uv_gate.base import paths
 from uv_gate.git import stamps
+from uv_gate.git.repository import GitError, git, join, split
 
 MOST = 1000
 """Entries that one look may cost, since every prompt takes one."""
@@ -25,6 +26,25 @@ _MADE_FILES = (
     r"|_version\.py|\.dmypy\.json|\.testmondata|\.pdm-python))$"
 )
 _MARKS_OF_A_MADE_FOLDER = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
+
+
+def check_ignore(folder: Path, listed: list[str], *, no_index: bool = False) -> dict[str, str]:
+    """Return the listed paths that git ignores, each with the pattern and where that stands.
+
+    A tracked file never counts as ignored, unless `no_index` is set.
+    """
+    flags = ["--no-index"] if no_index else []
+    try:
+        output = git(folder, "check-ignore", *flags, "-v", "-z", "--stdin", stdin=join(listed))
+    except GitError:
+        return {}  # git exits with 1 when it ignores none of the paths.
+    fields = split(output)
+    rows = (fields[start : start + 4] for start in range(0, len(fields), 4))
+    return {
+        path: f"`{pattern}` in {ignore_file}:{line}"
+        for ignore_file, line, pattern, path in rows
+        if not pattern.startswith("!")
+    }
 
 
 def is_made_by_a_tool(path: str) -> bool:

@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from uv_gate.base import notebooks
-from uv_gate.git.change import Change, Tree
+from uv_gate.git.change import Tree
 from uv_gate.project.own_modules import parse
 
 _CATCHING = re.compile(r"ImportError|ModuleNotFoundError|AttributeError|\b(Base)?Exception\b")
@@ -15,11 +15,11 @@ _CATCHING = re.compile(r"ImportError|ModuleNotFoundError|AttributeError|\b(Base)
 
 class Use(NamedTuple):
     module: str
-    """A relative one starts with its dots."""
+    """A relative module starts with its dots."""
     name: str
-    """Empty for the module itself."""
+    """The name is empty where the code imports the module itself."""
     is_sure: bool
-    """False under an `if`, and for an attribute, which other code may have set."""
+    """A use is unsure under an `if`, and so is an attribute, which other code may have set."""
     line: int
     cell: notebooks.Cell | None
 
@@ -28,16 +28,14 @@ class Use(NamedTuple):
         return [self.name, *self.module.split(".")]
 
 
-def new_uses(change: Change, listed: Iterable[str]) -> Iterator[tuple[str, Use]]:
-    """What these files take now, and did not before."""
-    for path in listed:
-        earlier = {(use.module, use.name) for use in uses(path, change.before.read(path))}
-        now = uses(path, change.after.read(path))
-        yield from ((path, use) for use in now if (use.module, use.name) not in earlier)
+def new_uses(path: str, before: bytes, after: bytes) -> list[Use]:
+    """Return what a file takes from other modules now, and did not take before."""
+    earlier = {(use.module, use.name) for use in uses(path, before)}
+    return [use for use in uses(path, after) if (use.module, use.name) not in earlier]
 
 
 def is_named(tree: Tree, listed: list[str], word: str) -> bool:
-    """Whether an import in one of these files has this word."""
+    """Tell whether an import in one of the listed files has this word."""
     tree.fetch(listed)
     mentioning = (path for path in listed if word.encode() in tree.read(path))
     found = (use for path in mentioning for use in uses(path, tree.read(path)))
@@ -46,7 +44,7 @@ def is_named(tree: Tree, listed: list[str], word: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def uses(path: str, content: bytes) -> list[Use]:
-    """Not those whose failure the code catches."""
+    """Return a file's imports and module attributes, except those whose failure it catches."""
     parts: list[tuple[notebooks.Cell | None, bytes | str]] = [(None, content)]
     if notebooks.is_notebook(path):
         parts = [(cell, notebooks.as_python(cell)) for cell in notebooks.cells(content)]
@@ -91,16 +89,15 @@ def _imported_by(node: ast.AST) -> list[tuple[str, str]]:
 
 
 def _modules_by_alias(nodes: list[ast.AST]) -> dict[str, str]:
-    """The names that only ever stand for one import."""
+    """Return the names that only ever stand for one import, each with what it imports."""
     found: dict[str, set[str]] = {}
     for node in nodes:
         match node:
             case ast.Import(aliases):
                 for each in aliases:
                     top = each.name.partition(".")[0]
-                    found.setdefault(each.asname or top, set()).add(
-                        each.asname and each.name or top
-                    )
+                    bound_to = each.name if each.asname else top
+                    found.setdefault(each.asname or top, set()).add(bound_to)
             case ast.ImportFrom(module, aliases, level):
                 start = "." * level + (f"{module}." if module else "")
                 for each in aliases:
