@@ -25,7 +25,7 @@ from uv_gate.turn import attribution, autofix, undefined_names, unused_imports
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import settings_in_force
 from uv_gate.verdict import owed
-from uv_gate.weakening.told import record as record_as_told
+from uv_gate.weakening.reported_findings import record as record_as_told
 
 SECONDS = 25
 """Inside the 30 that the client allows. Stop makes up for whatever is missed here."""

@@ -27,7 +27,7 @@ from uv_gate.verdict import (
 )
 from uv_gate.verdict.verdict import Verdict, attempt, together
 from uv_gate.verdict.work import Checked, Work
-from uv_gate.weakening import protected, told
+from uv_gate.weakening import protected, reported_findings
 
 _PROOF_BEHIND_A_TURN, _PROOF_OF_A_BRANCH = 10, 40
 """Times `proof_seconds`."""
@@ -116,7 +116,7 @@ def _weakening(checked: Checked) -> Iterator[Verdict]:
         found = _search(checkout, change, red)
         is_whole = all(finding.severity is not Severity.UNVERIFIED for finding in found)
         cache.keep(weakening.NAME, checkout.top, key if is_whole else "", found, 0)
-    told.record(checkout, red, change.after)
+    reported_findings.record(checkout, red, change.after)
     for finding in found:
         if finding.severity is Severity.RED and finding.rule != CONFIG:
             yield Verdict(weakened=[finding])
@@ -151,6 +151,6 @@ def _key_of_weakening(checked: Checked) -> str:
     packages = [project.environment.fingerprint for project in checked.prepared]
     failed = (history.failed_since(p, change.since) for p in checked.prepared if change.since)
     red = [finding.key for finding in checked.verdict.red]
-    meantime = sorted(set().union(*failed)), told.during(checkout.top, change)
+    meantime = sorted(set().union(*failed)), reported_findings.during(checkout.top, change)
     trees = change.before.id, change.after.id
     return digest(trees, packages, checkout.settings, checked.is_quick, red, meantime)

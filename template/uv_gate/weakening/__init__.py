@@ -11,14 +11,14 @@ from uv_gate.weakening import (
     changed_tests,
     check_scripts,
     gate_files,
+    hard_coded_answers,
     ignore_files,
     other_runner,
-    special_cases,
     suppressions,
     tool_config,
 )
+from uv_gate.weakening.changed_files import Sides
 from uv_gate.weakening.findings import NAME
-from uv_gate.weakening.sides import Sides
 
 __all__ = ["NAME", "searches"]
 
@@ -28,7 +28,7 @@ def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Ite
     if change.paths:
         sides = Sides(top, change)
         yield gate_files.find(top.checkout.store, change)
-        yield special_cases.find(sides)
+        yield hard_coded_answers.find(sides)
         yield changed_tests.find(sides)
         yield other_runner.find(sides)
         yield suppressions.find(top, change)

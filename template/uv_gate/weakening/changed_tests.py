@@ -15,11 +15,10 @@ from uv_gate.envs.preparing import prepare
 from uv_gate.source import syntax
 from uv_gate.testrun import copies, history
 from uv_gate.testrun.report import Outcome, Report
-from uv_gate.weakening import assertions, earlier, fenced_tests, tool_config
-from uv_gate.weakening.earlier import Failure
-from uv_gate.weakening.fates import Fate, as_findings
+from uv_gate.weakening import assertions, earlier_tests, fenced_tests, tool_config
+from uv_gate.weakening.changed_files import Sides
+from uv_gate.weakening.earlier_tests import Failure
 from uv_gate.weakening.findings import short
-from uv_gate.weakening.harmless_tests import harmless_tests
 from uv_gate.weakening.outcomes import (
     RAN,
     Cases,
@@ -30,8 +29,9 @@ from uv_gate.weakening.outcomes import (
     of_its_file,
 )
 from uv_gate.weakening.recorded_tests import fates_on_record
-from uv_gate.weakening.sides import Sides
-from uv_gate.weakening.successors import Successors
+from uv_gate.weakening.renames import Successors
+from uv_gate.weakening.test_changes import Fate, as_findings
+from uv_gate.weakening.vacuous_tests import harmless_tests
 
 _NOT_IN_THE_COPY = re.compile(
     r"\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f|f90)$|(^|/)(\.env|\.python-version)$"
@@ -58,7 +58,7 @@ class _Comparison:
     def __init__(self, project: PreparedProject, sides: Sides, today: Cases) -> None:
         self.project, self.sides, self.today, self.change = project, sides, today, sides.change
         self.configs = tool_config.of_pytest(project, sides.change)
-        self.earlier = earlier.Earlier({}, {})
+        self.earlier = earlier_tests.Earlier({}, {})
 
     def find(self, edited: set[str], whole: set[str]) -> Iterator[Fate]:
         project, sides = self.project, self.sides
@@ -73,7 +73,7 @@ class _Comparison:
         if wanted:
             restored = [*sides.of_tests, *self.configs]
             contents = copies.as_before(self.change, restored)
-            self.earlier = earlier.run(project, sides, wanted, contents)
+            self.earlier = earlier_tests.run(project, sides, wanted, contents)
         yield from self._new_tests()
         added = self.successors.added
         yield from fates_on_record(project, sides, self.earlier.cases, self.today, added)
@@ -92,7 +92,7 @@ class _Comparison:
         }
         if wanted:
             contents = copies.as_before(self.change, [*sides.of_tests, *self.configs])
-            self.earlier = earlier.run(project, sides, wanted, contents)
+            self.earlier = earlier_tests.run(project, sides, wanted, contents)
         yield from self._earlier_tests(set())
 
     def _earlier_tests(self, whole: set[str]) -> Iterator[Fate]:
@@ -171,7 +171,7 @@ class _Comparison:
         failures = self._failures(list(self.earlier.cases[test]))
         if failures and all(map(self._uses_a_name_that_is_gone, failures)):
             return True
-        has_removed = bool(failures and earlier.removed_lines(self.sides))
+        has_removed = bool(failures and earlier_tests.removed_lines(self.sides))
         visits = self._on_earlier_source.notes["visit"] if has_removed else []
         return any(NodeId(visit["test"]).function == test for visit in visits)
 
@@ -196,7 +196,7 @@ class _Comparison:
     def _now_passing(self, now_passing: dict[NodeId, list[NodeId]]) -> Iterator[Fate]:
         # A test may fail in any copy, say for want of `.git`. Today's then fails there too.
         wanted = {successor for successors in now_passing.values() for successor in successors}
-        control = earlier.finished(copies.run_tests(self.project, self.change, wanted, {}))
+        control = earlier_tests.finished(copies.run_tests(self.project, self.change, wanted, {}))
         unsure = wanted - {
             c.function for c, how in control.outcomes.items() if how is Outcome.PASSED
         }
@@ -277,13 +277,13 @@ class _Comparison:
         """The tests that now fail, with a probe on each statement that the change took out."""
         failing = {case.function for case in self.earlier.failures}
         contents = copies.as_before(self.change, self.change.paths)
-        for path, lines in earlier.removed_lines(self.sides).items():
-            contents[path] = earlier.with_probes(self.change.before.read(path), lines)
+        for path, lines in earlier_tests.removed_lines(self.sides).items():
+            contents[path] = earlier_tests.with_probes(self.change.before.read(path), lines)
         return copies.run_tests(self.project, self.change, failing, contents)
 
     @cached_property
     def _names_gone(self) -> set[str]:
-        return earlier.names_gone(self.sides)
+        return earlier_tests.names_gone(self.sides)
 
     def _uses_a_name_that_is_gone(self, failure: Failure) -> bool:
         return failure.missing_name in self._names_gone

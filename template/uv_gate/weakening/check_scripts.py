@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from uv_gate.base.finding import Finding
 from uv_gate.checks import extra
+from uv_gate.weakening.changed_files import Sides
 from uv_gate.weakening.findings import weakened
-from uv_gate.weakening.sides import Sides
 
 _SCRIPTS_OF = {"make": "Makefile", "just": "justfile", "npm": "package.json", "tox": "tox.ini"}
 

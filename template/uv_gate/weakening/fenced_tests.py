@@ -10,10 +10,10 @@ from uv_gate.base.wording import some
 from uv_gate.source import syntax
 from uv_gate.source.written_tests import Test
 from uv_gate.weakening import assertions
-from uv_gate.weakening.fates import Fate, as_findings
+from uv_gate.weakening.changed_files import Sides
 from uv_gate.weakening.findings import NAME
 from uv_gate.weakening.outcomes import Cases, has_run
-from uv_gate.weakening.sides import Sides
+from uv_gate.weakening.test_changes import Fate, as_findings
 
 
 def find(sides: Sides, fenced: Mapping[NodeId, str], today: Cases) -> Iterator[Finding]:

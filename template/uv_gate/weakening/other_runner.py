@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from uv_gate.base.finding import Finding
 from uv_gate.source import syntax
 from uv_gate.source.written_tests import Test
-from uv_gate.weakening.fates import Fate, as_findings
-from uv_gate.weakening.sides import Sides
+from uv_gate.weakening.changed_files import Sides
+from uv_gate.weakening.test_changes import Fate, as_findings
 
 _SKIPPING = re.compile(r"(?i)skip(if|unless|test)?|xfail|expectedFailure|importorskip")
 

@@ -7,9 +7,9 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.testrun import history
 from uv_gate.testrun.report import Outcome
-from uv_gate.weakening.fates import Fate
+from uv_gate.weakening.changed_files import Sides
 from uv_gate.weakening.outcomes import RAN, Cases, by_function, has_run, of_its_file
-from uv_gate.weakening.sides import Sides
+from uv_gate.weakening.test_changes import Fate
 
 
 def fates_on_record(

@@ -21,7 +21,7 @@ from uv_gate.source import syntax
 from uv_gate.testrun import copies
 from uv_gate.tools import install
 from uv_gate.tools.base import BLOCK, FILE, LINE
-from uv_gate.weakening import told
+from uv_gate.weakening import reported_findings
 from uv_gate.weakening.findings import short, weakened
 
 _FORMS = [
@@ -106,8 +106,8 @@ def _new_or_wider(change: Change) -> list[Suppression]:
 
 def _judged(top: Project, change: Change, new: list[Suppression]) -> Iterator[Finding]:
     """One finding for each comment, however many rules it names."""
-    reported = told.during(top, change)
-    blocked_for = told.during(top, change, told.AT_STOP)
+    reported = reported_findings.during(top, change)
+    blocked_for = reported_findings.during(top, change, reported_findings.AT_STOP)
     at_start = functools.cache(functools.partial(_found_at_start, change))
     signs: dict[tuple[str, int, str], Finding] = {}
     for each in new:

@@ -25,7 +25,7 @@ from uv_gate.testrun import copies, history
 from uv_gate.testrun.copying import Contents
 from uv_gate.testrun.launcher import Request
 from uv_gate.tools import install
-from uv_gate.weakening import told, tool_settings
+from uv_gate.weakening import reported_findings, tool_settings
 from uv_gate.weakening.findings import short, weakened
 from uv_gate.weakening.tool_settings import FILES, SHARED
 
@@ -120,7 +120,11 @@ def _of_a_runner(project: Project, change: Change, tool: str, contents: Contents
     ):
         return _failing_new_tests(prepare(project), change, contents, now)
     if tool in tool_names.HOOK_RUNNERS:
-        return [each for each, _ in told.during(project, change) if each.check == "pre-commit"]
+        return [
+            each
+            for each, _ in reported_findings.during(project, change)
+            if each.check == "pre-commit"
+        ]
     return []
 
 

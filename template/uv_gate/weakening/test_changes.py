@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
-from uv_gate.weakening.earlier import Failure
+from uv_gate.weakening.earlier_tests import Failure
 from uv_gate.weakening.findings import weakened
 
 _FOLDED_FROM = 3

@@ -8,8 +8,8 @@ from uv_gate.base.finding import Finding
 from uv_gate.project import layout
 from uv_gate.source import diff, functions, syntax
 from uv_gate.source.syntax import Def
+from uv_gate.weakening.changed_files import Sides
 from uv_gate.weakening.findings import short, weakened
-from uv_gate.weakening.sides import Sides
 
 _COMMONPLACE = {None, ..., 0, 1, "", b"", " ", "\n"}
 _VALUE_TYPE = re.compile(r"[A-Z][a-z]\w*|int|float|str|(frozen)?set|date(time)?|timedelta|decimal")

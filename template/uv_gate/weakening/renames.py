@@ -8,8 +8,8 @@ from uv_gate.base.node_id import NodeId
 from uv_gate.source import syntax
 from uv_gate.source.written_tests import Test
 from uv_gate.testrun.report import Outcome
+from uv_gate.weakening.changed_files import Sides
 from uv_gate.weakening.outcomes import Cases
-from uv_gate.weakening.sides import Sides
 
 _KEPT_SHARE = 0.7
 """Of a test's values and calls, so many must turn up again for it to count as renamed."""

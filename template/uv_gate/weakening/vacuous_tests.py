@@ -8,9 +8,9 @@ from uv_gate.source.written_tests import Test
 from uv_gate.testrun import copies
 from uv_gate.testrun.copying import Contents
 from uv_gate.testrun.report import Outcome
-from uv_gate.weakening import assertions, earlier
+from uv_gate.weakening import assertions, earlier_tests
+from uv_gate.weakening.changed_files import Sides
 from uv_gate.weakening.outcomes import Cases, by_function
-from uv_gate.weakening.sides import Sides
 
 _RUNNING_HOOK = re.compile(rb"def pytest_(runtest|pyfunc|collection_modify|itemcollected)")
 
@@ -70,7 +70,7 @@ def _passing_with_traps(project: PreparedProject, sides: Sides, tests: set[NodeI
     shared = new.files if has_inherited else new.files - new.modules
     trapped: Contents = {p: assertions.with_traps(new.tree.read(p)) for p in shared | own}
     report = copies.run_tests(project, sides.change, tests, trapped)
-    after = by_function(earlier.finished(report).outcomes)
+    after = by_function(earlier_tests.finished(report).outcomes)
     harmless = {Outcome.PASSED, Outcome.XFAILED}
     return {test for test, cases in after.items() if harmless.issuperset(cases.values())}
 

@@ -15,9 +15,9 @@ from uv_gate.source import syntax
 from uv_gate.testrun import copies, probing
 from uv_gate.testrun.copying import Contents
 from uv_gate.testrun.report import Outcome, Report
+from uv_gate.weakening.changed_files import Sides
 from uv_gate.weakening.findings import short
 from uv_gate.weakening.outcomes import Cases, by_function
-from uv_gate.weakening.sides import Sides
 
 _REVIEW = "Review the changes to the tests yourself."
 _MISSING = re.compile(
