@@ -13,7 +13,7 @@ _SPEECH = r"^> \*\*(?P<speaker>You|Agent):\*\* (?P<words>[^\n]*)"
 
 class Step(NamedTuple):
     kind: str
-    """A code block's language, or who speaks: "You" or "Agent"."""
+    """The kind is a code block's language, or the speaker: "You" or "Agent"."""
     text: str
 
 
@@ -37,13 +37,13 @@ def blocks(text, language):
 
 
 def anchors(page):
-    """As GitHub makes them from the headings."""
+    """Return the anchors that GitHub makes from the page's headings."""
     headings = re.findall(r"(?m)^#+ (.*)", re.sub(_FENCE, "", read(page)))
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def local_links(page):
-    """Each as the file that it leads to, and its anchor or an empty one."""
+    """Yield the file that each link leads to, and its anchor, which may be empty."""
     for target in re.findall(r"\]\(([^):]+)\)", re.sub(_FENCE, "", read(page))):
         path, _, anchor = target.partition("#")
         yield (page.parent / path).resolve() if path else page, anchor

@@ -12,7 +12,7 @@ COLOURS = {"You": "#79c0ff", "Agent": "#d2a8ff", "Gate block": "#ff7b72", "Gate 
 
 
 def lines():
-    """The turn's words and the gate's replies, which a test compares with the real ones."""
+    """Yield the turn's words and the gate's replies, which a test compares with the real ones."""
     turn = section(REPOSITORY / "docs/guides/walk-through.md", 'A false "fixed" is blocked')
     for kind, text in steps(turn):
         if kind in ("You", "Agent", "text"):

@@ -1,4 +1,4 @@
-"""The commands of the README and the walk-through work as printed, and say what is quoted."""
+"""The commands of the README and the guides work as printed, and say what is quoted."""
 
 import re
 import sys
@@ -14,7 +14,8 @@ from tests.support.project import Project
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The pages' commands are for sh.")
 
-WALK_THROUGH = REPOSITORY / "docs/guides/walk-through.md"
+GUIDES = REPOSITORY / "docs/guides"
+WALK_THROUGH = GUIDES / "walk-through.md"
 
 
 class Terminal:
@@ -31,9 +32,10 @@ class Terminal:
         self.project = Project(folder)
         return "".join(f"{line}\n" for line in said)
 
-    def follow(self, heading):
-        (commands,) = blocks(section(README, heading), "sh")
-        return self.paste(commands)
+
+def first_commands(guide):
+    """Return the block of commands that a guide begins with."""
+    return blocks(read(GUIDES / guide), "sh")[0]
 
 
 def without_times(text):
@@ -43,7 +45,11 @@ def without_times(text):
 
 @pytest.mark.slow
 def test_the_walk_through(clone, tmp_path):
-    """A `text` block quotes the end of the commands' output, or all of the gate's reply."""
+    """An `sh` block is run, and a `python` block is written to the file in its first line.
+
+    A "You" quote is a prompt, and an "Agent" quote is a Stop. A `text` block quotes the end of the
+    commands' output, or all of the gate's reply.
+    """
     terminal, chat, is_agents_turn = Terminal(tmp_path, clone), None, False
     script = steps(read(WALK_THROUGH))
     for step, following in zip(script, [*script[1:], Step("", "")], strict=True):
@@ -75,13 +81,20 @@ def test_the_readmes_picture_shows_what_the_walk_through_proves():
     assert "Gate green: " in picture.svg()
 
 
+def test_the_readme_begins_with_the_commands_that_the_guides_are_tested_with():
+    starting, adopting, *_ = blocks(read(README), "sh")
+    assert first_commands("new-project.md").startswith(starting)
+    assert first_commands("adopting.md").startswith(adopting)
+
+
 @pytest.mark.slow
-def test_the_readmes_first_command_tries_the_gate_from_a_git_url(clone, tmp_path):
+def test_the_gate_can_be_tried_from_a_git_url(clone, tmp_path):
     shop = Project(tmp_path / "shop")
     shop.write("shop.py", CODE)
     shop.write("test_shop.py", TEST)
     shop.commit()
-    assert "Gate green: " in Terminal(shop.root, clone).paste(blocks(read(README), "sh")[0])
+    (trial,) = blocks(section(GUIDES / "adopting.md", "Try it first"), "sh")
+    assert "Gate green: " in Terminal(shop.root, clone).paste(trial)
     assert shop.git("status", "--porcelain", "--ignored") == ""
 
 
@@ -93,7 +106,7 @@ def test_the_readme_renders_from_a_fresh_clone_and_starts_a_project(clone, tmp_p
 
     (tmp_path / "work").mkdir()
     terminal = Terminal(tmp_path / "work", clone)
-    assert "Gate green: " in terminal.follow("Start a new project")
+    assert "Gate green: " in terminal.paste(first_commands("new-project.md"))
     assert terminal.project.git("ls-files", "uv.lock") == "uv.lock\n"
 
 
@@ -105,9 +118,7 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
         shop.write(path, content)
     shop.commit()
     terminal = Terminal(shop.root, clone)
-    first_screen = blocks(read(README), "sh")[1]
-    assert first_screen in section(README, "Adopt an existing repository")
-    assert "3 ran, 2 passed, 1 debt" in terminal.follow("Adopt an existing repository")
+    assert "3 ran, 2 passed, 1 debt" in terminal.paste(first_commands("adopting.md"))
     assert "poetry add" in shop.read("AGENTS.md")
     assert not (shop / "uv.lock").exists()
 
@@ -119,7 +130,7 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
         (shop / "shop/broken.py").unlink()
         return chat.was_blocked
 
-    pausing = read(REPOSITORY / "docs/guides/pausing.md")
+    pausing = read(GUIDES / "pausing.md")
     assert blocks_a_red_turn()
     word, variable, value, setting = re.search(
         r"(?s)`(gate:\w+)`.*?`([A-Z_]+)=(\w+)`.*?`(mode = .*?)`", pausing
@@ -132,6 +143,6 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
 
     clone.replace("template/partials/agent_rules.jinja", "- Never edit", "- Do not ever edit")
     clone.commit()
-    assert "Debt: 1 recorded" in terminal.follow("Update")
+    assert "Debt: 1 recorded" in terminal.paste(first_commands("updating.md"))
     assert "- Do not ever edit" in shop.read("AGENTS.md")
     assert shop.settings["mode"] == "off"

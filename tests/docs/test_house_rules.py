@@ -23,7 +23,7 @@ def commands(heading):
 
 
 def edit(project):
-    """In each place that the guide names."""
+    """Add to each file where the manual tells a project to put its own lines."""
     project.append("AGENTS.md", "\nPrices are in cents.\n")
     settings = json.loads(project.read(SETTINGS))
     for decision, rules in settings["permissions"].items():
