@@ -88,3 +88,17 @@ def test_a_project_rendered_with_basedpyright_blocks_a_type_error(invoicing):
     reason = stop_after_adding(project, TOTALS, WRONG_TYPE).block
     assert "reportReturnType" in reason
     assert "basedpyright" in reason
+
+
+@pytest.mark.parametrize("version", ["1.30.1", "1.40.2"])
+def test_check_leaves_basedpyrights_baseline_as_it_is(shop, version):
+    files = {"pyproject.toml": BASED, "requirements.txt": f"basedpyright=={version}\n"}
+    project = shop(files | {"shop/old.py": WRONG_TYPE.lstrip()})
+    adopt(project)
+    project.gate("run", "basedpyright", "--writebaseline")
+    baseline = project.read(".basedpyright/baseline.json")
+    assert "reportReturnType" in baseline
+    project.commit()
+    project.replace("shop/old.py", '"one"', "1")
+    assert project.gate("check", CI="false").returncode == 0
+    assert project.read(".basedpyright/baseline.json") == baseline

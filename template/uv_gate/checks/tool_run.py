@@ -91,7 +91,11 @@ def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) 
         targets = [f"./{path}" if path.startswith(("-", "@")) else path for path in given]
         command += tool.for_named_files(project, call)
     command += [*tool.dry_run, *tool.reporting, *targets]
-    with project.run(command, folder, **variables | tool.reporting_variables()) as output:
+    variables |= tool.reporting_variables()
+    with (
+        tool.undoing_its_writes(project, call),
+        project.run(command, folder, **variables) as output,
+    ):
         errors = list(tool.errors(output)) if output.code else []
         if output.code and not errors:
             raise failure(tool.name, output)

@@ -4,6 +4,7 @@ import itertools
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -129,6 +130,10 @@ class Tool:
 
     def reporting_variables(self) -> dict[str, str]:
         return {}
+
+    def undoing_its_writes(self, project: Project, call: Call) -> AbstractContextManager[None]:
+        """Return a context that puts back the files which a run that only reports has changed."""
+        return nullcontext()
 
     def errors(self, output: Output) -> Iterator[Error]:
         raise NotImplementedError

@@ -1,29 +1,44 @@
-"""basedpyright, which is called and answers as pyright is and does."""
+"""basedpyright, which takes pyright's options and answers in its format."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from uv_gate.envs.prepared import PreparedProject
+from uv_gate.base import files
+from uv_gate.project.checkout import Project
+from uv_gate.project.manifest import Manifest
 from uv_gate.tools import pyright
-from uv_gate.tools.base import Call, has_text, with_options
+from uv_gate.tools.base import Call
+
+_BASELINE = ".basedpyright/baseline.json"
 
 
 class BasedPyright(pyright.Pyright):
-    name, newest = "basedpyright", "1.40.2"
+    name = "basedpyright"
+    newest = "1.40.2"
     companions = ()
     hooks = ("basedpyright",)
-    suppressions = ()  # They are pyright's.
+    suppressions = ()  # It has pyright's, and those are listed once.
 
-    def config_in(self, folder: Path) -> str:
-        """It reads pyright's config too, which is no sign of it."""
-        has_table = has_text(folder / "pyproject.toml", r"(?m)^\s*\[+\s*tool\.basedpyright")
-        return "pyproject.toml" if has_table else ""
+    @contextmanager
+    def undoing_its_writes(self, project: Project, call: Call) -> Iterator[None]:
+        """It drops each mended error from its baseline, and before 1.37 no option stops that."""
+        before = {file: files.read(file) for file in _baselines(project, call)}
+        try:
+            yield
+        finally:
+            for file, content in before.items():
+                # A baseline that has grown or is gone is somebody else's work.
+                if 0 < len(files.read(file)) < len(content):
+                    files.write(file, content)
 
-    def completed(self, project: PreparedProject, call: Call) -> Call:
-        """Left to itself, it rewrites its baseline whenever an error in that is gone."""
-        has_baseline = (project.folder / call.folder / ".basedpyright").is_dir()
-        if has_baseline and self.version(project) >= (1, 37):
-            return with_options(call, "--baselinemode=discard")
-        return call
+
+def _baselines(project: Project, call: Call) -> list[Path]:
+    folder = project.folder / call.folder
+    configured = Manifest(folder).get("tool", "basedpyright", "baselineFile") or _BASELINE
+    # With `--project`, it lies beside the config that this option names.
+    others = [path for path in project.checkout.tree.files if path.endswith(_BASELINE)]
+    return [folder / str(configured), *(project.root / path for path in others)]
 
 
 TOOL = BasedPyright()
