@@ -4,7 +4,9 @@ import os
 import re
 import sqlite3
 import subprocess
+import sys
 import textwrap
+import time
 import tomllib
 from contextlib import closing
 
@@ -277,6 +279,30 @@ def test_what_the_tests_change_by_any_means_is_named_kept_and_not_changed_again(
     assert {project.read(path) for path in changed} == {"rows"}
     allow(project, said)
     assert "3 passed" in adopt(project)
+
+
+def test_what_a_killed_adopt_damaged_is_named_and_kept_by_the_next(shop, tmp_path, state_folder):
+    signal_file = tmp_path / "removed"
+    harm = f"subprocess.run(['sh', '-c', 'rm -r data/program; touch {signal_file}; sleep 60'])"
+    project = shop(IGNORING | as_tests({"program": harm}))
+    for path in ("data/program/file", "data/spared"):
+        project.write(path, "rows")
+    project.write("data/.env", "SHOP_KEY=invented-52c7\n")
+    command = [sys.executable, ".agents/gate.py", "adopt"]
+    with subprocess.Popen(command, cwd=project.root, env=os.environ | project.env) as running:
+        while not signal_file.exists() and running.poll() is None:
+            time.sleep(0.05)
+        running.kill()
+    assert project.run("grep", "-rl", "invented-52c7", str(state_folder)).stdout == ""
+    project.conversation().prompt()  # That prunes what killed runs have left.
+
+    code, said = try_to_adopt(project)
+    assert (code, "data/spared" in said, ".env" in said) == (1, False, False), said
+    project.run(*re.search("back with: (.*)", said)[1].split(), check=True)
+    assert project.read("data/program/file") == "rows"
+    project.write("tests/test_ways.py", "")
+    adopt(project)
+    assert not list(state_folder.glob("*/set-aside"))
 
 
 def test_much_data_is_not_copied_unasked(shop):

@@ -11,7 +11,7 @@ from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import digest
 from uv_gate.commands import baseline
-from uv_gate.commands.adopt import agent_commands, allow_list, libraries, merging, sdist
+from uv_gate.commands.adopt import agent_commands, allow_list, libraries, merging, safeguard, sdist
 from uv_gate.envs.preparing import prepare
 from uv_gate.project import debt, plan_updates, template_files
 from uv_gate.project.checkout import Checkout
@@ -22,6 +22,7 @@ _HELD = Slot("plan-held", str)
 
 def run(root: Path) -> int:
     checkout = Checkout.open(root)
+    safeguard.recover_from_a_killed_run(checkout)
     before = checkout.tree.id
     problems = [*checkout.settings.problems, *merging.merge_all(root)]
     is_recorded, questions = False, list[str]()
