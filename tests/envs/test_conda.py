@@ -176,3 +176,21 @@ def test_pixi_with_no_lock_is_asked_for_one(shop, pixi):
     code, said = try_to_adopt(project)
     assert (code, "pixi lock" in said) == (1, True), said
     assert not (project / "pixi.lock").exists()
+
+
+def test_a_secret_that_pixis_activation_sets_is_neither_stored_nor_shown(shop, pixi, state_folder):
+    secret = "invented-4d1e8b"
+    files = {
+        "pixi.toml": PIXI["pixi.toml"].replace(
+            "[activation.env]",
+            '[activation]\n        scripts = ["mine.sh"]\n        [activation.env]',
+        ),
+        ".gitignore": ".pixi\n__pycache__\nmine.sh\n",
+        "mine.sh": f"export SHOP_TOKEN={secret}\n",
+        "tests/test_loud.py": "import os\n\nfrom shop import double\n\n\ndef test_loud():\n"
+        "    assert double(1) == 2, os.environ['SHOP_TOKEN']\n",
+    }
+    project = shop(files, "pixi lock -q", env=pixi)
+    adopt(project)
+    assert "${SHOP_TOKEN}" in stop_after_a_bug(project).block
+    assert project.run("grep", "-rl", secret, str(state_folder)).stdout == ""

@@ -86,11 +86,16 @@ def test_an_ignored_task_file_is_asked_about_and_not_copied(shop, state_folder, 
         (f"login {SECRET} refused", "login ${LOGIN} refused"),
         (f"'{SECRET[:8]}...{SECRET[-5:]}' == 1", "'${LOGIN}...${LOGIN}' == 1"),
         ("password open-sesame", "password ${URL}"),
+        ("GET /?k=a%2Fb+c%26d and a/b%20c%26d", "GET /?k=${API_KEY} and ${API_KEY}"),
+        ("login with p@ss-word", "login with ${DSN}"),
+        ("pin x7k2, a test with py3", "pin ${PIN_SECRET}, a test with py3"),
         ("True at 5432 with sample-value", "True at 5432 with sample-value"),
     ],
 )
 def test_what_is_masked(repository, text, shown):
     ignored = f"LOGIN='{SECRET}'\r\nURL=db://me:open-sesame@host\r\nDEBUG=True\r\nPORT=5432\r\n"
+    ignored += "API_KEY='a/b c&d'\r\nDSN=db://me:p%40ss-word@host\r\n"
+    ignored += "PIN_SECRET=x7k2\r\nDB_PASS=test\r\nTARGET=py3\r\n"
     files = {".env": ignored.encode("utf-8-sig"), ".env.example": "LOGIN=sample-value\n"}
     project = repository(IGNORED | files)
     assert masking.masked(Checkout.open(project.root).top, text) == shown

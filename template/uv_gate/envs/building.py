@@ -11,6 +11,7 @@ from uv_gate.envs.managers.base import is_installed
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
 from uv_gate.git import stamps
+from uv_gate.project import masking
 from uv_gate.project.checkout import NO_PROJECTS_IN, Project
 
 _COMPILED = r"\.(c|cc|cpp|cxx|cu|pyx|rs|f|f90)$"
@@ -63,6 +64,7 @@ def prepare_to_run(
         is_there = is_installed(project) and not environment.is_users_own
         installer.build(environment.python, project.folder, is_installed_there=is_there)
     except (BrokenConfigError, NotVerifiedError) as error:
+        error.args = (masking.masked(prepared, str(error)),)
         if not may_fail:
             raise
         notice = f"The tests run without a new build. {error}"

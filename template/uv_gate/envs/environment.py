@@ -57,6 +57,10 @@ class Environment:
     def sites(self) -> list[Path]:
         return [*self.prefix.glob("lib/*/site-packages"), self.prefix / "Lib/site-packages"]
 
+    @property
+    def package_folders(self) -> list[Path]:
+        return [*self.sites, *self.layers]
+
     def installed(self, *more_layers: Path) -> dict[str, str]:
         """Each package's version."""
         sites = [*self.sites, *self.layers, *more_layers]

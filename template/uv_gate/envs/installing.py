@@ -42,11 +42,11 @@ class InstallError(NotVerifiedError):
         """A login or a program is missing, and no other plan would help."""
 
 
-class Done(NamedTuple):
+class Result(NamedTuple):
     code: int
-    said: str
-    printed: str
-    """On standard output alone."""
+    output: str
+    """This holds both streams."""
+    stdout: str
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Installer:
     index: Callable[[], Mapping[str, str]] = dict
     """The variables that tell `uv pip` where this project's packages come from."""
 
-    def run(self, *command: str, folder: Path | None = None, **variables: str) -> Done:
+    def run(self, *command: str, folder: Path | None = None, **variables: str) -> Result:
         env = process.clean_environment() | {"PYTHONPYCACHEPREFIX": str(self.store.bytecode)}
         # Whatever its value, Pipenv 2026.14 would install into the user's environment, not ours.
         env.pop("PIPENV_ACTIVE", None)
@@ -65,9 +65,9 @@ class Installer:
             # The package is named first, and a compiler may then go on for megabytes.
             output.stderr.seek(0)
             out, err = (s.read(1_000_000).decode(errors="replace") for s in output[1:])
-        return Done(output.code, f"{out}\n{err}".strip(), out)
+        return Result(output.code, f"{out}\n{err}".strip(), out)
 
-    def uv(self, *args: str, **variables: str) -> Done:
+    def uv(self, *args: str, **variables: str) -> Result:
         return self.run(process.uv(), *args, folder=None, **variables)
 
     def pip_install(self, python: str, *args: str, **variables: str) -> str:
@@ -76,24 +76,28 @@ class Installer:
             ["pip", "install", "--python", python, *args],
             {**self.index(), **variables},
         )
-        done = self.uv(*request, **index)
+        result = self.uv(*request, **index)
         # pip takes each package from any of its indexes, and uv from the first that knows the name.
         # Not where a login was refused: the next index would then stand in for a private one.
-        if done.code and "UV_EXTRA_INDEX_URL" in index and "--index-strategy" in done.said:
-            done = done if _LOGIN.search(done.said) else self.uv(*request, _ANY_INDEX, **index)
-        return succeeded(done, "uv")
+        if result.code and "UV_EXTRA_INDEX_URL" in index and "--index-strategy" in result.output:
+            result = (
+                result if _LOGIN.search(result.output) else self.uv(*request, _ANY_INDEX, **index)
+            )
+        return require_success(result, "uv")
 
-    def manager(self, name: str, *args: str, folder: Path | None = None, **variables: str) -> Done:
+    def manager(
+        self, name: str, *args: str, folder: Path | None = None, **variables: str
+    ) -> Result:
         """One that is on PyPI: the user's own from PATH, or else one that uv fetches."""
         starts = [[found]] if (found := shutil.which(name)) else []
         package = _PACKAGES.get(name, name)
         for start in [*starts, [process.uv(), "tool", "run", "--quiet", "--from", package, name]]:
-            done = self.run(*start, *args, folder=folder, **variables)
-            if not done.code or not self.run(*start, "--version").code:
-                return done
+            result = self.run(*start, *args, folder=folder, **variables)
+            if not result.code or not self.run(*start, "--version").code:
+                return result
         raise InstallError(
             f"{name} is not on PATH, and uv could not fetch it. Install it, for example with "
-            f"`uv tool install {shlex.quote(package)}`.\n{_excerpt(done.said)}"
+            f"`uv tool install {shlex.quote(package)}`.\n{_excerpt(result.output)}"
         )
 
     def build(self, python: str, project: Path, *, is_installed_there: bool) -> None:
@@ -101,10 +105,10 @@ class Installer:
         with self.store.scratch() as scratch, undoing_litter(project):
             place = [] if is_installed_there else ["--target", str(scratch)]
             request = ["pip", "install", "--python", python, "--no-deps", "--reinstall", *place]
-            done = self.uv(*request, "-e", str(project), **self.index())
-        if done.code:
-            errors = [x.strip() for x in done.said.splitlines() if re.search(r"(?i)error\b", x)]
-            said = _excerpt("\n".join(errors or [done.said]))
+            result = self.uv(*request, "-e", str(project), **self.index())
+        if result.code:
+            errors = [x.strip() for x in result.output.splitlines() if re.search(r"(?i)error\b", x)]
+            said = _excerpt("\n".join(errors or [result.output]))
             error = NotVerifiedError if _OUTSIDE_CAUSE.search(said) else BrokenConfigError
             raise error(f"The project's extension does not build. Fix what it names.\n{said}")
 
@@ -112,12 +116,12 @@ class Installer:
 _ANY_INDEX = "--index-strategy=unsafe-first-match"
 
 
-def succeeded(done: Done, program: str) -> str:
+def require_success(result: Result, program: str) -> str:
     """What the program said. Raises InstallError if it failed."""
-    if not done.code:
-        return done.said
-    said = _excerpt(done.said)
-    if _LOGIN.search(done.said):
+    if not result.code:
+        return result.output
+    said = _excerpt(result.output)
+    if _LOGIN.search(result.output):
         raise InstallError(
             f"a package's source refused the login. Give {program} the credentials that you use "
             f"for it, in the environment that the agent starts with.\n{said}"

@@ -17,7 +17,7 @@ from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store, digest
 from uv_gate.envs import layers, local_packages
 from uv_gate.envs.environment import Environment, python_in
-from uv_gate.envs.installing import Installer, InstallError, succeeded, undoing_litter
+from uv_gate.envs.installing import Installer, InstallError, require_success, undoing_litter
 from uv_gate.project import masking, requirements
 from uv_gate.project.checkout import Project, RunMode
 
@@ -163,9 +163,9 @@ def _create(project: Project, prefix: Path, tries: list[list[str]]) -> None:
     if not tries or not project.plan.python:
         tries = [*tries, ["--no-project", "--python", ">=3"]]
     for options in tries:
-        if not (done := installer.uv("venv", *options, str(prefix))).code:
+        if not (result := installer.uv("venv", *options, str(prefix))).code:
             return
-    succeeded(done, "uv")
+    require_success(result, "uv")
 
 
 def _local_manifests(project: Project, environment: Environment) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from uv_gate.base.store import digest
 from uv_gate.envs.environment import python_in
-from uv_gate.envs.installing import Installer, InstallError, succeeded
+from uv_gate.envs.installing import Installer, InstallError, require_success
 from uv_gate.project import plan as plan_file
 from uv_gate.project import requirements, variables
 from uv_gate.project.checkout import Project
@@ -85,9 +85,9 @@ def _in_files(project: Project) -> dict[str, str]:
     installer = Installer(project.folder, project.checkout.store, project.checkout.deadline)
     python = shutil.which(python_in(project.folder / ".venv"))
     # With -I, no pip.py of the project's is taken for it.
-    done = installer.run(python, "-I", "-m", "pip", "config", "list") if python else None
-    if not done or done.code:
-        done = installer.manager("pip", "config", "list")
-    succeeded(done, "pip")
-    listed = re.findall(r"(?m)^(global|install)\.([\w-]+)=(.*)", done.printed)
+    result = installer.run(python, "-I", "-m", "pip", "config", "list") if python else None
+    if not result or result.code:
+        result = installer.manager("pip", "config", "list")
+    require_success(result, "pip")
+    listed = re.findall(r"(?m)^(global|install)\.([\w-]+)=(.*)", result.stdout)
     return {name: ast.literal_eval(value) for _, name, value in sorted(listed)}

@@ -26,6 +26,10 @@ class _MaskedOutput(process.Output):
 class PreparedProject(Project):
     environment: Environment
 
+    @property
+    def activation(self) -> tuple[tuple[str, str], ...]:
+        return self.environment.activation
+
     def in_copy(self, root: Path, tree: Tree | None = None) -> "PreparedProject":
         """In a copy of the checkout: the copy's configs, and the same environment."""
         return replace(self, copy=CheckoutCopy(root, tree or self.checkout.tree))

@@ -9,6 +9,7 @@ from uv_gate.envs.environment import Environment
 from uv_gate.envs.installing import InstallError
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.repository import Repository
+from uv_gate.project import masking
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import normal, package_of
 
@@ -25,6 +26,7 @@ def prepare(project: Project) -> PreparedProject:
         try:
             ready[home.name] = _environment(home)
         except InstallError as failure:
+            failure.args = (masking.masked(home, str(failure)),)
             ready[home.name] = own_environment.bare(home, failure)
     return PreparedProject(project.checkout, project.name, environment=ready[home.name])
 

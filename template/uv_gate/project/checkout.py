@@ -240,6 +240,11 @@ class Project:
     def folder(self) -> Path:
         return self.root / self.name
 
+    @property
+    def activation(self) -> tuple[tuple[str, str], ...]:
+        """Return the variables that its manager sets. They are known only once it is prepared."""
+        return ()
+
     @cached_property
     def manifest(self) -> Manifest:
         return Manifest(self.folder)

@@ -3,19 +3,21 @@
 import os
 import re
 from functools import lru_cache
+from urllib.parse import quote, quote_plus, unquote
 
 from uv_gate.project import variables
 from uv_gate.project.checkout import Project
 
-_SECRET_NAME = re.compile(r"(?i)KEY|TOKEN|SECRET|PASS|CREDENTIAL")
+_WORDS_FOR_A_SECRET = ("KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL")
 _PASSWORD_IN_A_URL = re.compile(r"://[^/:@\s]*:([^@\s]+)@")
 _SHORTEST = 6
 """A shorter value, such as `true` or a port, occurs everywhere by chance."""
+_SHORTEST_PASSWORD = 4
 _LONGEST_PART = 240
 
 
 def masked(project: Project, text: str) -> str:
-    """With `${NAME}` in place of each such value."""
+    """Return the text with `${NAME}` in place of each secret value."""
     for value, name in _secrets(project):
         reference = f"${{{name}}}"
         text = text.replace(value, reference)
@@ -25,7 +27,7 @@ def masked(project: Project, text: str) -> str:
 
 
 def _without_its_ends(text: str, value: str, reference: str) -> str:
-    """pytest cuts the middle out of a long text."""
+    """Mask what is left of a value after pytest has cut the middle out of a long text."""
     for length in range(min(len(value), _LONGEST_PART), 3, -1):
         text = text.replace(f"{value[:length]}...", f"{reference}...")
         text = text.replace(f"...{value[-length:]}", f"...{reference}")
@@ -34,23 +36,45 @@ def _without_its_ends(text: str, value: str, reference: str) -> str:
 
 @lru_cache(maxsize=32)
 def _secrets(project: Project) -> list[tuple[str, str]]:
-    """Each value as it may be printed, with its name. The longest come first."""
-    found = {}
-    for name, value in [*_from_the_shell(project), *_from_ignored_files(project)]:
-        for spelling in (value, repr(value)[1:-1], *_PASSWORD_IN_A_URL.findall(value)):
+    """Return each spelling of each secret with its variable's name, the longest first."""
+    names: dict[str, str] = {}
+    for name, value in [*_from_the_environment(project), *_from_ignored_files(project)]:
+        for secret in (value, *_PASSWORD_IN_A_URL.findall(value)):
             # A variable such as HOME holds a folder, which is the start of many a path.
-            if len(spelling) >= _SHORTEST and not os.path.isdir(project.folder / spelling):
-                found[spelling] = name
-    return sorted(found.items(), key=lambda each: len(each[0]), reverse=True)
+            if _is_distinctive(name, secret) and not os.path.isdir(project.folder / secret):
+                names |= dict.fromkeys(_spellings(secret), name)
+    return sorted(names.items(), key=lambda each: len(each[0]), reverse=True)
 
 
-def _from_the_shell(project: Project) -> list[tuple[str, str]]:
-    """Those that the plan refers to, and those that are named like a secret."""
-    referred_to = re.findall(r"\$\{(\w+)", str(project.plan))
+def _spellings(secret: str) -> list[str]:
+    """Return the secret as it is, as `repr` shows it, URL-encoded and URL-decoded."""
+    raw = os.fsencode(secret)
+    spellings = [secret, repr(secret)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)]
+    return [each for each in (*spellings, unquote(secret)) if len(each) >= _SHORTEST_PASSWORD]
+
+
+def _is_distinctive(name: str, value: str) -> bool:
+    """Tell whether the value is unlikely to occur in a text by chance.
+
+    A short password such as `pw42` is. A short word or number, such as `test` or `1234`, is not.
+    """
+    if len(value) >= _SHORTEST:
+        return True
+    is_mixed = any(map(str.isalpha, value)) and not value.isalpha()
+    return is_mixed and _is_named_like_a_secret(name)
+
+
+def _is_named_like_a_secret(name: str) -> bool:
+    return any(word in name.upper() for word in _WORDS_FOR_A_SECRET)
+
+
+def _from_the_environment(project: Project) -> list[tuple[str, str]]:
+    """Return the variables that the plan refers to, and those that are named like a secret."""
+    referred_to = variables.names_referred_to(str(project.plan))
     return [
         (name, value)
-        for name, value in os.environ.items()
-        if name in referred_to or _SECRET_NAME.search(name)
+        for name, value in (*os.environ.items(), *project.activation)
+        if name in referred_to or _is_named_like_a_secret(name)
     ]
 
 
@@ -60,11 +84,12 @@ def _from_ignored_files(project: Project) -> list[tuple[str, str]]:
     folder = root / project.name
     named = [folder / name for name in variables.env_files(project)]
     usual = [*root.glob(".env*"), *root.glob("*.env"), *folder.glob(".env*"), *folder.glob("*.env")]
-    present = [file for file in {*named, *usual} if file.is_file()]
-    visible = project.checkout.repository.visible_files() if present else ()
-    ignored = set(map(os.path.normpath, present)) - {str(root / path) for path in visible}
+    present = {os.path.normpath(file) for file in (*named, *usual) if file.is_file()}
+    if not present:
+        return []
+    visible = {str(root / path) for path in project.checkout.repository.visible_files()}
     return [
-        (name, "".join(forms))
-        for file in sorted(ignored)
-        for name, *forms in variables.in_file(root / file)
+        (assignment.name, assignment.value)
+        for file in sorted(present - visible)
+        for assignment in variables.in_file(root / file)
     ]

@@ -52,6 +52,12 @@ def package_of(line: str) -> str:
     return normal(name[1]) if name else ""
 
 
+def extras_of(line: str) -> list[str]:
+    """Return the extras that a requirement asks for: `a` and `b` for `shop[a, b]>=1`."""
+    requirement = line.partition(";")[0]
+    return requirement.partition("[")[2].partition("]")[0].replace(",", " ").split()
+
+
 def declared(manifest: Manifest) -> list[Source]:
     """Most binding first."""
     own_tables = [*_poetry(manifest), *_pdm(manifest), *_pipfile(manifest)]
@@ -76,6 +82,11 @@ def for_users(manifest: Manifest) -> list[str] | None:
 def in_workspace(manifest: Manifest) -> list[Source]:
     """With those of its uv workspace's members."""
     return [source for each in (manifest, *manifest.members()) for source in declared(each)]
+
+
+def all_lines(manifest: Manifest) -> list[str]:
+    """Return each requirement in any list of the project or of its workspace's members."""
+    return [line for source in in_workspace(manifest) for line in source.lines]
 
 
 def _standard(manifest: Manifest) -> Iterator[Source]:

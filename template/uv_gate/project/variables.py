@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from uv_gate.base import files
 from uv_gate.base.errors import NotVerifiedError
@@ -12,55 +13,85 @@ from uv_gate.project import plan as plan_file
 from uv_gate.project import settings
 from uv_gate.project.checkout import Project
 
-PROJECT, TEMP = "{project}", "{tmp}"
+PROJECT = "{project}"
+TEMP = "{tmp}"
 _REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _IN_A_FILE = re.compile(
     r"""(?m)^[ \t]*(?:export )?(\w+)[ \t]*=[ \t]*(?:"(.*)"|'(.*)'|(.*?))(?:[ \t]+#.*)?[ \t]*$"""
 )
 
 
+class Assignment(NamedTuple):
+    """A line of a `.env` file."""
+
+    name: str
+    value: str
+    is_literal: bool
+    """A value in single quotes refers to no other variable."""
+
+
 def of(project: Project, of_a_command: Mapping[str, str] | None = None) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for name in project.plan.env_files:
-        # `.env` holds one machine's values. Another file may be what keeps tests from real data.
-        if not (file := project.folder / name).is_file() and file.name != ".env":
+    """Return the variables of the files, the plan, one command and the setting. The later wins."""
+    values = _from_env_files(project)
+    for name, value in {**project.plan.env, **(of_a_command or {})}.items():
+        if name in project.settings.env:
+            continue
+        if "$(" in value:
             raise NotVerifiedError(
-                f"{name} is missing, and the checks take variables from it. Create it, or take it "
+                f"your commands compute {name} as `{value}`, which the gate does not do. Give "
+                f"it a value under `env`, in {plan_file.PATH} or {settings.PATH}."
+            )
+        values[name] = filled_in(project, value, values)
+    return values | dict(project.settings.env)
+
+
+def _from_env_files(project: Project) -> dict[str, str]:
+    for path in project.plan.env_files:
+        file = project.folder / path
+        # `.env` holds one machine's values. Another file may be what keeps tests from real data.
+        if not file.is_file() and file.name != ".env":
+            raise NotVerifiedError(
+                f"{path} is missing, and the checks take variables from it. Create it, or take it "
                 f"out of `env_files` in {plan_file.PATH}."
             )
-    for name in env_files(project):
-        for key, *forms in in_file(project.folder / name):
-            found[key] = forms[1] or filled_in(project, "".join(forms), found)
-    for name, value in {**project.plan.env, **(of_a_command or {})}.items():
-        if name not in project.settings.env:
-            if "$(" in value:
-                raise NotVerifiedError(
-                    f"your commands compute {name} as `{value}`, which the gate does not do. Give "
-                    f"it a value under `env`, in {plan_file.PATH} or {settings.PATH}."
-                )
-            found[name] = filled_in(project, value, found)
-    return found | dict(project.settings.env)
+    values: dict[str, str] = {}
+    for path in env_files(project):
+        for name, value, is_literal in in_file(project.folder / path):
+            values[name] = value if is_literal else filled_in(project, value, values)
+    return values
 
 
 def env_files(project: Project) -> list[str]:
-    """From the project's folder, in the order in which they are loaded."""
-    # `uv run pytest` loads those too.
+    """Return the files of variables, from the project's folder, in the order of their loading."""
+    # `uv run pytest` loads the files in that variable too.
     of_uv = os.environ.get("UV_ENV_FILE", "").split() if project.plan.manager == "uv" else []
     return [*of_uv, *project.plan.optional_env_files, *project.plan.env_files]
 
 
-def in_file(file: Path) -> list[tuple[str, str, str, str]]:
-    """Each name with its value, which stands in double quotes, in single quotes or in none."""
-    return _IN_A_FILE.findall(files.read_text(file))
+def in_file(file: Path) -> list[Assignment]:
+    return [
+        Assignment(name, double_quoted + single_quoted + bare, is_literal=bool(single_quoted))
+        for name, double_quoted, single_quoted, bare in _IN_A_FILE.findall(files.read_text(file))
+    ]
+
+
+def names_referred_to(text: str) -> list[str]:
+    """Return the name in each `${NAME}` and `${NAME:-default}`."""
+    return [name for name, _default in _REFERENCE.findall(text)]
 
 
 def filled_in(project: Project, text: str, known: Mapping[str, str] | None = None) -> str:
-    """`${NAME}` and `${NAME:-default}` read as in a shell."""
+    """Replace `{project}`, `{tmp}`, `${NAME}` and `${NAME:-default}` with their values."""
     if TEMP in text:
         temp_folder(project).mkdir(parents=True, exist_ok=True)
     text = text.replace(PROJECT, str(project.folder)).replace(TEMP, str(temp_folder(project)))
     values = {**os.environ, **(known or {})}
-    return _REFERENCE.sub(lambda found: values.get(found[1]) or found[2] or "", text)
+
+    def value_of(reference: re.Match[str]) -> str:
+        name, default = reference.groups("")
+        return values.get(name) or default
+
+    return _REFERENCE.sub(value_of, text)
 
 
 def temp_folder(project: Project) -> Path:

@@ -10,7 +10,7 @@ from uv_gate.base.slots import Slot
 from uv_gate.base.store import digest
 from uv_gate.envs import own_environment
 from uv_gate.envs.environment import Environment, python_in
-from uv_gate.envs.installing import InstallError, succeeded
+from uv_gate.envs.installing import InstallError, require_success
 from uv_gate.envs.managers.base import Manager
 from uv_gate.project import requirements
 from uv_gate.project.checkout import Project
@@ -37,8 +37,8 @@ class Conda(Manager):
                 "you start the agent, or install one of them."
             )
         create = ["env", "create", "--prefix", str(prefix), "--file", _file(project)]
-        done = installer.run(program, *create, CONDA_ALWAYS_YES="true", MAMBA_ALWAYS_YES="true")
-        succeeded(done, self.title)
+        result = installer.run(program, *create, CONDA_ALWAYS_YES="true", MAMBA_ALWAYS_YES="true")
+        require_success(result, self.title)
         self.install_the_project(project, prefix)
         return False
 

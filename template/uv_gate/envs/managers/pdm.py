@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from uv_gate.envs.environment import python_in
-from uv_gate.envs.installing import succeeded
+from uv_gate.envs.installing import require_success
 from uv_gate.envs.managers.base import Manager, planned
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
@@ -37,16 +37,16 @@ class Pdm(Manager):
         lists.append("--dev" if groups else "--prod")
         checked = pdm("lock", "--check") if self.lock(project) else None
         is_stale = bool(checked and checked.code)
-        done = pdm("sync", "--no-self", *lists) if checked and not is_stale else None
-        if not done or "not in lockfile" in done.said:
+        result = pdm("sync", "--no-self", *lists) if checked and not is_stale else None
+        if not result or "not in lockfile" in result.output:
             # The lock that these lists need must not land in the repository.
             with project.checkout.store.scratch() as scratch:
                 lists.append(f"--lockfile={scratch / self.lock_file}")
                 if checked:
                     shutil.copy(project.folder / self.lock_file, scratch)
-                    succeeded(pdm("lock", "--update-reuse", *lists), self.title)
+                    require_success(pdm("lock", "--update-reuse", *lists), self.title)
                 # `install` makes a missing lock, and each start of PDM takes seconds.
-                done = pdm("sync" if checked else "install", "--no-self", *lists)
-        succeeded(done, self.title)
+                result = pdm("sync" if checked else "install", "--no-self", *lists)
+        require_success(result, self.title)
         self.install_the_project(project, prefix)
         return is_stale

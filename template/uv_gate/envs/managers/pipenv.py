@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from uv_gate.base import files
-from uv_gate.envs.installing import succeeded
+from uv_gate.envs.installing import require_success
 from uv_gate.envs.managers.base import Manager
 from uv_gate.project.checkout import Project
 
@@ -32,6 +32,6 @@ class Pipenv(Manager):
         has_lock = bool(self.lock(project))
         is_stale = has_lock and bool(pipenv("verify").code)
         install = ["sync"] if has_lock and not is_stale else ["install", "--skip-lock"]
-        succeeded(pipenv(*install, "--dev"), self.title)
+        require_success(pipenv(*install, "--dev"), self.title)
         self.install_the_project(project, prefix)
         return is_stale

@@ -4,51 +4,26 @@ import json
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from uv_gate.base.slots import Slot
-from uv_gate.base.store import digest
-from uv_gate.envs import own_environment
+from uv_gate.base import files
 from uv_gate.envs.environment import Environment
-from uv_gate.envs.installing import InstallError, succeeded
+from uv_gate.envs.installing import InstallError, require_success
 from uv_gate.envs.managers.base import Manager
 from uv_gate.project.checkout import Project
-
-
-class _Activated(NamedTuple):
-    key: str
-    variables: dict[str, str]
-    is_lock_stale: bool
-    packages: str = ""
-
-    @property
-    def environment(self) -> Environment:
-        others = tuple((k, v) for k, v in self.variables.items() if k.upper() != "PATH")
-        prefix = Path(self.variables["CONDA_PREFIX"])
-        return Environment(
-            prefix, is_users_own=True, is_lock_stale=self.is_lock_stale, activation=others
-        )
-
-
-_ACTIVATED = Slot("environments/pixi", _Activated)
 
 
 class Pixi(Manager):
     title = "pixi"
     lock_file = "pixi.lock"
-    add, add_for_tests, remove, relock = "pixi add", "pixi add", "pixi remove", "pixi lock"
+    add = "pixi add"
+    add_for_tests = "pixi add"
+    remove = "pixi remove"
+    relock = "pixi lock"
 
     def environment(self, project: Project) -> Environment:
-        store, key = project.checkout.store, digest(own_environment.declarations(project))
-        known = _ACTIVATED.read(store.usual, project.name)
-        if not known or (known.key, known.packages) != (key, known.environment.packages):
-            known = self._activate(project, key)
-            _ACTIVATED.write(
-                store, known._replace(packages=known.environment.packages), project.name
-            )
-        return known.environment
-
-    def _activate(self, project: Project, key: str) -> _Activated:
+        """Ask pixi in each run. Its variables may hold secrets, so they are never stored."""
+        # Releases before 0.3.0 stored them here.
+        files.remove_tree(project.checkout.store.folder / "environments/pixi")
         pixi = shutil.which("pixi") or shutil.which("pixi", path=Path.home() / ".pixi/bin")
         if not pixi:
             raise InstallError(
@@ -57,9 +32,16 @@ class Pixi(Manager):
         if not self.lock(project):
             raise InstallError("there is no pixi.lock, and the gate writes none. Run: pixi lock")
         name = project.plan.environment or "default"
-        hook = partial(self.installer(project).run, pixi, "shell-hook", "--json", "-e", name)
-        done = hook("--locked")
-        is_stale = bool(done.code) and "up-to-date" in done.said
-        done = hook("--frozen") if is_stale else done
-        succeeded(done, self.title)
-        return _Activated(key, json.loads(done.printed)["environment_variables"], is_stale)
+        activate = partial(self.installer(project).run, pixi, "shell-hook", "--json", "-e", name)
+        result = activate("--locked")
+        is_stale = result.code != 0 and "up-to-date" in result.output
+        if is_stale:
+            result = activate("--frozen")
+        require_success(result, self.title)
+        variables = json.loads(result.stdout)["environment_variables"]
+        return Environment(
+            Path(variables["CONDA_PREFIX"]),
+            is_users_own=True,
+            is_lock_stale=is_stale,
+            activation=tuple(each for each in variables.items() if each[0].upper() != "PATH"),
+        )

@@ -9,7 +9,7 @@ from typing import Any
 
 from uv_gate.base import files
 from uv_gate.envs.environment import python_in
-from uv_gate.envs.installing import succeeded
+from uv_gate.envs.installing import require_success
 from uv_gate.envs.managers import without_poetry
 from uv_gate.envs.managers.base import Manager, planned
 from uv_gate.project.checkout import Project
@@ -54,15 +54,15 @@ class Poetry(Manager):
                 # There it would find the environment of `poetry env use`, and prefer that.
                 POETRY_VIRTUALENVS_PATH=str(scratch),
             )
-            done = poetry(*install) if self.lock(project) else None
-            is_stale = bool(done and done.code and _OUT_OF_DATE in done.said)
-            if not done or is_stale:
+            result = poetry(*install) if self.lock(project) else None
+            is_stale = bool(result and result.code and _OUT_OF_DATE in result.output)
+            if not result or is_stale:
                 # It installs from a current lock alone, which must not land in the repository.
                 _copy_the_declarations(project, scratch)
                 if is_stale:
-                    succeeded(poetry("lock", folder=scratch), self.title)
-                done = poetry(*install, folder=scratch)
-        succeeded(done, self.title)
+                    require_success(poetry("lock", folder=scratch), self.title)
+                result = poetry(*install, folder=scratch)
+        require_success(result, self.title)
         return is_stale
 
 

@@ -10,7 +10,7 @@ from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.slots import Slot
 from uv_gate.envs import own_environment
 from uv_gate.envs.environment import Environment, python_in
-from uv_gate.envs.installing import succeeded
+from uv_gate.envs.installing import require_success
 from uv_gate.envs.managers.base import Manager, planned
 from uv_gate.envs.managers.pip import request
 from uv_gate.project import requirements
@@ -36,24 +36,24 @@ class Uv(Manager):
         if not self.lock(project):
             if project.checkout.was_adopted and not project.manifest.is_workspace:
                 return own_environment.provide(project, partial(self._fill_unlocked, project))
-            succeeded(installer.uv("lock"), "uv")  # A rendered project's first run.
+            require_success(installer.uv("lock"), "uv")  # A rendered project's first run.
         sync = [*self._sync(project), *self._lists(project)]
         tried = installer.uv(*sync, "--dry-run")
-        if tried.code or _WOULD_REMOVE.search(tried.said) or self._has_a_new_hash(project):
+        if tried.code or _WOULD_REMOVE.search(tried.output) or self._has_a_new_hash(project):
             return super().environment(project)
-        if "Would make no changes" not in tried.said or "Would create" in tried.said:
-            succeeded(installer.uv(*sync, "--inexact"), "uv")
+        if "Would make no changes" not in tried.output or "Would create" in tried.output:
+            require_success(installer.uv(*sync, "--inexact"), "uv")
         return Environment(project.folder / (os.getenv("UV_PROJECT_ENVIRONMENT") or ".venv"))
 
     def fill(self, project: Project, prefix: Path) -> bool:
         installer, place = self.installer(project), {"UV_PROJECT_ENVIRONMENT": str(prefix)}
-        done = installer.uv(*self._sync(project), *self._lists(project), **place)
-        if done.code and "needs to be updated" in installer.uv("lock", "--check").said:
+        result = installer.uv(*self._sync(project), *self._lists(project), **place)
+        if result.code and "needs to be updated" in installer.uv("lock", "--check").output:
             # A stale lock may lack a group. The lock check says so, once there is an environment.
-            succeeded(installer.uv(*self._sync(project), **place), "uv")
+            require_success(installer.uv(*self._sync(project), **place), "uv")
             installer.pip_install(python_in(prefix), "-r", "pyproject.toml", *self._lists(project))
         else:
-            succeeded(done, "uv")
+            require_success(result, "uv")
         return False
 
     def _fill_unlocked(self, project: Project, prefix: Path) -> bool:
@@ -69,13 +69,13 @@ class Uv(Manager):
             raise NotVerifiedError(too_old)
         # Offline is quick and enough for a current lock, unless uv must build to learn a version.
         for offline in (["--offline"], []):
-            done = self.installer(project).uv("lock", "--check", *offline)
-            if not done.code or _says_stale(done.said):
-                return bool(done.code) and not self._is_current_for_others(project)
+            result = self.installer(project).uv("lock", "--check", *offline)
+            if not result.code or _says_stale(result.output):
+                return bool(result.code) and not self._is_current_for_others(project)
             if self._is_current_for_others(project):
                 return False
         raise NotVerifiedError(
-            f"uv could not check the lock. Fix what it names.\n{done.said[:1500]}"
+            f"uv could not check the lock. Fix what it names.\n{result.output[:1500]}"
         )
 
     def _is_current_for_others(self, project: Project) -> bool:

@@ -34,5 +34,5 @@ def requirements(
     if has_its_files or project.manifest.get("tool", "poetry", "source") or shutil.which("poetry"):
         return None
     start = ("tool", "run", "-q", "--from=poetry-core>=2", "--with=packaging", "python", "-Ic")
-    done = installer.uv(*start, _TRANSLATING, ",".join(groups), ",".join(extras))
-    return None if done.code else done.printed.splitlines()
+    result = installer.uv(*start, _TRANSLATING, ",".join(groups), ",".join(extras))
+    return None if result.code else result.stdout.splitlines()
