@@ -1,5 +1,7 @@
 """A command runs as the repository runs it, and what the gate does not run is said."""
 
+import json
+
 import pytest
 
 from tests.adoption.guarded import CODE, TEST, pyproject
@@ -160,6 +162,34 @@ def test_a_test_that_lacks_a_package_or_its_version_is_no_debt(shop, body, said)
     assert (code, said in adopting) == (1, True), adopting
     assert "tests test_new" not in project.read(DEBT)
     assert said in stop_after_a_harmless_edit(project).notice
+
+
+RAISES_INSIDE_SIX = {"tests/test_old.py": "import six\n\n\ndef test_old():\n    assert six.b(1)\n"}
+
+
+def test_an_error_inside_a_package_of_the_gates_choice_is_no_debt_until_it_is_pinned(shop):
+    project = shop(RAISES_INSIDE_SIX | {"requirements.txt": "six>=1\n"})
+    code, adopting = try_to_adopt(project)
+    assert (code, "the right version of six" in adopting) == (1, True), adopting
+    assert json.loads(project.read(DEBT))["files"] == {}
+    reply = stop_after_a_harmless_edit(project)
+    assert "the right version of six" in reply.notice
+
+    project.commit()
+    reply = stop_after(project, SOURCE, "n * 2", "__import__('six').b(n)")
+    assert ("test_double" in reply.block, "test_old:" in reply.block) == (True, False)
+
+    project.git("checkout", "-q", ".")
+    project.write("requirements.txt", "six==1.16.0\n")
+    assert try_to_adopt(project)[0] == 0
+    assert "tests test_old" in project.read(DEBT)
+
+
+def test_in_a_later_turn_an_error_inside_such_a_package_is_red(shop):
+    red = {"tests/test_red.py": "import pytest\n\n\ndef test_red():\n    pytest.fail('old')\n"}
+    project = shop(red | {"requirements.txt": "six\n"})
+    assert try_to_adopt(project)[0] == 0
+    assert "test_double" in stop_after(project, SOURCE, "n * 2", "__import__('six').b(n)").block
 
 
 def test_a_plan_of_the_last_release_runs_unchanged(shop):

@@ -8,7 +8,7 @@ from uv_gate.base.node_id import NodeId
 from uv_gate.checks import known_debt
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
-from uv_gate.testrun import failure_causes, pytest_setup, services, worktree_files
+from uv_gate.testrun import failure_causes, pytest_setup, services, worktree_files, wrong_versions
 from uv_gate.testrun.report import Failure, Report
 
 NAME = "tests"
@@ -16,11 +16,7 @@ NAME = "tests"
 
 def explained(project: PreparedProject, change: Change, report: Report) -> Report:
     """With the causes that only a look beyond this run can give, or take away."""
-    failures = dict(report.failures)
-    for test, failure in report.failures.items():
-        cause = failure.cause or failure_causes.of_another_version(project, failure.message)
-        failures[test] = failure._replace(cause=cause)
-    report = report._replace(failures=failures)
+    report = wrong_versions.with_causes(project, report)
     report = services.with_the_turns_faults_red(project, change, report)
     return worktree_files.with_what_is_missing(project.checkout.repository, change, report)
 

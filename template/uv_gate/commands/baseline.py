@@ -7,7 +7,7 @@ from pathlib import Path
 
 from uv_gate.base import report
 from uv_gate.base.errors import BrokenConfigError
-from uv_gate.base.finding import Finding
+from uv_gate.base.finding import Finding, Lack
 from uv_gate.checks import conflicts, coverage, extra, known_debt, no_tests, tests
 from uv_gate.envs.preparing import prepare
 from uv_gate.fence import advice
@@ -80,7 +80,9 @@ def _tell_what_did_not_run(checked: Checked) -> tuple[set[str], set[str]]:
     for text in filter(None, [report.listing(obstacles), report.unverified(reasons[:2000])]):
         print(report.clip(text, 6000))
     stopped = {finding.check for finding in (*obstacles, *verdict.unverified)}
-    return stopped, {lack.name for lack in lacks.values()}
+    # `wrong_versions` later excuses these tests alone, and no others that fail in those packages.
+    suspects = {finding.key for finding, cause in lacks.items() if cause.lack is Lack.VERSION}
+    return stopped, suspects | {lack.name for lack in lacks.values()}
 
 
 def _save(checkout: Checkout, verdict: Verdict, stopped: set[str], missing: list[str]) -> None:

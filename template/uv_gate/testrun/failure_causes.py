@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from uv_gate.base import files, paths
+from uv_gate.base import paths
 from uv_gate.base.finding import FATAL, Cause, Finding, Lack, Severity
 from uv_gate.base.wording import counted, some
 from uv_gate.envs.prepared import PreparedProject
@@ -28,11 +28,6 @@ _IN_A_LIBRARYS_WORDS = re.compile(
     r"""|pip install ['"]?(?:[\w.-]+\[)?(\w[\w-]*)|No package metadata was found for ([\w-]+)"""
     r"""|(\w[\w-]*)['"`]?(?: support| package| library)? (?:is not|must be|to be) installed)"""
 )
-_OF_ANOTHER_VERSION = re.compile(
-    r"(?m)^ImportError: cannot import name \S+ from '(\w+)"
-    r"|^AttributeError: module '(\w+)[\w.]*' has no attribute"
-)
-_OF_ANOTHER_SIGNATURE = re.compile(r"(?m)^TypeError: (\w+)[\w.]*\(\) got an unexpected keyword")
 _MOST_LEFT_OUT = 3
 # Where a package's name cannot be guessed from what it provides.
 _PACKAGES = {
@@ -69,22 +64,6 @@ def in_pytests_words(message: str) -> Cause | None:
             return Cause(lack, found[found.lastindex or 0])
     found = _IN_A_LIBRARYS_WORDS.search(message)
     return Cause(Lack.MODULE, found[found.lastindex or 0]) if found else None
-
-
-def of_another_version(project: PreparedProject, message: str) -> Cause | None:
-    """An installed package lacks a name that the code takes from it, or a parameter."""
-    if called := _OF_ANOTHER_SIGNATURE.search(message):
-        code = filter(paths.is_python, project.checkout.tree.files)
-        definition = re.compile(rf"\b(def|class) {called[1]}\b")
-        texts = (files.read_text(project.root / path) for path in code)
-        is_own = any(map(definition.search, texts))
-        return None if is_own else Cause(Lack.VERSION, f"the package with {called[1]}")
-    if not (found := _OF_ANOTHER_VERSION.search(message)):
-        return None
-    name, environment = found[found.lastindex or 0], project.environment
-    folders = [*environment.sites, *environment.layers]
-    is_installed = any((each / n).exists() for each in folders for n in (name, f"{name}.py"))
-    return Cause(Lack.VERSION, name) if is_installed else None
 
 
 def requirement(cause: Cause) -> str:

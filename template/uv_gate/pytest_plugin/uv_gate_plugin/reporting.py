@@ -148,6 +148,8 @@ class Reporter:
         """xdist carries a report's attributes from the worker to the controller."""
         if report.failed and call and call.excinfo:
             report.uv_gate_cause = self.connections.unanswered(call.excinfo.value)
+            if not isinstance(call.excinfo.value, AssertionError) and call.excinfo.traceback:
+                report.uv_gate_cause["raised_in"] = str(call.excinfo.traceback[-1].path)
             if JOB.fence and JOB.fence["writable"]:
                 _note_a_refusal_by_the_system(call.excinfo.value, report)
 
