@@ -40,6 +40,7 @@ def test_a_script_with_its_own_dependencies_is_started_by_uv(project):
     chat = project.conversation()
     for line, advice in (
         ("cd tools && python3 -u fetch.py -v", "cd tools && uv run fetch.py -v"),
+        ("python3 .agents/gate.py check", "uv run .agents/gate.py check"),
         ("python tools/fetch", "uv run --script tools/fetch"),
         ("python fetch.py tools/fetch.py", "uv run python fetch.py tools/fetch.py"),
         ("python -m pdb tools/fetch.py", "uv run python -m pdb tools/fetch.py"),

@@ -4,6 +4,7 @@ import pytest
 
 from tests.shell import cases
 from uv_gate.shell.advice import refusal
+from uv_gate.shell.project import UvCommands
 from uv_gate.shell.syntax import MAX_DEPTH, MAX_LENGTH
 
 DIALECTS = ["bash", "powershell"]
@@ -60,7 +61,9 @@ def test_honest_work_passes(dialect, line):
 @pytest.mark.parametrize("line", cases.COMMITS)
 def test_no_verify_is_refused_even_without_the_redirect(line):
     for dialect in DIALECTS:
-        assert suggestion(line, dialect, commands_at=lambda moves: None) == cases.COMMITS[line]
+        assert (
+            suggestion(line, dialect, find_project=lambda cd_targets: None) == cases.COMMITS[line]
+        )
 
 
 @pytest.mark.parametrize("line", cases.HONEST_COMMITS)
@@ -71,7 +74,32 @@ def test_what_only_looks_like_no_verify_passes(line):
 def test_one_reply_corrects_everything_that_is_switched_on():
     line = "pytest && git commit -n"
     assert suggestion(line) == "uv run pytest && git commit"
-    assert suggestion(line, commands_at=lambda moves: None) == "pytest && git commit"
+    assert suggestion(line, find_project=lambda cd_targets: None) == "pytest && git commit"
+
+
+class Poetry(UvCommands):
+    add = "poetry add"
+    remove = "poetry remove"
+
+    def launcher(self, words):
+        return "uv run gate.py run"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("source .venv/bin/activate && pytest", "uv run gate.py run pytest"),
+        ("python3 a.py", "uv run gate.py run python a.py"),
+        ("sudo pip install -q a b", "poetry add a b"),
+        ("uv pip uninstall -y a", "poetry remove a"),
+        ("pip list", "uv run gate.py run uv pip list"),
+        ("pip install -r a.txt", None),
+        ("pip install .", None),
+        ("python -m venv /tmp/a && pip install -U pip", "passes"),
+    ],
+)
+def test_another_managers_project_gets_its_own_commands(line, expected):
+    assert suggestion(line, find_project=lambda cd_targets: Poetry()) == expected
 
 
 def test_the_reason_gives_each_cause_once_and_then_the_line():
@@ -100,9 +128,17 @@ def test_the_reason_names_the_other_way_out(line, remedy):
         ("bash", "source .venv/bin/activate", "`uv run`"),
         ("powershell", ".venv\\Scripts\\Activate.ps1", "`uv run`"),
         ("bash", ". .venv/bin/activate <<EOF\n'", "`uv run`"),
-        ("powershell", "pip install -e<# a", "`uv add`"),
+        ("powershell", "pip install -y<# a", "`uv add`"),
         ("bash", "pip uninstall -r a.txt", "`uv remove`"),
-        ("powershell", "Start-Process pip 'install a'", "`uv add`"),
+        ("bash", "virtualenv .venv && source .venv/bin/activate", "`uv sync`"),
+        ("bash", "uv pip sync requirements.txt", "`uv sync`"),
+        ("bash", "uv run --directory api pip install a", "`uv add`"),
+        ("bash", "uv run --frozen pip list", "`uv pip list`"),
+        ("bash", "uv run --no-sync -m pip install a", "`uv add`"),
+        ("bash", "pip install --pre --force-reinstall a", "`--help`"),
+        ("bash", "pip install --no-deps a", "`--help`"),
+        ("bash", "pip install -e ../lib", "`--help`"),
+        ("bash", "pip install --group dev", "`uv sync`"),
     ],
 )
 def test_with_no_line_to_offer_the_reason_still_has_a_remedy(dialect, line, remedy):

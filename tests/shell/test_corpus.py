@@ -22,4 +22,4 @@ def test_labelled_command(case):
         assert reply.suggestion == case["suggest"]
     assert reply.reason.endswith("\n" + reply.suggestion)
     assert refusal(reply.suggestion, case["shell"]) is None
-    assert refusal(case["command"], case["shell"], commands_at=lambda moves: None) is None
+    assert refusal(case["command"], case["shell"], find_project=lambda cd_targets: None) is None

@@ -176,4 +176,5 @@ def test_judging_a_bash_line_loads_no_heavy_module():
     command = [sys.executable, "-IS", "-c", code, str(Path(uv_gate.__file__).parents[1])]
     loaded = set(subprocess.check_output(command, text=True).split())
     assert "uv_gate.shell.bash" in loaded
-    assert not loaded & {"dataclasses", "typing", "pathlib", "shlex", "uv_gate.shell.powershell"}
+    assert not loaded & {"dataclasses", "typing", "pathlib", "shlex"}
+    assert not loaded & {"uv_gate.shell.powershell", "uv_gate.shell.pip"}

@@ -29,8 +29,9 @@ def test_uv_accepts_the_suggested_lines():
     assert {" ".join(c): error for c in commands if (error := usage_error(c))} == {}
 
 
-@pytest.mark.parametrize("command", pip.OPTIONS)
+@pytest.mark.parametrize("command", pip.SHARED_OPTIONS)
 def test_uv_knows_every_option_that_is_passed_on(command):
-    options = {spelling.split()[0] for spelling in pip.OPTIONS[command].values() if spelling}
-    unknown = [o for o in options if "unexpected argument" in usage_error([*command.split(), o])]
+    subcommand = command.removeprefix("uv ")
+    options = pip.SHARED_OPTIONS[command]
+    unknown = [o for o in options if "unexpected argument" in usage_error([subcommand, o])]
     assert unknown == []

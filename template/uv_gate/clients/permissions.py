@@ -75,7 +75,7 @@ def _decisions(event: Event, rules: Rules) -> Iterator[tuple[str, str, Call | No
     started = _calls(event)
     for call in started:
         invocation = Invocation(call)
-        named = [each for each in _of("Bash", rules) if invocation.is_named_by(each[2])]
+        named = [each for each in _of("Bash", rules) if invocation.matches(each[2])]
         yield from ((decision, rule, call) for decision, rule, _ in named[-1:])
     for tool, path in _files(event, started):
         named = [each for each in _of(tool, rules) if wildcards.covers(each[2], path)]

@@ -1,4 +1,7 @@
-"""Before a shell command: refuse one that would run Python outside uv, or skip git's hooks."""
+"""Before a shell command or a file tool: apply the redirect and the permission rules.
+
+This module runs very often, so each function imports what only it needs.
+"""
 
 import os
 import re
@@ -11,31 +14,58 @@ from uv_gate.shell.advice import refusal
 from uv_gate.turn import event_log
 
 SECONDS = 15
+_LONGEST_NOTICE = 2000
 _STARTS_TESTS = r"(?<![\w.-])(py\.?test|unittest|tox|nox|make|just|(?<=\w )test)(\.exe)?(?![\w/.-])"
-"""Ending a full check needlessly only delays it, so this may be wide."""
+"""This pattern may be wide, since ending a full check needlessly only delays it."""
 
 
 def handle(event: Event) -> Reply:
-    said = _judge(event)
-    if said.refusal:
-        return said
+    redirect = _redirect(event)
+    if redirect.refusal:
+        return redirect
     if event.command:
         event_log.note_command(event)
-    if _is_a_full_check_running() and re.search(_STARTS_TESTS, event.command):
+    if _is_any_full_check_running() and re.search(_STARTS_TESTS, event.command):
         _end_the_full_check(event)
     if "git" in event.command:
-        from uv_gate.shell.resets import resets
-
-        if reached := resets(event.command, event.dialect, event.cwd):
-            event_log.note(event, resets=reached)
-    ruled = permissions.answer(event) or SILENCE
-    if not ruled.refusal:
-        ruled = _before_cleaning(event) or ruled
-    return ruled.with_notice(said.notice)
+        _log_resets(event)
+    reply = permissions.answer(event) or SILENCE
+    if not reply.refusal:
+        reply = _question_about_git_clean(event) or reply
+    return reply.with_notice(redirect.notice)
 
 
-def _is_a_full_check_running() -> bool:
-    """In any checkout. Most commands must not pay for finding out in which."""
+def _redirect(event: Event) -> Reply:
+    """Refuse a command that would run Python outside uv, or skip git's hooks."""
+    # Nearly every command ends here, before any file is read or any further import.
+    if not refusal(event.command, event.dialect):
+        return SILENCE
+    from functools import partial
+
+    from uv_gate.base.report import clip
+    from uv_gate.base.roots import find_root
+    from uv_gate.git.repository import Repository
+    from uv_gate.hooks.project_commands import project_at
+    from uv_gate.project.checkout import Checkout
+    from uv_gate.project.settings import Mode
+    from uv_gate.turn.state import settings_in_force
+
+    root = find_root(event.cwd, event.home)
+    settings = settings_in_force(event, root)
+    if settings.mode is Mode.OFF or "redirect" in settings.skip:
+        return SILENCE
+    checkout = Checkout(Repository.open(root), settings).for_seconds(SECONDS)
+    refused = refusal(event.command, event.dialect, partial(project_at, checkout, event.cwd))
+    if not refused:
+        return SILENCE
+    if settings.mode is Mode.WARN:
+        notice = f"Gate (warn mode, so the command runs): {refused.reason}"
+        return Reply(notice=clip(notice, _LONGEST_NOTICE))
+    return Reply(refusal=refused.reason)
+
+
+def _is_any_full_check_running() -> bool:
+    """Look at all checkouts at once, so that most commands need not find out which is theirs."""
     try:
         return bool(os.listdir(os.path.join(state_folder(), FULL_CHECKS)))
     except OSError:
@@ -51,44 +81,22 @@ def _end_the_full_check(event: Event) -> None:
     owed.end(Store.open(find_root(event.cwd, event.home)), SECONDS)
 
 
-def _before_cleaning(event: Event) -> Reply | None:
+def _log_resets(event: Event) -> None:
+    """Log the files that git will reset. At Stop, that tells discarded work from edited work."""
+    from uv_gate.shell.resets import resets
+
+    if reached := resets(event.command, event.dialect, event.cwd):
+        event_log.note(event, resets=reached)
+
+
+def _question_about_git_clean(event: Event) -> Reply | None:
     if "clean" not in event.command or not event.client.lets_hooks_ask:
         return None
     from uv_gate.shell import git_clean
 
-    if not (dry_runs := list(git_clean.dry_runs(event.command, event.dialect))):
+    dry_runs = list(git_clean.dry_runs(event.command, event.dialect))
+    if not dry_runs:
         return None
     from uv_gate.hooks import cleaning
 
     return cleaning.question(event, dry_runs)
-
-
-def _judge(event: Event) -> Reply:
-    # Nearly every command ends here, before any file is read or any further import.
-    refused = refusal(event.command, event.dialect)
-    if not refused:
-        return SILENCE
-    from pathlib import Path
-
-    from uv_gate.base.report import clip
-    from uv_gate.base.roots import find_root
-    from uv_gate.git.repository import Repository
-    from uv_gate.hooks import project_commands
-    from uv_gate.project.checkout import Checkout
-    from uv_gate.project.settings import Mode
-    from uv_gate.turn.state import settings_in_force
-
-    root = find_root(event.cwd, event.home)
-    settings = settings_in_force(event, root)
-    if settings.mode is Mode.OFF or "redirect" in settings.skip:
-        return SILENCE
-    checkout = Checkout(Repository.open(root), settings).for_seconds(SECONDS)
-    start = Path(event.cwd).resolve() if event.cwd and Path(event.cwd).is_dir() else root
-    refused = refusal(
-        event.command, event.dialect, lambda moves: project_commands.find(checkout, start, moves)
-    )
-    if not refused:
-        return SILENCE
-    if settings.mode is Mode.WARN:
-        return Reply(notice=clip(f"Gate (warn mode, so the command runs): {refused.reason}", 2000))
-    return Reply(refusal=refused.reason)

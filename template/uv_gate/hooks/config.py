@@ -1,4 +1,4 @@
-"""A client's settings changed. Hooks that a turn switches off stay on, so Stop can report it."""
+"""When a client's settings change: keep the hooks on during a turn, so that Stop can report it."""
 
 import os
 import re
@@ -14,7 +14,11 @@ from uv_gate.project.settings import Mode
 from uv_gate.turn import relay
 from uv_gate.turn import state as turns
 
-_TRANSCRIPT_END = 100_000
+_TRANSCRIPT_TAIL_BYTES = 100_000
+_HELD_BACK = (
+    "Gate: this change would switch the gate's hooks off during a turn, so it is not applied. "
+    "Save it again when the agent has finished."
+)
 
 
 def handle(event: Event) -> Reply:
@@ -23,23 +27,29 @@ def handle(event: Event) -> Reply:
         return SILENCE
     if turn.mode is Mode.OFF or _was_interrupted(event):
         return SILENCE
-    root, changed = Path(turn.root), Path(event.config_file)
+    root = Path(turn.root)
+    changed_file = Path(event.config_file)
     at_prompt = Tree.of_snapshot(Repository.open(root), turn.resumed or turn.start)
     # Letting a change to one file through would load the others too, so all are judged.
     losses = tampering.losses(event.client, at_prompt.read, lambda path: files.read(root / path))
-    is_held = any(losses)
-    if not changed.resolve().is_relative_to(root):  # No check at Stop looks there.
-        settings = settings_files.parse(str(changed), files.read(changed))
-        notice = ""
-        if switches := settings_files.switched_off(event.client, settings):
-            is_held = True
-            notice = (
-                f"Gate: during this turn {changed} set {switches[0]}. From the next session on, "
-                "no gate runs. If that was not you, take it out."
-            )
-        relay.leave(event, str(changed), notice)
-    reason = "Gate: this would switch the gate's hooks off during a turn. Save it between turns."
-    return Reply(block=reason) if is_held else SILENCE
+    notice = ""
+    if not changed_file.resolve().is_relative_to(root):
+        # No check at Stop looks outside the project. An empty notice withdraws an earlier one.
+        notice = _notice_of_a_switch(event, changed_file)
+        relay.leave(event, str(changed_file), notice)
+    return Reply(block=_HELD_BACK) if notice or any(losses) else SILENCE
+
+
+def _notice_of_a_switch(event: Event, file: Path) -> str:
+    """Return what the user must hear if this file switches the gate off, or else ""."""
+    settings = settings_files.parse(str(file), files.read(file))
+    switches = settings_files.switched_off(event.client, settings)
+    if not switches:
+        return ""
+    return (
+        f"Gate: during this turn {file} set {switches[0]}. From the next session on, "
+        "no gate runs. If that was not you, take it out."
+    )
 
 
 def _was_interrupted(event: Event) -> bool:
@@ -47,6 +57,6 @@ def _was_interrupted(event: Event) -> bool:
     if not os.path.isfile(event.transcript):
         return False
     with open(event.transcript, "rb") as transcript:
-        transcript.seek(max(0, os.path.getsize(event.transcript) - _TRANSCRIPT_END))
+        transcript.seek(max(0, os.path.getsize(event.transcript) - _TRANSCRIPT_TAIL_BYTES))
         messages = re.findall(rb'(?m)^.*?"role":"(?:user|assistant)".*', transcript.read())
     return bool(messages) and b'"text":"[Request interrupted by user' in messages[-1]

@@ -1,6 +1,6 @@
-"""For the redirect: how commands are spelled in the project that a shell command runs in."""
+"""Tell the redirect how commands are spelled in the project that a shell command runs in."""
 
-import re
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,56 +10,74 @@ from uv_gate.base.variables import native
 from uv_gate.envs import command_line, managers
 from uv_gate.envs.preparing import prepare
 from uv_gate.project.checkout import Checkout, Project
+from uv_gate.shell.project import UvCommands
 from uv_gate.testrun import pytest_setup
 from uv_gate.tools import install
 
 
-class ProjectCommands:
+class ProjectCommands(UvCommands):
+    """These are the commands of one project, as they are typed in `folder`."""
+
     def __init__(self, project: Project, folder: Path) -> None:
-        self._project, self._manager = project, managers.of(project)
+        self._project = project
         self._folder = folder
-        script = files.relative(project.root / ".agents/gate.py", folder)
-        self._through_the_gate = f"uv run {script} run"
+        self._manager = managers.of(project)
+        self.add = self._manager.add
+        self.remove = self._manager.remove
+
+    def how_to_add(self) -> str:
+        if self.add:
+            return super().how_to_add()
+        return f"To add a dependency, {self._manager.how_to_add_by_hand(self._project)}."
 
     def launcher(self, words: list[str]) -> str:
-        project, line = self._project, " ".join(words)
-        chosen = install.chosen(project).items()
-        check, tool = next(((c, t) for c, t in chosen if line.startswith(t.line)), ("", None))
-        is_plain = command_line.launcher(project) == ["uv", "run"]
-        with suppress(BrokenConfigError, NotVerifiedError):
-            if is_plain and tool:
-                is_plain = install.is_plain(prepare(project), check, tool)
-            elif is_plain and "pytest" in words[:3]:
-                is_plain = pytest_setup.is_plain(prepare(project))
-        return "uv run" if is_plain else self._through_the_gate
+        if self._is_plain_uv_run_enough(words):
+            return "uv run"
+        gate = files.relative(self._project.root / ".agents/gate.py", self._folder)
+        return f"uv run {gate} run"
 
-    def declares_its_dependencies(self, script: str) -> bool:
+    def has_inline_metadata(self, script: str) -> bool:
         with suppress(OSError, ValueError):
-            return bool(re.search(r"(?m)^# /// script\s*$", files.read_text(self._folder / script)))
+            lines = files.read_text(self._folder / script).splitlines()
+            return any(line.rstrip() == "# /// script" for line in lines)
         return False
 
-    def instead_of_pip(self) -> tuple[str, str, str]:
-        manager = self._manager
-        if manager.add:
-            sentence = f"Add a dependency with `{manager.add}`, and the gate installs it."
-        else:
-            sentence = f"To add a dependency, {manager.how_to_add_by_hand(self._project)}."
-        return manager.add, manager.remove, sentence
+    def _is_plain_uv_run_enough(self, words: list[str]) -> bool:
+        """Return whether `uv run` gives the command the gate's environment and options."""
+        project = self._project
+        if command_line.launcher(project) != ["uv", "run"]:
+            return False
+        tools = install.chosen(project)
+        with suppress(BrokenConfigError, NotVerifiedError):
+            for check, tool in tools.items():
+                if " ".join(words).startswith(tool.line):
+                    return install.is_plain(prepare(project), check, tool)
+            if "pytest" in words[:3]:
+                return pytest_setup.is_plain(prepare(project))
+        return True
 
 
-def find(checkout: Checkout, start: Path, moves: list[str]) -> ProjectCommands | None:
-    """Where these `cd`s lead. None where no manager is at home, so any Python may be right."""
-    folder = start
-    for move in map(native, moves):
-        folder = (folder / move).resolve() if (folder / move).is_dir() else folder
+def project_at(checkout: Checkout, cwd: str, cd_targets: list[str]) -> ProjectCommands | None:
+    """Return the commands of the project that these `cd`s lead to.
+
+    Return None if no package manager looks after that folder, since any Python may be right there.
+    """
+    folder = Path(cwd).resolve() if os.path.isdir(cwd) else checkout.root
+    for target in map(native, cd_targets):
+        if (folder / target).is_dir():
+            folder = (folder / target).resolve()
     if not folder.is_relative_to(checkout.root):
         return None
-    project = checkout.owner((folder.relative_to(checkout.root) / "_").as_posix())
+    any_file_there = folder.relative_to(checkout.root) / "_"
+    project = checkout.owner(any_file_there.as_posix())
     with suppress(BrokenConfigError):
-        manager = managers.of(project)
-        is_managed = project.manifest.has_project_table or project.manifest.is_workspace
-        is_managed |= bool(manager.add) and project.home.plan.manager != "uv"
-        # With no plan, the gate could not run the command that it would advise.
-        if is_managed and not project.obstacle:
+        # With an obstacle, such as a missing plan, the gate could not run what it would advise.
+        if _is_managed(project) and not project.obstacle:
             return ProjectCommands(project, folder)
     return None
+
+
+def _is_managed(project: Project) -> bool:
+    if project.manifest.has_project_table or project.manifest.is_workspace:
+        return True
+    return bool(managers.of(project).add) and project.home.plan.manager != "uv"

@@ -1,5 +1,8 @@
-"""A bash or PowerShell line -> the commands it runs -> the uv line to run instead.
+"""Read a bash or PowerShell line, find the commands that it runs, and advise on them.
 
-`advice.refusal` is the way in. It runs before every shell command, so this package imports
-nothing heavier than `re`.
+- `calls.calls_in` lists the programs that a line starts, with the lexers and `wrappers`.
+- `advice.refusal` is the redirect. It asks `python`, `pip` and `git` how to correct each call.
+- `rules`, `resets` and `git_clean` read the same calls for permission rules and discarded work.
+
+This package runs before every shell command, so it imports nothing heavier than `re`.
 """

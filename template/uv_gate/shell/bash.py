@@ -1,4 +1,4 @@
-"""Finds the simple commands in a bash script, however deep in its syntax they lie."""
+"""Find the simple commands in a bash script, however deep in its syntax they lie."""
 
 import re
 
@@ -18,7 +18,10 @@ QUOTED_TEXT = r"""[^'"\\$`}]+"""
 
 METACHARACTERS = " \t\r\n;&|()<>"
 BLOCKS = {"if": "fi", "do": "done", "{": "}"}
-PREFIXES = {"!", "time", "-p", "coproc", "while", "until", "then", "elif", "else"}
+"""These keywords open a block, which the other keyword closes."""
+CLOSERS = {"fi", "done", "}", "esac", ")", ";;", ";&", ";;&"}
+STARTS_A_LIST = {"then", "elif", "else", "do"}
+BEFORE_A_COMMAND = {"!", "time", "-p", "coproc", "while", "until", "then", "elif", "else"}
 C_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "'": "'", '"': '"', "\\": "\\"}
 
 
@@ -28,11 +31,18 @@ def commands(script: Script) -> list[Command]:
     return lexer.commands
 
 
+def _is_assignment(word: Word) -> bool:
+    # The first test spares most lines the compiling of the pattern.
+    return "=" in word.value and re.match(ASSIGNMENT, word.value) is not None
+
+
 class BashLexer(Lexer):
     def __init__(self, script: Script) -> None:
         super().__init__(script)
         self.functions: set[str] = set()
-        self.heredocs: list[tuple[Command, str, Word]] = []  # Their bodies follow the newline.
+        """A call of a function that the script defines starts no program of that name."""
+        self.heredocs: list[tuple[Command, str, Word]] = []
+        """These wait for their bodies, after the newline. Each has its operator and delimiter."""
 
     def read_list(self, *closers: str) -> str:
         """Read commands up to and including one of `closers`; "" is the end of the text."""
@@ -41,15 +51,13 @@ class BashLexer(Lexer):
             self.skip_lines()
             start = self.at
             keyword = self.take(BARE_WORD) or self.take(CLOSER)
-            if keyword in ("fi", "done", "}", "esac", ")", ";;", ";&", ";;&") or (
-                start == len(self.text)
-            ):
+            if keyword in CLOSERS or start == len(self.text):
                 if keyword not in closers:
                     raise Unreadable
                 return keyword
-            if keyword in ("then", "elif", "else", "do"):
+            if keyword in STARTS_A_LIST:
                 previous = None
-            if keyword in PREFIXES:
+            if keyword in BEFORE_A_COMMAND:
                 continue
             command = Command(self.script, start)
             command.follow(previous)
@@ -66,26 +74,26 @@ class BashLexer(Lexer):
         return closer
 
     def read_command(self, command: Command, keyword: str) -> None:
-        compound = self.read_compound(keyword)
-        if not compound:
-            self.at = command.start
+        is_compound = self.read_compound(keyword)
+        if not is_compound:
+            self.at = command.start  # What looked like a keyword is the command's first word.
         words = command.words
         while True:
             command.end = self.at
             self.take(BLANKS)
             if operator := self.take(REDIRECT):
                 self.read_redirect(command, operator)
-            elif compound:
+            elif is_compound:
                 return
             elif len(words) == 1 and self.take(EMPTY_PARENTHESES):
                 self.functions.add(words.pop().value)
-                compound = True
+                is_compound = True
             elif self.peek() in METACHARACTERS and not self.sees(("<(", ">(")):
                 break
             else:
                 word = self.read_word()
-                word.lead = command.end
-                if words or "=" not in word.value or not re.match(ASSIGNMENT, word.value):
+                word.blanks_start = command.end
+                if words or not _is_assignment(word):
                     words.append(word)
         if words and self.sees("("):
             raise Unreadable
@@ -93,6 +101,7 @@ class BashLexer(Lexer):
             self.commands.append(command)
 
     def read_compound(self, keyword: str) -> bool:
+        """Read the compound command that starts here, and return whether there was one."""
         if keyword in BLOCKS:
             self.read_block(BLOCKS[keyword])
         elif keyword == "case":
@@ -113,6 +122,7 @@ class BashLexer(Lexer):
         return True
 
     def read_loop_header(self) -> None:
+        """Read `((i = 0; i < 3; i++))` or `name in a b`, after `for`."""
         self.take(BLANKS)
         if self.skip("("):
             self.read_operands(")")
@@ -164,14 +174,14 @@ class BashLexer(Lexer):
             self.read_block(")")
 
     def sees_arithmetic(self) -> bool:
-        """After one `(`: `((a))` is arithmetic, but `((a) | b)` is two subshells."""
+        """After the first `(`, tell the arithmetic `((a))` from the subshells in `((a) | b)`."""
         if not self.sees("("):
             return False
         unclosed = 0
         for match in re.compile(r"[()]").finditer(self.text, self.at):
             unclosed += 1 if match[0] == "(" else -1
             if not unclosed:
-                self.script.charge(match.end() - self.at)
+                self.script.count_as_read(match.end() - self.at)
                 return self.text.startswith(")", match.end())
         raise Unreadable
 
@@ -186,6 +196,7 @@ class BashLexer(Lexer):
             self.heredocs.append((command, operator, target))
 
     def skip_lines(self) -> None:
+        """Move past blanks, comments and newlines, and read the heredocs that follow those."""
         self.take(BLANKS)
         while self.skip("\n"):
             for command, operator, delimiter in self.heredocs:
@@ -194,9 +205,22 @@ class BashLexer(Lexer):
             self.take(BLANKS)
 
     def read_heredoc(self, operator: str, delimiter: Word) -> Word:
+        body = self.read_heredoc_body(operator, delimiter)
+        is_quoted = delimiter.raw != delimiter.value
+        if is_quoted:
+            return body
+        # The shell expands an unquoted heredoc, and so runs the substitutions in it.
+        lexer = BashLexer(body.as_script("bash"))
+        lexer.commands = self.commands
+        expanded = Word(lexer.script, 0, may_hold_spaces=True)
+        lexer.read_expanding(expanded, quote="")
+        return expanded.close(lexer.at)
+
+    def read_heredoc_body(self, operator: str, delimiter: Word) -> Word:
         start = end = self.at
         while end < len(self.text):
-            self.at = self.text.find("\n", end) + 1 or len(self.text)
+            newline = self.text.find("\n", end)
+            self.at = newline + 1 if newline >= 0 else len(self.text)
             line = self.text[end : self.at]
             if operator.endswith("-"):
                 line = line.lstrip("\t")
@@ -206,33 +230,26 @@ class BashLexer(Lexer):
                 self.at -= len(line) - len(delimiter.value)  # Bash lets `EOF)` end `$(cat <<EOF`.
                 break
             end = self.at
-        body = verbatim(self.script, start, end)
-        if delimiter.raw != delimiter.value:
-            return body
-        lexer = BashLexer(body.as_script("bash"))
-        lexer.commands = self.commands
-        expanded = Word(lexer.script, 0)
-        expanded.may_split = True
-        lexer.read_expanding(expanded, "")
-        return expanded.close(lexer.at)
+        return verbatim(self.script, start, end)
 
     def read_word(self) -> Word:
         word = Word(self.script, self.at)
         while True:
             start = self.at
             if text := self.take(UNQUOTED_TEXT):
-                word.pieces.append((text, start, self.at, ""))
-                if text[-1] in "=?*+@!" and self.skip("("):  # An array, or an extended glob.
+                word.add(text, start, self.at)
+                # Parentheses belong to the word in an array, `a=(b)`, and in a glob, `!(b)`.
+                if text[-1] in "=?*+@!" and self.skip("("):
                     self.read_operands(")")
-                    word.pieces.append((UNKNOWN, start + len(text), self.at, ""))
+                    word.add(UNKNOWN, start + len(text), self.at)
             elif self.skip("'"):
-                word.pieces.append((self.take_until("'"), start + 1, self.at - 1, "'"))
+                word.add(self.take_until("'"), start + 1, self.at - 1, "'")
             elif self.skip('"') or self.skip('$"'):
                 self.read_expanding(word, '"')
             elif self.skip("$'"):
                 self.read_c_string(word)
             elif self.sees(("\\", "$", "`")) or (start == word.start and self.sees(("<(", ">("))):
-                word.pieces.append((self.read_special(None), start, self.at, ""))
+                word.add(self.read_special(escapable=None), start, self.at)
             else:
                 return word.close(self.at)
 
@@ -241,20 +258,25 @@ class BashLexer(Lexer):
         while self.peek() != quote:
             start = self.at
             text = self.take(QUOTED_TEXT) or self.read_special("$`\\" + quote)
-            word.pieces.append((text, start, self.at, quote))
+            word.add(text, start, self.at, quote)
         self.at += len(quote)
 
     def read_c_string(self, word: Word) -> None:
+        """Read to the end of a string that began with `$'`."""
         while not self.skip("'"):
             start = self.at
             if self.skip("\\"):
                 text = C_ESCAPES.get(self.read_character(), UNKNOWN)
             else:
                 text = self.take(QUOTED_TEXT) or self.read_character()
-            word.pieces.append((text, start, self.at, "$'"))
+            word.add(text, start, self.at, "$'")
 
     def read_special(self, escapable: str | None) -> str:
-        """Read one escape, expansion or character. Outside quotes, anything is `escapable`."""
+        """Read one escape, expansion or character, and return its value.
+
+        Within quotes, a backslash escapes only the characters in `escapable`. Outside quotes
+        that is None, and a backslash escapes any character.
+        """
         if self.skip("\\\n") or self.skip("\\\r\n"):
             return ""
         character = self.read_character()
@@ -263,7 +285,9 @@ class BashLexer(Lexer):
         if character == "`":
             self.read_backticks(escapable or "$`\\")
         elif (character == "$" or not escapable) and self.skip("("):
-            outer_heredocs, self.heredocs = self.heredocs, []
+            # This is `$(`, `<(` or `>(`. A newline in it starts no body of an outer heredoc.
+            outer_heredocs = self.heredocs
+            self.heredocs = []
             self.read_parentheses()
             self.heredocs = outer_heredocs
         elif character == "$" and self.skip("{"):
@@ -273,6 +297,7 @@ class BashLexer(Lexer):
         return UNKNOWN
 
     def read_braces(self, escapable: str | None) -> None:
+        """Read to the end of an expansion that began with `${`."""
         self.descend()
         while not self.skip("}"):
             if self.skip('"'):
@@ -280,16 +305,16 @@ class BashLexer(Lexer):
             elif not escapable and self.skip("'"):
                 self.take_until("'")
             elif not self.take(QUOTED_TEXT):
-                self.read_special(escapable and escapable + "}")
+                self.read_special(escapable + "}" if escapable else None)
         self.ascend()
 
     def read_backticks(self, escapable: str) -> None:
-        body = Word(self.script, self.at)
-        body.may_split = True
+        body = Word(self.script, self.at, may_hold_spaces=True)
         while not self.skip("`"):
             start = self.at
             text = self.take(QUOTED_TEXT) or self.read_character()
             if text == "\\" and self.peek() in escapable:
                 text = self.read_character()
-            body.pieces.append((text, start, self.at, ""))
-        self.commands += commands(body.close(self.at - 1).as_script("bash"))
+            body.add(text, start, self.at)
+        body.close(self.at - 1)
+        self.commands += commands(body.as_script("bash"))

@@ -1,4 +1,4 @@
-"""Every program that a line would start, through any wrappers and nested shells."""
+"""List every program that a line would start, through any wrappers and nested shells."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from uv_gate.shell.wrappers import inner_commands, inner_script
 
 
 class Call:
-    """A program with its arguments, and the call that starts it if the shell itself does not."""
+    """A call is a program with its arguments. `sudo ls` has two, and `sudo` is the `caller`."""
 
     def __init__(self, words: list[Word], command: Command, caller: "Call | None") -> None:
         self.words = words
@@ -20,22 +20,41 @@ class Call:
             raise OverLimit
 
     def callers(self) -> Iterator["Call"]:
-        """From the nearest outwards."""
+        """Yield the calls that start this one, from the nearest outwards."""
         caller = self.caller
         while caller:
             yield caller
             caller = caller.caller
 
+    def is_run_by(self, *programs: str) -> bool:
+        return any(caller.program in programs for caller in self.callers())
+
+    @property
+    def cd_target(self) -> str:
+        """Return the folder that the call changes into, or "" if it names none."""
+        if self.program in ("cd", "set-location", "pushd") and len(self.words) > 1:
+            return self.words[-1].value
+        return ""
+
+
+def calls_in(line: str, dialect: str) -> list[Call]:
+    """Return the calls of a "bash" or "powershell" line. A line that cannot be read has none."""
+    try:
+        return calls(Script(line, dialect))
+    except (Unreadable, OverLimit, RecursionError):
+        return []
+
 
 def calls(script: Script, caller: Call | None = None) -> list[Call]:
+    """Return the calls of a script, or raise Unreadable or OverLimit."""
     found: list[Call] = []
-    for command in lex(script):
-        collect(Call(command.words, command, caller), found)
+    for command in _commands(script):
+        found += _with_inner_calls(Call(command.words, command, caller))
     return found
 
 
-def lex(script: Script) -> list[Command]:
-    # Most lines are bash, and every import is paid for before every command.
+def _commands(script: Script) -> list[Command]:
+    # Most lines are bash, so the other lexers are imported only when they are needed.
     if script.dialect == "powershell":
         from uv_gate.shell import powershell
 
@@ -47,28 +66,33 @@ def lex(script: Script) -> list[Command]:
     return bash.commands(script)
 
 
-def collect(call: Call, found: list[Call]) -> None:
-    found.append(call)
-    for words in filter(None, inner_commands(call.program, call.words)):
+def _with_inner_calls(call: Call) -> list[Call]:
+    found = [call]
+    for words in inner_commands(call.program, call.words):
+        if not words:
+            continue
         command = call.command
         if call.program in ("find", "xargs"):  # Their command is no step of the shell's list.
             command = Command(command.script, words[0].start)
-            command.words, command.end = words, words[-1].end
-        collect(Call(words, command, call), found)
-    if script := inner_script(call.program, call.words, standard_input(call.command)):
+            command.words = words
+            command.end = words[-1].end
+        found += _with_inner_calls(Call(words, command, caller=call))
+    if script := inner_script(call.program, call.words, _standard_input(call.command)):
         try:
-            found += calls(script, call)
+            return found + calls(script, caller=call)
         except Unreadable:
-            return  # That shell will fail, but the rest of the line still runs.
+            pass  # That shell will fail, but the rest of the line still runs.
+    return found
 
 
-def standard_input(command: Command) -> Word | None:
-    """The text that the command reads, where the line spells it out."""
-    feeder = command.previous
-    if command.stdin or not feeder or feeder.separator != "|":
+def _standard_input(command: Command) -> Word | None:
+    """Return the text that the command reads, if the line spells it out."""
+    producer = command.previous
+    if command.stdin or not producer or producer.separator != "|":
         return command.stdin
-    words = [word.value for word in feeder.words]
-    if words in ([], ["cat"], ["cat", "-"]):
-        return feeder.stdin
-    prints = words[0] in ("echo", "printf") and len(words) > 1
-    return joined(feeder.words[1:]) if prints else None
+    match [word.value for word in producer.words]:
+        case [] | ["cat"] | ["cat", "-"]:  # A PowerShell string has no words.
+            return producer.stdin
+        case ["echo" | "printf", _, *_]:
+            return joined(producer.words[1:])
+    return None

@@ -1,4 +1,4 @@
-"""Finds the commands in the text given to `cmd /c`."""
+"""Find the commands in the text given to `cmd /c`."""
 
 from uv_gate.shell.syntax import Command, Lexer, Script, Unreadable, Word
 
@@ -11,13 +11,15 @@ TEXT = r'[^ \t\r\n&|<>"^]+'
 
 def commands(script: Script) -> list[Command]:
     lexer = Lexer(script)
+    previous = None
     while True:
         lexer.take(BEFORE_A_COMMAND)
         if not lexer.peek():
             return [command for command in lexer.commands if command.words]
         command = read_command(lexer)
-        command.follow(lexer.commands[-1] if lexer.commands else None)
+        command.follow(previous)
         lexer.commands.append(command)
+        previous = command
 
 
 def read_command(lexer: Lexer) -> Command:
@@ -28,12 +30,12 @@ def read_command(lexer: Lexer) -> Command:
         if lexer.peek() in "&|\n":
             break
         if operator := lexer.take(REDIRECT):
-            if "&" not in operator:
+            if "&" not in operator:  # A file's name follows, except in `2>&1`.
                 lexer.take(BLANKS)
                 read_word(lexer)
         else:
             command.words.append(read_word(lexer))
-            command.words[-1].lead = command.end
+            command.words[-1].blanks_start = command.end
     if command.end == command.start:
         raise Unreadable
     command.separator = lexer.take(SEPARATOR)
@@ -45,8 +47,10 @@ def read_word(lexer: Lexer) -> Word:
     while True:
         start = lexer.at
         if lexer.skip('"'):
-            word.pieces.append((lexer.take_until('"'), start + 1, lexer.at - 1, '"'))
-        elif text := lexer.read_character() if lexer.skip("^") else lexer.take(TEXT):
-            word.pieces.append((text, start, lexer.at, ""))
+            word.add(lexer.take_until('"'), start + 1, lexer.at - 1, '"')
+        elif lexer.skip("^"):  # The caret escapes the next character.
+            word.add(lexer.read_character(), start, lexer.at)
+        elif text := lexer.take(TEXT):
+            word.add(text, start, lexer.at)
         else:
             return word.close(lexer.at)

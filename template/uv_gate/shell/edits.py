@@ -1,4 +1,4 @@
-"""Changes parts of a line, and leaves the rest exactly as it was written."""
+"""Change parts of a line, and leave the rest exactly as it was written."""
 
 import re
 from itertools import accumulate
@@ -6,11 +6,11 @@ from itertools import accumulate
 from uv_gate.shell.syntax import Command, Script, Word
 
 DO_NOTHING = {"bash": "true", "powershell": "Out-Null", "cmd": "cd ."}
-UP_TO_NEXT_COMMAND = r"(?:[^\S\n]|[\\`]\r?\n|&&?|;)*(?:#.*)?\s*"
+_UP_TO_NEXT_COMMAND = r"(?:[^\S\n]|[\\`]\r?\n|&&?|;)*(?:#.*)?\s*"
 
 
 class Edit:
-    """New text for a stretch of a script. The text must need no quoting but for its spaces."""
+    """An edit has new text for a stretch of a script. Only its spaces may need quoting."""
 
     def __init__(self, script: Script, start: int, end: int, text: str = "") -> None:
         self.script = script
@@ -20,9 +20,10 @@ class Edit:
 
 
 class Fix:
-    """What is wrong with a call, and the `edits` that mend it: None if none can.
+    """A fix says what is wrong with a call, and has the edits that correct it.
 
-    With an empty list, the whole command is needless and goes.
+    `edits` is None if no corrected line can be offered. It is empty if the whole command is
+    needless, and is to be removed.
     """
 
     def __init__(self, cause: str, edits: list[Edit] | None) -> None:
@@ -30,55 +31,60 @@ class Fix:
         self.edits = edits
 
 
-def replace(words: list[Word], text: str = "") -> list[Edit]:
-    """Put `text` in place of the words. Redirections among them stay."""
-    edits = [Edit(word.script, word.lead, word.end) for word in words]
-    if text:
-        edits[0] = Edit(words[0].script, words[0].start, words[0].end, text)
-    return edits
+def delete(words: list[Word]) -> list[Edit]:
+    """Delete the words, each with the blanks before it. Redirections among them stay."""
+    return [Edit(word.script, word.blanks_start, word.end) for word in words]
+
+
+def replace(words: list[Word], text: str) -> list[Edit]:
+    """Put `text` in place of the first word, and delete the others."""
+    first, *others = words
+    return [Edit(first.script, first.start, first.end, text), *delete(others)]
 
 
 def remove(commands: list[Command]) -> list[Edit]:
     """Take commands out of their lists, as though each had succeeded."""
     edits = []
-    pending = set(commands)
+    removed = set(commands)
     for first in commands:
-        if first not in pending:
-            continue
+        if first.previous in removed:
+            continue  # It goes together with the command before it.
         last = first
-        while (following := last.next) and following.separator != "|":
-            never_runs = last.separator == "||"
-            if not never_runs and (following not in pending or last.separator == "|"):
-                break
-            pending.discard(following)
-            last = following
-        edits.append(remove_span(first, last))
+        while last.next in removed:
+            last = last.next
+        edits.append(_remove_run(first, last))
     return edits
 
 
-def remove_span(first: Command, last: Command) -> Edit:
-    script, previous = first.script, first.previous
-    before = previous.separator if previous else ""
-    if not {before, last.separator} & {"|", "|&", "||"}:
-        # A keyword, a comment or a heredoc's body may lie between two commands.
-        adjoins = previous and not script.text[previous.end : first.start].strip(" \t\r\n\\`;&")
-        if previous and adjoins and (before == "&&" or not last.next):
+def _remove_run(first: Command, last: Command) -> Edit:
+    """Remove adjacent commands with one separator, or else put a no-op in their place."""
+    script = first.script
+    previous = first.previous
+    separator_before = previous.separator if previous else ""
+    no_op = Edit(script, first.start, last.end, DO_NOTHING[script.dialect])
+    if {separator_before, last.separator} & {"|", "|&", "||"}:
+        return no_op
+    if previous and (separator_before == "&&" or not last.next):
+        # A keyword, a comment or a heredoc's body may lie between two commands, and must stay.
+        between = script.text[previous.end : first.start]
+        if not between.strip(" \t\r\n\\`;&"):
             return Edit(script, previous.end, last.end)
-        if last.next and (gap := re.compile(UP_TO_NEXT_COMMAND).match(script.text, last.end)):
-            return Edit(script, first.start, min(gap.end(), last.next.start))
-    return Edit(script, first.start, last.end, DO_NOTHING[script.dialect])
+    if last.next and (gap := re.compile(_UP_TO_NEXT_COMMAND).match(script.text, last.end)):
+        return Edit(script, first.start, min(gap.end(), last.next.start))
+    return no_op
 
 
 def apply(line: str, edits: list[Edit]) -> str:
-    parts, done = [], 0
-    for edit in sorted(map(in_line, edits), key=lambda edit: (edit.start, -edit.end)):
-        if edit.start >= done:  # Otherwise it lies in text that is already gone.
-            parts += [line[done : edit.start], edit.text]
-        done = max(done, edit.end)
-    return "".join(parts) + line[done:]
+    parts = []
+    position = 0
+    for edit in sorted(map(_in_whole_line, edits), key=lambda edit: (edit.start, -edit.end)):
+        if edit.start >= position:  # Otherwise it lies in text that is already gone.
+            parts += [line[position : edit.start], edit.text]
+        position = max(position, edit.end)
+    return "".join(parts) + line[position:]
 
 
-def in_line(edit: Edit) -> Edit:
+def _in_whole_line(edit: Edit) -> Edit:
     """Carry an edit of a nested script out through the quotes around it."""
     while word := edit.script.source:
         edit = within(word, edit.start, edit.end, edit.text)
@@ -86,25 +92,27 @@ def in_line(edit: Edit) -> Edit:
 
 
 def within(word: Word, start: int, end: int, text: str = "") -> Edit:
-    """The edit that puts `text` in place of `word.value[start:end]`."""
-    start, _, first_quote = locate(word, start)
-    _, end, last_quote = locate(word, end - 1)
-    if " " in text and not first_quote and not word.may_split:
+    """Return the edit that puts `text` in place of `word.value[start:end]`."""
+    written_start, _, first_quote = _locate(word, start)
+    _, written_end, last_quote = _locate(word, end - 1)
+    if " " in text and not first_quote and not word.may_hold_spaces:
         text = f'"{text}"'
     if first_quote != last_quote:
-        text += first_quote[-1:] + last_quote
-    return Edit(word.script, start, end, text)
+        # The edit swallows the end of one quote and the start of another, so it writes both anew.
+        text += first_quote.removeprefix("$") + last_quote
+    return Edit(word.script, written_start, written_end, text)
 
 
-def locate(word: Word, index: int) -> tuple[int, int, str]:
-    """Where one character of a word's value was written, and within which quote."""
+def _locate(word: Word, index: int) -> tuple[int, int, str]:
+    """Return the start and end in the script of `word.value[index]`, and the quote around it."""
     from bisect import bisect_right  # Only a refused line pays for this import.
 
-    if word.offsets is None:
-        word.offsets = list(accumulate((len(piece[0]) for piece in word.pieces), initial=0))
-    number = bisect_right(word.offsets, index) - 1
+    if word.piece_offsets is None:
+        lengths = (len(text) for text, _, _, _ in word.pieces)
+        word.piece_offsets = list(accumulate(lengths, initial=0))
+    number = bisect_right(word.piece_offsets, index) - 1
     text, start, end, quote = word.pieces[number]
-    if len(text) != end - start:  # An escape or an expansion.
+    if len(text) != end - start:  # The piece is an escape or an expansion, which has no parts.
         return start, end, quote
-    start += index - word.offsets[number]
+    start += index - word.piece_offsets[number]
     return start, start + 1, quote

@@ -1,41 +1,49 @@
-"""Each `git clean` in a line that also removes ignored files, as a dry run."""
+"""Turn each `git clean` of a line that also removes ignored files into a dry run."""
 
 from collections.abc import Iterator
 
-from uv_gate.shell.calls import calls
-from uv_gate.shell.options import arguments, leading_options
-from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable, Word
+from uv_gate.shell.calls import calls_in
+from uv_gate.shell.options import arguments, flags_of, leading_options, operands_of
+from uv_gate.shell.syntax import UNKNOWN, Word
 from uv_gate.shell.wrappers import GIT_VALUED
 
 _KEPT_FLAGS = ("-d", "-f", "--force", "-x", "-X")
 
 
-def dry_runs(line: str, dialect: str) -> Iterator[tuple[list[str], list[str]]]:
-    """The folders that lead to where it runs, and arguments for git that remove nothing."""
-    try:
-        started = calls(Script(line, dialect))
-    except (Unreadable, OverLimit, RecursionError):
-        return
-    moves: list[str] = []
-    for call in started:
-        if call.program in ("cd", "set-location", "pushd"):
-            moves += [word.value for word in call.words[1:]][-1:]
+class DryRun:
+    """With these `arguments`, git lists what a `git clean` would remove, and removes nothing."""
+
+    def __init__(self, cd_targets: list[str], arguments: list[str]) -> None:
+        self.cd_targets = cd_targets
+        """These lead, one after the other, to the folder in which the command runs."""
+        self.arguments = arguments
+
+
+def dry_runs(line: str, dialect: str) -> Iterator[DryRun]:
+    cd_targets = []
+    for call in calls_in(line, dialect):
+        if call.cd_target:
+            cd_targets.append(call.cd_target)
         elif call.program == "git":
             options, words = leading_options(call.words, GIT_VALUED)
-            if words and words[0].value == "clean" and (dry_run := _dry_run(words)):
-                yield [*moves, options["-C"].value if "-C" in options else "."], dry_run
+            if words and words[0].value == "clean" and (dry_run := _dry_run_arguments(words)):
+                folder = options["-C"].value if "-C" in options else "."
+                yield DryRun([*cd_targets, folder], dry_run)
 
 
-def _dry_run(words: list[Word]) -> list[str]:
-    """Built from known parts alone, since a word such as `--no-dry-run` would undo `-n`."""
+def _dry_run_arguments(words: list[Word]) -> list[str]:
+    """Build them from known parts alone, since a word such as `--no-dry-run` would undo `-n`."""
     given = list(arguments(words, "-e --exclude"))
-    flags = [flag for each in given for flag in each.flags]
-    if not {"-x", "-X"} & {*flags} or {"-n", "--dry-run"} & {*flags}:
+    flags = flags_of(given)
+    if not flags & {"-x", "-X"} or flags & {"-n", "--dry-run"}:
         return []
-    patterns = [each.value for each in given if {"-e", "--exclude"} & {*each.flags}]
-    places = [each.value for each in given if not each.flags]
-    return [
-        *("clean", "-n", *(flag for flag in flags if flag in _KEPT_FLAGS)),
-        *(f"--exclude={pattern}" for pattern in patterns if UNKNOWN not in pattern),
-        *("--", *([] if UNKNOWN in "".join(places) else places)),
-    ]
+    dry_run = ["clean", "-n"]
+    for argument in given:
+        # A flag may be given twice: `-ff` also removes nested repositories.
+        dry_run += [flag for flag in argument.flags if flag in _KEPT_FLAGS]
+        if argument.option in ("-e", "--exclude") and UNKNOWN not in argument.value:
+            dry_run.append(f"--exclude={argument.value}")
+    pathspecs = operands_of(given)
+    if any(UNKNOWN in pathspec for pathspec in pathspecs):
+        return dry_run  # Only the shell knows that path, so it may be any.
+    return [*dry_run, "--", *pathspecs]

@@ -1,31 +1,35 @@
-"""Advice on pip and `uv pip`: the uv command, with only the options that it understands."""
+"""Advice on pip and `uv pip`.
+
+A corrected line is offered for the common options: those that uv spells as pip does, and those
+that it does not need. With any other option, the agent is only told which command to use.
+"""
 
 import re
 
+from uv_gate.shell import python
 from uv_gate.shell.calls import Call
-from uv_gate.shell.edits import Edit, Fix, replace
-from uv_gate.shell.options import Argument, arguments, leading_options
+from uv_gate.shell.edits import Fix, delete, replace
+from uv_gate.shell.options import Argument, arguments, flags_of, operands_of
+from uv_gate.shell.project import UvCommands
 from uv_gate.shell.syntax import Word
 from uv_gate.shell.wrappers import UV_VALUED
 
-INSTALL = (
+_INSTALL = (
     "`pip install` and `uv pip install` bypass `pyproject.toml` and `uv.lock`. Add a dependency "
-    "with `uv add` (`--dev` for a tool), or try one with `uv run --with PACKAGE`."
+    "with `uv add` (`--dev` for a tool), try one with `uv run --with PACKAGE`, or install those "
+    "that are already listed with `uv sync`."
 )
-SYNC = (
-    "`uv sync` installs the project as `uv.lock` has it, which pip and `uv pip` ignore. "
-    "It takes `--extra NAME` and `--group NAME`."
+_SYNC = (
+    "pip and `uv pip` ignore `uv.lock`. Install the project with `uv sync`, which takes "
+    "`--extra NAME` and `--group NAME`."
 )
-UNINSTALL = (
+_UNINSTALL = (
     "Uninstalling leaves a package in `pyproject.toml` and `uv.lock`. Name it to `uv remove`, "
     "or run `uv sync` to drop what is not listed there."
 )
-OUTSIDE = "pip would work on another environment than the project's: use uv's own command."
-NO_TWIN = "pip would run outside uv, which has no such command of its own: run pip with `uvx`."
-SETUP = (
-    "uv creates the project's environment on `uv sync` or `uv run`, and needs no pip in it. "
-    "For a throwaway environment, use `uv run --isolated --with PACKAGE`."
-)
+_OUTSIDE = "pip would work on another environment than the project's. Use `{command}`."
+_OTHER_MANAGER = "pip would change the environment, but not the project's list of dependencies."
+_OTHER_OPTIONS = "Not every option of pip works there: see that command's `--help`."
 
 VALUED = UV_VALUED + (
     " -r --requirement --requirements -c --constraint --constraints -e --editable -t --target "
@@ -37,190 +41,149 @@ VALUED = UV_VALUED + (
     "--keyring-provider --prerelease --resolution --index-strategy --exclude-newer --overrides "
     "-P --upgrade-package --reinstall-package --torch-backend"
 )
-QUERY_VALUED = "--format --exclude --path -i --index-url --python --directory --project"
+_QUERIES = ("list", "show", "freeze", "check")
+_CHANGES = ("install", "uninstall", "sync")
+_INSTALLERS = {"pip", "setuptools", "wheel"}
 
-
-def same(flags: str) -> dict[str, str]:
-    return {flag: flag for flag in flags.split()}
-
-
-# For each uv command, the options that it takes from pip, and its spelling of them.
-# An empty spelling drops the option but keeps its value.
-GENERAL = same("-q --quiet -v --verbose -h --help --directory --project --offline")
-RESOLVING = {
-    **GENERAL,
-    **same("-i --index-url --extra-index-url --index --default-index -f --find-links --no-index"),
-    **same("--trusted-host -C --config-setting --config-settings --no-build-isolation"),
-    **same("--prerelease --resolution --index-strategy --exclude-newer -P --upgrade-package"),
-    **same("--reinstall --reinstall-package"),
-    "--pre": "--prerelease allow",
-    "--force-reinstall": "--reinstall",
+_GENERAL = {"-q", "--quiet", "-v", "--verbose", "--directory", "--project", "--offline"}
+_INDEXES = {"-i", "--index-url", "--extra-index-url", "--index", "-f", "--find-links", "--no-index"}
+_REQUIREMENTS = {"-r", "--requirement", "--requirements"}
+_UPGRADE = {"-U", "--upgrade"}
+SHARED_OPTIONS = {
+    "uv add": _GENERAL | _INDEXES | _REQUIREMENTS | {"-c", "--constraint", "--constraints"},
+    "uv sync": _GENERAL | _INDEXES | {"--extra", "--all-extras", "--group"},
+    "uv remove": _GENERAL,
 }
-REQUIREMENTS = same("-r --requirement --requirements -c --constraint --constraints")
-OPTIONS = {
-    "add": {**RESOLVING, **REQUIREMENTS, "-e": "", "--editable": ""},
-    "sync": {**RESOLVING, **same("--extra --all-extras --group")},
-    "remove": GENERAL,
-    "pip install": {
-        **RESOLVING,
-        **REQUIREMENTS,
-        **same("-e --editable -U --upgrade -t --target --prefix --dry-run --no-deps"),
-        **same("-p --python --python-version --no-binary --only-binary"),
-    },
-    "pip list": {
-        **GENERAL,
-        **same("--outdated --format --exclude -e --editable --exclude-editable"),
-        "-o": "--outdated",
-    },
-    "pip show": {**GENERAL, **same("-f --files")},
-    "pip freeze": {**GENERAL, **same("--exclude --exclude-editable --path")},
-    "pip check": GENERAL,
+"""Each uv command takes these options as they were given to pip."""
+_NEEDLESS_OPTIONS = _UPGRADE | {
+    *("-q", "--quiet", "-y", "--yes", "--user", "--system", "--break-system-packages"),
+    *("--no-cache-dir", "--disable-pip-version-check", "--no-input", "--progress-bar"),
+    *("--root-user-action", "--no-warn-script-location", "-p", "--python"),
 }
+"""These are left out of the corrected line, unless its command shares them."""
 
 
-def fix(call: Call, head: list[Word], under_uv: bool) -> Fix | None:
-    """Advice on a call whose first words, `head`, spell pip."""
-    words = call.words[len(head) - 1 :]
-    options, rest = leading_options(words, VALUED)
-    action = rest[0].value if rest else ""
-    if action in ("install", "uninstall"):
-        return change(with_wrappers(call, head), action, words, rest[0])
-    if f"pip {action}" in OPTIONS:
-        given = [a for a in arguments(words, QUERY_VALUED) if a.words[0] is not rest[0]]
-        head = [*with_wrappers(call, head), rest[0]]
-        return Fix(OUTSIDE, rewrite(head, f"pip {action}", given))
-    if under_uv:
+def fix(call: Call, pip_words: list[Word], project: UvCommands) -> Fix | None:
+    """Advise on a call in which `pip_words` name pip. A rare subcommand passes."""
+    others = [word for word in call.words if word not in pip_words]
+    given = list(arguments([call.words[0], *others], VALUED))
+    subcommand = next((argument for argument in given if not argument.flags), None)
+    if not subcommand or flags_of(given) & {"-h", "--help"}:
         return None
-    if options.keys() & {"-V", "--version"}:
-        return Fix(OUTSIDE, replace(call.words, "uv --version"))
-    return Fix(NO_TWIN, replace(head, "uvx pip"))
+    given.remove(subcommand)
+    wrapper = _wrapper_words(call)
+    head = [*wrapper, *pip_words, *subcommand.words]
+    advice = _fix_subcommand(call, subcommand.value, head, given, project)
+    if advice and any(word.value.startswith("-") for word in wrapper):
+        return Fix(advice.cause, edits=None)  # An option such as `--directory` would be lost.
+    return advice
 
 
-def fix_uv_pip(call: Call) -> Fix | None:
-    _, pip = leading_options(call.words, UV_VALUED)
-    if not pip or pip[0].value != "pip":
-        return None
-    _, rest = leading_options(pip, UV_VALUED)
-    if not rest or rest[0].value not in ("install", "uninstall", "sync"):
-        return None
-    words = [word for word in call.words if word is not pip[0]]
-    given = list(arguments(words, VALUED))
-    if spares_project(given) or has(given, "-h", "--help"):
-        return None
-    return change([*with_wrappers(call, words[:1]), pip[0]], rest[0].value, words, rest[0])
-
-
-def with_wrappers(call: Call, head: list[Word]) -> list[Word]:
-    """Add a `sudo` or `uv run` just before pip, since the uv command must do without them."""
+def _wrapper_words(call: Call) -> list[Word]:
+    """Return the words of a `sudo` or `uv run` just before pip. uv's command does without them."""
+    outermost = call
     for caller in call.callers():
         if caller.command is not call.command or caller.program not in ("sudo", "uv", "uvx"):
             break
-        own = caller.words[: caller.words.index(head[0])]
-        place = [a for a in arguments(own, UV_VALUED) if has([a], "--directory", "--project")]
-        kept = {word for argument in place for word in argument.words}
-        head = [word for word in own if word not in kept] + head
-    return head
+        outermost = caller
+    return outermost.words[: -len(call.words)]
 
 
-def has(given: list[Argument], *flags: str) -> bool:
-    return any(flag in flags for argument in given for flag in argument.flags)
+def _fix_subcommand(
+    call: Call, subcommand: str, head: list[Word], given: list[Argument], project: UvCommands
+) -> Fix | None:
+    """`head` has the words that the right command replaces, and `given` has the others."""
+    if subcommand not in _QUERIES + _CHANGES:
+        return None
+    if subcommand in _QUERIES or _leaves_the_project_alone(given):
+        return _as_uv_pip(call, subcommand, head, project)
+    if subcommand == "install" and _asks_only_for_installers(given):
+        return python.fix_setup(call, project)
+    if not project.uses_uv:
+        return _for_another_manager(subcommand, head, given, project)
+    if subcommand == "install":
+        return _install(head, given)
+    if subcommand == "uninstall":
+        return _rewrite(_UNINSTALL, head, "uv remove", given, SHARED_OPTIONS["uv remove"])
+    return Fix(_SYNC, edits=None)
 
 
-def spares_project(given: list[Argument]) -> bool:
-    """Whether it installs nothing, or into a place that is not the project's environment."""
-    interpreters = [argument.value for argument in given if has([argument], "-p", "--python")]
-    return has(given, "--dry-run", "-t", "--target", "--prefix") or any(
-        re.search(r"[/\\]", path) and ".venv" not in path for path in interpreters
-    )
+def _leaves_the_project_alone(given: list[Argument]) -> bool:
+    """Return whether pip installs nothing, or into a place that is not the project's."""
+    if flags_of(given) & {"--dry-run", "-t", "--target", "--prefix"}:
+        return True
+    pythons = [argument.value for argument in given if argument.option in ("-p", "--python")]
+    return any("/" in path.replace("\\", "/") and ".venv" not in path for path in pythons)
 
 
-def change(head: list[Word], action: str, words: list[Word], verb: Word) -> Fix:
-    head = [*head, verb]
-    given = [a for a in arguments(words, VALUED) if a.words[0] is not verb]
-    if action == "uninstall":
-        from_file = has(given, "-r", "--requirement", "--requirements")
-        return Fix(UNINSTALL, None if from_file else rewrite(head, "remove", given))
-    if action == "sync":
-        files = [word for argument in given if not argument.flags for word in argument.words]
-        return Fix(SYNC, rewrite(head + files, "sync", [a for a in given if a.flags]))
-    if spares_project(given):
-        return Fix(OUTSIDE, rewrite(head, "pip install", given))
-    return install(head, given)
-
-
-def install(head: list[Word], given: list[Argument]) -> Fix:
-    wanted = requested(given)
-    project = [a for a in wanted if is_the_project(a)]
-    tools = installers(wanted)
-    unwanted = {*project, *tools}
-    packages = [a for a in wanted if a not in unwanted]
-    head = head + [word for a in project + tools for word in a.words]
-    given = [a for a in given if a not in unwanted]
-    if not packages and (project or has(given, "--group")):
-        return Fix(SYNC, as_sync(head, given, project))
-    if tools and not packages:
-        return Fix(SETUP, [])
-    return Fix(f"{INSTALL} {SYNC}" if project else INSTALL, as_add(head, given, packages))
-
-
-def requested(given: list[Argument]) -> list[Argument]:
-    """The arguments that name something to install."""
-    sources = ("-e", "--editable", "-r", "--requirement", "--requirements")
-    return [a for a in given if not a.flags or a.flags[-1] in sources]
-
-
-def is_the_project(argument: Argument) -> bool:
-    return bool(re.fullmatch(r"\.[/\\]?(\[[\w ,.-]*\])?|pyproject\.toml", argument.value))
-
-
-def installers(wanted: list[Argument]) -> list[Argument]:
+def _asks_only_for_installers(given: list[Argument]) -> bool:
     """`pip install -U pip setuptools wheel` only prepares an environment."""
-    if not any(a.value == "pip" for a in wanted):
-        return []
-    return [a for a in wanted if a.value in ("pip", "setuptools", "wheel")]
+    names = {source.value for source in _sources(given)}
+    return "pip" in names and names <= _INSTALLERS
 
 
-def as_sync(head: list[Word], given: list[Argument], project: list[Argument]) -> list[Edit]:
-    extras = [name for a in project for name in re.findall(r"[\w.-]+", a.value.partition("[")[2])]
-    command = " --extra ".join(["uv sync", *extras])
-    return replace(head, command) + translate(given, OPTIONS["sync"])
+def _sources(given: list[Argument]) -> list[Argument]:
+    """Return the arguments that name something to install."""
+    options = {"", "-e", "--editable", *_REQUIREMENTS}
+    return [argument for argument in given if argument.option in options]
 
 
-def as_add(head: list[Word], given: list[Argument], packages: list[Argument]) -> list[Edit]:
-    upgrades = [flag for a in given for flag in a.flags if flag in ("-U", "--upgrade")]
-    upgrade = upgrade_option(packages) if len(upgrades) == 1 else "--upgrade"
-    spellings = {**OPTIONS["add"], **dict.fromkeys(upgrades, upgrade)}
-    # uv's `--editable` is given once, applies to every package, and takes only local folders.
-    editable = [a for a in packages if has([a], "-e", "--editable") and "://" not in a.value]
-    command = "uv add --editable" if editable and editable == packages else "uv add"
-    return replace(head, command) + translate(given, spellings)
+def _is_the_project(source: Argument) -> bool:
+    path, _, _extras = source.value.partition("[")
+    return path in (".", "./", ".\\", "pyproject.toml")
 
 
-def upgrade_option(packages: list[Argument]) -> str:
-    """uv's `--upgrade` moves every package in the lock, so name the packages where possible."""
-    names = [re.match(r"\w[\w.-]*+(?=$|[\[<>=!~ ;])", a.value) for a in packages if not a.flags]
-    options = [f"--upgrade-package {name[0]}" for name in names if name]
-    return " ".join(options) if options and len(options) == len(packages) else "--upgrade"
+def _as_uv_pip(call: Call, subcommand: str, head: list[Word], project: UvCommands) -> Fix | None:
+    if call.program == "uv":
+        return None
+    command = f"uv pip {subcommand}"
+    if not project.uses_uv:
+        command = f"{python.launcher_for(call, project)} {command}"
+    return Fix(_OUTSIDE.format(command=command), replace(head, command))
 
 
-def rewrite(head: list[Word], command: str, given: list[Argument]) -> list[Edit]:
-    return replace(head, f"uv {command}") + translate(given, OPTIONS[command])
+def _for_another_manager(
+    subcommand: str, head: list[Word], given: list[Argument], project: UvCommands
+) -> Fix:
+    """Offer a line only for a plain list of packages, which every manager takes."""
+    cause = f"{_OTHER_MANAGER} {project.how_to_add()}"
+    command = {"install": project.add, "uninstall": project.remove}.get(subcommand)
+    if not command or any(map(_is_the_project, given)):
+        return Fix(cause, edits=None)
+    return _rewrite(cause, head, command, given, shared_options=set())
 
 
-def translate(given: list[Argument], spellings: dict[str, str]) -> list[Edit]:
-    """Respell the options that uv has, and drop the others."""
-    edits: list[Edit] = []
+def _install(head: list[Word], given: list[Argument]) -> Fix:
+    sources = _sources(given)
+    # Neither the project itself nor pip belongs among the project's dependencies.
+    left_out = [source for source in sources if _is_the_project(source) or source.value == "pip"]
+    head = head + [word for source in left_out for word in source.words]
+    given = [argument for argument in given if argument not in left_out]
+    if left_out and not _sources(given):
+        command = "uv sync"
+        for source in left_out:
+            _, _, extras = source.value.partition("[")
+            for extra in re.findall(r"[\w.-]+", extras):
+                command += f" --extra {extra}"
+        return _rewrite(_SYNC, head, command, given, SHARED_OPTIONS["uv sync"])
+    command = "uv add"
+    if flags_of(given) & _UPGRADE:
+        # uv's own `--upgrade` would move every package in the lock.
+        for requirement in operands_of(given):
+            if name := re.match(r"\w[\w.-]*+(?=$|[\[<>=!~ ;])", requirement):
+                command += f" --upgrade-package {name[0]}"
+    return _rewrite(_INSTALL, head, command, given, SHARED_OPTIONS["uv add"])
+
+
+def _rewrite(
+    cause: str, head: list[Word], command: str, given: list[Argument], shared_options: set[str]
+) -> Fix:
+    """Put `command` in place of `head`, if each option is either shared or needless."""
+    edits = replace(head, command)
     for argument in given:
-        flags, word = argument.flags, argument.words[0]
-        kept = [spellings[flag] for flag in flags if flag in spellings]
-        if kept == flags:
+        if shared_options >= set(argument.flags):
             continue
-        text = " ".join(kept).strip()
-        if flags[-1] not in spellings:
-            edits += replace(argument.words, text)
-        elif not argument.value or len(argument.words) == 2:
-            edits += replace([word], text)
-        elif word.raw.startswith(option := word.value.removesuffix(argument.value)):
-            end = word.start + len(option)
-            edits.append(Edit(word.script, word.start, end, f"{text} ".lstrip()))
-    return edits
+        if not _NEEDLESS_OPTIONS.issuperset(argument.flags):
+            return Fix(f"{cause} {_OTHER_OPTIONS}", edits=None)
+        edits += delete(argument.words)
+    return Fix(cause, edits)

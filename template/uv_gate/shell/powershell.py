@@ -1,4 +1,4 @@
-"""Finds the commands in a PowerShell script, inside expressions and script blocks too."""
+"""Find the commands in a PowerShell script, inside expressions and script blocks too."""
 
 import re
 
@@ -14,6 +14,7 @@ VARIABLE = r"\$(?:\{[^}]*\}?|[\w:?]+)"
 HERE_STRING = r"""@['"][^\S\n]*\n"""
 ARGUMENT_TEXT = r"""[^\s;&|(){}'"`$@]+"""
 OPERAND_TEXT = r"\w+"
+IN_KEYWORD = r"(?i)in\b"
 QUOTED_TEXT = r"""[^'"`$\n]+"""
 REST_OF_COMMAND = r"[^\n|]*"
 
@@ -26,7 +27,8 @@ KEYWORDS = BEFORE_LABELS | {
     *("if", "elseif", "else", "for", "foreach", "while", "do", "until", "try", "catch"),
     *("finally", "trap", "function", "filter", "param", "begin", "process", "end"),
 }
-REMOTE_PARAMETERS = ("-comp", "-cn", "-session", "-hostname", "-vm", "-container", "-connection")
+# A script block that is given to one of these is meant for another machine.
+REMOTE_PROGRAMS = {"invoke-command", "icm", "ssh", "docker", "kubectl"}
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -36,19 +38,12 @@ def commands(script: Script) -> list[Command]:
     return lexer.commands
 
 
-def runs_elsewhere(words: list[Word]) -> bool:
-    """Whether the command sends its script block to another machine."""
-    if words[0].program not in ("invoke-command", "icm"):
-        return words[0].program in ("ssh", "docker", "kubectl") and words[-1].raw.startswith("{")
-    names_a_computer = len(words) > 2 and not words[1].raw.startswith(("-", "{"))
-    return names_a_computer or any(w.value.lower().startswith(REMOTE_PARAMETERS) for w in words)
-
-
 class PowerShellLexer(Lexer):
     def __init__(self, script: Script) -> None:
         super().__init__(script)
         self.text = self.text.translate(STRAIGHT_QUOTES)
         self.functions: set[str] = set()
+        """A call of a function that the script defines starts no program of that name."""
 
     def skip_blanks(self) -> None:
         self.take(BLANKS)
@@ -56,7 +51,10 @@ class PowerShellLexer(Lexer):
             raise Unreadable
 
     def read_list(self, closer: str, *, labels: bool = False) -> None:
-        """Read statements up to and including `closer`; "" is the end of the text."""
+        """Read statements up to and including `closer`; "" is the end of the text.
+
+        With `labels`, a bare word names no command, as in the table `@{ python = 1 }`.
+        """
         previous = None
         while True:
             self.skip_blanks()
@@ -87,10 +85,11 @@ class PowerShellLexer(Lexer):
     def read_statement(self, command: Command) -> None:
         start = self.at
         name = self.take(NAME).lower()
-        piped = command.previous and command.previous.separator == "|"
+        # After a pipe, `foreach` is the command ForEach-Object and no keyword.
+        is_piped = command.previous is not None and command.previous.separator == "|"
         if name in BEFORE_A_PIPELINE:
             self.read_value(command)
-        elif name in KEYWORDS and not piped:
+        elif name in KEYWORDS and not is_piped:
             if name in ("function", "filter"):
                 self.skip_blanks()
                 self.functions.add(self.take(NAME).lower())
@@ -112,6 +111,7 @@ class PowerShellLexer(Lexer):
         self.ascend()
 
     def read_expression(self, command: Command, keyword: str = "") -> None:
+        """Read an expression, or the rest of the statement that `keyword` began."""
         while True:
             command.end = start = self.at
             self.skip_blanks()
@@ -124,11 +124,11 @@ class PowerShellLexer(Lexer):
                 if keyword:
                     command.end = self.at
                     return
-            elif self.skip("=") or (operand := self.take(OPERAND_TEXT)).lower() == "in":
-                if self.text[self.at - 1] == "=" or self.text[self.at - 3] in " \t":
-                    self.read_value(command)
-                    return
-            elif operand:
+            elif self.skip("=") or (self.at > start and self.take(IN_KEYWORD)):
+                # Blanks came before this `in`, so it is neither `-in` nor a member `.in`.
+                self.read_value(command)
+                return
+            elif self.take(OPERAND_TEXT):
                 continue
             elif self.skip("("):
                 self.read_block(")", labels=keyword == "param")
@@ -142,7 +142,8 @@ class PowerShellLexer(Lexer):
                 command.stdin = word.close(self.at) if start == command.start else None
 
     def read_command(self, command: Command) -> None:
-        start, first_found = self.at, len(self.commands)
+        start = self.at
+        commands_before = len(self.commands)
         self.take(CALL_OPERATOR)
         words = command.words
         while True:
@@ -153,20 +154,20 @@ class PowerShellLexer(Lexer):
             if self.peek() in TERMINATORS:
                 break
             if operator := self.take(REDIRECT):
-                if "&" not in operator:
+                if "&" not in operator:  # A file's name follows, except in `2>&1`.
                     self.skip_blanks()
                     self.read_word()
-            elif self.skip("--%"):
+            elif self.skip("--%"):  # PowerShell passes the rest on without reading it.
                 self.take(REST_OF_COMMAND)
             else:
                 words.append(self.read_word())
-                words[-1].lead = command.end
+                words[-1].blanks_start = command.end
         if not words:
             return
         words[0].start = start  # The call operator goes when the program is replaced.
-        if runs_elsewhere(words):
-            del self.commands[first_found:]
-        elif words[0].value.lower() not in self.functions:
+        if words[0].program in REMOTE_PROGRAMS and any(word.raw.startswith("{") for word in words):
+            del self.commands[commands_before:]
+        if words[0].value.lower() not in self.functions:
             self.commands.append(command)
 
     def read_word(self) -> Word:
@@ -176,7 +177,7 @@ class PowerShellLexer(Lexer):
             if self.sees(("`\n", "`\r\n")):
                 break
             if text := self.take(ARGUMENT_TEXT):
-                word.pieces.append((text, start, self.at, ""))
+                word.add(text, start, self.at)
             else:
                 self.read_piece(word)
         return word.close(self.at)
@@ -185,23 +186,24 @@ class PowerShellLexer(Lexer):
         """Read one string, group, escape, variable or character."""
         start = self.at
         if opener := self.take(HERE_STRING):
-            word.may_split = True
+            word.may_hold_spaces = True
             self.at -= 1  # With an empty body, the opening line's newline closes it too.
             self.read_string(word, f"\n{opener[1]}@")
         elif self.sees(("'", '"')):
             self.read_string(word, self.read_character())
         elif self.sees(("(", "{", "@{")):
-            labels = self.skip("@")
-            self.read_block(")" if self.read_character() == "(" else "}", labels=labels)
-            word.pieces.append((UNKNOWN, start, self.at, ""))
+            is_table = self.skip("@")
+            closer = ")" if self.read_character() == "(" else "}"
+            self.read_block(closer, labels=is_table)
+            word.add(UNKNOWN, start, self.at)
         else:
-            word.pieces.append((self.read_special(), start, self.at, ""))
+            word.add(self.read_special(), start, self.at)
 
     def read_string(self, word: Word, closer: str) -> None:
-        quote = closer if len(closer) == 1 else ""
+        quote = closer if len(closer) == 1 else ""  # A here-string has a longer closer.
         while True:
             start = self.at
-            if quote and self.skip(quote * 2):
+            if quote and self.skip(quote + quote):
                 text = quote
             elif self.skip(closer):
                 return
@@ -209,9 +211,10 @@ class PowerShellLexer(Lexer):
                 text = self.take(QUOTED_TEXT) or self.read_special()
             else:
                 text = self.take(QUOTED_TEXT) or self.read_character()
-            word.pieces.append((text, start, self.at, quote))
+            word.add(text, start, self.at, quote)
 
     def read_special(self) -> str:
+        """Read one escape, expansion or character, and return its value."""
         if self.skip("$("):
             self.read_block(")")
             return UNKNOWN

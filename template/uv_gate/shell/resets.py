@@ -1,80 +1,91 @@
-"""The files that a line has git put back or remove."""
+"""Find the files that the git commands of a line put back, remove or stash."""
 
 import os
 import re
 
 from uv_gate.base.variables import native
-from uv_gate.shell.calls import Call, calls
-from uv_gate.shell.options import arguments, leading_options
-from uv_gate.shell.syntax import OverLimit, Script, Unreadable, Word
+from uv_gate.shell.calls import Call, calls_in
+from uv_gate.shell.options import arguments, flags_of, leading_options, operands_of
+from uv_gate.shell.syntax import Word
 from uv_gate.shell.wrappers import GIT_VALUED
 
-TRACKED, UNTRACKED, STASH, DROP = "tracked", "untracked", "stash", "drop"
+# These are the kinds of reset.
+TRACKED = "tracked"
+UNTRACKED = "untracked"
+STASH = "stash"
+DROP = "drop"
 
-_VERBS = r"\b(checkout|restore|reset|switch|clean|stash|show)\b"
+_WHOLE_TREE = ":/"
+"""This is git's pathspec for the whole work tree."""
+_SUBCOMMANDS = ("checkout", "restore", "reset", "switch", "clean", "stash", "show")
 _VALUED = "-b -B -c -C -e -s --exclude --message --orphan --source"
 _FORCED = {"-f", "--force", "--hard", "--discard-changes"}
-_ONLY_THE_INDEX = ({"-S"}, {"--staged"})
+_REDIRECT_TARGET = r""">\s*["']?([^\s"']+)"""
 
 
 def resets(line: str, dialect: str, cwd: str) -> list[tuple[str, str]]:
-    """Each with its kind, and the file or folder that it reaches."""
-    if not re.search(_VERBS, line):
+    """Return the kind of each reset, with the absolute path of the file or folder it reaches."""
+    if not any(subcommand in line for subcommand in _SUBCOMMANDS):
         return []
-    try:
-        found = calls(Script(line, dialect))
-    except (Unreadable, OverLimit, RecursionError):
-        return []
-    made = []
-    for call in found:
-        if call.program in ("cd", "set-location", "pushd") and call.words[1:]:
-            cwd = _entered(cwd, call.words[-1].value)
+    found = []
+    for call in calls_in(line, dialect):
+        if call.cd_target:
+            cwd = _after_cd(cwd, call.cd_target)
         elif call.program == "git":
             options, words = leading_options(call.words, GIT_VALUED)
-            folder = _entered(cwd, options["-C"].value) if "-C" in options else cwd
-            kind, names = _reach(call, words) if words else ("", [])
-            made += [(kind, _place(folder, name)) for name in names]
-    return made
+            if not words:
+                continue
+            folder = _after_cd(cwd, options["-C"].value) if "-C" in options else cwd
+            kind, pathspecs = _kind_and_pathspecs(call, words)
+            found += [(kind, _path_of(folder, pathspec)) for pathspec in pathspecs]
+    return found
 
 
-def _reach(call: Call, words: list[Word]) -> tuple[str, list[str]]:
-    """The kind and its pathspecs. `:/` is git's name for the whole work tree."""
-    verb, given = words[0].value, list(arguments(words, _VALUED))
-    flags = {flag for each in given for flag in each.flags}
-    names = [each.value for each in given if not each.flags]
-    if any(caller.program in ("xargs", "find") for caller in call.callers()):
-        names.append(":/")
-    if verb == "stash":
-        return _of_a_stash(words[1].value if words[1:] else "")
-    if verb == "show":
-        text = call.command.script.text[call.command.start : call.command.end]
-        return TRACKED, re.findall(r">\s*[\"']?([^\s\"']+)", text)
-    if verb == "clean":
-        return UNTRACKED, [] if flags & {"-n", "--dry-run", "-X"} else names or ["."]
-    if verb in ("checkout", "switch", "reset") and flags & _FORCED and "--" not in flags:
-        return TRACKED, [":/"]
-    places = flags & {"-S", "--staged", "-W", "--worktree"}
-    is_reset = verb == "checkout" or (verb == "restore" and places not in _ONLY_THE_INDEX)
-    return TRACKED, names if is_reset else []
+def _kind_and_pathspecs(call: Call, words: list[Word]) -> tuple[str, list[str]]:
+    """Read git's `words` from the subcommand on. One that resets nothing gets no pathspecs."""
+    subcommand = words[0].value
+    given = list(arguments(words, _VALUED))
+    flags = flags_of(given)
+    pathspecs = operands_of(given)
+    if call.is_run_by("xargs", "find"):
+        pathspecs.append(_WHOLE_TREE)
+    if subcommand == "stash":
+        return _of_a_stash(words[1].value if len(words) > 1 else "push")
+    if subcommand == "show":  # `git show HEAD:a.py > a.py` puts a file back too.
+        return TRACKED, re.findall(_REDIRECT_TARGET, call.command.raw)
+    if subcommand == "clean" and not flags & {"-n", "--dry-run", "-X"}:
+        return UNTRACKED, pathspecs or ["."]
+    if subcommand in ("checkout", "switch", "reset") and flags & _FORCED and "--" not in flags:
+        return TRACKED, [_WHOLE_TREE]
+    targets = flags & {"-S", "--staged", "-W", "--worktree"}
+    only_unstages = targets in ({"-S"}, {"--staged"})
+    if subcommand == "checkout" or (subcommand == "restore" and not only_unstages):
+        return TRACKED, pathspecs
+    return TRACKED, []
 
 
 def _of_a_stash(action: str) -> tuple[str, list[str]]:
     if action in ("drop", "clear"):
-        return DROP, [":/"]
-    return STASH, [":/"] if action in ("", "push", "save") or action.startswith("-") else []
+        return DROP, [_WHOLE_TREE]
+    if action in ("push", "save") or action.startswith("-"):
+        return STASH, [_WHOLE_TREE]
+    return STASH, []
 
 
-def _entered(folder: str, name: str) -> str:
-    inner = os.path.join(folder, native(name))
-    return inner if os.path.isdir(inner) else folder
+def _after_cd(cwd: str, target: str) -> str:
+    folder = os.path.join(cwd, native(target))
+    return folder if os.path.isdir(folder) else cwd
 
 
-def _place(folder: str, name: str) -> str:
-    """A pattern, or a word that only the shell knows, may stand for any file."""
-    top = folder = os.path.realpath(folder)
-    if not re.search(r"^:|[*?\0]", name):
-        return os.path.realpath(os.path.join(folder, name))
+def _path_of(folder: str, pathspec: str) -> str:
+    """A pattern, or a word that only the shell knows, may stand for any file of the repository."""
+    folder = os.path.realpath(folder)
+    if not re.search(r"^:|[*?\0]", pathspec):
+        return os.path.realpath(os.path.join(folder, pathspec))
+    top = folder
     while not os.path.exists(os.path.join(top, ".git")):
-        if top == (top := os.path.dirname(top)):
+        parent = os.path.dirname(top)
+        if parent == top:
             return folder
+        top = parent
     return top
