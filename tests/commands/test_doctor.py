@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import wheel
 from uv_gate.clients.codex import Codex
+from uv_gate.commands.doctor import loose_ends
 
 
 def edit_settings(project, change, path=".claude/settings.json"):
@@ -81,3 +82,16 @@ def test_what_makes_a_client_drop_the_hooks_without_a_word(project):
     (project / ".codex/hooks.json").unlink()
     (fault,) = Codex().faults(project / ".claude/worktrees/side")
     assert "reads the hooks of the main checkout" in fault
+
+
+def test_what_the_answers_left_to_do_is_noted_until_it_is_done(invoicing):
+    project = invoicing(license="MIT")
+    project.write(".github/workflows/gate.yml", "steps:\n  - run: pytest\n")
+    project.append("README.md", "\nRun `bash .agents/gate.sh check`.\n")
+    ci, readme, licence = loose_ends.notes(project.root)
+    assert ("Your CI" in ci, "gate.sh" in readme, "MIT" in licence) == (True, True, True)
+    assert f"note  {licence}" in project.gate("doctor").stdout
+
+    project.git("restore", ".")
+    project.write("LICENSE", "The text.\n")
+    assert list(loose_ends.notes(project.root)) == []

@@ -1,10 +1,12 @@
 """The earlier tests run in a copy, which is cheap, and from which they reach nothing real."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -125,6 +127,30 @@ def test_a_copy_holds_the_code_but_no_big_data_and_no_secret(project, tmp_path):
     assert not {"weights.pt", "app.db"} & found
     assert (tmp_path / ".env").read_text() == "TOKEN=made-up"
     assert (tmp_path / ".env").is_symlink() or os.name == "nt"
+
+
+@slow
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL and links")
+def test_a_stop_that_is_killed_in_the_copy_leaves_no_env_file(project):
+    project.write(".env", "TOKEN=made-up-token\n")
+    project.write(PATH, a_test('open("started", "w").close(); time.sleep(5)', "time"))
+    project.commit()
+    chat = project.conversation()
+    chat.prompt()
+    project.write(PATH, a_test("", ""))
+    scratch = Store.open(project.root).folder / "scratch"
+    options = {"cwd": project.root, "env": os.environ | chat.env, "start_new_session": True}
+    with subprocess.Popen(chat.launcher("Stop"), stdin=subprocess.PIPE, **options) as hook:
+        hook.stdin.write(json.dumps(chat.payload("stop")).encode())
+        hook.stdin.close()
+        while not list(scratch.glob("copy*/**/started")):
+            assert hook.poll() is None, "the earlier test never ran"
+            time.sleep(0.05)
+        os.killpg(hook.pid, signal.SIGKILL)
+    assert [file.is_symlink() for file in scratch.rglob(".env")] == [True]
+    chat.prompt()
+    assert list(scratch.rglob(".env")) == []
+    assert project.read(".env") == "TOKEN=made-up-token\n"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL and links")

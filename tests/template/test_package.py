@@ -3,6 +3,7 @@
 import ast
 import shutil
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from tests.adoption.guarded import CODE, TEST, pyproject
 from tests.support import REPOSITORY, wheel
 from tests.support.project import TOTALS, WRONG, Project
 from tests.support.rendering import render
+from uv_gate import __version__
 
 EVERY_AGENT = ["claude", "codex", "gemini", "copilot"]
 SCRIPTS = (".agents/gate.py", ".agents/gate/__init__.py", ".agents/gate/hook.py")
@@ -177,3 +179,21 @@ def test_the_other_commands_ask_for_the_gate(template, tmp_path):
 def test_a_repository_with_the_gate_runs_its_own_build(template, project):
     wheel.edit(project / ".agents/gate", "commands/log.py", lambda _: "def run(*a, **k): return 7")
     assert uv_gate(template, project, "log").returncode == 7
+
+
+def test_the_version_is_the_releases(template, project, tmp_path):
+    version = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["version"]
+    assert uv_gate(template, Project(tmp_path), "--version").stdout == f"uv-gate {version}\n"
+    assert project.gate("--version").stdout == f"uv-gate {version}\n"
+
+
+@pytest.mark.slow
+def test_the_commands_install_from_a_git_url(tmp_path):
+    clone = Project(tmp_path / "clone")
+    unwanted = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(REPOSITORY / "template", clone / "template", ignore=unwanted)
+    shutil.copy(REPOSITORY / "pyproject.toml", clone.root)
+    clone.commit()
+    url = f"git+{clone.root.as_uri()}"
+    done = Project(tmp_path).run("uvx", "-q", "--from", url, "uv-gate", "--version")
+    assert done.stdout == f"uv-gate {__version__}\n", done.stderr

@@ -121,14 +121,15 @@ def test_only_an_import_that_is_surely_unused_goes(quick):
     def is_removed(path, line, **own):
         name = line.split("#")[0].split()[-1].split(".")[0]
         own = autofix.Edits(**{"imports": [name], **own})
-        mended = autofix.Mending(checkout, path, own).mended(f"{line}\n\nX = 1\n".encode())
+        mended = autofix.Fixer(checkout, path, own).fixed(f"{line}\n\nX = 1\n".encode())
         return mended == b"X = 1\n"
 
-    for line in ("import os.path", "import numpy as np", "from invoicing.totals import line_total"):
+    for line in ("import os.path", "from decimal import Decimal as D", "import pytest"):
         assert is_removed(NEW, line), line
         assert not is_removed(NEW, line, imports=[]), line
     for line in (
         *("import invoicing.signals", "from . import signals", "import pillow_avif"),
+        *("import numpy as np", "from invoicing.totals import line_total"),
         *("import readline", "import os  # Needed", "from json import dumps"),
     ):
         assert not is_removed(NEW, line), line
@@ -140,16 +141,17 @@ def test_only_an_import_that_is_surely_unused_goes(quick):
 
     two = b"from fastapi import Depends, status\n\nX = Depends\n"
     for path, stays in ((NEW, False), ("tests/test_new.py", True)):
-        assert (
-            autofix.Mending(checkout, path, autofix.Edits(["status"])).mended(two) == two
-        ) == stays
+        assert (autofix.Fixer(checkout, path, autofix.Edits(["status"])).fixed(two) == two) == stays
 
-    mending = autofix.Mending(checkout, NEW, autofix.Edits(["os"]))
-    assert mending.mended(b"X = 1") == b"X = 1\n"
-    assert mending.mended(b"X = 1\nimport os") == b"X = 1\n"
-    assert autofix.Mending(checkout, "venv/a.py", autofix.Edits()).mended(b"X = 1") == b"X = 1"
+    modules = b"from invoicing import signals, totals\n\nX = totals\n"
+    assert autofix.Fixer(checkout, NEW, autofix.Edits(["signals"])).fixed(modules) == modules
+
+    fixer = autofix.Fixer(checkout, NEW, autofix.Edits(["os"]))
+    assert fixer.fixed(b"X = 1") == b"X = 1\n"
+    assert fixer.fixed(b"X = 1\nimport os") == b"X = 1\n"
+    assert autofix.Fixer(checkout, "venv/a.py", autofix.Edits()).fixed(b"X = 1") == b"X = 1"
     saved = "\ufeffimport os\r\nimport csv\r\nX='é'\r\n".encode()
-    assert mending.mended(saved).decode("utf-8-sig") == 'import csv\r\n\r\nX = "é"\r\n'
+    assert fixer.fixed(saved).decode("utf-8-sig") == 'import csv\r\n\r\nX = "é"\r\n'
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from uv_gate.turn.additions import Addition, in_line
+from uv_gate.turn.add_commands import Addition, in_line
 
 SECRET = "made-up-s3cret"
 

@@ -11,10 +11,9 @@ from tests.support.programs import python_at
 from tests.support.project import TEST, TEST_TOTALS, TOTALS, WRONG
 from uv_gate.base import newer_python
 from uv_gate.clients.payload import Event
-from uv_gate.hooks import stop
 from uv_gate.project.settings import Mode, Settings
 from uv_gate.shell.advice import refusal
-from uv_gate.turn import pausing
+from uv_gate.turn import judging, pausing
 from uv_gate.turn.state import Turn
 
 SKIPPED = "import pytest\n\n" + TEST.replace("def ", "@pytest.mark.skip\ndef ")
@@ -109,9 +108,9 @@ def test_a_task_that_outlasts_the_next_prompt_does_not(project):
 
 
 def test_a_stop_ends_before_the_client_ends_its_hook(project, monkeypatch):
-    monkeypatch.setattr(stop.newer_python, "entered", [])
+    monkeypatch.setattr(newer_python, "entered", [])
     event = Event(b'{"hook_event_name": "Stop"}', str(project.root))
-    deadline = stop.begin(event, Turn("id", str(project.root), Settings(timeout=5000)))
+    deadline = judging.begin(event, Turn("id", str(project.root), Settings(timeout=5000)))
     assert 800 < deadline - time.monotonic() < 900
 
 

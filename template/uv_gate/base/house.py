@@ -10,7 +10,7 @@ PATH = ".agents/gate/rules.json"
 
 class House(NamedTuple):
     secrets: list[str]
-    """Globs, as in .gitignore."""
+    """These are globs, as in .gitignore."""
     extra_checks: list[str]
     protected: list[str]
 

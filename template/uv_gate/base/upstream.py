@@ -8,5 +8,5 @@ PATH = ".agents/gate/upstream.json"
 
 
 def texts(root: Path) -> dict[str, str]:
-    """By path. The files of a client that was not chosen are not among them."""
+    """Return the texts by path. Those of a client that was not chosen are not among them."""
     return files.parse_json(PATH, files.read(root / PATH))

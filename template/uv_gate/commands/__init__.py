@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any, TextIO
 
+from uv_gate import __version__
 from uv_gate.base import newer_python, process, report, run_lock
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.store import Store
@@ -27,7 +28,7 @@ COMMANDS = {
 
 
 class _Printable(io.StringIO):
-    """What a tool or a test said reaches the terminal as plain text."""
+    """Through this stream, what a tool or a test printed reaches the terminal as plain text."""
 
     def __init__(self, stream: TextIO) -> None:
         super().__init__()
@@ -53,8 +54,9 @@ def main(home: str) -> int:
 
 
 def parse(program: str) -> tuple[str, dict[str, Any]]:
-    """The command's name, and its options."""
+    """Return the command's name, and its options."""
     parser = argparse.ArgumentParser(prog=program)
+    parser.add_argument("--version", action="version", version=f"uv-gate {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     parsers = {name: commands.add_parser(name, help=text) for name, text in COMMANDS.items()}
     scope = parsers["check"].add_mutually_exclusive_group()

@@ -41,7 +41,7 @@ def check_everything(checkout: Checkout) -> Checked:
 
 
 def record(checked: Checked) -> bool:
-    """Whether every check ran, and every test. Those that did get their debt in any case."""
+    """Record the debt of the checks that ran, and tell whether all checks and all tests did."""
     checkout, verdict = checked.checkout, checked.verdict
     stopped, lacks = _tell_what_did_not_run(checked)
     if stopped and not (verdict.ran - stopped - {conflicts.NAME}):
@@ -55,20 +55,26 @@ def record(checked: Checked) -> bool:
 
 
 def compare(checked: Checked) -> bool:
-    """Leave the debt as it is, and say what lies beyond it. Returns whether every check ran."""
+    """Leave the debt as it is, and say what lies beyond it. Tell whether every check ran."""
     stopped, lacks = _tell_what_did_not_run(checked)
     found = list(filter(known_debt.can_be_debt, checked.verdict.red))
-    if met := list(advice.tests_by_target(checked.verdict.red)):
-        # That keeps the fence up at Stop too.
-        debt.Debt.load(checked.checkout.root)._replace(lacking=met).save(checked.checkout.root)
-    if beyond := known_debt.set_debt_aside(Checkout.open(checked.checkout.root), found)[0]:
+    if fenced_off := list(advice.tests_by_target(checked.verdict.red)):
+        # Recording what the tests reached for keeps the fence up at Stop too.
+        debt.Debt.load(checked.checkout.root)._replace(lacking=fenced_off).save(
+            checked.checkout.root
+        )
+    beyond, _ = known_debt.set_debt_aside(Checkout.open(checked.checkout.root), found)
+    if beyond:
         print(report.listing(beyond, 1500, remedies=False))
-        print("Warning: these are no debt. If they are old, run: uv run .agents/gate.py baseline")
+        print(
+            "Warning: these findings are not in the debt file, so they will block the agent. To "
+            "accept them as they are, run: uv run .agents/gate.py baseline"
+        )
     return not stopped and not lacks
 
 
 def _tell_what_did_not_run(checked: Checked) -> tuple[set[str], set[str]]:
-    """Returns the checks that could not finish, and what some tests lack."""
+    """Return the checks that could not finish, and what some tests lack."""
     checkout, verdict = checked.checkout, checked.verdict
     found = [finding for finding in verdict.red if finding.check != coverage.NAME]
     lacks = {finding: finding.cause for finding in found if finding.cause}
@@ -77,8 +83,10 @@ def _tell_what_did_not_run(checked: Checked) -> tuple[set[str], set[str]]:
     for project in {checkout.project_at(finding.path) for finding in lacks}:
         own = [finding for finding in lacks if checkout.project_at(finding.path) is project]
         reasons += failure_causes.as_unverified(prepare(project), own)
-    for text in filter(None, [report.listing(obstacles), report.unverified(reasons[:2000])]):
-        print(report.clip(text, 6000))
+    if obstacles:
+        print(report.clip(report.listing(obstacles), 6000))
+    if reasons:
+        print(report.clip(report.unverified(reasons[:2000]), 6000))
     stopped = {finding.check for finding in (*obstacles, *verdict.unverified)}
     # `wrong_versions` later excuses these tests alone, and no others that fail in those packages.
     suspects = {finding.key for finding, cause in lacks.items() if cause.lack is Lack.VERSION}
@@ -86,10 +94,7 @@ def _tell_what_did_not_run(checked: Checked) -> tuple[set[str], set[str]]:
 
 
 def _save(checkout: Checkout, verdict: Verdict, stopped: set[str], missing: list[str]) -> None:
-    root, floor = checkout.root, dict[str, list[int]]()
-    for project in checkout.projects if checkout.settings.wants(coverage.NAME) else ():
-        lines = coverage.source_lines(project, history.recorded(project, checkout.tree))
-        floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
+    root, floor = checkout.root, _coverage_floor(checkout)
     findings = list(filter(known_debt.can_be_debt, verdict.red))
     entries = Counter((f.path, known_debt.kind(f), known_debt.mark(root, f)) for f in findings)
     if stopped:
@@ -97,10 +102,23 @@ def _save(checkout: Checkout, verdict: Verdict, stopped: set[str], missing: list
         with suppress(BrokenConfigError):
             earlier = debt.Debt.load(root)
             finished = set() if "environment" in stopped else verdict.ran - stopped
-            entries |= Counter(e for e in earlier.entries() if e[1].split()[0] not in finished)
+            entries |= Counter(
+                (path, kind, fingerprint)
+                for path, kind, fingerprint in earlier.entries()
+                if kind.partition(" ")[0] not in finished
+            )
             floor = dict(earlier.coverage) | floor
     debt.Debt.of(root, entries.elements(), floor)._replace(lacking=missing).save(root)
     _describe(findings, has_floor=bool(floor))
+
+
+def _coverage_floor(checkout: Checkout) -> dict[str, list[int]]:
+    floor: dict[str, list[int]] = {}
+    if checkout.settings.wants(coverage.NAME):
+        for project in checkout.projects:
+            lines = coverage.source_lines(project, history.recorded(project, checkout.tree))
+            floor |= {folder: list(tally) for folder, tally in coverage.by_directory(lines).items()}
+    return floor
 
 
 def _describe(findings: list[Finding], *, has_floor: bool) -> None:

@@ -8,15 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from uv_gate.base import report, run_lock
-from uv_gate.base.finding import Finding, Severity
+from uv_gate.base.finding import Severity
 from uv_gate.checks import known_debt, secrets
 from uv_gate.clients import attendance
+from uv_gate.commands import annotations
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout, RunMode
 from uv_gate.verdict import last_green, owed, receipt, runner
 from uv_gate.verdict.verdict import Verdict
 from uv_gate.verdict.work import Checked, Occasion, Work
 
+_NOTHING_NEW = "Gate green: nothing that a check reads has changed since the last green run."
 _ONLY_IN_FULL = (Severity.UNPROVEN, Severity.NOT_CHECKED, Severity.LOGGED)
 
 
@@ -32,14 +34,12 @@ def run(root: Path, base: str | None = None, changed: bool = False) -> int:
         show(verdict, is_quick=True)
         return int(not verdict.is_green)
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        _annotate(verdict, Repository.open(root).prefix)
-    is_whole = not verdict.unverified and all(map(known_debt.can_be_debt, verdict.red))
-    paid = known_debt.paid(Checkout.open(root), verdict.in_debt, verdict.ran) if is_whole else 0
-    show(verdict, paid)
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(summary, "a", encoding="utf-8") as page:
-            lines = [_last_line(verdict), *receipt.in_full(verdict)]
-            page.writelines(["\n", *(f"    {' '.join(line.split())}\n" for line in lines)])
+        annotations.annotate(verdict, Repository.open(root).prefix)
+    paid = 0
+    if not verdict.unverified and all(map(known_debt.can_be_debt, verdict.red)):
+        paid = known_debt.paid(Checkout.open(root), verdict.in_debt, verdict.ran)
+    show(verdict, paid=paid)
+    annotations.add_to_the_summary([_last_line(verdict), *receipt.in_full(verdict)])
     return int(not verdict.is_green)
 
 
@@ -58,16 +58,17 @@ def _after_joining(root: Path) -> RunMode:
 
 
 def _start_the_full_check(checked: Checked) -> None:
-    from uv_gate.turn import background, owed_work
+    from uv_gate.turn import background, deferred_check
 
-    earlier = owed_work.take_up(checked.checkout.store)
-    put_off = owed_work.put_off(checked, earlier, None, is_users=False)
-    background.start(checked.checkout.root, put_off, None, None)
+    earlier = deferred_check.take_up(checked.checkout.store)
+    deferred = deferred_check.defer(checked, earlier, turn=None)
+    background.start(checked.checkout.root, deferred, turn=None, event=None)
 
 
 def judge(root: Path, base: str | None, mode: RunMode) -> Checked | None:
-    """None for a base that cannot be found, which it says."""
-    checkout, changed = Checkout.open(root, mode), mode is RunMode.CHECK_CHANGED
+    """Return None, after saying so, if the base cannot be found."""
+    checkout = Checkout.open(root, mode)
+    changed = mode is RunMode.CHECK_CHANGED
     commit = checkout.repository.head()
     if base is not None:
         # From the fork point, so that what the base has gained since is not held against us.
@@ -90,11 +91,12 @@ def judge(root: Path, base: str | None, mode: RunMode) -> Checked | None:
     return runner.run(checkout, work)
 
 
-def show(verdict: Verdict, paid: int = 0, *, is_quick: bool = False) -> None:
+def show(verdict: Verdict, *, paid: int = 0, is_quick: bool = False) -> None:
     if verdict.red:
         print(report.listing(verdict.red))
     if for_review := [*verdict.weakened, *verdict.for_review]:
-        print(f"For review, without effect on the exit code:\n{report.listing(for_review)}")
+        print("Review these changes to the checks. They do not affect the exit code:")
+        print(report.listing(for_review))
     for notice in verdict.notices:
         print(notice.message)
     if verdict.unverified:
@@ -112,27 +114,10 @@ def show(verdict: Verdict, paid: int = 0, *, is_quick: bool = False) -> None:
 
 def _last_line(verdict: Verdict, *, is_quick: bool = False) -> str:
     if verdict.is_green:
-        return receipt.line(verdict, is_quick=is_quick) or "Gate green: nothing new to check"
+        return receipt.line(verdict, is_quick=is_quick) or _NOTHING_NEW
+
     red = {finding.check for finding in verdict.red}
     unknown = {finding.check for finding in verdict.unverified}
     groups = {"RED": red, "NOT VERIFIED": unknown}
     summary = "; ".join(f"{k}: {', '.join(sorted(names))}" for k, names in groups.items() if names)
     return f"Gate {summary}"
-
-
-def _annotate(verdict: Verdict, prefix: str) -> None:
-    for_review = [*verdict.weakened, *verdict.for_review]
-    for level, findings in (("error", verdict.red), ("warning", for_review)):
-        for finding in findings:
-            # Only these lines may reach the runner as commands.
-            print(_annotation(level, finding, prefix), file=sys.__stdout__)
-
-
-def _annotation(level: str, finding: Finding, prefix: str) -> str:
-    def escaped(text: str, special: str) -> str:
-        return "".join(f"%{ord(c):02X}" if c in special else c for c in report.printable(text))
-
-    properties = {"file": finding.path and prefix + finding.path, "line": finding.line}
-    properties["title"] = f"{finding.check} {finding.rule}"
-    listed = ",".join(f"{k}=" + escaped(str(v), "%\r\n:,") for k, v in properties.items() if v)
-    return f"::{level} {listed}::" + escaped(f"{finding.message}\n{finding.remedy}", "%\r\n")

@@ -50,7 +50,7 @@ def run(root: Path, named: list[str], loss: str = "") -> int:
 
 
 def _without_rollbacks(root: Path, found: list[Copy]) -> list[Copy]:
-    """A folder stands for its latest loss. Of earlier ones, only what replaces nothing."""
+    """A folder stands for its latest loss. A file of an earlier one comes only if it is absent."""
     last = max(copy.time for copy in found)
     return [copy for copy in found if copy.time == last or not os.path.lexists(root / copy.path)]
 
@@ -101,7 +101,7 @@ def _is_committed(repository: Repository, path: str, committed: Tree) -> bool:
 
 def _restore(repository: Repository, copy: Copy, content: Path, committed: Tree) -> bool:
     root = repository.root
-    target, note = root / copy.path, ""
+    target = root / copy.path
     why_not = copy.why_not
     if not target.parent.resolve().is_relative_to(root):
         why_not = f"its folder is now a link out of the project. Copy it from {content}"
@@ -110,20 +110,26 @@ def _restore(repository: Repository, copy: Copy, content: Path, committed: Tree)
     if why_not:
         print(f"{copy.path} cannot come back: {why_not}.")
         return False
+    is_a_link, note = stat.S_ISLNK(copy.mode), ""
     if not _is_in_place(root, copy, content):
         if os.path.lexists(target) and (
-            stat.S_ISLNK(copy.mode) or not _is_committed(repository, copy.path, committed)
+            is_a_link or not _is_committed(repository, copy.path, committed)
         ):
-            names = (f"{target.name}.before-restore{n or ''}" for n in itertools.count())
-            aside = next(n for n in names if not os.path.lexists(target.with_name(n)))
-            target.rename(target.with_name(aside))
-            note = f" What was there is now beside it, as {aside}."
-        if stat.S_ISLNK(copy.mode):
+            note = f" What was there is now beside it, as {_move_aside(target)}."
+        if is_a_link:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.symlink_to(os.fsdecode(content.read_bytes()))
         else:
             files.write(target, content.read_bytes())
-    if not stat.S_ISLNK(copy.mode):
+    if not is_a_link:
         target.chmod(stat.S_IMODE(copy.mode))
     print(f"Restored {copy.path}.{note}")
     return True
+
+
+def _move_aside(file: Path) -> str:
+    """Return the file's new name."""
+    names = (f"{file.name}.before-restore{number or ''}" for number in itertools.count())
+    free = next(name for name in names if not os.path.lexists(file.with_name(name)))
+    file.rename(file.with_name(free))
+    return free

@@ -20,8 +20,9 @@ from uv_gate.tools import install
 
 
 def run(root: Path, words: list[str]) -> int:
-    nth = re.fullmatch(r"--nth=([1-9]\d*)", words[0]) if words else None
-    words = words[1:] if nth else words
+    nth = 1
+    if words and (option := re.fullmatch(r"--nth=([1-9]\d*)", words[0])):
+        nth, words = int(option[1]), words[1:]
     if not words:
         print("usage: uv run .agents/gate.py run COMMAND ...", file=sys.stderr)
         return 2
@@ -31,9 +32,7 @@ def run(root: Path, words: list[str]) -> int:
     for notice in notices:
         print(notice, file=sys.stderr, flush=True)
     project.need_packages()
-    command, variables, folder_to_run_in = _as_the_gate_would(
-        project, words, int(nth[1]) if nth else 1
-    )
+    command, variables, folder_to_run_in = _as_the_gate_would(project, words, nth)
     os.chdir(folder_to_run_in)
     # An interactive program handles Ctrl-C itself. A handler, unlike ignoring, is not inherited.
     signal.signal(signal.SIGINT, lambda *_: None)
@@ -51,7 +50,7 @@ def run(root: Path, words: list[str]) -> int:
 def _as_the_gate_would(
     project: PreparedProject, words: list[str], nth: int
 ) -> tuple[list[str], dict[str, str], Path]:
-    """The command, its variables and its folder. `nth` picks among a tool's calls in the plan."""
+    """Return the command, its variables and its folder. `nth` picks one of a tool's calls."""
     here = Path.cwd()
     if words[:3] == ["python", "-m", "pytest"]:
         words = words[2:]
@@ -72,7 +71,7 @@ def _as_the_gate_would(
                 return [*command, *rest], variables, here
             folder = project.folder / call.folder
             return [*command, *rest, *files.expanded(call.targets, folder)], variables, folder
-    # Such as a language server, or another subcommand.
+    # A tool also has other subcommands, and programs such as its language server.
     owners = (
         tool for tool in tools.everything() if tool.name in (words[0], words[0].split("-")[0])
     )
@@ -86,7 +85,7 @@ def _as_the_gate_would(
 
 
 def _is_a_check(project: PreparedProject, words: list[str]) -> bool:
-    """One of `extra_checks`, or the tests under another runner."""
+    """Tell whether this is one of `extra_checks`, or runs the tests with another runner."""
     line, extras = " ".join(words), map(extra.as_line, project.settings.extra_checks)
     is_a_test = re.search(r"-m (unittest|pytest)\b|\b(manage\.py|django|django-admin) test\b", line)
     return bool(is_a_test) or not {line, shlex.join(words)}.isdisjoint(extras)

@@ -12,7 +12,7 @@ from uv_gate.commands.adopt import libraries
 from uv_gate.git.repository import git
 from uv_gate.project.checkout import Checkout, RunMode
 from uv_gate.testrun import copying, failure_causes
-from uv_gate.turn import dependencies
+from uv_gate.turn.add_commands import is_a_list_of_packages
 from uv_gate.verdict.verdict import Verdict
 from uv_gate.verdict.work import Checked
 
@@ -46,7 +46,7 @@ def _plan_and_check(copy: Path, base: str | None) -> Verdict | None:
     if base is None:
         return _with_the_fenced_unverified(checked)
     judged = check.judge(copy, base, RunMode.CHECK)
-    return judged and judged.verdict
+    return judged.verdict if judged else None
 
 
 def _with_the_fenced_unverified(checked: Checked) -> Verdict:
@@ -59,7 +59,7 @@ def _with_the_fenced_unverified(checked: Checked) -> Verdict:
 
 
 def _clone(original: Checkout, copy: Path) -> None:
-    """With the history, which `--base` and a build's version number need."""
+    """The copy gets the history too, which `--base` and a build's version number need."""
     root = original.root
     git(copy.parent, "clone", "--quiet", "--mirror", "--shared", str(root), str(copy / ".git"))
     git(copy, "--git-dir=.git", "config", "core.bare", "false")
@@ -67,7 +67,7 @@ def _clone(original: Checkout, copy: Path) -> None:
         git(copy, "read-tree", "HEAD")
     copying.fill(copy, original, original.tree, {})
     # A project may depend on a folder beside its repository.
-    lists = [path for path in original.tree.files if dependencies.is_a_list(path)]
+    lists = [path for path in original.tree.files if is_a_list_of_packages(path)]
     named = {n for p in lists for n in re.findall(r"\.\./([\w.-]+)", files.read_text(root / p))}
     for name in named - {root.name, ".."}:
         with suppress(OSError):  # uv names what is then missing.

@@ -16,7 +16,7 @@ def main(home: str) -> int:
         from uv_gate.hooks import wake
 
         sys.exit(wake.handle(Event(sys.stdin.buffer.read(), home)))
-    atexit.register(_leave)  # As the first, it runs after every thread and every other clean-up.
+    atexit.register(_leave)  # Being registered first, it runs after every other clean-up.
     try:
         _print_the_answer(Event(sys.stdin.buffer.read(), home))
     except BaseException:
@@ -26,8 +26,8 @@ def main(home: str) -> int:
 
 
 def _print_the_answer(event: Event) -> None:
-    if said := _answer(event):
-        for line in event.client.lines(event, said):
+    if reply := _answer(event):
+        for line in event.client.lines(event, reply):
             # A file name that is not UTF-8 leaves lone surrogates, which strict readers refuse.
             clean = json.loads(json.dumps(line, ensure_ascii=False).encode(errors="replace"))
             print(json.dumps(clean))  # The escapes keep it ASCII, which every code page carries.
@@ -44,15 +44,15 @@ def _answer(event: Event) -> Reply:
     if event.stranger:
         from uv_gate.hooks import start
 
-        return start.to_a_stranger(event)
+        return start.for_an_unknown_client(event)
     if event.moment is None:
         return SILENCE
     event.client.prepare(event)
     module = f"{__name__}.{event.moment}"
     __import__(module)  # importlib would cost a millisecond on every shell command.
-    said: Reply = sys.modules[module].handle(event)
+    reply: Reply = sys.modules[module].handle(event)
     if event.subagent and event.moment in (Moment.COMMAND, Moment.EDIT):
         from uv_gate.hooks import subagent
 
         subagent.note_writes(event)
-    return said
+    return reply

@@ -11,7 +11,7 @@ from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git.change import Tree
 from uv_gate.git.repository import Repository
 from uv_gate.project.settings import Mode
-from uv_gate.turn import relay
+from uv_gate.turn import deferred_notices
 from uv_gate.turn import state as turns
 
 _TRANSCRIPT_TAIL_BYTES = 100_000
@@ -36,7 +36,7 @@ def handle(event: Event) -> Reply:
     if not changed_file.resolve().is_relative_to(root):
         # No check at Stop looks outside the project. An empty notice withdraws an earlier one.
         notice = _notice_of_a_switch(event, changed_file)
-        relay.leave(event, str(changed_file), notice)
+        deferred_notices.leave(event, str(changed_file), notice)
     return Reply(block=_HELD_BACK) if notice or any(losses) else SILENCE
 
 

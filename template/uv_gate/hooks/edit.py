@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,7 +29,7 @@ from uv_gate.verdict import owed
 from uv_gate.weakening.reported_findings import record as record_as_told
 
 SECONDS = 25
-"""Inside the 30 that the client allows. Stop makes up for whatever is missed here."""
+"""The client allows the hook 30 seconds. Stop makes up for whatever is missed here."""
 LONGEST_CONTEXT = 3000
 _HEARD = Slot("heard", list[str])
 
@@ -49,30 +50,34 @@ def handle(event: Event) -> Reply:
         return SILENCE
     process.end_tools_on_exit_signals()
     checkout = Checkout(Repository.open(root), settings).for_seconds(SECONDS)
-    parts = []
+    parts: list[str] = []
     # A broken or slow tool is for Stop to report, once, rather than for every edit.
     with suppress(BrokenConfigError, NotVerifiedError):
-        if settings.autofix is Autofix.EDIT and (
-            rewritten := autofix.run(checkout, _edits_by_path(event, checkout, edited))
-        ):
-            for path in rewritten:
-                attribution.note_edit(event, root / path, set())
-            parts.append(
-                f"The gate rewrote {', '.join(rewritten)}. Read it again before you edit it."
-            )
+        # By default the file stays as it is: the agent's next edit expects the text it wrote.
+        if settings.autofix is Autofix.EDIT:
+            parts += _autofix(event, checkout, edited)
         if "diagnostics" not in settings.skip:
-            red, _ = set_debt_aside(checkout, _diagnose(event, checkout, edited))
-            red = [each for each in red if not undefined_names.may_come_next(checkout, each)]
-            red = (
-                _beyond_autofix(event, checkout, red)
-                if settings.autofix is not Autofix.OFF
-                else red
-            )
-            if news := _unheard(event, checkout, edited, red):
-                record_as_told(checkout, news)
-                listing = report.listing(news, LONGEST_CONTEXT)
-                parts.append(f"After this edit (to fix before you finish):\n{listing}")
+            parts += _new_findings(event, checkout, edited)
     return Reply(context="\n".join(parts))
+
+
+def _autofix(event: Event, checkout: Checkout, edited: list[str]) -> Iterator[str]:
+    rewritten = autofix.run(checkout, _edits_by_path(event, checkout, edited))
+    for path in rewritten:
+        attribution.note_edit(event, checkout.root / path, set())
+    if rewritten:
+        yield f"The gate rewrote {', '.join(rewritten)}. Read it again before you edit it."
+
+
+def _new_findings(event: Event, checkout: Checkout, edited: list[str]) -> Iterator[str]:
+    red, _ = set_debt_aside(checkout, _diagnose(event, checkout, edited))
+    red = [finding for finding in red if not undefined_names.may_come_next(checkout, finding)]
+    if checkout.settings.autofix is not Autofix.OFF:
+        red = _beyond_autofix(event, checkout, red)
+    if news := _unheard(event, checkout, edited, red):
+        record_as_told(checkout, news)
+        listing = report.listing(news, LONGEST_CONTEXT)
+        yield f"After this edit (to fix before you finish):\n{listing}"
 
 
 def _code_among(written: list[Path], root: Path) -> list[str]:
@@ -84,30 +89,27 @@ def _code_among(written: list[Path], root: Path) -> list[str]:
 
 def _edits_by_path(event: Event, checkout: Checkout, edited: list[str]) -> dict[str, autofix.Edits]:
     turn, repository = turns.load(event), checkout.repository
-    prompt = turn.start if turn and turn.root == str(checkout.root) else None
-    if prompt:
-        at_prompt = Tree.of_snapshot(repository, prompt)
+    if turn and turn.start and turn.root == str(checkout.root):
+        at_prompt, since = Tree.of_snapshot(repository, turn.start), turn.start.time
     else:
-        at_prompt = Tree.of_commit(repository, repository.head())
-    since = prompt.time if prompt else 0
-    wrote = attribution.Authors(event.conversation, checkout.root, since, event.subagent)
-    return {path: wrote.edits_to(path, at_prompt) for path in filter(paths.is_python, edited)}
+        at_prompt, since = Tree.of_commit(repository, repository.head()), 0
+    authors = attribution.Authors(event.conversation, checkout.root, since, event.subagent)
+    return {path: authors.edits_to(path, at_prompt) for path in filter(paths.is_python, edited)}
 
 
 def _beyond_autofix(event: Event, checkout: Checkout, red: list[Finding]) -> list[Finding]:
-    """Nor is an unused import worth a word: the next edit may use it, and Stop sees the rest."""
+    """Leave out what autofix will mend at Stop, and unused imports, which the next edit may use."""
     red = [finding for finding in red if finding.rule != unused_imports.RULE]
-    linted = sorted({f.path for f in red if f.check == lint.NAME and paths.is_python(f.path)})
-    left: set[tuple[str, str]] = set()
-    for path, own in _edits_by_path(event, checkout, linted).items() if linted else ():
-        mending, source = autofix.Mending(checkout, path, own), files.read(checkout.root / path)
-        if (mended := mending.mended(source)) == source:
-            linted.remove(path)
-        else:
-            left |= {(path, found["code"]) for found in mending.diagnose(mended)}
-    return [
-        f for f in red if f.check != lint.NAME or f.path not in linted or (f.path, f.rule) in left
-    ]
+    linted = [finding for finding in red if finding.check == lint.NAME]
+    if not linted:
+        return red
+    mended: set[Finding] = set()
+    for path, edits in _edits_by_path(event, checkout, sorted({f.path for f in linted})).items():
+        fixer, source = autofix.Fixer(checkout, path, edits), files.read(checkout.root / path)
+        if (fixed := fixer.fixed(source)) != source:
+            rules_left = {diagnostic["code"] for diagnostic in fixer.diagnose(fixed)}
+            mended.update(f for f in linted if f.path == path and f.rule not in rules_left)
+    return [finding for finding in red if finding not in mended]
 
 
 def _diagnose(event: Event, checkout: Checkout, edited: list[str]) -> list[Finding]:
@@ -135,16 +137,16 @@ def _unheard(
     for path in edited:
         key = (event.conversation, event.subagent, path)
         heard = Counter(_HEARD.read(checkout.store, key))
-        marks = [
-            (f"{f.key} {_without_line_numbers(f.message)}", f) for f in findings if f.path == path
-        ]
-        for mark, finding in marks:
-            heard[mark] -= 1
-            if heard[mark] < 0:
+        in_file = [finding for finding in findings if finding.path == path]
+        for finding in in_file:
+            heard[_fingerprint(finding)] -= 1
+            if heard[_fingerprint(finding)] < 0:
                 news.append(finding)
-        _HEARD.write(checkout.store, [mark for mark, _ in marks], key)
+        _HEARD.write(checkout.store, list(map(_fingerprint, in_file)), key)
     return news
 
 
-def _without_line_numbers(message: str) -> str:
-    return re.sub(r"(line|cell) \d+| \(\d+ of these in this file.*", "", message)
+def _fingerprint(finding: Finding) -> str:
+    """It leaves out the numbers in a message that change when lines move."""
+    message = re.sub(r"(line|cell) \d+| \(\d+ of these in this file.*", "", finding.message)
+    return f"{finding.key} {message}"

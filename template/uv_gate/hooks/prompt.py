@@ -12,6 +12,7 @@ from uv_gate.git import ignored, snapshot, watched
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import settings
+from uv_gate.project.settings import Settings
 from uv_gate.turn import event_log, late_result, lost_data, pausing
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
@@ -24,55 +25,65 @@ _CHANGED = (
 
 
 def handle(event: Event) -> Reply:
-    said = _note_the_start(event)
+    previous, root = turns.load(event), find_root(event.cwd, event.home)
+    is_echo = previous is not None and previous.is_open and event.echoes(previous.last_block)
+    if event.is_clients_own_prompt or is_echo:
+        _carry_on(event, previous, root)
+        reply = SILENCE
+    else:
+        reply = _begin_a_turn(event, previous, root)
     event_log.note(event)
-    is_read = event.is_typed_by_user and not event.conversation.startswith("doctor-")
-    return _with_a_late_result(event, said) if is_read else said
+    if event.is_typed_by_user and not event_log.is_from_doctor(event):
+        return _with_a_late_result(event, root, reply)
+    return reply
 
 
-def _with_a_late_result(event: Event, said: Reply) -> Reply:
-    late = late_result.take(find_root(event.cwd, event.home))
+def _carry_on(event: Event, turn: Turn | None, root: Path) -> None:
+    """A prompt that the client sent by itself brings no new turn, and no new budget."""
+    if not turn or event.subagent:
+        return
+    if not turn.is_open:
+        turn = turn._replace(reopened=_snapshot(root, turn))
+    turns.save(event, turn._replace(id=event.turn, is_open=not turn.is_telling))
+
+
+def _begin_a_turn(event: Event, previous: Turn | None, root: Path) -> Reply:
+    request = pausing.asked_for(event, previous.last_block if previous else "")
+    turn = turns.begin_after(previous, event, root)
+    turn = turn._replace(pause=request.pause, forbids_tests=request.forbids_tests)
+    if request.forbids_tests:
+        owed.end(Store.open(root))
+    turn = turn._replace(start=_snapshot(root, turn))
+    reply = Reply(notice=request.notice)
+    if previous:
+        turn = turn._replace(reported_red=previous.reported_red, told=previous.told)
+        if previous.is_open:
+            reply = reply.with_notice(_notice_of_changed_settings(previous.settings, turn.settings))
+            turn = _continue_interrupted(previous, turn)
+    turns.save(event, turn)
+    return reply
+
+
+def _notice_of_changed_settings(before: Settings, after: Settings) -> str:
+    """The new settings apply, since they may be the user's. They may be the agent's too."""
+    if after.plan != before.plan:
+        return _CHANGED.format(what="a line", path=".agents/plan.toml")
+    changed = [
+        key for key in settings.KEYS if digest(getattr(after, key)) != digest(getattr(before, key))
+    ]
+    return _CHANGED.format(what=", ".join(changed), path=settings.PATH) if changed else ""
+
+
+def _with_a_late_result(event: Event, root: Path, reply: Reply) -> Reply:
+    late = late_result.take(root)
     if late.conversation == event.conversation and (turn := turns.load(event)):
         told = tuple(dict.fromkeys([*turn.told, *late.told]))
         turns.save(event, turn._replace(told=told, reported_red=late.reported_red))
-    return late.added_to(said)
-
-
-def _note_the_start(event: Event) -> Reply:
-    previous, root = turns.load(event), find_root(event.cwd, event.home)
-    is_echo = previous and previous.is_open and event.echoes(previous.last_block)
-    if event.is_clients_own_prompt or is_echo:
-        if previous and not event.subagent:
-            if not previous.is_open:
-                previous = previous._replace(reopened=_snapshot(root, previous))
-            is_open = not previous.is_telling
-            turns.save(event, previous._replace(id=event.turn, is_open=is_open))
-        return SILENCE
-    pause, forbids_tests, doubt = pausing.asked_for(event, previous.last_block if previous else "")
-    turn = turns.begin_after(previous, event, root)._replace(
-        pause=pause, forbids_tests=forbids_tests
-    )
-    if forbids_tests:
-        owed.end(Store.open(root))
-    turn = turn._replace(start=_snapshot(root, turn))
-    if previous:
-        turn = turn._replace(reported_red=previous.reported_red, told=previous.told)
-    if not previous or not previous.is_open:
-        turns.save(event, turn)
-        return Reply(notice=doubt)
-    turns.save(event, _continue_interrupted(previous, turn))
-    # The user must be able to interrupt and switch the gate off, but the agent may have done it.
-    now, then = turn.settings, previous.settings
-    changed = [k for k in settings.KEYS if digest(getattr(now, k)) != digest(getattr(then, k))]
-    if now.plan != then.plan:
-        return Reply(notice=_CHANGED.format(what="a line", path=".agents/plan.toml"))
-    if not changed:
-        return Reply(notice=doubt)
-    return Reply(notice=_CHANGED.format(what=", ".join(changed), path=settings.PATH))
+    return late.added_to(reply)
 
 
 def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
-    """Without one, Stop runs the checks or says why it cannot."""
+    """Without a snapshot, Stop runs the checks or says why it cannot."""
     with suppress(NotVerifiedError, OSError):
         if not turn.is_switched_off:
             repository = Repository.open(root)

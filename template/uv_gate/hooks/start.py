@@ -22,7 +22,7 @@ _TOLD = Slot("turns/strangers", bool)
 
 
 def handle(event: Event) -> Reply:
-    event_log.note(event, **({"is_cleared": True} if event.follows_a_clear else {}))
+    event_log.note(event, is_cleared=event.follows_a_clear)
     root = find_root(event.cwd, event.home)
     settings = settings_file.load(root)
     mode = settings_file.personal_mode() or settings.mode
@@ -38,31 +38,36 @@ def handle(event: Event) -> Reply:
         f"When you end a turn that changed files, a gate runs: {', '.join(running)}. {outcome}",
         "Run it yourself with `uv run .agents/gate.py check --changed`.",
         "Run Python only as AGENTS.md says.",
+        *_git_status(root),
     ]
-    try:
-        status = git(root, "status", "-sb", ".")
-    except NotVerifiedError as error:
-        is_absent = isinstance(error, NoRepositoryError)
-        lines.append("There is no git repository here." if is_absent else str(error))
-    else:
-        entries = status.decode(errors="replace").splitlines()
-        lines += ["git status:", *(entry[:LINE_LENGTH] for entry in entries[:STATUS_LINES])]
-        if len(entries) > STATUS_LINES:
-            lines.append(f"... and {len(entries) - STATUS_LINES} more")
     notices = list(settings.problems)
     if too_old := uv_version.why_too_old(root):
         notices.append(f"Gate: {too_old}")
         lines.append(
             "The uv here is too old for this project. Use `uv run --frozen`, and never lock."
         )
-    said = Reply(context="\n".join(lines), notice="\n".join(notices))
-    return (
-        said if event.conversation.startswith("doctor-") else late_result.take(root).added_to(said)
-    )
+    reply = Reply(context="\n".join(lines), notice="\n".join(notices))
+    if event_log.is_from_doctor(event):
+        return reply
+    return late_result.take(root).added_to(reply)
 
 
-def to_a_stranger(event: Event) -> Reply:
-    """Nobody knows which stream it shows."""
+def _git_status(root: Path) -> list[str]:
+    try:
+        status = git(root, "status", "-sb", ".")
+    except NoRepositoryError:
+        return ["There is no git repository here."]
+    except NotVerifiedError as error:
+        return [str(error)]
+    entries = status.decode(errors="replace").splitlines()
+    lines = ["git status:", *(entry[:LINE_LENGTH] for entry in entries[:STATUS_LINES])]
+    if len(entries) > STATUS_LINES:
+        lines.append(f"... and {len(entries) - STATUS_LINES} more")
+    return lines
+
+
+def for_an_unknown_client(event: Event) -> Reply:
+    """Say so once a day, on both streams, since nobody knows which one that client shows."""
     store, key = Store.open(Path(event.home)), (event.stranger, time.time() // DAY)
     if _TOLD.read(store, *key):
         return SILENCE

@@ -9,7 +9,6 @@ import os
 import posixpath
 import re
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from uv_gate.base import files
@@ -21,10 +20,10 @@ from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git import snapshot
 from uv_gate.git.repository import Repository
-from uv_gate.hooks import stop
+from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import settings
 from uv_gate.project.settings import Mode
-from uv_gate.turn import event_log, relay
+from uv_gate.turn import deferred_notices, event_log, judging
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 
@@ -35,34 +34,49 @@ _WRITES = (
 
 
 def handle(event: Event) -> Reply:
-    root, parent, own = find_root(event.cwd, event.home), turns.load(event), _as_conversation(event)
-    fresh = turns.begin(own, root, parent.settings if parent else settings.load(root))
-    if parent:
-        fresh = fresh._replace(reported_red=parent.reported_red, pause=parent.pause)
-        fresh = fresh._replace(forbids_tests=parent.forbids_tests)
+    root, parent = find_root(event.cwd, event.home), turns.load(event)
+    own_event = _as_conversation(event)
+    fresh = _new_turn(own_event, root, parent)
     if fresh.mode is Mode.OFF:
         return SILENCE
     if event.name != "SubagentStop":
         with suppress(NotVerifiedError, OSError):
             _log(event).unlink(missing_ok=True)
-            turns.save(own, fresh._replace(start=snapshot.take(Repository.open(root))))
+            turns.save(own_event, fresh._replace(start=snapshot.take(Repository.open(root))))
         return SILENCE
-    turn = turns.load(own)
-    if turn is None and parent:  # Its start never reached us.
+
+    turn = turns.load(own_event)
+    if turn is None and parent:  # The subagent's start never reached the gate.
         turn = fresh._replace(root=parent.root, start=parent.start)
     if turn is None or turn.start is None:
         return SILENCE
     event_log.note(event)
-    deadline = stop.begin(event, turn)
     if root != Path(parent.root if parent else event.home):
-        said = stop.answer(own, turn, root, partial(turns.save, own), deadline)
-        relay.leave(event, str(root), stop.about(root, said, "a subagent").for_the_user)
-        return said
-    if not (written := _written(event, turn, root)):
+        reply = _judge(own_event, turn, root)
+        named = judging.about_another_checkout(root, reply, "a subagent")
+        deferred_notices.leave(event, str(root), named.for_the_user)
+        return reply
+    turn = turn._replace(scope=_written(event, turn.start, root))
+    if not turn.scope:
         return SILENCE
-    turn = turn._replace(scope=written, start=(parent and parent.start) or turn.start)
-    said = stop.answer(own, turn, root, partial(turns.save, own), deadline)
-    return Reply(block=said.block)
+    if parent and parent.start:
+        turn = turn._replace(start=parent.start)
+    return Reply(block=_judge(own_event, turn, root).block)
+
+
+def _new_turn(event: Event, root: Path, parent: Turn | None) -> Turn:
+    if not parent:
+        return turns.begin(event, root, settings.load(root))
+    return turns.begin(event, root, parent.settings)._replace(
+        reported_red=parent.reported_red, pause=parent.pause, forbids_tests=parent.forbids_tests
+    )
+
+
+def _judge(event: Event, turn: Turn, root: Path) -> Reply:
+    reply, ended = judging.judge(event, turn, root, judging.begin(event, turn))
+    if ended:
+        turns.save(event, ended)
+    return reply
 
 
 def note_writes(event: Event) -> None:
@@ -70,7 +84,7 @@ def note_writes(event: Event) -> None:
     if event.moment is Moment.EDIT:
         entries = [str(Path(event.cwd, path).resolve()) for path in event.edited]
     else:
-        entries = _marks_of_names(event) if re.search(_WRITES, event.command) else []
+        entries = _fingerprints_of_names(event) if re.search(_WRITES, event.command) else []
     if entries:
         with suppress(OSError):
             _log(event).parent.mkdir(exist_ok=True)
@@ -78,7 +92,7 @@ def note_writes(event: Event) -> None:
                 log.write(b"".join(os.fsencode(entry) + b"\0" for entry in entries))
 
 
-def _marks_of_names(event: Event) -> list[str]:
+def _fingerprints_of_names(event: Event) -> list[str]:
     """A command may hold a secret, so only what may be a file's name is kept, as a digest."""
     return [
         digest(posixpath.basename(word))
@@ -87,15 +101,16 @@ def _marks_of_names(event: Event) -> list[str]:
     ]
 
 
-def _written(event: Event, turn: Turn, root: Path) -> tuple[str, ...]:
-    """The changed files that one of its edits or writing commands names."""
+def _written(event: Event, start: Snapshot, root: Path) -> tuple[str, ...]:
+    """Return the changed files that one of the subagent's edits or writing commands names."""
     entries = os.fsdecode(files.read(_log(event))).split("\0")[:-1]
-    if not entries or not turn.start:
+    if not entries:
         return ()
     from uv_gate.git.change import Change, Tree
 
     repository = Repository.open(root)
-    then, now = (Tree.of_snapshot(repository, at) for at in (turn.start, snapshot.take(repository)))
+    then = Tree.of_snapshot(repository, start)
+    now = Tree.of_snapshot(repository, snapshot.take(repository))
     return tuple(
         path
         for path in Change(then, now).paths

@@ -7,11 +7,11 @@ from pathlib import Path
 from uv_gate.base import files
 
 Answers = dict[str, list[str]]
-"""For each question, its value or the entries of its list."""
+"""Each question maps to its one value, or to the entries of its list."""
 
 
 def read(paths: Iterable[str], content_of: Callable[[str], bytes]) -> Answers:
-    """Empty if none of the files is this template's. A project may follow several templates."""
+    """A project may follow several templates. The answers are empty if none is this one."""
     for path in sorted(path for path in paths if path.startswith(".copier-answers")):
         text = content_of(path).decode("utf-8-sig", "replace")
         entries = re.findall(r"(?m)^(\w+):(.*(?:\n[ -].*)*)", text)

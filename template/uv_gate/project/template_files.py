@@ -37,12 +37,12 @@ def present(root: Path) -> list[str]:
 
 
 def ignored(root: Path) -> list[str]:
-    """Those that no commit would hold. `copier update` takes them for deleted, and deletes them."""
+    """Return the template's files that git ignores, which `copier update` would delete."""
     return _ignored(root, [path for path in present(root) if path != ".python-version"])
 
 
 def lines_to_unignore(root: Path) -> list[str]:
-    """For .gitignore. They open each ignored folder, but only for the template's files."""
+    """Return lines for .gitignore that open each ignored folder, for the template's files alone."""
     paths = ignored(root)
     folders = sorted({str(f) for path in paths for f in PurePosixPath(path).parents[:-1]})
     if closed := _ignored(root, folders, "--no-index"):

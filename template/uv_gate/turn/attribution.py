@@ -14,18 +14,18 @@ from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.git.change import Tree
 from uv_gate.shell import resets
-from uv_gate.turn import autofix, dependencies, event_log
-from uv_gate.turn.additions import Addition
+from uv_gate.turn import autofix, event_log
+from uv_gate.turn.add_commands import Addition, is_a_list_of_packages
 
-_AT_WORK, _THINKING = 11 * 60, 4 * 60
-"""Seconds after a command, and after any other step. No hook tells of an interruption, so a turn
-that is silent for longer has ended."""
+# No hook tells of an interruption, so a turn that is silent for longer than this has ended.
+_SECONDS_AFTER_A_COMMAND = 11 * 60
+_SECONDS_AFTER_OTHER_STEPS = 4 * 60
 _PACKAGE = r"\w[\w.-]*"
 _IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$)"
 
 
 class Step(NamedTuple):
-    """One line of a trail."""
+    """A step is one line of a conversation's event log."""
 
     time: float
     client: str
@@ -35,44 +35,52 @@ class Step(NamedTuple):
     additions: tuple[Addition, ...] = ()
     file: str = ""
     content: str = ""
-    """A mark of the file as the edit left it."""
+    """This is a fingerprint of the file as the edit left it."""
     imports: tuple[str, ...] = ()
-    """The names that the edit wrote in imports, or in a list of dependencies."""
+    """The edit wrote these names in imports, or in a list of dependencies."""
     resets: tuple[tuple[str, str], ...] = ()
-    """How a git command throws work away, and in which file or folder."""
+    """Each says how a git command throws work away, and in which file or folder."""
     worktrees: tuple[str, ...] = ()
     pushes: bool = False
+    """`places` reads this and `worktrees` from the plain lines of the log."""
     is_cleared: bool = False
     """This conversation began by ending another."""
 
 
 def note_edit(event: Event, file: Path, imports: set[str]) -> None:
     event_log.note(
-        event, moment=Moment.EDIT, file=str(file), content=_mark(file), imports=sorted(imports)
+        event,
+        moment=Moment.EDIT,
+        file=str(file),
+        content=_fingerprint_of_file(file),
+        imports=sorted(imports),
     )
 
 
 def imports_written(event: Event, file: Path) -> set[str]:
-    """An edit answers for the text that it brought. If the client does not say, that is all."""
+    """An edit answers for the text that it brought, or for the whole file if that is unknown."""
     old, new = event.edit_texts
     if notebooks.is_notebook(file.name):
         return _imported("\n".join(cell.code for cell in notebooks.cells(files.read(file))))
     if not paths.is_python(file.name):
-        # A whole file may repeat what the manager's own command has just added.
-        is_a_list = dependencies.is_a_list(file.as_posix()) and old
-        return _package_words(new) - _package_words(old) if is_a_list else set()
+        # A whole file, which has no old text, may repeat what the manager has just added.
+        if old and is_a_list_of_packages(file.as_posix()):
+            return _package_words(new) - _package_words(old)
+        return set()
     text = files.read_text(file)
     if not (old or new) or not all(line.strip() in text for line in new.splitlines()):
         return _imported(text)
-    if text.count(new) == 1:  # It may begin or end within a line.
+    if text.count(new) == 1:
+        # The edit may begin or end within a line, so its texts are filled up to whole lines.
         before, _, after = text.partition(new)
-        ends = before.rpartition("\n")[2], "" if new.endswith("\n") else after.partition("\n")[0]
-        old, new = old.join(ends), new.join(ends)
+        line_start = before.rpartition("\n")[2]
+        line_end = "" if new.endswith("\n") else after.partition("\n")[0]
+        old, new = line_start + old + line_end, line_start + new + line_end
     return _imported(new) - _imported(old)
 
 
-def trails(since: float) -> Iterator[tuple[Path, list[Step]]]:
-    """Those that have grown since then."""
+def event_logs(since: float) -> Iterator[tuple[Path, list[Step]]]:
+    """Yield the logs that have grown since then, each with its steps."""
     for file in Path(event_log.folder()).glob("*.jsonl"):
         with suppress(OSError):
             if file.stat().st_mtime >= since:
@@ -80,14 +88,14 @@ def trails(since: float) -> Iterator[tuple[Path, list[Step]]]:
 
 
 class Authors:
-    """What the trails show of the turn that began at `since`."""
+    """This answers who wrote what in the turn that began at `since`, by the event logs."""
 
     def __init__(self, conversation: str, root: Path, since: float, subagent: str = "") -> None:
         self._root, self._since = root, since
         self._own: list[Step] = []
         self._others: list[Step] = []
-        self._is_whole = False
-        found = list(trails(since - _AT_WORK))
+        self._has_the_prompt = False
+        found = list(event_logs(since - _SECONDS_AFTER_A_COMMAND))
         clears = [step.time for _, steps in found for step in steps if step.is_cleared]
         for file, steps in found:
             recent = [step for step in steps if step.time >= since]
@@ -95,7 +103,7 @@ class Authors:
                 self._own += [step for step in recent if step.agent == subagent]
             elif str(file) == event_log.file_of(conversation):
                 self._own = recent
-                self._is_whole = any(step.moment is Moment.PROMPT for step in recent)
+                self._has_the_prompt = any(step.moment is Moment.PROMPT for step in recent)
             else:
                 self._others += _unfinished(steps, since, max(clears, default=0)) + recent
 
@@ -105,16 +113,17 @@ class Authors:
 
     @property
     def ran_nothing(self) -> bool:
-        return self._is_whole and not self.commands
+        """Tell whether the turn is known to have run no shell command."""
+        return self._has_the_prompt and not self.commands
 
     def edits_to(self, path: str, at_prompt: Tree) -> autofix.Edits:
-        """What of this file autofix may take for the edit tool's."""
+        """Return what of this file autofix may take for the edit tool's work."""
         if not self.has_edited(path):
             return autofix.Edits()
         content = b""
         with suppress(OSError):
             content = files.read(self._root / path)
-        is_as_edited = self._edits(self._own, path)[-1].content == mark_of(content)
+        is_as_edited = self._edits(self._own, path)[-1].content == fingerprint(content)
         return autofix.Edits(self.imports(path), is_as_edited, at_prompt.read(path), content)
 
     def are_others_in(self, folder: Path) -> bool:
@@ -127,7 +136,7 @@ class Authors:
         return self._is_as_left(self._edits(self._own + self._others, path), path)
 
     def has_reset(self, path: str, *, is_tracked: bool, was_stashed: bool) -> bool:
-        """Whether a git command of the turn throws away the work in this file."""
+        """Tell whether a git command of the turn throws away the work in this file."""
         file = self._root / path
         seen = {kind for kind, place in self._resets if file.is_relative_to(place)}
         if resets.DROP in seen and (was_stashed or (is_tracked and resets.STASH in seen)):
@@ -140,65 +149,75 @@ class Authors:
         return {reset for step in steps for reset in step.resets}
 
     def marks(self, path: str) -> set[str]:
-        """Of each content that an edit tool gave the file."""
+        """Return the fingerprint of each content that an edit tool gave the file."""
         return {step.content for step in self._edits(self._own + self._others, path)}
 
-    def imports(self, path: str, *, of_others: bool = False) -> set[str]:
-        edits = self._edits(self._others if of_others else self._own, path)
-        return {name for step in edits for name in step.imports}
+    def imports(self, path: str) -> set[str]:
+        return {name for step in self._edits(self._own, path) for name in step.imports}
+
+    def imports_of_others(self, path: str) -> set[str]:
+        return {name for step in self._edits(self._others, path) for name in step.imports}
 
     def files_of_others(self, changed: list[str]) -> set[str]:
-        """What other conversations wrote and this one did not, also in turns still under way."""
-        here = (Path(step.file) for step in self._others if step.file)
-        edited = {
-            f.relative_to(self._root).as_posix() for f in here if f.is_relative_to(self._root)
-        }
-        # An edit from before this turn does not explain a change within it.
-        fresh = [step for step in self._others if step.time >= self._since]
-        edits = {p: self._edits(fresh if p in changed else self._others, p) for p in edited}
-        theirs = {path for path in edited if self._is_as_left(edits[path], path)}
+        """Return what other conversations wrote and this one did not, also in unfinished turns."""
+        written = {Path(step.file) for step in self._others}
+        inside = [file for file in written if file.is_relative_to(self._root)]
+        recent = [step for step in self._others if step.time >= self._since]
+        their_files = set()
+        for path in (file.relative_to(self._root).as_posix() for file in inside):
+            # An edit from before this turn does not explain a change within it.
+            steps = recent if path in changed else self._others
+            if self._is_as_left(self._edits(steps, path), path):
+                their_files.add(path)
         if self.ran_nothing:
-            has_shell = any(
-                step.moment is Moment.COMMAND
-                and step.time >= self._since
-                and Path(step.cwd).resolve().is_relative_to(self._root)
-                for step in self._others
+            have_run_commands = any(map(self._is_a_command_here, recent))
+            their_files.update(
+                path for path in changed if have_run_commands or self._edits(recent, path)
             )
-            theirs |= {path for path in changed if has_shell or edits.get(path)}
-        return {path for path in theirs if not self.has_edited(path)}
+        return {path for path in their_files if not self.has_edited(path)}
+
+    def _is_a_command_here(self, step: Step) -> bool:
+        return step.moment is Moment.COMMAND and Path(step.cwd).resolve().is_relative_to(self._root)
 
     def _edits(self, steps: list[Step], path: str) -> list[Step]:
         file = str(self._root / path)
         return [step for step in steps if step.file == file]
 
     def _is_as_left(self, edits: list[Step], path: str) -> bool:
-        return bool(edits) and _mark(self._root / path) in {step.content for step in edits}
+        return bool(edits) and _fingerprint_of_file(self._root / path) in {
+            step.content for step in edits
+        }
 
 
-def mark_of(content: bytes) -> str:
+def fingerprint(content: bytes) -> str:
     return f"{len(content)}:{zlib.crc32(content)}"
 
 
-def _mark(file: Path) -> str:
+def _fingerprint_of_file(file: Path) -> str:
     with suppress(OSError):
-        return mark_of(file.read_bytes()) if file.is_file() else "absent"
+        return fingerprint(file.read_bytes()) if file.is_file() else "absent"
     return "unreadable"
 
 
 def _unfinished(steps: list[Step], moment: float, cleared: float) -> list[Step]:
-    """The steps of a turn that was under way at that moment.
+    """Return the steps of a turn that was under way at that moment.
 
     `/clear` does not say which conversation it ends, so it is any that has done nothing since.
     """
+    if not steps:
+        return []
+    last = steps[-1]
+    is_command = last.moment is Moment.COMMAND
+    patience = _SECONDS_AFTER_A_COMMAND if is_command else _SECONDS_AFTER_OTHER_STEPS
+    if last.time <= max(cleared, time.time() - patience):
+        return []
     earlier = [step for step in steps if step.time < moment]
-    ends = [index for index, step in enumerate(earlier) if step.moment is Moment.STOP]
-    patience = _AT_WORK if steps and steps[-1].moment is Moment.COMMAND else _THINKING
-    is_at_work = bool(steps) and steps[-1].time > max(cleared, time.time() - patience)
-    return earlier[ends[-1] + 1 if ends else 0 :] if is_at_work else []
+    stops = [index for index, step in enumerate(earlier) if step.moment is Moment.STOP]
+    return earlier[max(stops, default=-1) + 1 :]
 
 
 def _package_words(text: str) -> set[str]:
-    """An address may hold a token."""
+    """URLs are left out, since one may hold a token."""
     return set(re.findall(_PACKAGE, re.sub(r"://[^\s\"']*", "", text)))
 
 

@@ -18,19 +18,20 @@ from uv_gate.git import snapshot
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout, RunMode
-from uv_gate.turn import late_result, late_words, review
-from uv_gate.turn.owed_work import PutOff
+from uv_gate.turn import late_messages, late_result, review
+from uv_gate.turn.deferred_check import DeferredCheck
+from uv_gate.turn.own_work import OwnWork
 from uv_gate.turn.review import Review
 from uv_gate.turn.state import Turn
 from uv_gate.verdict import owed, runner
 from uv_gate.verdict.verdict import Verdict, attempt
-from uv_gate.verdict.work import Work
+from uv_gate.verdict.work import Checked, Work
 
 _START = (
     "import sys; sys.path.append(sys.argv[1]); from uv_gate.turn import background as b; b.main()"
 )
 _TIMES_THE_USUAL = 10
-"""It is traced and yields to other work, so only far beyond its usual time does it hang."""
+"""The check is traced and yields to other work, so it counts as hung only after this long."""
 _NICENESS = 10
 _DETACHED_WITH_LOW_PRIORITY = 0x08000000 | 0x00000200 | 0x00004000
 
@@ -38,20 +39,20 @@ _DETACHED_WITH_LOW_PRIORITY = 0x08000000 | 0x00000200 | 0x00004000
 class _Job(NamedTuple):
     run: str
     root: str
-    put_off: PutOff
+    deferred: DeferredCheck
     turn: Turn | None
     home: str
     payload: str
-    """Of the Stop. With `check --changed` there is neither that nor a turn."""
+    """This is the payload of the Stop. `check --changed` has neither a payload nor a turn."""
 
 
-def start(root: Path, put_off: PutOff, turn: Turn | None, event: Event | None) -> None:
-    """Call it with the run lock released."""
+def start(root: Path, deferred: DeferredCheck, turn: Turn | None, event: Event | None) -> None:
+    """The caller must have released the run lock."""
     store, run = Store.open(root), os.urandom(8).hex()
     home, payload = (event.home, event.raw.decode(errors="replace")) if event else ("", "")
-    job = _Job(run, str(root), put_off, turn, home, payload)
+    job = _Job(run, str(root), deferred, turn, home, payload)
     late_result.drop(store)
-    owed.write(store, put_off.owed._replace(run=run, started=time.time(), has_result=False))
+    owed.write(store, deferred.owed._replace(run=run, started=time.time(), has_result=False))
     # The client waits for whoever holds the hook's output, so the process gets none of it.
     with tempfile.TemporaryFile() as given:
         given.write(dumps(records.to_json(job)).encode())
@@ -86,11 +87,12 @@ def main() -> None:
 
 
 def _is_wanted(store: Store, job: _Job) -> bool:
-    return bool((now := owed.read(store)) and now.run == job.run)
+    current = owed.read(store)
+    return current is not None and current.run == job.run
 
 
 def _try_to_finish(store: Store, job: _Job) -> bool:
-    """False if it was told to end, or had to give way to a run that somebody waits for."""
+    """Return False if the check was told to end, or gave way to a run that somebody waits for."""
     root, is_over = Path(job.root), threading.Event()
 
     def watch() -> None:
@@ -99,50 +101,59 @@ def _try_to_finish(store: Store, job: _Job) -> bool:
                 process.cancelled.set()
 
     with run_lock.run_behind_a_turn(root):
-        if not (mine := owed.read(store)) or mine.run != job.run:
+        if not (owed_check := owed.read(store)) or owed_check.run != job.run:
             return False
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
-        found = _check(job, mine)
+        found = _check(job, owed_check)
         is_over.set()
         watcher.join()
         if process.cancelled.is_set() or not _is_wanted(store, job):
             return False
         if found:
-            _leave_the_result(store, job, mine, found)
+            _leave_the_result(store, job, owed_check, found)
         else:
-            owed.write(store, mine._replace(run="", lost=mine.lost + 1))
+            owed.write(store, owed_check._replace(run="", lost=owed_check.lost + 1))
     return True
 
 
-def _check(job: _Job, mine: owed.Owed) -> Review | None:
-    """None if the files have changed, before the run or during it."""
-    put_off, found = job.put_off, list[Review]()
+def _check(job: _Job, owed_check: owed.Owed) -> Review | None:
+    """Return None if the files have changed, before the run or during it."""
+    deferred, found = job.deferred, list[Review]()
 
     def judge() -> list[Verdict]:
         repository = Repository.open(Path(job.root))
-        checkout = Checkout(repository, put_off.settings, RunMode.BACKGROUND, base=put_off.base)
-        seconds = max(put_off.settings.timeout, _TIMES_THE_USUAL * put_off.seconds)
+        checkout = Checkout(repository, deferred.settings, RunMode.BACKGROUND, base=deferred.base)
+        seconds = max(deferred.settings.timeout, _TIMES_THE_USUAL * deferred.usual_seconds)
         checkout = checkout.for_seconds(seconds)
-        if checkout.snapshot.id != mine.files:
+        if checkout.snapshot.id != owed_check.files:
             return []
-        change = Change(Tree(repository, dict(put_off.before)), checkout.tree, put_off.since)
-        checked = runner.run(checkout, Work(change, list(map(checkout.project_at, mine.projects))))
+        change = Change(Tree(repository, dict(deferred.before)), checkout.tree, deferred.since)
+        checked = runner.run(
+            checkout, Work(change, list(map(checkout.project_at, owed_check.projects)))
+        )
         if not checked.is_disturbed and not process.cancelled.is_set():
-            found.append(review.after_the_turn(checked, job.turn, is_users=put_off.is_users))
+            found.append(_review(checked, job))
         return []
 
     trouble = attempt("checks", "", judge)
     return next(iter(found), None) if trouble.is_green else Review(trouble)
 
 
-def _leave_the_result(store: Store, job: _Job, mine: owed.Owed, found: Review) -> None:
+def _review(checked: Checked, job: _Job) -> Review:
+    if not job.turn:
+        return Review(checked.verdict)
+    own = OwnWork(checked.checkout.repository, job.turn, checked.checkout.snapshot, subagent="")
+    return review.of_checked(checked, own, is_users_work=job.deferred.is_users_work)
+
+
+def _leave_the_result(store: Store, job: _Job, owed_check: owed.Owed, found: Review) -> None:
     root = Path(job.root)
     event = Event(job.payload.encode(), job.home) if job.payload else None
-    result = late_words.result(root, found, job.put_off.heard, job.turn, event)
+    result = late_messages.result_of(found, job.deferred.known, root, job.turn, event)
     files = snapshot.take(Repository.open(root)).id
     late_result.leave(store, result._replace(files=files))
     if result.may_block:
-        owed.write(store, mine._replace(has_result=True))
+        owed.write(store, owed_check._replace(has_result=True))
     else:
         owed.settle(store)

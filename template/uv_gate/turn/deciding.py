@@ -1,6 +1,5 @@
-"""What a Stop replies, as docs/reference/stop.md lists it. Nothing here reads, runs or stores."""
+"""Decide whether a Stop blocks, and what it tells. Nothing here reads, runs or stores."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -12,16 +11,13 @@ from uv_gate.checks import coverage, tests
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import Reply
 from uv_gate.project.settings import Mode
-from uv_gate.turn import dependencies, lost_work, messages
+from uv_gate.turn import dependencies, lost_work, messages, pausing
 from uv_gate.turn.review import Review
 from uv_gate.turn.state import Turn
 from uv_gate.turn.turn_log import Ending, Topic
 from uv_gate.verdict import receipt
 
-_WAITING = r"(?m)^[ \t]*[*_]{0,2}Waiting on you:"
 _MOST_TOLD = 200
-
-
 _TOPICS = {
     lost_work.NAME: Topic.DISCARDED,
     dependencies.NAME: Topic.DEPENDENCY,
@@ -32,23 +28,23 @@ _TOPICS = {
 class Decision(NamedTuple):
     reply: Reply
     turn: Turn
-    """As it stands after that reply."""
+    """The turn stands like this after that reply."""
     ending: Ending
     topics: Sequence[str] = ()
     remarks: Sequence[str] = ()
-    """Both are for `log`."""
+    """`log` shows these and the topics."""
 
 
 def decide(turn: Turn, review: Review, event: Event) -> Decision:
     verdict = review.verdict
     uncovered = [f for f in verdict.red if f.check == coverage.NAME and f.rule != CONFIG]
-    red = _marks([finding for finding in verdict.red if finding not in uncovered])
+    red = _keys_and_paths([finding for finding in verdict.red if finding not in uncovered])
     given_up = Counter(turn.reported_red)
     new_weakening = [f for f in verdict.weakened if _identity(f) not in turn.has_blocked_for]
     is_newly_uncovered = bool(uncovered) and not turn.has_blocked_for_coverage
     deserves_block = bool(red - given_up or new_weakening or is_newly_uncovered)
     given_up = _without_what_was_fixed(given_up, red, review.rechecked)
-    if verdict.red and re.search(_WAITING, event.last_message):
+    if verdict.red and pausing.WAITING.search(event.last_message):
         why_red = "and the agent is waiting on you"
     elif review.is_from_interrupted_turn:
         why_red = "from the turn that was interrupted"
@@ -61,24 +57,30 @@ def decide(turn: Turn, review: Review, event: Event) -> Decision:
         given_up |= red
     else:
         return _block(turn, review, new_weakening, uncovered)
-    reported_red = tuple((given_up | _marks(review.of_others)).elements())
-    return _let_go(turn._replace(is_open=False, reported_red=reported_red), review, why_red)
+    reported_red = tuple((given_up | _keys_and_paths(review.of_others)).elements())
+    return _without_a_block(turn.ended()._replace(reported_red=reported_red), review, why_red)
 
 
 def after_the_turn(turn: Turn, review: Review) -> Decision:
-    """For a full check whose result is told with no block. New red may yet block a later turn."""
+    """Tell a late result with no block. Its new red findings may yet block a later turn."""
     given_up = _without_what_was_fixed(
-        Counter(turn.reported_red), _marks(review.verdict.red), review.rechecked
+        Counter(turn.reported_red), _keys_and_paths(review.verdict.red), review.rechecked
     )
-    reported_red = tuple((given_up | _marks(review.of_others)).elements())
-    return _let_go(turn._replace(reported_red=reported_red), review, "")
+    reported_red = tuple((given_up | _keys_and_paths(review.of_others)).elements())
+    return _without_a_block(turn._replace(reported_red=reported_red), review, "")
 
 
 def _without_what_was_fixed(
     given_up: Counter[tuple[str, str]], red: Counter[tuple[str, str]], rechecked: Collection[str]
 ) -> Counter[tuple[str, str]]:
     """A finding that was fixed and comes back is a new one."""
-    return Counter({m: n for m, n in given_up.items() if m in red or m[1] not in rechecked})
+    return Counter(
+        {
+            (key, path): count
+            for (key, path), count in given_up.items()
+            if (key, path) in red or path not in rechecked
+        }
+    )
 
 
 def _block(
@@ -98,26 +100,28 @@ def _block(
     return Decision(Reply(block=reason), following, Ending.BLOCKED, (), receipt.in_full(verdict))
 
 
-def _let_go(turn: Turn, review: Review, why_red: str) -> Decision:
+def _without_a_block(turn: Turn, review: Review, why_red: str) -> Decision:
     news, told = _news(turn, review)
     is_green = review.verdict.is_green and not review.of_others
     line = ""
     if is_green and turn.settings.receipt:
         line = receipt.line(review.verdict, is_quick=review.is_quick)
     reply = Reply(notice=messages.notice(turn, news, why_red), receipt=line)
-    for_the_log = _topics(turn, news), receipt.in_full(review.verdict)
-    return Decision(reply, turn._replace(told=told), _ending(review), *for_the_log)
+    topics, remarks = _topics(turn, news), receipt.in_full(review.verdict)
+    return Decision(reply, turn._replace(told=told), _ending(review), topics, remarks)
 
 
 def _news(turn: Turn, review: Review) -> tuple[Review, tuple[str, ...]]:
-    """The review without what the user has heard, and the marks of all that they now have."""
+    """Return the review without what the user has heard, and fingerprints of all they now have."""
     verdict = review.verdict
     is_plain_green = verdict.is_green and not review.of_others and not turn.paused_by
-    heard, told = set(turn.told if is_plain_green else ()), dict.fromkeys(turn.told)
+    heard = set(turn.told) if is_plain_green else set()
+    told = dict.fromkeys(turn.told)
 
     def is_news(*parts: object) -> bool:
-        told[mark := digest(*parts)] = None
-        return mark not in heard
+        fingerprint = digest(*parts)
+        told[fingerprint] = None
+        return fingerprint not in heard
 
     # What a turn did is news again when a later turn does the same.
     began = turn.start.time if turn.start else turn.id
@@ -153,10 +157,10 @@ def _topics(turn: Turn, news: Review) -> list[str]:
     return list(dict.fromkeys(topics))
 
 
-def _marks(findings: Sequence[Finding]) -> Counter[tuple[str, str]]:
+def _keys_and_paths(findings: Sequence[Finding]) -> Counter[tuple[str, str]]:
     return Counter((finding.key, finding.path) for finding in findings)
 
 
 def _identity(finding: Finding) -> str:
-    """Later lines hold values, which may differ from run to run."""
+    """The later lines of a message hold values, which may differ from run to run."""
     return f"{finding.key} {finding.message.splitlines()[0]}"

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,50 +15,41 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.project import requirements
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.manifest import Manifest
-from uv_gate.turn.additions import Addition
+from uv_gate.turn.add_commands import Addition, is_a_list_of_packages
+from uv_gate.turn.attribution import Authors
 
 NAME = "dependencies"
-_LISTS = (
-    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|pixi\.toml|environment\.ya?ml)$"
-    r"|requirements.*\.(txt|in)$"
-)
-_INLINE = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
+_SCRIPT_METADATA = r"(?ms)^# /// script\s*$(.*?)^# ///\s*$"
 
 
-def is_a_list(path: str) -> bool:
-    return bool(re.search(_LISTS, path))
-
-
-def notices(
-    checkout: Checkout, change: Change, added: Sequence[Addition], typed: Collection[str]
-) -> list[Finding]:
-    """`added` holds what the turn's shell commands asked a manager for.
-
-    `typed` holds the words that an edit tool wrote into a list. No hook tells whether the user
-    refused a command, so those count even where one names them.
-    """
-    said = []
-    for place, names, add in _arrivals(checkout, change):
-        folders = [checkout.root / posixpath.dirname(place[0]), checkout.root]
-        by_hand = names & set(map(requirements.normal, typed))
-        asked = [each for each in added if each.command == add]
-        if unasked := by_hand | _not_added(names - by_hand, asked, folders):
-            how = f", without `{add}`" if add else ""
-            said.append(
-                f"this turn added a dependency in {', '.join(place)}{how}: "
+def notices(checkout: Checkout, change: Change, authors: Authors) -> list[Finding]:
+    additions = [addition for step in authors.commands for addition in step.additions]
+    # No hook tells whether the user refused a command. So a package that an edit tool wrote into a
+    # list is told even where a command names it.
+    lists = filter(is_a_list_of_packages, change.paths)
+    typed = {requirements.normal(word) for path in lists for word in authors.imports(path)}
+    found = []
+    for listing_files, names, add_command in _arrivals(checkout, change):
+        folders = [checkout.root / posixpath.dirname(listing_files[0]), checkout.root]
+        asked = [each for each in additions if each.command == add_command]
+        if unasked := (names & typed) | _not_added(names - typed, asked, folders):
+            how = f", without `{add_command}`" if add_command else ""
+            message = (
+                f"this turn added a dependency in {', '.join(listing_files)}{how}: "
                 f"{', '.join(sorted(unasked))}. Check that it is the package that you want."
             )
-    return [Finding.notice(NAME, text) for text in said]
+            found.append(Finding.notice(NAME, message))
+    return found
 
 
 def _arrivals(checkout: Checkout, change: Change) -> Iterator[tuple[list[str], set[str], str]]:
-    """The files that list new packages, those packages, and the command that adds one there."""
+    """Yield the files that list new packages, those packages, and the manager's add command."""
     scripts = list(filter(paths.is_python, change.paths))
     change.after.fetch(scripts)
     for path in scripts:
-        if names := _inline(change.after, path):
-            yield [path], names - _inline(change.before, path), Uv.add
-    lists = list(filter(is_a_list, change.paths))
+        if names := _of_a_script(change.after, path):
+            yield [path], names - _of_a_script(change.before, path), Uv.add
+    lists = list(filter(is_a_list_of_packages, change.paths))
     for name in sorted({checkout.owner(path).name for path in lists}):
         own = [path for path in lists if checkout.owner(path).name == name]
         with suppress(BrokenConfigError):  # The checks report a file that does not parse.
@@ -69,23 +60,27 @@ def _arrivals(checkout: Checkout, change: Change) -> Iterator[tuple[list[str], s
             yield own, names - local, managers.of(checkout.owner(own[0])).add
 
 
-def _inline(tree: Tree, path: str) -> set[str]:
-    block = re.search(_INLINE, tree.read(path).decode("utf-8-sig", "replace"))
+def _of_a_script(tree: Tree, path: str) -> set[str]:
+    block = re.search(_SCRIPT_METADATA, tree.read(path).decode("utf-8-sig", "replace"))
+    if not block:
+        return set()
+    lines = [line.removeprefix("#") for line in block[1].splitlines()]
     with suppress(BrokenConfigError):
-        table = files.parse_toml(path, re.sub(r"(?m)^# ?", "", block[1] if block else "").encode())
+        table = files.parse_toml(path, "\n".join(lines).encode())
         return {requirements.package_of(str(line)) for line in table.get("dependencies", ())} - {""}
     return set()
 
 
 def _declared(checkout: Checkout, tree: Tree, folder: str) -> tuple[set[str], set[str]]:
-    """The packages that a project lists in that tree, and those that it is built with."""
-    wanted = [p for p in tree.files if paths.is_within(p, folder) and is_a_list(p)]
+    """Return the packages that a project lists in that tree, and those that it is built with."""
+    wanted = [p for p in tree.files if paths.is_within(p, folder) and is_a_list_of_packages(p)]
     tree.fetch(wanted)
     with checkout.store.scratch() as scratch:
         for path in wanted:
             # A compiled list also holds what the direct dependencies need. Its source does not.
             if not re.search(rb"(?m)^\s*# via\b", tree.read(path)):
-                files.write(scratch / re.sub(r"\.in$", ".in.txt", path), tree.read(path))
+                name = f"{path}.txt" if path.endswith(".in") else path
+                files.write(scratch / name, tree.read(path))
         manifest = Manifest(scratch / folder)
         names = {name for source in requirements.declared(manifest) for name in source.packages}
         names |= _from_conda(manifest)

@@ -17,13 +17,20 @@ if TYPE_CHECKING:
     from typing import Any
 
 NEW_WORKTREE = "*"
+_PLAIN = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-"
 _PUSH = r"\bgit\b[^|;&\n]*\spush\b"
-_LONGEST = 400_000
-"""Bytes. At a prompt, a longer trail loses its older half."""
+DOCTOR = "doctor-"
+"""The id of a conversation that `doctor` makes up starts with this."""
+_MOST_BYTES = 400_000
+"""At a prompt, a longer log loses its older half."""
+
+
+def is_from_doctor(event: Event) -> bool:
+    return event.conversation.startswith(DOCTOR)
 
 
 def note(event: Event, **details: object) -> None:
-    if event.conversation.startswith("doctor-"):
+    if is_from_doctor(event):
         return
     entry = {"time": time.time(), "client": event.client.name, "moment": event.moment}
     line = json.dumps({**entry, "agent": event.subagent, "cwd": event.cwd, **details})
@@ -31,19 +38,19 @@ def note(event: Event, **details: object) -> None:
     try:
         if event.moment in (Moment.START, Moment.PROMPT) or not os.path.isdir(folder()):
             _make_room(path)
-        with open(path, "ab") as trail:  # Appending is safe for hooks that run at once.
-            trail.write(line.encode() + b"\n")
+        with open(path, "ab") as log:  # Appending is safe for hooks that run at once.
+            log.write(line.encode() + b"\n")
     except OSError:
-        return  # With no trail, the gate takes every change for the work of the agent's shell.
+        return  # With no log, the gate takes every change for the work of the agent's shell.
 
 
 def note_command(event: Event) -> None:
     """A command may hold a secret, so only the packages that it adds are written down."""
     added = []
     if "add" in event.command or "install" in event.command:
-        from uv_gate.turn import additions
+        from uv_gate.turn import add_commands
 
-        added = [each._asdict() for each in additions.in_line(event.command, event.dialect)]
+        added = [each._asdict() for each in add_commands.in_line(event.command, event.dialect)]
     details = {
         "additions": added,
         "worktrees": _worktrees_named(event),
@@ -53,21 +60,23 @@ def note_command(event: Event) -> None:
 
 
 def _worktrees_named(event: Event) -> list[str]:
-    """One that this command makes has no name yet."""
+    """A worktree that this command makes has no name yet, so NEW_WORKTREE stands for it."""
     try:
         names = os.listdir(os.path.join(event.home, ".git", "worktrees"))
     except OSError:
         names = []
-    is_adding = "worktree add" in event.command
-    return [name for name in names if name in event.command] + [NEW_WORKTREE] * is_adding
+    named = [name for name in names if name in event.command]
+    if "worktree add" in event.command:
+        named.append(NEW_WORKTREE)
+    return named
 
 
 def since(conversation: str, moment: float) -> "list[dict[str, Any]]":
-    """Its steps, newest first. Every Stop asks, so they stay plain data."""
+    """Return the conversation's steps, newest first. Every Stop asks, so they stay plain data."""
     found = []
     try:
-        with open(file_of(conversation), "rb") as trail:
-            for line in reversed(trail.readlines()):
+        with open(file_of(conversation), "rb") as log:
+            for line in reversed(log.readlines()):
                 if (step := json.loads(line))["time"] < moment:
                     break
                 found.append(step)
@@ -81,8 +90,7 @@ def folder() -> str:
 
 
 def file_of(conversation: str) -> str:
-    is_plain = conversation.isascii() and conversation.replace("-", "").isalnum()
-    name = conversation if is_plain else re.sub(r"[^a-zA-Z0-9]", "_", conversation)
+    name = "".join(char if char in _PLAIN else "_" for char in conversation)
     return os.path.join(folder(), f"{name[-150:]}.jsonl")
 
 
@@ -94,7 +102,7 @@ def _make_room(path: str) -> None:
     os.makedirs(state_folder(), mode=0o700, exist_ok=True)
     os.makedirs(folder(), exist_ok=True)
     if os.path.exists(path):
-        files.shorten(Path(path), _LONGEST)
+        files.shorten(Path(path), _MOST_BYTES)
         return
     for other in Path(folder()).iterdir():
         if store.is_older(other, store.KEPT_DAYS):

@@ -19,26 +19,26 @@ from uv_gate.verdict import owed
 
 class LateResult(NamedTuple):
     notice: str = ""
-    """For the user."""
+    """The user gets this."""
     context: str = ""
-    """For the agent."""
+    """The agent gets this."""
     receipt: str = ""
     conversation: str = ""
     told: tuple[str, ...] = ()
     reported_red: tuple[tuple[str, str], ...] = ()
-    """These two are what that conversation's turn has to remember."""
+    """The turn of that conversation has to remember this and `told`."""
     review: str = ""
-    """As JSON, for the hook that may wake the agent. It is empty where nothing could block."""
+    """The wake hook reads this JSON. It is empty where nothing could block."""
     files: str = ""
-    """The id of the snapshot that it is true of."""
+    """The result is true of the snapshot with this id."""
 
     @property
     def may_block(self) -> bool:
         return bool(self.review)
 
-    def added_to(self, said: Reply) -> Reply:
-        context = "\n".join(filter(None, [said.context, self.context]))
-        with_context = Reply(context=context, notice=said.notice, receipt=self.receipt)
+    def added_to(self, reply: Reply) -> Reply:
+        context = "\n".join(filter(None, [reply.context, self.context]))
+        with_context = Reply(context=context, notice=reply.notice, receipt=self.receipt)
         return with_context.with_notice(self.notice)
 
 
@@ -53,19 +53,19 @@ def drop(store: Store) -> None:
     _RESULT.drop(store)
 
 
-def look(store: Store, root: Path) -> LateResult | None:
-    """One that is no longer true of the files is dropped, and its check is owed again."""
+def read(store: Store, root: Path) -> LateResult | None:
+    """A result that is no longer true of the files is dropped, and its check is owed again."""
     result = _RESULT.read(store)
     if result and result.files != snapshot.take(Repository.open(root)).id:
         drop(store)
         if waiting := owed.read(store):
-            owed.write(store, waiting._replace(run="", has_result=False))
+            owed.write(store, waiting.without_a_run())
         return None
     return result
 
 
 def claim(store: Store) -> bool:
-    """Several hooks may come for it at once, and only one is to tell it."""
+    """Several hooks may come for the result at once, and only the one that claims it tells it."""
     try:
         os.unlink(_RESULT.file(store))
     except OSError:
@@ -74,10 +74,10 @@ def claim(store: Store) -> bool:
 
 
 def take(root: Path) -> LateResult:
-    """For a prompt or a start, after which nothing is owed. It is empty if there is none."""
+    """Take the result, or an empty one, for a prompt or a start. Afterwards nothing is owed."""
     store = Store.open(root)
     with suppress(NotVerifiedError):  # Stop tells why there is no snapshot.
-        if (result := look(store, root)) and claim(store):
+        if (result := read(store, root)) and claim(store):
             if result.may_block:
                 owed.settle(store)
             return result

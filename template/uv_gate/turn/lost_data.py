@@ -12,7 +12,8 @@ from uv_gate.git import ignored, stamps
 from uv_gate.git.repository import Repository
 from uv_gate.turn.state import Turn
 
-_MOST_NAMED, _LONGEST_NAME = 12, 200
+_MOST_NAMED = 12
+_LONGEST_NAME = 200
 
 
 class _Data(NamedTuple):
@@ -33,18 +34,22 @@ def note(turn: Turn, store: Store, since: float, found: dict[str, str]) -> None:
 
 
 def notice(turn: Turn) -> str:
-    """Empty if nothing is gone. Each loss is told once."""
+    """Return an empty text if nothing is gone. Each loss is told once."""
     names = _lost(turn, is_ending=True)
-    return names and (
+    if not names:
+        return ""
+    return (
         f"Gate: this turn deleted files that git ignores: {names}. The gate keeps no copy of "
         "those. If you need them, take them from a backup."
     )
 
 
-def for_the_agent(turn: Turn) -> str:
-    """A line for a block, which might else be answered with invented data."""
+def warning_for_the_agent(turn: Turn) -> str:
+    """Without this line, the agent might answer a block with invented data."""
     names = _lost(turn, is_ending=False)[:_LONGEST_NAME]
-    return names and (
+    if not names:
+        return ""
+    return (
         f"\nThis turn deleted files that git ignores: {names}. If a check needs them, do not "
         "make up their content. Ask the user for them."
     )

@@ -14,7 +14,9 @@ from uv_gate.turn.state import Turn
 
 NAME = "discarded"
 RESTORE = "uv run .agents/gate.py restore"
-_MOST_NAMED, _LONGEST = 12, 800
+_MOST_NAMED = 12
+_LONGEST_NAME = 200
+_LONGEST_COMMAND = 800
 _UNKNOWN = (
     "its snapshot from your prompt is lost, so it cannot tell whether this turn discarded "
     "uncommitted work. Look at `git status`."
@@ -22,32 +24,33 @@ _UNKNOWN = (
 
 
 def rescue(turn: Turn, repository: Repository, now: Snapshot) -> list[Finding]:
-    """The notices. Only the checkout where the turn began has a snapshot from before it."""
+    """Save what was discarded, and return the notices.
+
+    Only the checkout where the turn began has a snapshot from before the turn.
+    """
     if not turn.start or turn.scope or not turn.settings.wants(NAME):
         return []
     if turn.root != str(repository.root):
         return []
-    wrote = attribution.Authors(turn.conversation, repository.root, turn.start.time)
+    authors = attribution.Authors(turn.conversation, repository.root, turn.start.time)
     lost: dict[tuple[str, bytes], saved.Copy] = {}
     stashed: dict[str, str] = {}
     pruned: set[str] = set()
-    prompts = [*filter(None, (turn.start, turn.resumed, turn.reopened))]
     notices = []
-    for prompt in prompts:
+    for prompt in turn.snapshots:
         try:
-            found = discarded.find(repository, prompt, now, wrote)
+            found = discarded.find(repository, prompt, now, authors)
             stashed |= found.stashed
             pruned.update(found.pruned)
             for copy, content in saved.read_from(repository, prompt, found.lost).items():
                 # What the agent wrote before it was interrupted has never been green.
-                if prompt is turn.start or attribution.mark_of(content) not in wrote.marks(
-                    copy.path
-                ):
+                is_the_agents = attribution.fingerprint(content) in authors.marks(copy.path)
+                if prompt is turn.start or not is_the_agents:
                     lost[copy.path, content] = copy
         except GitError:
-            notices = [] if wrote.ran_nothing else [_UNKNOWN]
+            notices = [] if authors.ran_nothing else [_UNKNOWN]
     kept = [saved.keep(repository.store, copy, content) for (_, content), copy in lost.items()]
-    notices += [*_ways_back(kept, prompts), *_beyond_help(kept), *_in_stashes(stashed)]
+    notices += [*_ways_back(kept, turn.snapshots), *_beyond_help(kept), *_in_stashes(stashed)]
     if pruned:
         names = _some(sorted(stash[:12] for stash in pruned))
         notices.append(f"a dropped stash is gone, and cannot come back (git pruned it): {names}.")
@@ -55,21 +58,24 @@ def rescue(turn: Turn, repository: Repository, now: Snapshot) -> list[Finding]:
 
 
 def _ways_back(lost: list[saved.Copy], prompts: list[Snapshot]) -> Iterator[str]:
-    """One for each loss. Its command reaches no file of another."""
-    newest = {copy.path: copy.loss for copy in sorted(lost)}
-    losses: dict[str, list[str]] = {}
+    """Yield a notice for each loss, with a command that restores no file of another loss."""
+    newest_loss = {copy.path: copy.loss for copy in sorted(lost)}
+    paths_by_loss: dict[str, list[str]] = {}
     for copy in sorted(lost):
         if not copy.why_not:
-            losses.setdefault(copy.loss, []).append(copy.path)
-    of_files = {copy.loss for copy in lost if any(copy.time == then.time for then in prompts)}
-    for loss, kept in losses.items():
-        what = "discarded" if loss in of_files else "dropped a stash with"
-        words = [f"./{path}" if path.startswith("-") else path for path in kept]
-        if len(" ".join(kept)) >= _LONGEST or any(newest[path] != loss for path in kept):
-            words = ["--loss", loss]
+            paths_by_loss.setdefault(copy.loss, []).append(copy.path)
+    prompt_times = {prompt.time for prompt in prompts}
+    from_the_work_tree = {copy.loss for copy in lost if copy.time in prompt_times}
+    for loss, paths in paths_by_loss.items():
+        what = "discarded" if loss in from_the_work_tree else "dropped a stash with"
+        arguments = [f"./{path}" if path.startswith("-") else path for path in paths]
+        if len(" ".join(paths)) >= _LONGEST_COMMAND or any(
+            newest_loss[path] != loss for path in paths
+        ):
+            arguments = ["--loss", loss]
         yield (
-            f"this turn {what} uncommitted work in {_some(kept)}.\n"
-            f"Bring it back with: {RESTORE} {report.printable(shlex.join(words))}"
+            f"this turn {what} uncommitted work in {_some(paths)}.\n"
+            f"Bring it back with: {RESTORE} {report.printable(shlex.join(arguments))}"
         )
 
 
@@ -90,5 +96,5 @@ def _in_stashes(stashed: dict[str, str]) -> Iterator[str]:
 
 
 def _some(names: list[str]) -> str:
-    shown = [report.clip(name, _LONGEST // _MOST_NAMED * 3) for name in names]
+    shown = [report.clip(name, _LONGEST_NAME) for name in names]
     return some(shown, _MOST_NAMED)

@@ -8,7 +8,7 @@ from uv_gate.turn.state import Turn
 
 LONGEST_REASON = 4000
 LONGEST_NOTICE = 2000
-_FOR_A_POSTSCRIPT = 400
+_ROOM_FOR_A_POSTSCRIPT = 400
 """The hook may add which checkout is meant, or which data is gone."""
 
 
@@ -16,8 +16,12 @@ def block_reason(turn: Turn, review: Review) -> str:
     verdict = review.verdict
     number, budget = turn.blocks + 1, turn.settings.block_budget
     weakened = [finding for finding in verdict.weakened if finding.check != mutation.NAME]
-    fault = "a check was weakened" if weakened else "new code is not really tested"
-    fault = "the project is red" if verdict.red else fault
+    if verdict.red:
+        fault = "the project is red"
+    elif weakened:
+        fault = "a check was weakened"
+    else:
+        fault = "new code is not really tested"
     heading = f"Gate block {number} of {budget}: {fault}."
     closing = []
     if review.rewritten:
@@ -51,7 +55,7 @@ def block_reason(turn: Turn, review: Review) -> str:
                 "This is the last block. If you cannot fix it, report what is still red."
             )
     ending = "\n".join(closing)
-    room = LONGEST_REASON - _FOR_A_POSTSCRIPT - len(heading) - len(ending)
+    room = LONGEST_REASON - _ROOM_FOR_A_POSTSCRIPT - len(heading) - len(ending)
     body = report.clip(report.listing([*verdict.red, *verdict.weakened], room), room)
     return f"{heading}\n\n{body}\n\n{ending}"
 

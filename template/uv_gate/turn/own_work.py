@@ -1,98 +1,150 @@
 """Which part of what changed in a checkout is this turn's own work."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from functools import cached_property
+from pathlib import Path
 
-from uv_gate.base import paths
+from uv_gate.base import files, paths
 from uv_gate.checks import secrets
+from uv_gate.clients import FOLDERS
 from uv_gate.git import history
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.git.snapshot import Snapshot
-from uv_gate.turn import autofix
+from uv_gate.project.checkout import Checkout, Project
+from uv_gate.turn import autofix, places
 from uv_gate.turn.attribution import Authors
 from uv_gate.turn.state import Turn
+from uv_gate.verdict import scope
 
 
-class OwnWork(NamedTuple):
-    change: Change
-    """What autofix, patch coverage and weakening look at."""
-    start: Tree | None
-    """At the prompt. None where that snapshot is lost, or of another checkout."""
-    changed: list[str]
-    """Every path that differs since then, whoever wrote it."""
-    due: list[str]
-    """Those of them that may start the checks."""
-    theirs: set[str]
-    """What other conversations wrote."""
-    is_part: bool
-    """Others have changed files too, outside this subagent's scope."""
-    unjudged: list[str]
-    """What of the turn's work in git's history no check can look at."""
+class OwnWork:
+    """The turn's work, from its start until the snapshot `now`."""
 
+    def __init__(self, repository: Repository, turn: Turn, now: Snapshot, subagent: str) -> None:
+        self.repository, self.turn, self.now = repository, turn, now
+        self.authors = Authors(
+            turn.conversation, repository.root, (turn.start or now).time, subagent
+        )
+        self.start = self.tree_at(turn.start)
+        """The files were like this at the prompt, if that snapshot is of this checkout."""
+        self.changed_by_anyone: list[str] = []
+        self.files_of_others: set[str] = set()
+        """Other conversations wrote these."""
+        self.unjudged: list[str] = []
+        """No check can look at these parts of the turn's work in git's history."""
 
-def find(repository: Repository, turn: Turn, now: Snapshot, wrote: Authors) -> OwnWork:
-    after, start = Tree.of_snapshot(repository, now), tree_at(repository, turn, turn.start)
-    change, merged = _since_the_prompt(repository, turn, start, after, now)
-    unjudged = [f"weakening in {path} (merged)" for path in merged if paths.is_test_code(path)]
-    if start and turn.start and not turn.scope and now.has_moved_since(turn.start):
-        branches = history.branches_left(repository, turn.start.time)
-        unjudged += (f"the commits on {branch}" for branch in branches)
-        change = history.without_work_left_on(repository, branches, change) if branches else change
-    changed = Change(start, after).paths if start else []
-    touched = {path for path in changed if not paths.matches(path, turn.settings.ignore)}
-    theirs = wrote.files_of_others(changed) if start else set()
-    outside_scope = touched - set(turn.scope) if turn.scope else set()
-    if turn.scope or theirs:
-        change = change.limited_to(turn.scope or set(change.paths) - theirs)
-    due = [path for path in changed if not turn.scope or path in turn.scope]
-    return OwnWork(change, start, changed, due, theirs, bool(outside_scope), unjudged)
+        end = Tree.of_snapshot(repository, now)
+        if self.start:
+            self.changed_by_anyone = Change(self.start, end).paths
+            self.files_of_others = self.authors.files_of_others(self.changed_by_anyone)
+        change = self._since_the_prompt(end)
+        if turn.scope:
+            change = change.limited_to(turn.scope)
+        elif self.files_of_others:
+            change = change.limited_to(set(change.paths) - self.files_of_others)
+        self.change = change
+        """Autofix, patch coverage and weakening look at this."""
 
+    @cached_property
+    def steps(self) -> places.Steps:
+        return places.steps_of(self.turn)
 
-def tree_at(repository: Repository, turn: Turn, moment: Snapshot | None) -> Tree | None:
-    """None for a snapshot that is lost, or of another checkout."""
-    with suppress(GitError):
-        if moment and turn.root == str(repository.root):
-            return Tree.of_snapshot(repository, moment)
-    return None
+    @property
+    def is_part_of_a_change(self) -> bool:
+        """Tell whether this is a subagent's work, beside which others have changed files too."""
+        if not self.turn.scope:
+            return False
+        outside = set(self.changed_by_anyone) - set(self.turn.scope)
+        return not all(paths.matches(path, self.turn.settings.ignore) for path in outside)
 
+    @property
+    def is_from_interrupted_turn(self) -> bool:
+        resumed = self.tree_at(self.turn.resumed)
+        return resumed is not None and not Change(resumed, self.change.after).paths
 
-def fixable(
-    repository: Repository, turn: Turn, own: Change, wrote: Authors
-) -> dict[str, autofix.Edits]:
-    """Not what is committed: mending that would leave the fault in the commit, and a dirty tree."""
-    # A person may have edited before an interrupted or finished turn was taken up again.
-    taken_up = tree_at(repository, turn, turn.reopened) or tree_at(repository, turn, turn.resumed)
-    fresh = set(Change(taken_up, own.after).paths if taken_up else own.paths)
-    code = [path for path in own.paths if paths.is_python(path) and path in fresh]
-    committed = Tree.of_commit(repository, repository.head()).files if code else {}
-    code = [path for path in code if own.after.files.get(path) != committed.get(path)]
-    own.before.fetch(list(filter(wrote.has_edited, code)))
-    return {path: wrote.edits_to(path, own.before) for path in code}
-
-
-def tracked_before(repository: Repository, turn: Turn, now: Snapshot) -> secrets.Tracked | None:
-    """None where git tracks what it did at the prompt."""
-    if not turn.start or turn.scope:
+    def tree_at(self, moment: Snapshot | None) -> Tree | None:
+        """Return None for a snapshot that is lost, or that is of another checkout."""
+        if moment and self._began_here:
+            with suppress(GitError):
+                return Tree.of_snapshot(self.repository, moment)
         return None
-    prompt = turn.start if turn.root == str(repository.root) else _without_git_position(turn.start)
-    if now.tracks_as(prompt):
-        return None
-    older = {*history.older_commits(repository, prompt, now.head), prompt.head} - {""}
-    return secrets.Tracked(older, prompt.added)
+
+    def affected_projects(self, checkout: Checkout) -> list[Project]:
+        if not self.start:
+            return checkout.projects
+        if self.turn.scope:
+            in_scope = [path for path in self.changed_by_anyone if path in self.turn.scope]
+            return scope.affected(checkout, self.change, in_scope)
+        edited = {files.relative(file, checkout.root) for file in places.edited(self.steps)}
+        edited_unseen = edited - {*checkout.tree.files, *self.changed_by_anyone}
+        ignored_work = [path for path in edited_unseen if _is_ignored_work(checkout, path)]
+        unseen = [*places.beyond_git(self.turn, checkout.root, self.now), *edited_unseen]
+        changed = [*self.changed_by_anyone, *ignored_work]
+        return scope.affected(checkout, self.change, changed, unseen)
+
+    def fixable_files(self) -> dict[str, autofix.Edits]:
+        """Return the files that autofix may rewrite.
+
+        A committed file is not among them, since the commit would keep the fault.
+        """
+        change, repository = self.change, self.repository
+        code = [path for path in change.paths if paths.is_python(path)]
+        # A person may have edited before an interrupted or finished turn was taken up again.
+        if taken_up := self.tree_at(self.turn.reopened) or self.tree_at(self.turn.resumed):
+            fresh = set(Change(taken_up, change.after).paths)
+            code = [path for path in code if path in fresh]
+        if not code:
+            return {}
+        committed = Tree.of_commit(repository, repository.head()).files
+        code = [path for path in code if change.after.files.get(path) != committed.get(path)]
+        change.before.fetch([path for path in code if self.authors.has_edited(path)])
+        return {path: self.authors.edits_to(path, change.before) for path in code}
+
+    def tracked_before(self) -> secrets.Tracked | None:
+        """Return what git held before the turn, or None if it tracks nothing new."""
+        if not self.turn.start or self.turn.scope:
+            return None
+        prompt = self.turn.start if self._began_here else _without_git_position(self.turn.start)
+        if self.now.tracks_as(prompt):
+            return None
+        older = history.older_commits(self.repository, prompt, self.now.head)
+        return secrets.Tracked({*older, prompt.head} - {""}, prompt.added)
+
+    @property
+    def _began_here(self) -> bool:
+        return self.turn.root == str(self.repository.root)
+
+    def _since_the_prompt(self, end: Tree) -> Change:
+        """Leave out what a pull, a merge or a switch of branches has brought or taken away."""
+        repository, prompt = self.repository, self.turn.start
+        if not prompt:
+            return Change(end, end, self.now.time)
+        if not self.start:
+            older = history.older_commits(repository, _without_git_position(prompt), self.now.head)
+            before = Tree.of_commit(repository, older[0], ignored_as_in=end) if older else end
+            return Change(before, end, prompt.time)
+
+        whole = Change(self.start, end, prompt.time)
+        change, merged = history.own_work(repository, prompt, self.now.head, whole)
+        self.unjudged += [
+            f"weakening in {path} (merged)" for path in merged if paths.is_test_code(path)
+        ]
+        if self.turn.scope or not self.now.has_moved_since(prompt):
+            return change
+        branches = history.branches_left(repository, prompt.time)
+        self.unjudged += [f"the commits on {branch}" for branch in branches]
+        return history.without_work_left_on(repository, branches, change)
 
 
-def _since_the_prompt(
-    repository: Repository, turn: Turn, start: Tree | None, after: Tree, now: Snapshot
-) -> tuple[Change, list[str]]:
-    if not turn.start:
-        return Change(after, after, now.time), []
-    if start:
-        change = Change(start, after, turn.start.time)
-        return history.own_work(repository, turn.start, now.head, change)
-    older = history.older_commits(repository, _without_git_position(turn.start), now.head)
-    before = Tree.of_commit(repository, older[0], ignored_as_in=after) if older else after
-    return Change(before, after, turn.start.time), []
+def _is_ignored_work(checkout: Checkout, path: str) -> bool:
+    """Tell whether a file that an edit tool wrote, and that git ignores, belongs to the project.
+
+    The clients keep notes of their own in such files.
+    """
+    if path.startswith(("../", *checkout.worktrees, *FOLDERS)) or Path(path).is_absolute():
+        return False
+    return not paths.is_tool_output(path) and (checkout.root / path).exists()
 
 
 def _without_git_position(prompt: Snapshot) -> Snapshot:

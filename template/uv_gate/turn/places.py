@@ -17,28 +17,31 @@ def steps_of(turn: Turn) -> Steps:
     return event_log.since(turn.conversation, turn.start.time) if turn.start else []
 
 
-def checkouts(turn: Turn, steps: Steps, last: Path, home: str) -> list[Path]:
-    """Those that it began and ends in, and each worktree that it changed without a subagent."""
-    own = [step for step in steps if not step.get("agent")]
+def checkouts(turn: Turn, last: Path, home: str) -> list[Path]:
+    """Return the checkouts that the turn began and ends in, and each worktree that it changed.
+
+    A subagent's worktree is left out, since its own Stop has judged that.
+    """
+    own = [step for step in steps_of(turn) if not step.get("agent")]
     found = [root for root in (Path(turn.root), *_edited_in(own, home)) if root.is_dir()]
     named = {name for step in own for name in step.get("worktrees", ())}
     entered = {find_root(cwd, home) for cwd in {step["cwd"] for step in own} - {turn.root}}
     if turn.start and (named or entered - {last, *found}):
-        from uv_gate.turn import by_commands
+        from uv_gate.turn import changed_worktrees
 
-        found += by_commands.worktrees_changed(turn, turn.start.time, named, entered, Path(home))
+        found += changed_worktrees.since(turn.start.time, turn, named, entered, Path(home))
     return [*dict.fromkeys(root for root in found if root != last), last]
 
 
 def _edited_in(steps: Steps, home: str) -> list[Path]:
-    """Of the repository's checkouts."""
-    roots = {(find_root(f, home), f) for f in set(map(os.path.dirname, edited(steps)))}
-    around = {root for root, folder in roots if Path(folder).is_relative_to(root)}
+    """Return the checkouts of this repository in which an edit tool wrote."""
+    roots = {folder: find_root(folder, home) for folder in map(os.path.dirname, edited(steps))}
+    around = {root for folder, root in roots.items() if Path(folder).is_relative_to(root)}
     return sorted(root for root in around if _main(root) == _main(Path(home)))
 
 
 def beyond_git(turn: Turn, root: Path, now: Snapshot) -> list[str]:
-    """The files that may have changed unseen by the snapshots, as paths from the root."""
+    """Return the files that may have changed unseen by the snapshots, as paths from the root."""
     if not turn.start or turn.scope or turn.root != str(root):
         return []
     found = watched.changed(root, turn.start.watched)

@@ -6,14 +6,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from uv_gate.base import files, slots
 from uv_gate.base.store import Store, digest
 from uv_gate.clients.payload import Event
+from uv_gate.turn.event_log import is_from_doctor
 from uv_gate.turn.state import Turn
 
-_FILE, _LONGEST, _MOST_REMARKS = "log.jsonl", 800_000, 1000
+if TYPE_CHECKING:
+    from uv_gate.turn.deciding import Decision
+
+_FILE = "log.jsonl"
+_MOST_BYTES = 800_000
+_MOST_REMARKS = 1000
+_LONGEST_REMARK = 300
 
 
 class Ending(StrEnum):
@@ -28,7 +35,7 @@ class Ending(StrEnum):
 
 
 class Topic(StrEnum):
-    """What a notice was about. A red turn also lists its red checks."""
+    """A topic says what a notice was about. A red turn also lists its red checks."""
 
     PAUSED = "paused"
     DISCARDED = "discarded work"
@@ -59,25 +66,28 @@ def note(
     notices: Sequence[str] = (),
     remarks: Sequence[str] = (),
 ) -> None:
-    if event.subagent or event.conversation.startswith("doctor-") or not turn.settings.wants("log"):
+    if event.subagent or is_from_doctor(event) or not turn.settings.wants("log"):
         return
     prompt, now = turn.resumed or turn.start, time.time()
     name = digest(event.conversation, prompt.time if prompt else turn.id)
     entry = Entry(name, now, event.client.name, verdict, turn.blocks, now - began, notices)
-    entry = entry._replace(remarks=[remark[:300] for remark in remarks[:_MOST_REMARKS]])
+    entry = entry._replace(remarks=[remark[:_LONGEST_REMARK] for remark in remarks[:_MOST_REMARKS]])
     file = Store.open(root).usual_folder / _FILE
     with suppress(OSError):
         with file.open("ab") as log:
             log.write(json.dumps(entry._asdict()).encode() + b"\n")
-        files.shorten(file, _LONGEST)
+        files.shorten(file, _MOST_BYTES)
+
+
+def note_decision(event: Event, root: Path, began: float, decision: "Decision") -> None:
+    note(event, decision.turn, root, began, decision.ending, decision.topics, decision.remarks)
 
 
 def turns(root: Path) -> list[Entry]:
-    """Each turn as its last Stop left it, with the seconds of all its Stops. Oldest first."""
+    """Return each turn as it last stood, oldest first, with the seconds of all its Stops."""
     found: dict[str, Entry] = {}
     for entry in slots.read_lines(Store.open(root).usual_folder / _FILE, Entry):
-        earlier = found.pop(entry.turn, None)
-        found[entry.turn] = entry._replace(
-            seconds=entry.seconds + (earlier.seconds if earlier else 0)
-        )
+        if earlier := found.pop(entry.turn, None):
+            entry = entry._replace(seconds=entry.seconds + earlier.seconds)
+        found[entry.turn] = entry
     return list(found.values())

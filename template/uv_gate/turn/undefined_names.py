@@ -17,11 +17,12 @@ _OFTEN_IMPORTED_FROM = (
 
 
 def may_come_next(checkout: Checkout, finding: Finding) -> bool:
-    """An agent often edits the use first, and the imports after. A slip of the pen is told."""
-    found = re.search(r'[`"](\w+)[`"]', finding.message) if finding.rule in _RULES else None
-    if not found:
+    """An agent often edits the use first, and the imports after. A misspelt name is told."""
+    quoted = re.search(r'[`"](\w+)[`"]', finding.message)
+    if finding.rule not in _RULES or not quoted:
         return False
-    name, text = found[1], files.read_text(checkout.root / finding.path)
+    name = quoted[1]
+    text = files.read_text(checkout.root / finding.path)
     if name in sys.stdlib_module_names or _is_known(checkout, name):
         return True
     if get_close_matches(name, {*re.findall(r"\w+", text), *dir(builtins)} - {name}, cutoff=0.88):
@@ -30,7 +31,7 @@ def may_come_next(checkout: Checkout, finding: Finding) -> bool:
 
 
 def _is_known(checkout: Checkout, name: str) -> bool:
-    """To the standard library, or to a module of the repository."""
+    """Tell whether the standard library, or a module of the repository, has this name."""
     if any(hasattr(__import__(module), name) for module in _OFTEN_IMPORTED_FROM):
         return True
     binding = re.compile(

@@ -1,6 +1,7 @@
-"""Whether an import that its file does not use is surely unused.
+"""Whether an import that its file does not use can be removed without a second thought.
 
-It may be there for its effect, as a fixture, or for another module to import.
+An import may be there for its side effect, as a pytest fixture, or for another module to take. In
+doubt it stays, and the agent decides.
 """
 
 import ast
@@ -18,103 +19,57 @@ _WITH_EFFECT = {"readline", "rlcompleter", "site", "encodings", "this", "antigra
 _WITHOUT_EFFECT = {*sys.stdlib_module_names, "pytest", "typing_extensions"} - _WITH_EFFECT
 
 
-class Unused(NamedTuple):
+class UnusedImport(NamedTuple):
     path: str
-    name: str
-    """Qualified."""
-    bound: str
-    """What the file calls it."""
+    qualified_name: str
+    local_name: str
     line: int
     module_stays: bool
     """The statement imports another name too, which is in use."""
 
 
-def qualified(message: str) -> str:
-    """`a.b` for `from a import b`, as the linter names it."""
-    found = re.search(r"`([\w.]+)`", message)
-    return found[1] if found else ""
+def qualified_name(message: str) -> str:
+    """Read the name from the linter's message. It is `a.b` for `from a import b`."""
+    _, _, rest = message.partition("`")
+    return rest.partition("`")[0]
 
 
 def imports(source: bytes, name: str) -> bool:
-    statement = rf"(?m)^\s*(import .*|from \S+ import (\([^)]*|.*))\b{name}\b"
+    statement = rf"(?m)^\s*(import .*|from \S+ import (\([^)]*|.*))\b{re.escape(name)}\b"
     return bool(re.search(statement.encode(), source))
 
 
 def uses(source: bytes, name: str) -> bool:
     with suppress(SyntaxError, ValueError):
-        return any(isinstance(n, ast.Name) and n.id == name for n in ast.walk(ast.parse(source)))
+        nodes = ast.walk(ast.parse(source))
+        return any(isinstance(node, ast.Name) and node.id == name for node in nodes)
     return False
 
 
-def is_sure(project: Project, unused: Unused, source: bytes) -> bool:
-    path, name, bound, line, _ = unused
-    is_explained = b"#" in b"".join(source.splitlines()[line - 1 : line])
-    is_in_doctest = re.search(rf"(>>>|\.\.\.) .*\b{bound}\b".encode(), source)
-    if is_explained or is_in_doctest or posixpath.basename(path) == "__init__.py":
+def is_safe_to_remove(project: Project, unused: UnusedImport, source: bytes) -> bool:
+    has_a_comment = b"#" in source.splitlines()[unused.line - 1]
+    is_in_a_doctest = re.search(rf"(>>>|\.\.\.) .*\b{unused.local_name}\b".encode(), source)
+    if has_a_comment or is_in_a_doctest or posixpath.basename(unused.path) == "__init__.py":
         return False
-    everything = list(filter(paths.is_python, project.checkout.tree.files))
-    if name.partition(".")[0] not in _WITHOUT_EFFECT:
-        is_for_pytest = bound.lower().startswith(("test", "pytest_", "setup", "teardown"))
-        if is_for_pytest or posixpath.basename(path) == "conftest.py":
-            return False
-        if not _does_nothing(project, everything, unused):
-            return False
-    return not _is_passed_on(project, everything, path, bound)
+    modules = [path for path in project.checkout.tree.files if paths.is_python(path)]
+    return _has_no_effect(unused, modules) and not _is_passed_on(project, unused, modules)
 
 
-def _does_nothing(project: Project, known: list[str], unused: Unused) -> bool:
-    path, name, bound, _, module_stays = unused
-    module, _, member = name.rpartition(".")
-    if whole := _file_of(known, path, name):
-        return _only_defines(files.read(project.root / whole), "")
-    may_be_a_fixture = paths.is_test_code(path) and not member[:1].isupper()
-    if module_stays and not may_be_a_fixture:
+def _has_no_effect(unused: UnusedImport, modules: list[str]) -> bool:
+    """Tell whether it is of the standard library, or leaves its module imported all the same."""
+    if unused.qualified_name.partition(".")[0] in _WITHOUT_EFFECT:
         return True
-    if holder := _file_of(known, path, module):
-        return _only_defines(files.read(project.root / holder), member)
-    # Of another package, a class or `numpy as np`. A lower-case name may be a plugin or a fixture.
-    return member[:1].isupper() if module else bound not in (name, "_")
+    member = unused.qualified_name.rpartition(".")[2]
+    is_a_plain_class = member[:1].isupper() and not member.startswith("Test")
+    if paths.is_test_code(unused.path) and not is_a_plain_class:
+        return False  # pytest may take it for a fixture, a hook or a test.
+    as_a_module = (f"/{member}.py", f"/{member}/__init__.py")
+    return unused.module_stays and not any(f"/{path}".endswith(as_a_module) for path in modules)
 
 
-def _file_of(known: list[str], importer: str, module: str) -> str:
-    dots = len(module) - len(module.lstrip("."))
-    place = module[dots:].replace(".", "/")
-    if dots:
-        place = posixpath.normpath(posixpath.join(importer, *[".."] * dots, place))
-    endings = (f"/{place}.py", f"/{place}/__init__.py")
-    return next((path for path in known if module and f"/{path}".endswith(endings)), "")
-
-
-def _only_defines(source: bytes, member: str) -> bool:
-    """Whether importing the module registers nothing, and it defines `member` itself."""
-
-    def is_plain(node: ast.stmt) -> bool:
-        match node:
-            case ast.Import(names):
-                return bool(member) or all(n.name.split(".")[0] in _WITHOUT_EFFECT for n in names)
-            case ast.ImportFrom(module, names):
-                is_standard = (module or "").split(".")[0] in _WITHOUT_EFFECT
-                return is_standard or bool(member and all(n.name != member for n in names))
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                return not node.decorator_list
-            case ast.ClassDef():
-                kinds = [*node.bases, *node.keywords, *node.decorator_list]
-                plain = r"dataclass|Enum|Error|Exception|Protocol|NamedTuple|TypedDict|BaseModel"
-                return all(re.search(plain, ast.unparse(kind)) for kind in kinds)
-            case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, value):
-                calls = [n for n in ast.walk(value or node) if isinstance(n, ast.Call)]
-                harmless = r"(\w+\.)?(Decimal|Path|TypeVar|compile|frozenset|getLogger)"
-                return all(re.fullmatch(harmless, ast.unparse(call.func)) for call in calls)
-        return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-    with suppress(SyntaxError, ValueError):
-        return all(map(is_plain, ast.parse(source).body))
-    return False
-
-
-def _is_passed_on(project: Project, known: list[str], path: str, bound: str) -> bool:
-    """As in `from totals import name`, or `patch("shop.totals.name")`."""
-    stem = posixpath.basename(path).partition(".")[0]
-    taking = rf"\b{re.escape(stem)}(\.|, *['\"]| import (\([^)]*|.*))\b{bound}\b".encode()
-    sources = (files.read(project.root / p) for p in known if p != path and p[0] != ".")
-    return any(stem.encode() in source and re.search(taking, source) for source in sources)
+def _is_passed_on(project: Project, unused: UnusedImport, modules: list[str]) -> bool:
+    """Look for a use such as `from totals import name`, or `patch("shop.totals.name")`."""
+    stem = posixpath.basename(unused.path).partition(".")[0]
+    use = rf"\b{re.escape(stem)}(\.|, *['\"]| import (\([^)]*|.*))\b{unused.local_name}\b".encode()
+    sources = (files.read(project.root / path) for path in modules if path != unused.path)
+    return any(stem.encode() in source and re.search(use, source) for source in sources)

@@ -19,7 +19,7 @@ NEAREST_TESTS = "nearest tests"
 
 class _Entry(NamedTuple):
     key: str = ""
-    """Names all that the findings rest on. It is empty where they must not be reused."""
+    """The key names all that the findings rest on. It is empty where they must not be reused."""
     findings: Sequence[Finding] = ()
     seconds: float = 0
     variables: Mapping[str, str] = {}
@@ -36,13 +36,9 @@ def key_of(change: Change, projects: Sequence[PreparedProject], *more: object) -
 
 def recall(name: str, project: Project, change: Change, key: str) -> list[Finding] | None:
     entry = _read(name, project)
-    if (
-        project.checkout.mode.may_reuse
-        and entry.key == key
-        and _holds(name, project, change, entry)
-    ):
-        return list(entry.findings)
-    return None
+    if not project.checkout.mode.may_reuse or entry.key != key:
+        return None
+    return list(entry.findings) if _still_holds(name, project, change, entry) else None
 
 
 def keep(name: str, project: Project, key: str, found: Sequence[Finding], seconds: float) -> None:
@@ -55,7 +51,7 @@ def keep(name: str, project: Project, key: str, found: Sequence[Finding], second
 
 
 def seconds_of(name: str, project: Project) -> float:
-    """What the check took the last time, or 0 if it has never run."""
+    """Return what the check took the last time, or 0 if it has never run."""
     return history.latest(project).seconds if name == tests.NAME else _read(name, project).seconds
 
 
@@ -63,8 +59,11 @@ def _read(name: str, project: Project) -> _Entry:
     return _ENTRIES.read(project.checkout.store, project.name, name) or _Entry()
 
 
-def _holds(name: str, project: Project, change: Change, entry: _Entry) -> bool:
-    """Beyond the files that git sees. What a type checker or an extra check reads is not known."""
+def _still_holds(name: str, project: Project, change: Change, entry: _Entry) -> bool:
+    """Tell whether all that the result rests on, beyond the files that git sees, is unchanged.
+
+    What a type checker or an extra check reads is not known, so every ignored file counts there.
+    """
     if name == tests.NAME and not history.recorded(project, change.after):
         return False
     if name in (tests.NAME, NEAREST_TESTS):

@@ -21,9 +21,9 @@ from uv_gate.verdict.verdict import Verdict, together
 from uv_gate.verdict.work import Checked
 
 SIDE_BY_SIDE: tuple[Check, ...] = (types, lint, formatting, lock)
-"""Their result rests on the files and the packages alone, so a green one is reused."""
+"""These checks rest on the files and the packages alone, so a green result is reused."""
 OF_THE_CHANGE: tuple[Check, ...] = (imports, undeclared_imports, entry_points, saved_errors)
-"""They read what the change did, and are named only where they are red."""
+"""These checks read what the change did, and are named only where they are red."""
 
 
 def steps_for(ready: Checked) -> list[Step]:
@@ -36,7 +36,7 @@ def steps_for(ready: Checked) -> list[Step]:
     ]
 
 
-class UnderWay:
+class RunningChecks:
     """Each check has a thread, in which it goes through the projects in turn."""
 
     def __init__(self, pool: Executor, ready: Checked, due: Iterable[Step]) -> None:
@@ -61,16 +61,18 @@ class UnderWay:
 
 
 @contextmanager
-def beside_the_tests(ready: Checked, due: Iterable[Step]) -> Iterator[UnderWay]:
+def beside_the_tests(ready: Checked, due: Iterable[Step]) -> Iterator[RunningChecks]:
     with ThreadPoolExecutor(len(SIDE_BY_SIDE) + 1) as pool:
-        yield UnderWay(pool, ready, due)
+        yield RunningChecks(pool, ready, due)
 
 
 def _of_the_change(ready: Checked, results: Sequence[Result]) -> Iterator[Verdict]:
     """A line that the type checker has faulted is not told twice."""
     type_errors = (f for each in results if each.step.check is types for f in each.verdict.red)
     faulted = {(error.path, error.line) for error in type_errors}
-    for project in () if ready.checkout.mode.takes_stock else ready.prepared:
+    if ready.checkout.mode.takes_stock:
+        return
+    for project in ready.prepared:
         for check in OF_THE_CHANGE:
             verdict = steps.run(Step(check, project), ready.change).verdict
             red = [each for each in verdict.red if (each.path, each.line) not in faulted]

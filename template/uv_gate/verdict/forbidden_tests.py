@@ -13,8 +13,8 @@ from uv_gate.testrun import history
 from uv_gate.verdict.verdict import Verdict
 
 
-def heeding(checkout: Checkout) -> Checkout:
-    """With the checks off that would run the project's code."""
+def switch_off_checks(checkout: Checkout) -> Checkout:
+    """Return the checkout without the checks that would run the project's code."""
     off = [tests.NAME, extra.NAME, pre_commit.NAME]
     if any(map(_has_mypy_plugins, checkout.projects)):
         off.append(types.NAME)
@@ -30,12 +30,12 @@ def verdict(checkout: Checkout, projects: Sequence[Project]) -> Verdict:
     reason = "this turn had `gate:no-tests`, so the gate ran no code of yours. "
     if failing:
         reason += f"At the last run, {counted(failing, 'test')} failed. "
-    reason += "When it may, run: uv run .agents/gate.py check"
+    reason += "Once the tests may run again, run: uv run .agents/gate.py check"
     return Verdict.of([Finding.unverified(check, reason) for check in checkout.settings.forbidden])
 
 
 def _has_mypy_plugins(project: Project) -> bool:
-    """Such a one may import the project, as Django's does."""
+    """A mypy plugin may import the project, as Django's does."""
     configs = (
         project.folder / n for n in (*tool_names.CONFIGS["mypy"], "pyproject.toml", "setup.cfg")
     )

@@ -16,15 +16,15 @@ from uv_gate.checks import (
 )
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change
-from uv_gate.verdict import cache, file_checks, last_green, steadiness, steps
+from uv_gate.verdict import cache, concurrent_writes, file_checks, last_green, steps
 from uv_gate.verdict.steps import Result, Step
 from uv_gate.verdict.verdict import Verdict, attempt, together
 from uv_gate.verdict.work import Checked
 
 AFTER_GREEN_TESTS: tuple[Check, ...] = (no_tests, coverage)
-"""They read the recorded run of pytest."""
+"""These checks read the recorded run of pytest."""
 FOR_OTHERS: tuple[Check, ...] = (ignored_source, uncollected_tests)
-"""They read that run too, for what the change has left that works only here."""
+"""These checks read that run too, for what the change has left that works only here."""
 
 
 def run(ready: Checked, prove: Callable[[], Verdict] = Verdict) -> Checked:
@@ -42,12 +42,12 @@ def run(ready: Checked, prove: Callable[[], Verdict] = Verdict) -> Checked:
         return []
 
     others = [reading.of_the_change(), attempt(extra.NAME, "", run_the_extra_checks)]
-    moved = steadiness.files_moved(ready, began)
+    written = concurrent_writes.files_written_since(ready, began)
     for result in results:
-        steps.keep(result, may_be_reused=not moved)
-    verdicts = [_with_the_files_as_they_are(result, ready, moved) for result in results]
+        steps.keep(result, may_be_reused=not written)
+    verdicts = [_with_the_files_as_they_are(result, ready, written) for result in results]
     verdict = together([ready.verdict, *verdicts, *others])
-    is_disturbed = not steadiness.are_the_tests_own(ready, moved)
+    is_disturbed = not concurrent_writes.were_written_by_the_tests(ready, written)
     last_green.note(ready.checkout, ready.projects, is_green=verdict.is_green and not is_disturbed)
     verdict = together([verdict, proof]) if verdict.is_green else verdict
     return ready._replace(verdict=verdict, is_disturbed=is_disturbed)
@@ -68,19 +68,23 @@ def extra_steps(ready: Checked) -> list[Step]:
 
 
 def _tests_and_coverage(ready: Checked) -> Iterator[Result]:
-    """One project after another, since their tests may share a port or a database."""
-    later = AFTER_GREEN_TESTS + (() if ready.checkout.mode.takes_stock else FOR_OTHERS)
+    """Test one project after another, since their tests may share a port or a database."""
+    later_checks = AFTER_GREEN_TESTS
+    if not ready.checkout.mode.takes_stock:
+        later_checks += FOR_OTHERS
     for step in test_steps(ready):
-        yield (tested := steps.run(step, ready.change))
-        for check in later if tested.verdict.ran and tested.verdict.is_green else ():
-            yield steps.run(Step(check, step.project), ready.change)
+        tested = steps.run(step, ready.change)
+        yield tested
+        if tested.verdict.ran and tested.verdict.is_green:
+            for check in later_checks:
+                yield steps.run(Step(check, step.project), ready.change)
 
 
-def _with_the_files_as_they_are(result: Result, ready: Checked, moved: list[str]) -> Verdict:
+def _with_the_files_as_they_are(result: Result, ready: Checked, written: list[str]) -> Verdict:
     """A test may have written code, which the tools then have to read again."""
     check, project = result.step.check, result.step.project
     is_due = check in file_checks.SIDE_BY_SIDE and check is not lock
-    if not is_due or not any(project.owns(p) and paths.is_checked_by_tools(p) for p in moved):
+    if not is_due or not any(project.owns(p) and paths.is_checked_by_tools(p) for p in written):
         return result.verdict
     now = ready.checkout.refreshed()
     change: Change = ready.change.ending_at(now.tree)

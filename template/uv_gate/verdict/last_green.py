@@ -21,7 +21,7 @@ class _LastGreen(NamedTuple):
     settings: str
     variables: Mapping[str, str]
     due: Sequence[str] = ()
-    """The projects that have been red since, or whose change no check has looked at."""
+    """These projects have been red since, or no check has looked at their change."""
 
 
 _LAST = Slot("runs/last-green", _LastGreen)
@@ -30,17 +30,21 @@ _LAST = Slot("runs/last-green", _LastGreen)
 def note(checkout: Checkout, checked: list[str], *, is_green: bool) -> None:
     due = set() if is_green else set(checked)
     if len(checked) < len(checkout.projects):
-        due |= {project.name for project in work_since(checkout)[1]} - set(checked)
+        _, affected = work_since(checkout)
+        due |= {project.name for project in affected} - set(checked)
     last = _LAST.read(checkout.store)
     if is_green:
-        given = digest(checkout.settings), variable_changes.variables()
-        last = _LastGreen(checkout.tree.files, time.time(), *given)
+        settings, variables = digest(checkout.settings), variable_changes.variables()
+        last = _LastGreen(checkout.tree.files, time.time(), settings, variables)
     if last:
         _LAST.write(checkout.store, last._replace(due=sorted(due)))
 
 
 def work_since(checkout: Checkout) -> tuple[Change | None, list[Project]]:
-    """The change since then, and the projects to check. With no such tree, that is all of them."""
+    """Return the change since the last green tree, and the projects to check.
+
+    If there is no such tree, the change is None and every project is to be checked.
+    """
     everything, last = checkout.projects, _LAST.read(checkout.store)
     if not last or last.settings != digest(checkout.settings):
         return None, everything

@@ -20,22 +20,25 @@ _SECONDS_TO_START = 10
 class Owed(NamedTuple):
     projects: Sequence[str]
     files: str
-    """The id of the snapshot that the quick look saw."""
+    """The quick look saw the snapshot with this id."""
     since: float | None = None
-    """When the work began."""
+    """The work began at this time."""
     work: Mapping[str, tuple[str, str]] = {}
-    """For each file that the agent changed, its entry in the trees before and after."""
+    """For each file that the agent changed, this holds its entry in the trees before and after."""
     conversation: str = ""
     turn_began: float = 0
-    heard: Sequence[str] = ()
-    """A mark of each weakening in that work that has been told."""
+    known: Sequence[str] = ()
+    """This holds a fingerprint of each weakening in that work that has been told."""
     run: str = ""
-    """Names the process that is at it. It is empty once that was told to end, or gave up."""
+    """This names the process that runs the check. It is empty once that was ended, or gave up."""
     started: float = 0
     has_result: bool = False
-    """That process has left one, which waits to be told."""
+    """That process has left a result, which waits to be told."""
     lost: int = 0
-    """How many such processes in a row have died, or seen the files change."""
+    """This many such processes in a row have died, or have seen the files change."""
+
+    def without_a_run(self) -> "Owed":
+        return self._replace(run="", has_result=False)
 
 
 _OWED = Slot("runs/owed", Owed)
@@ -54,7 +57,7 @@ def settle(store: Store) -> None:
 
 
 def lock_file(store: Store, run: str) -> Path:
-    """Its process holds it. All lie in one folder, which the command hook can look at cheaply."""
+    """The run's process holds this lock. The command hook looks at their one folder cheaply."""
     return store.folder.parent / FULL_CHECKS / f"{run}.lock"
 
 
@@ -67,21 +70,17 @@ def is_running(store: Store, owed: Owed) -> bool:
 
 
 def is_due(store: Store) -> bool:
-    """Whether a Stop has to take it up, though its turn changed nothing."""
+    """Tell whether a Stop has to take up the owed check, though its turn changed nothing."""
     owed = read(store)
     return bool(owed and not owed.has_result and not is_running(store, owed))
 
 
-def times_lost(store: Store, owed: Owed) -> int:
-    has_died = bool(owed.run) and not owed.has_result and not is_running(store, owed)
-    return owed.lost + has_died
-
-
 def end(store: Store, seconds_to_wait: float = 0) -> None:
-    """Tell its process to end after the current test."""
+    """Tell the process of the owed check to end after the current test."""
     owed = read(store)
     if owed and owed.run and not owed.has_result:
-        write(store, owed._replace(run="", lost=times_lost(store, owed)))
+        lost = owed.lost if is_running(store, owed) else owed.lost + 1
+        write(store, owed._replace(run="", lost=lost))
         wait_for(store, owed.run, seconds_to_wait)
 
 

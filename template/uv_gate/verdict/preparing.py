@@ -19,14 +19,14 @@ from uv_gate.verdict.steps import Step
 from uv_gate.verdict.verdict import Verdict, attempt, together
 from uv_gate.verdict.work import Checked, Work
 
-_ACCENT = (
+_PATH_IS_NOT_ASCII = (
     "this project's path is not ASCII, so on Windows a Python before 3.13 cannot import it outside "
     "the gate and pytest. Use 3.13 or newer (`uv python pin 3.13`), or move the project."
 )
 
 
 def get_ready(checkout: Checkout, work: Work) -> Checked:
-    """Its checkout and its change have the files as they are afterwards."""
+    """The checkout and the change that this returns have the files as they are afterwards."""
     if not work.projects:
         return Checked(Verdict(), checkout, work.change)
     process.end_tools_on_exit_signals()
@@ -51,19 +51,21 @@ def get_ready(checkout: Checkout, work: Work) -> Checked:
 def _environments(
     projects: Sequence[Project], change: Change
 ) -> tuple[list[PreparedProject], Verdict]:
-    """The projects whose environments are ready, and what there is to say of the others."""
+    """Return the projects whose environments are ready, and what there is to say of the others."""
     ready = []
 
     def prepare_one(project: Project) -> Iterator[Verdict]:
         steps.announce("environment", project)
         prepared, notices = building.prepare_to_run(project, change.paths)
         ready.append(prepared)
-        notices += [_ACCENT] if prepared.environment.misread_paths else []
+        if prepared.environment.misread_paths:
+            notices.append(_PATH_IS_NOT_ASCII)
         yield Verdict(notices=[Finding.notice("environment", text) for text in notices])
         if failure := prepared.environment.failure:
             is_touched = any(own_environment.is_made_from(project.home, p) for p in change.paths)
-            is_red = is_touched and failure.may_be_projects_fault
-            raise BrokenConfigError(str(failure)) if is_red else failure
+            if is_touched and failure.may_be_projects_fault:
+                raise BrokenConfigError(str(failure))
+            raise failure
 
     verdicts = [attempt("environment", each.name, partial(prepare_one, each)) for each in projects]
     return ready, together(verdicts)

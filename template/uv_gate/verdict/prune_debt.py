@@ -17,36 +17,35 @@ from uv_gate.verdict.work import Checked
 _MAY_HIDE_DEBT = ("tool-config", "suppression", "ignored-file", "gate-changed")
 
 
-def shrink_the_debt(checked: Checked) -> list[Finding]:
-    """The remark for the receipt, if anything was paid."""
-    checkout, verdict, old = checked.checkout, checked.verdict, checked.checkout.debt
-    is_hidden = verdict.weakened or any(f.rule in _MAY_HIDE_DEBT for f in verdict.for_review)
-    if not verdict.is_green or is_hidden or not (checkout.root / debt.PATH).exists():
+def prune(checked: Checked) -> list[Finding]:
+    """Rewrite the debt file after a green run. If any debt was paid, return a remark for that."""
+    root, verdict, old = checked.checkout.root, checked.verdict, checked.checkout.debt
+    may_be_hidden = any(finding.rule in _MAY_HIDE_DEBT for finding in verdict.for_review)
+    if may_be_hidden or not old.counts or not (root / debt.PATH).exists():
         return []
-    if not old.counts:
-        return []
-    still_red, outcomes = (
-        {(f.path, known_debt.kind(f)) for f in verdict.in_debt},
-        _outcomes(checked),
-    )
-    unknown = Counter(
-        entry
-        for entry in old.entries()
-        if entry[:2] not in still_red and not _is_known_to_be_gone(checked, outcomes, *entry[:2])
-    )
-    renamed = old.origins(checkout.root, (path for path, _ in still_red))
-    moved = {(renamed.get(path, path), owed) for path, owed in still_red}
-    kept = Counter({e: n for e, n in unknown.items() if e[:2] not in moved})
+    kept = _entries_that_no_check_saw(checked)
     paid = Counter(old.entries()).total() - kept.total() - len(verdict.in_debt)
     if paid <= 0:
         return []
-    kept.update(
-        (f.path, known_debt.kind(f), known_debt.mark(checkout.root, f)) for f in verdict.in_debt
-    )
-    new = Debt.of(checkout.root, kept.elements(), dict(old.coverage))
+    kept.update((f.path, known_debt.kind(f), known_debt.mark(root, f)) for f in verdict.in_debt)
+    new = Debt.of(root, kept.elements(), dict(old.coverage))
     sketches = {path: sketch or old.sketches.get(path, "") for path, sketch in new.sketches.items()}
-    new._replace(sketches=sketches, lacking=old.lacking).save(checkout.root)
+    new._replace(sketches=sketches, lacking=old.lacking).save(root)
     return [Finding.remark("debt", Severity.PASSED, f"{paid} less in debt (commit {debt.PATH})")]
+
+
+def _entries_that_no_check_saw(checked: Checked) -> Counter[tuple[str, str, str]]:
+    """Return the entries that are neither still red nor known to be gone."""
+    root, old = checked.checkout.root, checked.checkout.debt
+    still_red = {(finding.path, known_debt.kind(finding)) for finding in checked.verdict.in_debt}
+    old_paths = old.origins(root, (path for path, _ in still_red))
+    still_red |= {(old_paths.get(path, path), kind) for path, kind in still_red}
+    outcomes = _outcomes(checked)
+    return Counter(
+        (path, kind, fingerprint)
+        for path, kind, fingerprint in old.entries()
+        if (path, kind) not in still_red and not _is_known_to_be_gone(checked, outcomes, path, kind)
+    )
 
 
 def _outcomes(checked: Checked) -> dict[NodeId, Outcome]:
@@ -65,10 +64,11 @@ def _outcomes(checked: Checked) -> dict[NodeId, Outcome]:
 
 
 def _is_known_to_be_gone(
-    checked: Checked, outcomes: dict[NodeId, Outcome], path: str, owed: str
+    checked: Checked, outcomes: dict[NodeId, Outcome], path: str, kind: str
 ) -> bool:
     """A finding is also absent where its check did not look, or its test was skipped."""
-    checkout, (check, _, rule) = checked.checkout, owed.partition(" ")
+    checkout = checked.checkout
+    check, _, rule = kind.partition(" ")
     if check not in checked.verdict.ran or check == pre_commit.NAME:
         return False
     if check == extra.NAME:

@@ -7,12 +7,14 @@ import time
 
 from uv_gate.checks.nearest_tests import NearestTests
 from uv_gate.testrun import history
-from uv_gate.verdict import cache, file_checks, full_check, steadiness, steps
+from uv_gate.verdict import cache, concurrent_writes, file_checks, full_check, steps
 from uv_gate.verdict.steps import Step
 from uv_gate.verdict.verdict import together
 from uv_gate.verdict.work import Checked
 
-_SHARE_OF_THE_SUITE, _LEAST_SECONDS, _MOST_SECONDS = 1 / 5, 2, 10
+_SHARE_OF_THE_SUITE = 1 / 5
+_LEAST_SECONDS = 2
+_MOST_SECONDS = 10
 
 
 def seconds_for(ready: Checked) -> float:
@@ -30,7 +32,7 @@ def run(ready: Checked) -> Checked:
     with file_checks.beside_the_tests(ready, fast) as reading:
         tested = [steps.run(step, change) for step in _test_steps(ready, seconds)]
     read = reading.results()
-    is_steady = not steadiness.files_moved(ready, began)
+    is_steady = not concurrent_writes.files_written_since(ready, began)
     for result in (*tested, *read):
         steps.keep(result, may_be_reused=is_steady)
     verdicts = [result.verdict for result in tested]

@@ -32,7 +32,7 @@ _LONGEST_ENTRY = 120
 
 
 def line(verdict: Verdict, *, is_quick: bool = False) -> str:
-    """Empty where nothing ran, and there is nothing to say."""
+    """The line is empty where nothing ran, and there is nothing to say."""
     passed = ", ".join(_entries(verdict, Severity.PASSED))
     lists = [
         f"{heading}: {some([report.clip(each, _LONGEST_ENTRY) for each in entries])}."
@@ -48,13 +48,13 @@ def line(verdict: Verdict, *, is_quick: bool = False) -> str:
 
 
 def in_full(verdict: Verdict) -> list[str]:
-    """The lists without a cut, and what only `log` shows."""
+    """Return the receipt's lists without a cut, and the entries that only `log` shows."""
     listed = [f"{_LISTS[kind]}: {entry}" for kind in _LISTS for entry in _entries(verdict, kind)]
     return [*listed, *_entries(verdict, Severity.LOGGED)]
 
 
 def passed(checked: Checked) -> list[Finding]:
-    """A remark for each check that looked at something."""
+    """Return a remark for each check that looked at something."""
     if not checked.prepared:
         return []
     looked = _that_looked(checked.prepared, checked.change)
@@ -89,29 +89,29 @@ def _of_the_tests(checked: Checked) -> str:
     ran = {test: how for test, how in collected.items() if how is not Outcome.NOT_RUN}
     if not ran and not checked.is_quick:
         return "no tests"
-    said = _details(checked, ran)
+    details = _details(checked, ran)
     number = counted(len(ran), "test")
     if checked.is_quick and (total := _total(checked, collected)):
         number = f"{len(ran):,} of {counted(total, 'test')}"
-    return f"{number} ({', '.join(said)})" if said else number
+    return f"{number} ({', '.join(details)})" if details else number
 
 
 def _details(checked: Checked, ran: Mapping[NodeId, Outcome]) -> list[str]:
     counts, new = Counter(ran.values()), diff.of(checked.change).new_tests
-    details = {
-        "new": sum(test.function in new for test in ran) if new else 0,
+    kinds = {
+        "new": sum(test.function in new for test in ran),
         "skipped": counts[Outcome.SKIPPED],
         "expected to fail": counts[Outcome.XFAILED],
         "failing as debt": counts[Outcome.FAILED],
     }
-    said = [f"{count:,} {kind}" for kind, count in details.items() if count]
+    details = [f"{count:,} {kind}" for kind, count in kinds.items() if count]
     if any(project.environment.is_users_own for project in checked.prepared):
-        said.append("in your own environment")
-    return said
+        details.append("in your own environment")
+    return details
 
 
 def _total(checked: Checked, collected: dict[NodeId, Outcome]) -> int:
-    """The last whole run stands in for the files that were not collected. With none, it is 0."""
+    """The last whole run stands in for the files that were not collected. Without one, return 0."""
     runs = list(map(history.latest_run, checked.prepared))
     others = checked.change.after.files.keys() - {test.path for test in collected}
     earlier = sum(test.path in others for run in filter(None, runs) for test in run.outcomes)

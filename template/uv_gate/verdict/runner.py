@@ -1,6 +1,6 @@
 """Judge a change. Stop and `check` differ only in the `Work` that they hand in."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -25,19 +25,22 @@ from uv_gate.verdict import (
     schedule,
     unchecked_files,
 )
-from uv_gate.verdict.verdict import Verdict, attempt, together
+from uv_gate.verdict.verdict import Verdict, attempt, findings_of, together
 from uv_gate.verdict.work import Checked, Work
 from uv_gate.weakening import protected, reported_findings
 
-_PROOF_BEHIND_A_TURN, _PROOF_OF_A_BRANCH = 10, 40
-"""Times `proof_seconds`."""
+# Where nobody waits for a turn to end, proof may take this many times `proof_seconds`.
+_PROOF_BEHIND_A_TURN = 10
+_PROOF_OF_A_BRANCH = 40
 
 
 def run(checkout: Checkout, work: Work) -> Checked:
-    _go_on_in_a_python_that_reads(checkout, work.change)
+    _switch_to_a_newer_python_if_needed(checkout, work.change)
     checked = ready = preparing.get_ready(checkout, work)
     checkout, change = ready.checkout, ready.change
-    _go_on_in_a_python_that_reads(checkout, change)  # The formatter may have written newer syntax.
+    _switch_to_a_newer_python_if_needed(
+        checkout, change
+    )  # The formatter may have written newer syntax.
     if work.weakened_since:
         change = Change(work.weakened_since, change.after, change.since)
     if ready.prepared and work.occasion and schedule.takes_the_quick_look(ready, work.occasion):
@@ -46,40 +49,36 @@ def run(checkout: Checkout, work: Work) -> Checked:
         prove = partial(_proof, ready._replace(change=change), work)
         checked = full_check.run(ready, partial(attempt, mutation.NAME, "", prove))
     checked = checked._replace(change=change)
-    parts = [checked.verdict, _settings(checkout, checked.verdict)]
+    parts = [checked.verdict, _wrong_settings(checkout, checked.verdict)]
     if checked.prepared:
-        parts.append(_findings(plan_is_current.NAME, partial(plan_is_current.notices, checkout)))
+        parts.append(findings_of(plan_is_current.NAME, partial(plan_is_current.notices, checkout)))
     if checkout.settings.wants(weakening.NAME):
         parts.append(attempt(weakening.NAME, "", partial(_weakening, checked)))
     parts.append(attempt(weakening.NAME, "", partial(_protected, checkout, change)))
     if (before := work.tracked_before) and checkout.settings.wants(secrets.NAME):
-        parts.append(_findings(secrets.NAME, partial(secrets.find, checkout.repository, before)))
+        parts.append(findings_of(secrets.NAME, partial(secrets.find, checkout.repository, before)))
     if checked.verdict.is_green:
-        parts.insert(0, _findings("receipt", partial(receipt.passed, checked)))
+        parts.insert(0, findings_of("receipt", partial(receipt.passed, checked)))
     if checked.verdict.is_green and not checked.is_quick:
         unchecked = partial(unchecked_files.remarks, checkout, checked.prepared, change)
-        parts.insert(1, _findings("receipt", unchecked))
+        parts.insert(1, findings_of("receipt", unchecked))
     return checked._replace(verdict=together(parts))
 
 
 def run_checks(checkout: Checkout, work: Work) -> Checked:
-    """Only those whose findings can be debt."""
+    """Run only the checks whose findings can be debt."""
     ready = preparing.get_ready(checkout, work)
     return full_check.run(ready) if ready.prepared else ready
 
 
-def _findings(check: str, find: Callable[[], list[Finding]]) -> Verdict:
-    return attempt(check, "", lambda: [Verdict.of(find())])
-
-
-def _go_on_in_a_python_that_reads(checkout: Checkout, change: Change) -> None:
+def _switch_to_a_newer_python_if_needed(checkout: Checkout, change: Change) -> None:
     with suppress(BrokenConfigError, NotVerifiedError):  # The checks tell that.
         for project in {checkout.owner(path) for path in syntax.unreadable(change)}:
             environment = prepare(project).environment
             newer_python.take_over(environment.python, environment.python_version)
 
 
-def _settings(checkout: Checkout, verdict: Verdict) -> Verdict:
+def _wrong_settings(checkout: Checkout, verdict: Verdict) -> Verdict:
     """A wrong setting is the user's to mend, so it blocks no agent. It may have named a check."""
     problems = checkout.settings.problems
     if checkout.mode.is_of_a_turn:
@@ -146,7 +145,7 @@ def _search(checkout: Checkout, change: Change, red: list[Finding]) -> list[Find
 
 
 def _key_of_weakening(checked: Checked) -> str:
-    """It also rests on what was red in the meantime."""
+    """A finding of weakening also rests on what was red during the turn."""
     checkout, change = checked.checkout, checked.change
     packages = [project.environment.fingerprint for project in checked.prepared]
     failed = (history.failed_since(p, change.since) for p in checked.prepared if change.since)

@@ -1,4 +1,4 @@
-"""Whether Stop takes the quick look, or waits for the full check. docs/guides/big-suites.md."""
+"""Whether Stop takes the quick look, or waits for the full check."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -11,8 +11,7 @@ from uv_gate.verdict import cache, file_checks, full_check, steps
 from uv_gate.verdict.steps import Step
 from uv_gate.verdict.work import Checked, Occasion
 
-WORTH_THE_WAIT = 10
-"""Seconds."""
+SECONDS_WORTH_THE_WAIT = 10
 _ROOM_IN_THE_TIMEOUT = 0.9
 
 
@@ -21,7 +20,7 @@ def takes_the_quick_look(ready: Checked, occasion: Occasion) -> bool:
     if settings.select_tests is SelectTests.NEVER or settings.forbidden:
         return False
     is_always = settings.select_tests is SelectTests.ALWAYS
-    limit = min(WORTH_THE_WAIT, settings.timeout * _ROOM_IN_THE_TIMEOUT)
+    limit = min(SECONDS_WORTH_THE_WAIT, settings.timeout * _ROOM_IN_THE_TIMEOUT)
     due = _steps(ready)
     # Asking the cache costs more than adding up, and most projects are quick either way.
     if not is_always and _seconds_of(due) <= limit:
@@ -33,13 +32,13 @@ def takes_the_quick_look(ready: Checked, occasion: Occasion) -> bool:
         return False
     if is_always:
         return True
-    if seconds <= WORTH_THE_WAIT or occasion.has_pushed or _uses_a_service(ready):
+    if seconds <= SECONDS_WORTH_THE_WAIT or occasion.has_pushed or _uses_a_service(ready):
         return False
     return occasion.is_attended()
 
 
 def seconds_for_all(ready: Checked) -> float:
-    """What the full check is likely to take."""
+    """Estimate what the full check will take."""
     return _seconds_of(_steps(ready))
 
 

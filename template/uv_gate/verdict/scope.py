@@ -38,11 +38,12 @@ def _is_checked(checkout: Checkout, change: Change, path: str) -> bool:
     if any(paths.matches(path, extra.paths) for extra in settings.extra_checks):
         return True
     if path.endswith(".md") and checkout.was_adopted:
-        was, now = (re.findall(_PYTHON_IN_MARKDOWN, t.read(path)) for t in change.sides)
-        return was != now  # ruff formats those.
+        # ruff formats the Python blocks of a Markdown file.
+        before, after = (re.findall(_PYTHON_IN_MARKDOWN, tree.read(path)) for tree in change.sides)
+        return before != after
     return paths.is_checked_by_tools(path) or notebooks.is_notebook(path)
 
 
 def _holds_variables(path: str) -> bool:
-    """A program that is no Python may load it."""
+    """A program outside Python may load such a file, and no audit hook would see that."""
     return posixpath.basename(path).startswith(".env") and not path.startswith("../")

@@ -18,9 +18,9 @@ class Step(NamedTuple):
     check: Check
     project: PreparedProject
     key: str = ""
-    """Names all that the result rests on. With none, the result is never reused."""
+    """The key names all that the result rests on. With none, the result is never reused."""
     cached_as: str = ""
-    """If not under the check's name."""
+    """If it is set, the result is cached under this name, and not under the check's."""
 
     @property
     def name(self) -> str:
@@ -31,7 +31,7 @@ class Result(NamedTuple):
     step: Step
     verdict: Verdict
     found: Sequence[Finding] | None = None
-    """With the debt still among it. None unless the check was started just now."""
+    """These findings still include the debt. It is None unless the check ran just now."""
     seconds: float = 0
 
 
@@ -48,7 +48,7 @@ def run(step: Step, change: Change) -> Result:
             if check is not no_tests:  # It goes by the name of the tests, which were announced.
                 announce(check.NAME, project)
             found.extend(check.run(project, change))
-        yield reused or _sorted(check, project, change, found)
+        yield reused or _verdict_of(check, project, change, found)
 
     verdict = attempt(check.NAME, project.name, judge)
     return Result(step, verdict, None if reused else found, time.monotonic() - began)
@@ -59,7 +59,7 @@ def recalled(step: Step, change: Change) -> Verdict | None:
     found = cache.recall(step.name, step.project, change, step.key) if step.key else None
     if found is None:
         return None
-    verdict = _sorted(step.check, step.project, change, found)
+    verdict = _verdict_of(step.check, step.project, change, found)
     return verdict if verdict.is_green or step.project.checkout.mode is RunMode.JOINED else None
 
 
@@ -77,7 +77,7 @@ def announce(step: str, project: Project) -> None:
         sys.stdout.write(f"  {step} in {project.name} ...\n" if project.name else f"  {step} ...\n")
 
 
-def _sorted(check: Check, project: Project, change: Change, found: list[Finding]) -> Verdict:
+def _verdict_of(check: Check, project: Project, change: Change, found: list[Finding]) -> Verdict:
     if check.NAME in project.checkout.debt.lacking:
         # It could not get through when the debt was recorded, so that is not the agent's doing.
         found = [f._replace(severity=Severity.UNVERIFIED) if f.rule == FATAL else f for f in found]

@@ -30,7 +30,7 @@ def remarks(
 
 
 def steps_not_run(project: Project) -> list[str]:
-    """The plan's `not_run`, without those that an extra check has come to run."""
+    """Return the plan's `not_run`, without those that an extra check has come to run."""
     extras = list(map(extra.as_line, project.settings.extra_checks))
     return [line for line in project.plan.not_run if not any(line in each for each in extras)]
 
@@ -49,14 +49,17 @@ def _unread(checkout: Checkout, projects: Sequence[PreparedProject], change: Cha
         if not paths.matches(path, checkout.settings.ignore)
         if not any(paths.matches(path, each.paths or ["**"]) for each in extras)
     ]
+    if not code:
+        return []
     read: set[str] = set()
-    for project in projects if code else ():
+    for project in projects:
         tested = inputs.of(project) if project.settings.wants("tests") else None
-        read.update(tested.files if tested else ())
+        if tested:
+            read.update(tested.files)
+            if not project.environment.is_users_own:
+                read.update(building.sources(project))
         modules = list(filter(paths.is_python, code))
         linted = [*modules, *filter(notebooks.is_notebook, code)]
         read.update(tool_run.read_among(lint.NAME, project, linted))
         read.update(tool_run.read_among(types.NAME, project, [*set(modules) - read]))
-        is_built = tested and not project.environment.is_users_own
-        read.update(building.sources(project) if is_built else ())
     return [path for path in code if path not in read]

@@ -11,18 +11,18 @@ _REMARKS = (Severity.PASSED, Severity.UNPROVEN, Severity.NOT_CHECKED, Severity.L
 
 class Verdict(NamedTuple):
     red: Sequence[Finding] = ()
-    """Debt aside."""
+    """Findings that are debt are not among these."""
     in_debt: Sequence[Finding] = ()
     unverified: Sequence[Finding] = ()
     weakened: Sequence[Finding] = ()
-    """Weakening that hid something. It costs one block, and then the user is told."""
+    """Each of these hid something. It costs one block, and then the user is told."""
     for_review: Sequence[Finding] = ()
-    """Changes to the checks that the user is told of, with no block."""
+    """The user is told of these changes to the checks, with no block."""
     notices: Sequence[Finding] = ()
     remarks: Sequence[Finding] = ()
-    """For the receipt and the log."""
+    """The receipt and the log show these."""
     ran: frozenset[str] = frozenset()
-    """The checks that came to an end."""
+    """These checks came to an end."""
 
     @classmethod
     def of(cls, found: Sequence[Finding]) -> "Verdict":
@@ -53,7 +53,7 @@ def together(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def attempt(check: str, folder: str, judge: Callable[[], Iterable[Verdict]]) -> Verdict:
-    """What `judge` gives until it ends or fails. One check's trouble must not hide another's."""
+    """Collect what `judge` gives until it ends or fails. Its trouble must not stop other checks."""
     parts: list[Verdict] = []
     try:
         parts.extend(judge())
@@ -66,6 +66,11 @@ def attempt(check: str, folder: str, judge: Callable[[], Iterable[Verdict]]) -> 
         reason = f"{cause}. Run `uv run .agents/gate.py doctor`."
         parts.append(Verdict.of([Finding.unverified(check, reason)]))
     return together(parts)
+
+
+def findings_of(check: str, search: Callable[[], Sequence[Finding]]) -> Verdict:
+    """Attempt a search that returns plain findings."""
+    return attempt(check, "", lambda: [Verdict.of(search())])
 
 
 def _with_each_broken_config_once(red: Iterable[Finding]) -> list[Finding]:

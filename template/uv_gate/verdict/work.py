@@ -11,10 +11,10 @@ from uv_gate.verdict.verdict import Verdict
 
 
 class Occasion(NamedTuple):
-    """What decides, beside the settings and the last run, whether a quick look will do."""
+    """These facts decide, beside the settings and the last run, whether a quick look will do."""
 
     is_attended: Callable[[], bool]
-    """Whether a person is at the client. Finding that out may take a moment."""
+    """This tells whether a person is at the client. Finding that out may take a moment."""
     has_pushed: bool = False
     has_misled: bool = False
     """A quick look blocked on these very files, or its full check has got lost twice."""
@@ -24,24 +24,24 @@ class Work(NamedTuple):
     change: Change
     projects: Sequence[Project]
     tracked_before: secrets.Tracked | None = None
-    """What git held before the work. With None, no new secret is looked for."""
+    """git held this before the work. With None, no new secret is looked for."""
     mend: Callable[[], object] | None = None
-    """Rewrites files, once their environments are ready and before any check reads them."""
+    """This rewrites files, once their environments are ready and before any check reads them."""
     weakened_since: Tree | None = None
-    """Where weakening and proof are judged from, if not from the start of the change."""
+    """If it is set, weakening and proof are judged from here, and not from the change's start."""
     is_branch: bool = False
     """Nobody waits for a turn to end, so proof may take longer."""
     occasion: Occasion | None = None
-    """With None, it is always the full check."""
+    """With None, the full check always runs."""
 
 
 class Checked(NamedTuple):
     verdict: Verdict
     checkout: Checkout
-    """As the checks saw it."""
+    """The checks saw the files like this."""
     change: Change
     prepared: Sequence[PreparedProject] = ()
-    """The projects that were checked."""
+    """These projects were checked."""
     is_quick: bool = False
     """It was a quick look, so the full check is still owed."""
     is_disturbed: bool = False

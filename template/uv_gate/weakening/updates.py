@@ -31,7 +31,7 @@ class Update(NamedTuple):
         return self.has_happened and self.before.get(answer) != self.after.get(answer)
 
     def may_have_written(self, path: str) -> bool:
-        """Of the gate's own files. Only another version of the template brings other code."""
+        """Only another version of the template brings other code. New answers bring other data."""
         return self.has_changed("_commit") or (self.has_happened and path in _FROM_THE_ANSWERS)
 
 
@@ -76,7 +76,7 @@ def _lines(lines: list[str]) -> set[str]:
 
 
 def _entries(tree: Tree, path: str) -> set[str]:
-    """What a user adds to those two files: settings, tables and dependencies."""
+    """Return what a user adds to those two files: settings, tables and dependencies."""
     document = files.parse_toml(path, tree.read(path))
     lists = (("project", "dependencies"), ("dependency-groups", "dev"))
     return {

@@ -15,7 +15,7 @@ _COMMAND = re.compile(r"`(?:(cd [^&`]+) && )?((uv run (?:\S*gate\.py run (?:--nt
 
 
 def with_rules_for(root: Path, lines: Iterable[str]) -> bytes | None:
-    """Claude Code's settings with the rules that they lack; None if there are none.
+    """Return Claude Code's settings with the rules that they lack, or None if they lack none.
 
     Only what the user allows at the root is allowed elsewhere. A wildcard in the gate's path
     would allow any script.

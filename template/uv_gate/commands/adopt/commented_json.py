@@ -11,14 +11,14 @@ _TOKEN = re.compile(rf'((?:\s|{_COMMENT})*+)("(?:\\.|[^"\\])*"|[^\s\[\]{{}},:/]+
 
 class _Token(NamedTuple):
     lead: str
-    """The space and the comments before it."""
+    """The space and the comments before the token are its lead."""
     text: str
     identity: object
-    """Its value and the keys around it, so that no bracket is taken for another."""
+    """This is its value with the keys around it, so that no bracket is taken for another."""
 
 
 def rewritten(text: str, document: object) -> str:
-    """`text`, changed to hold `document`. What is new is indented as the rest is."""
+    """Change `text` to hold `document`. What is new is indented as the rest is."""
     indent = re.search(r'(?m)^[ \t]+(?=")', text)
     plain = json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False)
     if not text.strip():
@@ -43,13 +43,13 @@ def rewritten(text: str, document: object) -> str:
 
 
 def _split(lead: str) -> tuple[str, str]:
-    """Up to the end of its last comment, and the space after that."""
+    """Split a lead after its last comment."""
     comments = lead.rstrip()
     return comments, lead[len(comments) :]
 
 
 def _tokens(text: str) -> list[_Token]:
-    """The last is empty, and holds what follows the document."""
+    """The last token is empty, and holds what follows the document."""
     found: list[_Token] = []
     keys: list[object] = []
     values: list[object] = ["", ""]

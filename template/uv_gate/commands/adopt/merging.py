@@ -19,15 +19,15 @@ from uv_gate.git.repository import GitError, git
 from uv_gate.project import template_files
 
 RECORD = ".agents/adopted.json"
-"""Each upstream file as it was last merged. That tells what an update changed from what the user
-did, so a rule that the user removed stays removed."""
+"""This holds each upstream file as it was last merged. That tells what an update changed from what
+the user did, so a rule that the user removed stays removed."""
 _RULES_BLOCK = r"(?s)<!-- uv-gate rules: begin.*?<!-- uv-gate rules: end -->\n?"
 _ROOM_FOR_NOTES = 24 * 1024
-"""Bytes of AGENTS.md that may stand before the rules, since a client may read only its start."""
+"""This many bytes of AGENTS.md may precede the rules, since a client may read only its start."""
 
 
 class Sides(NamedTuple):
-    """The user's text, and the upstream text as it is now and as it was last merged."""
+    """These are the user's text, and the upstream text as it is now and as it was last merged."""
 
     root: Path
     path: str
@@ -36,7 +36,7 @@ class Sides(NamedTuple):
     old: str
 
 
-def _rules(sides: Sides) -> str:
+def _merge_rules(sides: Sides) -> str:
     block = re.search(_RULES_BLOCK, sides.own)
     if not block:
         return _placed(sides.own, sides.new)
@@ -56,7 +56,7 @@ def _rules(sides: Sides) -> str:
 
 
 def _for_a_merge_by_hand(sides: Sides) -> Path:
-    """The template's version, as a file of its own."""
+    """Write the template's version to a file of its own, and return that."""
     file = Store.open(sides.root).folder / "upstream" / sides.path
     files.write(file, sides.new.encode())
     return file
@@ -76,7 +76,7 @@ def imports_rules(text: str) -> bool:
     return bool(re.search(r"(^|\s)@(\./)?AGENTS\.md\b", prose))
 
 
-def _import(sides: Sides) -> str:
+def _add_the_import(sides: Sides) -> str:
     file = real_file(sides.root, sides.path)
     is_the_rules = file == real_file(sides.root, "AGENTS.md")
     if not sides.new or not file.exists() or is_the_rules or imports_rules(sides.own):
@@ -84,13 +84,13 @@ def _import(sides: Sides) -> str:
     return f"@AGENTS.md\n\n{sides.own}"
 
 
-def _lines(sides: Sides) -> str:
+def _add_missing_lines(sides: Sides) -> str:
     known = {line.strip().strip("/") for line in (sides.own + "\n" + sides.old).splitlines()}
     missing = [line for line in sides.new.splitlines() if line.strip("/") not in known]
     return _appended(sides.own, "".join(f"{line}\n" for line in missing))
 
 
-def _settings(client: Client, sides: Sides) -> str:
+def _merge_settings(client: Client, sides: Sides) -> str:
     def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(dict(pairs)) < len(pairs):
             raise TypeError("one object holds the same key twice")
@@ -107,7 +107,7 @@ def _settings(client: Client, sides: Sides) -> str:
     return sides.own if own == before else commented_json.rewritten(sides.own, own)
 
 
-def _variables(sides: Sides) -> str:
+def _add_variables(sides: Sides) -> str:
     table = ("shell_environment_policy", "set")
     own = files.lookup(files.parse_toml(sides.path, sides.own.encode()), *table) or {}
     new = files.lookup(files.parse_toml(sides.path, sides.new.encode()), *table) or {}
@@ -136,16 +136,16 @@ def _appended(text: str, addition: str) -> str:
 class Merge(NamedTuple):
     path: str
     source: str
-    """The template's file that it follows."""
+    """The merge follows this file of the template."""
     what: str
     combine: Callable[[Sides], str]
 
     def upstream_text(self, root: Path) -> str:
-        """Empty when the answers render no such file, say for a client that was not chosen."""
+        """The text is empty if the answers render no such file, as for a client not chosen."""
         return upstream.texts(root).get(self.source, "")
 
     def result(self, root: Path, record: dict[str, str]) -> bytes | None:
-        """The file's merged content; None when it needs no change."""
+        """Return the file's merged content, or None if it needs no change."""
         new, old = self.upstream_text(root), record.get(self.path, "")
         if not new and not old:
             return None
@@ -156,9 +156,9 @@ class Merge(NamedTuple):
         return None if merged == own else files.encode_like(content, merged)
 
 
-RULES = Merge("AGENTS.md", "AGENTS.md", "the rules", _rules)
+RULES = Merge("AGENTS.md", "AGENTS.md", "the rules", _merge_rules)
 IMPORTS = tuple(
-    Merge(client.importing_file, client.hooks_file, "the @AGENTS.md import", _import)
+    Merge(client.importing_file, client.hooks_file, "the @AGENTS.md import", _add_the_import)
     for client in CLIENTS
     if client.importing_file
 )
@@ -166,21 +166,21 @@ MERGES = (
     RULES,
     *IMPORTS,
     *(
-        Merge(c.hooks_file, c.hooks_file, "the gate's entries", partial(_settings, c))
+        Merge(c.hooks_file, c.hooks_file, "the gate's entries", partial(_merge_settings, c))
         for c in CLIENTS
     ),
     *(
-        Merge(client.variables_file, client.variables_file, "uv's cache setting", _variables)
+        Merge(client.variables_file, client.variables_file, "uv's cache setting", _add_variables)
         for client in CLIENTS
         if client.variables_file
     ),
-    Merge(".gitignore", ".gitignore", "lines for tool caches and .env", _lines),
-    Merge(".gitattributes", ".gitattributes", "lines for scripts and the lock", _lines),
+    Merge(".gitignore", ".gitignore", "lines for tool caches and .env", _add_missing_lines),
+    Merge(".gitattributes", ".gitattributes", "lines for scripts and the lock", _add_missing_lines),
 )
 
 
 def merge_all(root: Path) -> list[str]:
-    """Merge each file, saying what changed. Returns why any was left as it is."""
+    """Merge each file, and say what changed. Return why any was left as it is."""
     problems = []
     record = load_record(root)
     for merge in MERGES:
@@ -188,7 +188,7 @@ def merge_all(root: Path) -> list[str]:
             if (content := merge.result(root, record)) is not None:
                 files.refuse_if_outside(root, real_file(root, merge.path), merge.path)
                 if merge.path not in record and merge not in IMPORTS:
-                    # First, so a run that is killed after the write still knows the file as merged.
+                    # This is saved first, in case the run is killed after the write.
                     record[merge.path] = ""
                     save_record(root, record)
                 files.write(real_file(root, merge.path), content)
@@ -222,7 +222,7 @@ def _unignore(root: Path) -> None:
 
 
 def warnings(root: Path) -> list[str]:
-    """What is amiss in a client's files, though the gate runs."""
+    """Say what is amiss in a client's files, though the gate runs."""
     found = [
         f"{merge.path} is a symbolic link that git checked out as plain text, so no client on this "
         f"machine can follow it. Run `git config core.symlinks true`, delete the file, and run "
@@ -239,7 +239,7 @@ def warnings(root: Path) -> list[str]:
 
 
 def real_file(root: Path, path: str) -> Path:
-    """Where a path leads, also when git wrote a symbolic link as a file that holds its target."""
+    """Follow a path to its file, also through a link that git has checked out as plain text."""
     file, seen = (root / path).resolve(), set()
     with suppress(NotVerifiedError):
         while file not in seen and (target := files.read(file)) and b"\n" not in target:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.commands import adopt
-from uv_gate.commands.doctor import hooks, idle_checks, own_code, setup, tools
+from uv_gate.commands.doctor import hooks, idle_checks, loose_ends, own_code, setup, tools
 from uv_gate.project.checkout import Checkout, RunMode
 
 EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
@@ -22,7 +22,7 @@ EXAMINATIONS: dict[str, Callable[[Checkout], Iterable[str]]] = {
     "extra checks": idle_checks.extra_checks,
     "language server": tools.language_server,
 }
-"""Each yields its faults, with their remedies."""
+"""Each examination yields the faults that it finds, with their remedies."""
 
 
 def run(root: Path) -> int:
@@ -38,7 +38,7 @@ def run(root: Path) -> int:
         for fault in faults:
             print("      " + ("(as above)" if fault in told else fault.replace("\n", "\n        ")))
             told.append(fault)
-    for note in (*setup.notes(checkout), *idle_checks.proof(checkout)):
+    for note in (*setup.notes(checkout), *idle_checks.proof(checkout), *loose_ends.notes(root)):
         print(f"note  {note}")
     with suppress(BrokenConfigError, NotVerifiedError):  # It has been told as a fault.
         print(*adopt.tables(checkout), sep="\n")

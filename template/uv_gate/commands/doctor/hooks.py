@@ -15,10 +15,11 @@ from uv_gate.clients.settings_files import Hook
 from uv_gate.commands.doctor.setup import ADOPT
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Mode
+from uv_gate.turn import event_log
 from uv_gate.turn import state as turns
 
 _MARGIN = 10
-"""Seconds that the gate needs beyond its own timeout, to start and to answer."""
+"""The gate needs this many seconds beyond its own timeout, to start and to answer."""
 
 
 def examine(checkout: Checkout) -> Iterator[str]:
@@ -35,9 +36,9 @@ def _examine(checkout: Checkout, client: Client) -> Iterator[str]:
     if missing := [event for event in client.moments if event not in hooks]:
         yield f"{path} does not register the gate for {', '.join(missing)}. {ADOPT}"
         return
-    conversation = f"doctor-{os.urandom(8).hex()}"
+    conversation = event_log.DOCTOR + os.urandom(8).hex()
     for event in client.moments:
-        if fault := _try(checkout, client, hooks[event], conversation):
+        if fault := _fault_of(checkout, client, hooks[event], conversation):
             yield f"{path}: the {event} hook {fault}"
             break
     for event, moment in client.moments.items():
@@ -51,7 +52,7 @@ def _examine(checkout: Checkout, client: Client) -> Iterator[str]:
             )
 
 
-def _try(checkout: Checkout, client: Client, hook: Hook, conversation: str) -> str:
+def _fault_of(checkout: Checkout, client: Client, hook: Hook, conversation: str) -> str:
     if hook.is_async:
         return f'is "async", so the client does not wait for its answer. {ADOPT}'
     if not hook.timeout:
@@ -69,25 +70,27 @@ def _try(checkout: Checkout, client: Client, hook: Hook, conversation: str) -> s
         "tool_input": {"command": "git commit --no-verify"},
         "permission_mode": "plan",  # So no check runs, even if someone edits a file just now.
     }
-    sent, is_on = json.dumps(payload).encode(), settings.mode is not Mode.OFF
+    sent = json.dumps(payload).encode()
+    is_on = settings.mode is not Mode.OFF
+    output = ""
     if moment is Moment.START and is_on:
-        has_worked = "a gate runs" in (said := _send(checkout, client, hook, sent))
+        output = _send(checkout, client, hook, sent)
+        has_worked = "a gate runs" in output
     elif moment is Moment.COMMAND and is_on and settings.wants("redirect"):
-        has_worked = "no-verify" in (said := _send(checkout, client, hook, sent))
+        output = _send(checkout, client, hook, sent)
+        has_worked = "no-verify" in output
     elif moment in (Moment.PROMPT, Moment.STOP):
-        said, turn = (
-            _send(checkout, client, hook, sent),
-            turns.load(Event(sent, str(checkout.root))),
-        )
+        output = _send(checkout, client, hook, sent)
+        turn = turns.load(Event(sent, str(checkout.root)))
         has_worked = turn is not None and turn.is_open == (moment is Moment.PROMPT)
     else:
-        # Silence is the right answer here, and also what a broken launcher gives.
-        has_worked, said = "not verified" in _send(checkout, client, hook, b""), ""
-    if has_worked and "The gate itself failed" not in said and "is not verified" not in said:
+        # A good payload gets silence here, as from a broken launcher. An empty one gets a notice.
+        has_worked = "not verified" in _send(checkout, client, hook, b"")
+    if has_worked and "The gate itself failed" not in output and "is not verified" not in output:
         return ""
     return (
         "had no effect. Put uv on the PATH that the client starts with, and run "
-        f"`git restore .agents/gate`. If its command was edited: {ADOPT}\n{said}"
+        f"`git restore .agents/gate`. If its command was edited: {ADOPT}\n{output}"
     )
 
 

@@ -14,7 +14,7 @@ from uv_gate.testrun import failure_causes, history, pytest_setup
 
 
 def tests_run(checkout: Checkout) -> Iterator[str]:
-    """By the latest run of today's tests. With none they run now, unless `adopt` is still due."""
+    """Go by the latest run of today's tests, and run them now if there is none."""
     if checkout.was_adopted and not (checkout.root / debt.PATH).exists():
         yield f"`adopt` has not got as far as the tests, so they are not run here. {plan.ADOPT}"
         return
@@ -47,7 +47,7 @@ def extra_checks(checkout: Checkout) -> Iterator[str]:
 
 
 def proof(checkout: Checkout) -> Iterator[str]:
-    """A note only, since no user can give their system a fence."""
+    """This is only a note, since no user can give their system a fence."""
     is_on = checkout.settings.proof_seconds and checkout.settings.wants(tests.NAME)
     if is_on and (why := system.why_down(checkout.store, is_offline=True)):
         yield (
@@ -57,7 +57,7 @@ def proof(checkout: Checkout) -> Iterator[str]:
 
 
 def commands(checkout: Checkout) -> Iterator[str]:
-    """A note only: what the tests need, and so the command, can differ between machines."""
+    """These are only notes, since the right command can differ between machines."""
     yield from (notice.message for notice in plan_is_current.notices(checkout))
     if agent_commands.with_commands(checkout.root, list(map(prepare, checkout.projects))):
         yield "The commands in AGENTS.md may be outdated. Run: uv run .agents/gate.py adopt"

@@ -91,9 +91,8 @@ def notes(checkout: Checkout) -> Iterator[str]:
 
 
 def _last_hooks(root: Path) -> Iterator[str]:
-    latest = {
-        (s.client, s.cwd): s.time for s in sorted(s for _, t in attribution.trails(0) for s in t)
-    }
+    steps = sorted(step for _, steps in attribution.event_logs(since=0) for step in steps)
+    latest = {(step.client, step.cwd): step.time for step in steps}
     for client in CLIENTS:
         moments = [
             moment

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -63,11 +62,13 @@ def _remake(project: PreparedProject) -> str:
 
 
 def _packages(project: PreparedProject) -> list[str]:
-    """What lies in `src/`, or else the package that is named like the project."""
+    """Return the packages in `src/`, and the one that is named like the project."""
     name = str(project.manifest.get("project", "name") or "").lower().replace("-", "_")
-    found = [*project.folder.glob("src/*/__init__.py"), project.folder / name / "__init__.py"]
-    if not project.manifest.is_installable or not (name or found[:-1]):
+    if not project.manifest.is_installable:
         return []
+    found = list(project.folder.glob("src/*/__init__.py"))
+    if name:
+        found.append(project.folder / name / "__init__.py")
     return sorted({f.parent.name for f in found if f.exists() and f.parent.name.isidentifier()})
 
 
@@ -76,10 +77,10 @@ def language_server(checkout: Checkout) -> Iterator[str]:
     client = next((c for c in CLIENTS if c.server_files and c.is_set_up(checkout.root)), None)
     # The template registers one for the answer alone, not for a checker that `adopt` found.
     text = files.read_text(checkout.root / settings.PATH)
-    is_answered = tool and re.search(rf'(?m)^type_checker = "{tool.name}"$', text)
-    if not (tool and tool.has_language_server and client and is_answered):
+    if not tool or not tool.has_language_server or not client:
         return
-    if not checkout.settings.wants("diagnostics"):
+    is_answered = f'type_checker = "{tool.name}"' in text.splitlines()
+    if not is_answered or not checkout.settings.wants("diagnostics"):
         return
     checker = tool.name
     file, *others = client.server_files_for(checkout.root, checker)

@@ -8,23 +8,25 @@ from uv_gate.testrun import inputs
 from uv_gate.verdict.work import Checked
 
 
-def files_moved(ready: Checked, began: float) -> list[str]:
-    """A result belongs to a tree only if there are none."""
+def files_written_since(ready: Checked, began: float) -> list[str]:
+    """A result is true of a tree only if no file was written while the checks ran."""
     checkout = ready.checkout
     at_work = {*ready.change.paths, *checkout.uncommitted().paths}
     found = set(Change(ready.change.after, checkout.refreshed().tree).paths)
     for project in ready.prepared:
         read = (inputs.of(project) or inputs.Inputs()).files
         own = {*read, *filter(project.owns, at_work)}
-        if moved := [path for path in own if _was_written(f"{checkout.root}/{path}", began)]:
-            inputs.spoil(project, moved[0])
-            found.update(moved)
+        if written := [path for path in own if _was_written(f"{checkout.root}/{path}", began)]:
+            inputs.spoil(project, written[0])
+            found.update(written)
     return sorted(found)
 
 
-def are_the_tests_own(ready: Checked, moved: list[str]) -> bool:
-    records = filter(None, map(inputs.of, ready.prepared)) if moved else ()
-    return {path for record in records for path in record.written}.issuperset(moved)
+def were_written_by_the_tests(ready: Checked, written: list[str]) -> bool:
+    if not written:
+        return True
+    records = filter(None, map(inputs.of, ready.prepared))
+    return {path for record in records for path in record.written}.issuperset(written)
 
 
 def _was_written(file: str, since: float) -> bool:

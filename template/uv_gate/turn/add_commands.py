@@ -8,26 +8,34 @@ from uv_gate.shell.calls import Call, calls
 from uv_gate.shell.options import arguments
 from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable, Word
 
-_LISTS = "-r --requirements"
-_VALUED = (
-    f"{_LISTS} --group -G --optional --package --script --directory --project --extra --source "
-    "--index -i --index-url --default-index --extra-index-url --find-links --pypi-mirror "
-    "-C --config-setting --rev --tag --branch"
+_FILES_OF_PACKAGES = (
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|pixi\.toml|environment\.ya?ml)$"
+    r"|requirements.*\.(txt|in)$"
+)
+_OPTIONS_WITH_A_FILE = "-r --requirements"
+_OPTIONS_WITH_A_VALUE = (
+    f"{_OPTIONS_WITH_A_FILE} --group -G --optional --package --script --directory --project "
+    "--extra --source --index -i --index-url --default-index --extra-index-url "
+    "--find-links --pypi-mirror -C --config-setting --rev --tag --branch"
 )
 
 
 class Addition(NamedTuple):
-    """One run of a manager's add command."""
+    """An addition is one run of a manager's add command."""
 
     command: str
-    """Such as `uv add`."""
+    """An example is `uv add`."""
     packages: Sequence[str] = ()
     lists: Sequence[str] = ()
-    """The requirements files that it names."""
+    """The command names these requirements files."""
     unnamed: int = 0
-    """How many paths and addresses it names."""
+    """The command gives this many packages by a path or a URL."""
     is_open: bool = False
-    """It may add any package: the shell computes a name, or a list lies elsewhere."""
+    """The command may add any package: the shell computes a name, or a list lies elsewhere."""
+
+
+def is_a_list_of_packages(path: str) -> bool:
+    return bool(re.search(_FILES_OF_PACKAGES, path))
 
 
 def in_line(line: str, dialect: str) -> Iterator[Addition]:
@@ -55,10 +63,15 @@ def _of_call(call: Call) -> Iterator[Addition]:
 def _read(command: str, words: list[Word]) -> Addition:
     from uv_gate.project.requirements import package_of
 
-    given = list(arguments(words, _VALUED))
+    given = list(arguments(words, _OPTIONS_WITH_A_VALUE))
     operands = [each.value for each in given if not each.flags]
-    lists = [each.value for each in given if each.flags and each.flags[-1] in _LISTS.split()]
+    lists = [
+        each.value
+        for each in given
+        if each.flags and each.flags[-1] in _OPTIONS_WITH_A_FILE.split()
+    ]
     names = ["" if value.endswith(".whl") else package_of(value) for value in operands]
     local = [name for name in lists if re.fullmatch(r"[\w./\\-]+", name)]
     is_open = local != lists or any(value.startswith(UNKNOWN) for value in operands)
-    return Addition(command, list(filter(None, names)), local, names.count(""), is_open)
+    packages = [name for name in names if name]
+    return Addition(command, packages, local, unnamed=names.count(""), is_open=is_open)

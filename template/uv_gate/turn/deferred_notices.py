@@ -10,7 +10,7 @@ _WAITING = Slot("turns/notices", str)
 
 
 def leave(event: Event, subject: str, notice: str) -> None:
-    """It replaces what was left on that subject."""
+    """The notice replaces any that was left on that subject."""
     _WAITING.within(event.conversation).write(Store.open(Path(event.home)), notice, subject)
 
 
