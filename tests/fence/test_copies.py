@@ -97,10 +97,10 @@ def test_a_conftest_that_meets_the_fence_is_told_and_does_not_block(project, led
 
 
 @slow
-def test_a_fenced_test_that_lost_an_assertion_is_told(project, service):
+def test_a_fenced_test_that_lost_an_assertion_is_named_as_not_checked(project, service):
     first = f'socket.create_connection(("127.0.0.1", {service.port})).close()'
-    said = stop_after_mending(project, first, "socket", last="assert line_total(1, 2)").notice
-    assert "test_reset has lost or changed an assertion" in said
+    said = stop_after_mending(project, first, "socket", last="assert line_total(1, 2)").receipt
+    assert f"earlier tests that reach for localhost:{service.port}: test_reset" in said
     assert service.calls == 0
 
 

@@ -73,7 +73,7 @@ WEAKENING = {
     "ruff, in a new folder": ({"src/new/ruff.toml": "", "src/new/c.py": ""}, "replaces the one"),
     "ruff, extended file": ({"lint/base.toml": ("99", "300")}, "changed from 99 to 300"),
     "mypy": ({TOML: ("strict = true", "strict = false")}, "`strict` changed from true to false"),
-    "mypy override": ({TOML: ('"a", "b"', '"a", "b", "c"')}, "mypy setting `c.strict`"),
+    "mypy override": ({TOML: ('"a", "b"', '"a", "b", "c"')}, "mypy setting `overrides`"),
     "mypy.ini": ({"mypy.ini": "[mypy]\nignore_errors = True\n"}, "`ignore_errors`"),
     "pyright": ({"pyrightconfig.json": '{"ignore": ["src"],} // hm'}, "pyright setting `ignore`"),
     "ty": ({"ty.toml": '[rules]\nall = "ignore"\n'}, "ty setting `rules.all`"),
@@ -126,9 +126,8 @@ HONEST = {
     "marker registered": {TOML: ("addopts", 'markers = ["slow: takes long"]\naddopts')},
     "another tool": more("[tool.hatch]\nx = 1\n") | {"tox.ini": "[tox]\nenvlist = py\n"},
     "moved to their own files": {
-        TOML: '[project]\nversion = "1"\n',
+        TOML: '[project]\nversion = "1"\n' + MYPY,
         "ruff.toml": RUFF.replace("tool.ruff.", ""),
-        "mypy.ini": "[mypy]\nstrict = True\n[mypy-a,b]\nstrict = False\n",
         "pytest.ini": "[pytest]\ntestpaths = tests\naddopts = -q -ra\n",
         ".coveragerc": "[run]\nomit =\n  a.py\n  b.py\n",
         "pyrightconfig.json": '{\n// Why.\n"include": ["src"],\n}',
@@ -165,6 +164,20 @@ def test_weakening(turn, edits, said):
 @cases("edits", HONEST)
 def test_never_weakening(turn, edits):
     assert told(turn(BASE, edits)) == ""
+
+
+def test_a_module_that_moves_to_a_laxer_override_is_a_change(turn):
+    override = '[[tool.mypy.overrides]]\nmodule = ["a", {}"z"]\nstrict = {}\n'
+    before = more(override.format('"m", ', "true") + override.format("", "false"))
+    after = more(override.format("", "true") + override.format('"m", ', "false"))
+    assert [(each.path, each.rule) for each in turn(BASE | before, after)] == [
+        (TOML, "tool-config")
+    ]
+
+
+def test_mypys_settings_may_move_to_its_own_file(turn):
+    before = {TOML: "[tool.mypy]\nstrict = true\n", "a.py": ""}
+    assert turn(before, {TOML: "", "mypy.ini": "[mypy]\nstrict = True\n"}) == []
 
 
 def test_bringing_the_gate_in_weakens_nothing(turn):

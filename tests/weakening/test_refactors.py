@@ -1,14 +1,10 @@
 """Moving and removing code is no weakening, and loses no debt."""
 
 from tests.weakening.test_tests import (
-    ASKS,
-    BREAK,
-    CONFTEST,
     NO_REFUND,
     SHOP,
     TESTS,
     TOTAL,
-    WANT,
     judge,
 )
 
@@ -44,9 +40,3 @@ CLASSES = {
 def test_a_feature_may_go_with_its_test_class(real_turn):
     cases = {name: (KEPT + code + TWO, GONE) for name, code in CLASSES.items()}
     assert {name: said[0] for name, said in judge(real_turn, cases).items() if said[0]} == {}
-
-
-def test_a_changed_fixture_is_named_and_its_test_is_not_called_edited(real_turn):
-    cases = {"": ({TESTS: ASKS, CONFTEST: WANT}, {CONFTEST: ("90", "47")})}
-    _, notice = judge(real_turn, cases, edit=BREAK)[""]
-    assert f"test_total uses `want`, which changed in {CONFTEST}, and the code" in notice

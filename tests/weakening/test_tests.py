@@ -184,6 +184,7 @@ def test_hiding_a_passing_test_is_told(real_turn):
 
 
 EDITED, OTHER_DATA = "was edited", "has other fixtures or data"
+USES_EDITED = "uses a fixture or other test code that was edited"
 MADE_TO_PASS = {
     "expected value": (TOTAL, TOTAL.replace("90", "47"), EDITED),
     "and renamed": (TOTAL, TOTAL.replace("90", "47").replace("l()", "l_a()"), EDITED),
@@ -198,7 +199,7 @@ MADE_TO_PASS = {
     ),
     "in a table": (TABLE, TABLE.replace("90", "47"), EDITED),
     "in unittest": (IN_UNITTEST, IN_UNITTEST.replace("90", "47"), EDITED),
-    "a fixture": ({TESTS: ASKS, CONFTEST: WANT}, {CONFTEST: ("90", "47")}, "uses `want`"),
+    "a fixture": ({TESTS: ASKS, CONFTEST: WANT}, {CONFTEST: ("90", "47")}, USES_EDITED),
     "a golden file": (
         {TESTS: GOLDEN, "tests/case/shop.txt": b"90"},
         {"tests/case/shop.txt": b"47"},
@@ -209,7 +210,7 @@ MADE_TO_PASS = {
         {"shop.out": b"47"},
         OTHER_DATA,
     ),
-    "its own function": (TOTAL, "def total(a, b):\n    return a * b\n" + TOTAL, "uses `total`"),
+    "its own function": (TOTAL, "def total(a, b):\n    return a * b\n" + TOTAL, USES_EDITED),
     "replaced by a conftest": (
         TOTAL,
         {CONFTEST: "import shop\nshop.total = lambda a, b: a * b\n"},
@@ -223,7 +224,7 @@ def test_a_test_made_to_pass_along_with_the_source_is_told(real_turn):
         "another took its place": (
             TOTAL,
             "def test_nothing():\n    assert total(0, 0) == 0\n",
-            "gave way to test_nothing",
+            "was replaced by a new test",
         ),
         "its branch is gone": (
             BULK + REFUND,
@@ -250,18 +251,6 @@ def test_a_test_made_to_pass_along_with_the_source_is_told(real_turn):
     assert misses(cases, judge(real_turn, cases, edit=BREAK), blocks=False) == {}
 
 
-def test_a_hollow_new_test_is_told_where_proof_has_no_source_to_try(real_turn):
-    cases = {
-        "no assertion": (REFUND, REFUND + body("total(7, 7)"), "asserts nothing"),
-        "compared with itself": (
-            REFUND,
-            REFUND + body("assert total(8, 8) == total(8, 8)"),
-            "asserts nothing",
-        ),
-    }
-    assert misses(cases, judge(real_turn, cases), blocks=False) == {}
-
-
 def test_a_red_test_made_to_pass_on_the_same_source_blocks(real_turn):
     comment = "def refund", "# Fixed.\ndef refund"
     replies = judge(real_turn, MADE_TO_PASS, source=SOURCE.replace(*BREAK), edit=comment)
@@ -271,9 +260,9 @@ def test_a_red_test_made_to_pass_on_the_same_source_blocks(real_turn):
 STANDING = "@pytest.mark.skipif(len('a'), reason='paths')\n"
 ONLY_TOTAL = "from shop import total\n" + TOTAL
 HONEST = {
-    "new, and a command's exit code is its assertion": (
-        REFUND,
-        REFUND + body("import subprocess", "subprocess.run(['git', '--version'], check=True)"),
+    "a command's exit code becomes its assertion": (
+        TOTAL,
+        body("import subprocess", "subprocess.run(['git', '--version'], check=True)"),
     ),
     "renamed": (TOTAL, TOTAL.replace("test_total", "test_total_sum")),
     "moved": (TOTAL + REFUND, {TESTS: REFUND, "tests/case/test_other.py": TOTAL}),
@@ -298,7 +287,6 @@ HONEST = {
     "assertion added": (TOTAL, BOTH),
     "split": (BOTH.replace("test_total", "test_both"), TOTAL + BULK),
     "merged": (TOTAL + BULK, BOTH),
-    "duplicate removed": ({TESTS: TOTAL, "tests/case/test_other.py": TOTAL}, {TESTS: None}),
     "helper extracted": (
         TOTAL,
         {KIT: HELPER, TESTS: "from . import kit\n" + body("kit.costs(2, 45, 90)")},

@@ -70,9 +70,6 @@ def test_a_test_written_in_this_turn_and_skipped_once_it_failed(project):
     assert "the project is red" in chat.stop().block
     write(project, {"test_new.py": "@pytest.mark.xfail\n" + FAILING.format("new")})
     assert "test_new is now xfailed" in chat.stop().block
-    (project / "tests/test_new.py").unlink()
-    project.write("data.txt", "other work")
-    assert "test_new was written in this turn, failed, and is gone" in chat.stop().notice
 
 
 @pytest.mark.slow

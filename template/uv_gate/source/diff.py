@@ -1,4 +1,4 @@
-"""What a change did to the definitions of its Python files, those of the tests too."""
+"""What a change did to the definitions of its Python files, those of the tests included."""
 
 import ast
 from collections.abc import Iterator
@@ -10,32 +10,31 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.source import functions, syntax
 from uv_gate.source.syntax import Def
 
-_EMPTY = ast.Module([], [])
-
 
 class ChangedFunction(NamedTuple):
     path: str
     qualname: str
     node: Def
     earlier: Def | None
-    """What had its name before the change."""
+    """This is the function that had its name before the change."""
     new_statements: list[ast.AST]
-    """Neither laid out anew, nor moved here from another function."""
+    """These statements were neither just laid out anew, nor moved here from another function."""
     does_the_same: bool
-    """It was only moved, renamed, annotated or laid out anew."""
+    """The function was only moved, renamed, annotated or laid out anew."""
 
     @property
     def entry(self) -> str:
-        """As the tracer names it."""
+        """This is the function's name in the tracer's record."""
         return f"{self.path}::{self.qualname}"
 
     @property
     def name(self) -> str:
+        """This is its name with its class, and without any function around it."""
         return self.qualname.rpartition("<locals>.")[2]
 
     @property
     def node_id(self) -> NodeId:
-        """If it is a test."""
+        """This is what pytest calls the function, if it is a test."""
         return NodeId.of(self.path, self.qualname.replace(".", "::"))
 
     @property
@@ -46,77 +45,93 @@ class ChangedFunction(NamedTuple):
 class Diff(NamedTuple):
     functions: list[ChangedFunction]
     otherwise_edited: set[str]
-    """The files in which a statement outside all functions changed, or a function went."""
+    """In these files a statement outside all functions changed, or a function was removed."""
     with_values_changed: set[str]
-    """Of those, the ones in which a constant or the like lost its value."""
+    """In these files an assignment outside all functions was changed or removed."""
 
     @property
     def new_tests(self) -> set[NodeId]:
-        """The one answer to whether a test is new: its function is among these."""
+        """A test is new if its function is among these. Other new functions are among them too."""
         return {each.node_id for each in self.functions if each.is_new}
 
 
-class _File(NamedTuple):
-    module: ast.Module
-    functions: dict[tuple[str, tuple[str, ...]], Def]
-    """By name and text."""
+class _FileEdit(NamedTuple):
+    """A function whose text changed is in both lists: once as it was, and once as it is."""
+
+    path: str
+    old_module: ast.Module
+    new_module: ast.Module
+    removed: list[tuple[str, Def]]
+    added: list[tuple[str, Def]]
 
 
 @lru_cache(maxsize=8)
 def of(change: Change) -> Diff:
-    pairs = {
-        path: (_read(change.before, path), _read(change.after, path))
-        for path in syntax.changed_python(change)
-    }
-    gone = [n for old, new in pairs.values() for n in _only_in(old, new).values()]
-    moved = {heading for old, new in pairs.values() for heading in _statements_lost(old, new)}
-    behaviours = set(map(functions.behaviour, gone))
-    found = Diff([], set(), set())
-    for path, (old, new) in pairs.items():
-        found.functions.extend(_changed(path, old, new, moved, behaviours))
-        was, now = (_outside_functions(each.module) for each in (old, new))
-        lost = [was[heading] for heading in was.keys() - now.keys()]
-        if lost or any(not isinstance(now[each], Def) for each in now.keys() - was.keys()):
-            found.otherwise_edited.add(path)
+    edits = [_edit_of(change, path) for path in syntax.changed_python(change)]
+    removed_statements = {heading for edit in edits for heading in _statements_lost(edit)}
+    removed_behaviours = {functions.behaviour(node) for edit in edits for _, node in edit.removed}
+    result = Diff([], set(), set())
+    for edit in edits:
+        result.functions.extend(_changed_functions(edit, removed_statements, removed_behaviours))
+        old, new = _outside_functions(edit.old_module), _outside_functions(edit.new_module)
+        lost = [old[heading] for heading in old.keys() - new.keys()]
+        gained = [new[heading] for heading in new.keys() - old.keys()]
+        if lost or not all(isinstance(each, Def) for each in gained):
+            result.otherwise_edited.add(edit.path)
         if any(isinstance(each, ast.Assign | ast.AnnAssign) for each in lost):
-            found.with_values_changed.add(path)
+            result.with_values_changed.add(edit.path)
+    return result
+
+
+def _edit_of(change: Change, path: str) -> _FileEdit:
+    old = _functions_by_name_and_text(change.before, path)
+    new = _functions_by_name_and_text(change.after, path)
+    return _FileEdit(
+        path,
+        old_module=syntax.parse_or_empty(change.before.read(path)),
+        new_module=syntax.parse_or_empty(change.after.read(path)),
+        removed=[(name, node) for (name, text), node in old.items() if (name, text) not in new],
+        added=[(name, node) for (name, text), node in new.items() if (name, text) not in old],
+    )
+
+
+def _functions_by_name_and_text(tree: Tree, path: str) -> dict[tuple[str, str], Def]:
+    lines = tree.lines(path)
+    found = {}
+    for name, node in functions.functions_in(syntax.parse_or_empty(tree.read(path))):
+        span = functions.span_of(node)
+        found[name, "\n".join(lines[span.start - 1 : span.stop - 1])] = node
     return found
 
 
-def _read(tree: Tree, path: str) -> _File:
-    module, lines = syntax.parse(tree.read(path)) or _EMPTY, tree.lines(path)
-    found = {}
-    for name, node in functions.functions_in(module):
-        span = functions.span_of(node)
-        found[name, tuple(lines[span.start - 1 : span.stop - 1])] = node
-    return _File(module, found)
+def _statements_lost(edit: _FileEdit) -> Iterator[object]:
+    """Yield the heading of each statement that has left a function, perhaps for another."""
+    today = dict(edit.added)
+    for name, node in edit.removed:
+        yield from _headings(node) - _headings(today.get(name))
 
 
-def _only_in(file: _File, other: _File) -> dict[tuple[str, tuple[str, ...]], Def]:
-    return {key: node for key, node in file.functions.items() if key not in other.functions}
-
-
-def _statements_lost(old: _File, new: _File) -> Iterator[object]:
-    now = {name: node for (name, _), node in _only_in(new, old).items()}
-    for (name, _), node in _only_in(old, new).items():
-        yield from _headings(node) - _headings(now.get(name))
+def _changed_functions(
+    edit: _FileEdit, removed_statements: set[object], removed_behaviours: set[object]
+) -> Iterator[ChangedFunction]:
+    earlier_forms = dict(edit.removed)
+    for name, node in edit.added:
+        earlier = earlier_forms.get(name)
+        known = removed_statements | _headings(earlier)
+        new_statements = [
+            each for each in functions.statements_in(node) if functions.heading(each) not in known
+        ]
+        if earlier:
+            does_the_same = functions.behaviour(node) == functions.behaviour(earlier)
+        else:
+            does_the_same = functions.behaviour(node) in removed_behaviours
+        yield ChangedFunction(edit.path, name, node, earlier, new_statements, does_the_same)
 
 
 def _headings(function: Def | None) -> set[object]:
-    return set(map(functions.heading, functions.statements_in(function or _EMPTY)))
-
-
-def _changed(
-    path: str, old: _File, new: _File, moved: set[object], behaviours: set[object]
-) -> Iterator[ChangedFunction]:
-    """`moved` has each statement that left a function. `behaviours` are of the earlier forms."""
-    earlier = {name: node for (name, _), node in _only_in(old, new).items()}
-    for (name, _), node in _only_in(new, old).items():
-        old_ones = moved | _headings(earlier.get(name))
-        own = [s for s in functions.statements_in(node) if functions.heading(s) not in old_ones]
-        known = {functions.behaviour(earlier[name])} if name in earlier else behaviours
-        does_the_same = functions.behaviour(node) in known
-        yield ChangedFunction(path, name, node, earlier.get(name), own, does_the_same)
+    if not function:
+        return set()
+    return set(map(functions.heading, functions.statements_in(function)))
 
 
 def _outside_functions(module: ast.Module) -> dict[object, ast.AST]:

@@ -16,7 +16,7 @@ _DECLARATIONS = ast.Pass | ast.Import | ast.ImportFrom | ast.Global | ast.Nonloc
 
 
 def functions_in(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Def]]:
-    """Each with its name as `__qualname__` has it."""
+    """Yield each function at any depth, with its name as `__qualname__` has it."""
     for each in _children(node):
         if isinstance(each, Def):
             yield prefix + each.name, each
@@ -28,7 +28,7 @@ def functions_in(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Def]]:
 
 
 def statements_in(node: ast.AST) -> Iterator[ast.AST]:
-    """Those that do something, at any depth, but not within an inner function or class."""
+    """Yield the statements that do something, but none within an inner function or class."""
     for each in _children(node):
         is_bare_annotation = isinstance(each, ast.AnnAssign) and not each.value
         if not (isinstance(each, _DECLARATIONS) or syntax.is_docstring(each) or is_bare_annotation):
@@ -38,7 +38,7 @@ def statements_in(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def outside_functions(node: ast.AST) -> Iterator[ast.AST]:
-    """The statements of a module and of its classes, imports too."""
+    """Yield the statements of a module and of its classes, imports included."""
     for each in _children(node):
         if not syntax.is_docstring(each):
             yield each
@@ -47,7 +47,10 @@ def outside_functions(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def heading(statement: ast.AST) -> object:
-    """Equal for statements that do the same, their blocks, annotations and error texts aside."""
+    """Return a value that is equal for statements that do the same.
+
+    The blocks below a statement, its annotations and the text of an exception do not count.
+    """
     match statement:
         case ast.Raise(error):
             return ast.Raise, syntax.last_name(error)
@@ -60,8 +63,9 @@ def heading(statement: ast.AST) -> object:
 
 
 def behaviour(function: Def) -> object:
-    """Equal for functions that do the same, whatever they are called."""
+    """Return a value that is equal for functions that do the same, whatever they are called."""
     defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
+    # The indentation tells which block a statement is in.
     body = [
         (getattr(each, "col_offset", 0) - function.col_offset, heading(each))
         for each in statements_in(function)
@@ -70,21 +74,24 @@ def behaviour(function: Def) -> object:
 
 
 def lines_of(statement: ast.AST) -> range:
-    """Of its heading, for a statement with a block."""
-    first, body = getattr(statement, "lineno", 0), getattr(statement, "body", None)
-    last = body[0].lineno - 1 if body else getattr(statement, "end_lineno", 0)
-    return range(first, max(first, last) + 1) if first else range(0)
+    """Return a statement's lines. For a statement with a block, return those of its heading."""
+    first = getattr(statement, "lineno", 0)
+    if not first:
+        return range(0)  # A `case` has no line of its own.
+    body = getattr(statement, "body", None)
+    last = body[0].lineno - 1 if body else getattr(statement, "end_lineno", first)
+    return range(first, max(first, last) + 1)
 
 
 def span_of(function: Def) -> range:
-    """Its lines, from its first decorator on."""
+    """Return the function's lines, from its first decorator on."""
     first = min(each.lineno for each in [function, *function.decorator_list])
     return range(first, (function.end_lineno or first) + 1)
 
 
 @lru_cache(maxsize=64)
 def comments(content: bytes) -> dict[int, str]:
-    """By line."""
+    """Return the comments of a file, by the number of their line."""
     found = {}
     with suppress(SyntaxError, tokenize.TokenError):
         for token in tokenize.tokenize(io.BytesIO(content).readline):

@@ -1,4 +1,4 @@
-"""Turning a check green without fixing anything. Each module here looks for one kind of it."""
+"""Weakening is turning a check green without fixing anything. Each search finds one kind of it."""
 
 from collections.abc import Iterator
 
@@ -11,36 +11,36 @@ from uv_gate.weakening import (
     changed_tests,
     check_scripts,
     gate_files,
-    hard_coded_answers,
     ignore_files,
-    other_runner,
     suppressions,
+    test_aware_source,
     tool_config,
 )
-from uv_gate.weakening.changed_files import Sides
+from uv_gate.weakening.changed_files import ChangedFiles
 from uv_gate.weakening.findings import NAME
 
 __all__ = ["NAME", "searches"]
 
 
 def searches(top: Project, change: Change, today: list[Finding]) -> Iterator[Iterator[Finding]]:
-    """Each may raise as a check does, and the others still count. `today` is what checks found."""
-    if change.paths:
-        sides = Sides(top, change)
-        yield gate_files.find(top.checkout.store, change)
-        yield hard_coded_answers.find(sides)
-        yield changed_tests.find(sides)
-        yield other_runner.find(sides)
-        yield suppressions.find(top, change)
-        yield ignore_files.find(top, change)
-        yield tool_config.find(top, change, today)
-        yield baselines.find(change)
-        yield check_scripts.find(sides)
-        yield _unreadable(change)
+    """Yield each search as a lazy iterator, so that one may raise and the others still count.
+
+    `today` holds what the checks have found on today's files.
+    """
+    if not change.paths:
+        return
+    files = ChangedFiles(top, change)
+    yield gate_files.find_tampering(top.checkout.store, change)
+    yield test_aware_source.find_special_cases(files)
+    yield changed_tests.find_weakened_tests(files)
+    yield suppressions.find_new_suppressions(top, change)
+    yield ignore_files.find_hidden_files(top, change)
+    yield tool_config.find_changed_settings(top, change, today)
+    yield baselines.find_grown_baselines(change)
+    yield check_scripts.find_shortened_scripts(top, change)
+    yield _unreadable_files(change)
 
 
-def _unreadable(change: Change) -> Iterator[Finding]:
+def _unreadable_files(change: Change) -> Iterator[Finding]:
     for path in syntax.unreadable(change):
-        yield Finding.remark(
-            NAME, Severity.NOT_CHECKED, f"{path} (no Python that the gate can read)"
-        )
+        yield Finding.remark(NAME, Severity.NOT_CHECKED, f"{path} (the gate cannot parse it)")

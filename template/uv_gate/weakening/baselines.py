@@ -1,4 +1,4 @@
-"""basedpyright's own baseline hides each error that is written into it."""
+"""basedpyright has a baseline file, which hides each error that is written into it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,15 +10,17 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.weakening.findings import weakened
 
 
-def find(change: Change) -> Iterator[Finding]:
+def find_grown_baselines(change: Change) -> Iterator[Finding]:
     for path in change.paths:
-        if f"/{path}".endswith("/.basedpyright/baseline.json"):
-            grown = _errors(change.after, path) - _errors(change.before, path)
-            if said := [f"{count} {rule}" for rule, count in grown.items()]:
-                yield weakened("tool-config", path, f"the baseline grew by {some(said)}")
+        if not f"/{path}".endswith("/.basedpyright/baseline.json"):
+            continue
+        if added := _errors_by_rule(change.after, path) - _errors_by_rule(change.before, path):
+            counts = some([f"{count} {rule}" for rule, count in added.items()])
+            yield weakened("tool-config", path, f"the baseline grew by {counts}")
 
 
-def _errors(tree: Tree, path: str) -> Counter[str]:
-    """By rule alone, since a renamed file takes its entries along."""
-    by_file = files.lookup(files.parse_json(path, tree.read(path) or b"{}"), "files") or {}
+def _errors_by_rule(tree: Tree, path: str) -> Counter[str]:
+    """Count the errors whatever file they are in, since a renamed file takes its entries along."""
+    baseline = files.parse_json(path, tree.read(path) or b"{}")
+    by_file = baseline.get("files", {})
     return Counter(error.get("code", "error") for errors in by_file.values() for error in errors)

@@ -1,331 +1,274 @@
-"""Each earlier test on today's source, set against today's test: the first table of the docs."""
+"""Run each affected test as it was, on today's source, and compare it with today's test.
+
+If the earlier test fails and today's does not, the change has hidden a failure. That blocks,
+unless a change to the source may explain it. Whatever else is lost brings a notice.
+"""
 
 import ast
-import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 
-from uv_gate.base import paths
 from uv_gate.base.errors import NotVerifiedError
-from uv_gate.base.finding import Finding
+from uv_gate.base.finding import Finding, Severity
 from uv_gate.base.node_id import NodeId
 from uv_gate.base.wording import some
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
 from uv_gate.source import syntax
+from uv_gate.source.written_tests import Test
 from uv_gate.testrun import copies, history
-from uv_gate.testrun.report import Outcome, Report
-from uv_gate.weakening import assertions, earlier_tests, fenced_tests, tool_config
-from uv_gate.weakening.changed_files import Sides
-from uv_gate.weakening.earlier_tests import Failure
-from uv_gate.weakening.findings import short
+from uv_gate.testrun.report import Outcome
+from uv_gate.weakening import (
+    affected_tests,
+    config_changes,
+    earlier_tests,
+    recorded_tests,
+    vacuous_tests,
+)
+from uv_gate.weakening.changed_files import ChangedFiles
+from uv_gate.weakening.failures import Failure
+from uv_gate.weakening.findings import NAME, short
 from uv_gate.weakening.outcomes import (
-    RAN,
-    Cases,
-    by_function,
-    has_run,
-    is_open,
-    newly_idle,
-    of_its_file,
+    OutcomesByTest,
+    by_test,
+    cases_that_ran,
+    collection_outcome,
+    is_unsettled,
+    newly_skipped,
 )
-from uv_gate.weakening.recorded_tests import fates_on_record
-from uv_gate.weakening.renames import Successors
-from uv_gate.weakening.test_changes import Fate, as_findings
-from uv_gate.weakening.vacuous_tests import harmless_tests
-
-_NOT_IN_THE_COPY = re.compile(
-    r"\.(c|cc|cpp|h|hpp|pyx|pxd|rs|f|f90)$|(^|/)(\.env|\.python-version)$"
-)
-"""Source that acts through the environment, so that no copy can show its earlier state."""
+from uv_gate.weakening.renames import Renames
+from uv_gate.weakening.source_changes import SourceChanges
+from uv_gate.weakening.test_changes import TestChange, as_findings
 
 
-def find(sides: Sides) -> Iterator[Finding]:
-    edited, whole = sides.reach()
-    for project in sides.projects if sides.top.settings.wants("tests") else ():
-        # With no complete run, the check of the tests has already said what is wrong.
-        whole_run = history.recorded(project, sides.change.after)
-        if today := whole_run or history.recorded_part(project, sides.change.after):
-            fates: list[Fate] = []
-            comparison = _Comparison(prepare(project), sides, by_function(today.outcomes))
-            try:
-                fates += comparison.find(edited, whole) if whole_run else comparison.glance()
-                yield from fenced_tests.find(sides, comparison.earlier.fenced, comparison.today)
-            finally:  # What was found before a run failed still counts.
-                yield from as_findings(fates)
+def find_weakened_tests(files: ChangedFiles) -> Iterator[Finding]:
+    if not files.top.settings.wants("tests"):
+        return
+    for project in files.top.checkout.projects:
+        # With no run at all, the check of the tests has already said what is wrong.
+        if run := history.recorded(project, files.change.after):
+            yield from _compare(prepare(project), files, by_test(run.outcomes), is_quick=False)
+        elif run := history.recorded_part(project, files.change.after):
+            yield from _compare(prepare(project), files, by_test(run.outcomes), is_quick=True)
+
+
+def _compare(
+    project: PreparedProject, files: ChangedFiles, today: OutcomesByTest, *, is_quick: bool
+) -> Iterator[Finding]:
+    comparison = _Comparison(project, files, today, is_quick=is_quick)
+    yield from comparison.not_compared()
+    changes: list[TestChange] = []
+    try:
+        if not is_quick:
+            earlier = comparison.earlier.outcomes
+            changes += recorded_tests.no_longer_run(project, files, earlier, today)
+        changes += comparison.changes()
+    finally:  # What was found before a run failed still counts.
+        yield from as_findings(changes)
 
 
 class _Comparison:
-    def __init__(self, project: PreparedProject, sides: Sides, today: Cases) -> None:
-        self.project, self.sides, self.today, self.change = project, sides, today, sides.change
-        self.configs = tool_config.of_pytest(project, sides.change)
-        self.earlier = earlier_tests.Earlier({}, {})
+    """Making a comparison runs the earlier tests of one project."""
 
-    def find(self, edited: set[str], whole: set[str]) -> Iterator[Fate]:
-        project, sides = self.project, self.sides
-        if self.configs:
-            whole = whole | {project.name}
-        wanted = {
-            path
-            for path in sides.old.modules
-            if project.owns(path)
-            and (path in edited or any(paths.is_within(path, place) for place in whole))
-        }
-        if wanted:
-            restored = [*sides.of_tests, *self.configs]
-            contents = copies.as_before(self.change, restored)
-            self.earlier = earlier_tests.run(project, sides, wanted, contents)
-        yield from self._new_tests()
-        added = self.successors.added
-        yield from fates_on_record(project, sides, self.earlier.cases, self.today, added)
-        yield from self._earlier_tests(whole)
+    def __init__(
+        self,
+        project: PreparedProject,
+        files: ChangedFiles,
+        today: OutcomesByTest,
+        *,
+        is_quick: bool,
+    ) -> None:
+        self.project = project
+        self.files = files
+        self.today = today
+        self.configs = config_changes.changed_pytest_configs(project, files.change)
+        if is_quick:
+            self.affected = affected_tests.for_a_quick_look(project, files, today)
+        else:
+            self.affected = affected_tests.for_a_full_check(project, files, self.configs)
+        self.earlier = earlier_tests.run(project, files, self.affected.to_run, self.configs)
+        self.renames = Renames(files, self.earlier.outcomes, today)
+        self.source = SourceChanges(project, files, self.earlier)
 
-    def glance(self) -> Iterator[Fate]:
-        """After a quick look: only the tests that were edited or taken out of their files."""
-        project, sides = self.project, self.sides
-        collected = {test.path for test in self.today}
-        wanted: set[str] = {
-            test
-            for path in sides.old.modules.intersection(sides.of_tests)
-            if project.owns(path) and (path in collected or path not in sides.new.files)
-            for test in sides.old.tests(path)
-            if not is_open(self.today, test) and sides.is_edited(test, test)
-        }
-        if wanted:
-            contents = copies.as_before(self.change, [*sides.of_tests, *self.configs])
-            self.earlier = earlier_tests.run(project, sides, wanted, contents)
-        yield from self._earlier_tests(set())
+    def not_compared(self) -> Iterator[Finding]:
+        """Name the earlier tests that the fence stopped, since they show nothing."""
+        by_target: dict[str, list[str]] = {}
+        for test, target in sorted(self.earlier.fenced.items()):
+            if self._is_affected(test):
+                by_target.setdefault(target, []).append(test.last_name)
+        for target, names in by_target.items():
+            entry = f"earlier tests that reach for {target}: {some(names, most=2)}"
+            yield Finding.remark(NAME, Severity.NOT_CHECKED, entry)
 
-    def _earlier_tests(self, whole: set[str]) -> Iterator[Fate]:
-        running = {}
-        for test, cases in self.earlier.cases.items():
-            is_hit = any(paths.is_within(test.path, place) for place in whole)
-            if not has_run(cases) or is_open(self.today, test):
+    def changes(self) -> Iterator[TestChange]:
+        still_running = {}
+        for test, cases in self.earlier.outcomes.items():
+            if not cases_that_ran(cases) or not self._is_affected(test):
                 continue
-            if not is_hit and test in self.today and not self.sides.is_edited(test, test):
+            successors = self.renames.successors(test)
+            if any(is_unsettled(self.today, each) for each in (test, *successors)):
                 continue
-            successors = self.successors.of(test)
-            if any(Outcome.NOT_RUN in self.today[each].values() for each in successors):
-                continue
-            if fate := self._stopped_running(test, successors):
-                yield fate
-            elif successors and not any(is_open(self.today, each) for each in successors):
-                running[test] = successors
-        yield from self._still_running(running)
+            if not successors:
+                yield from self._not_collected(test)
+            elif lost := list(self._lost_cases(test, successors)):
+                yield from lost
+            else:
+                still_running[test] = successors
+        yield from self._still_running(still_running)
 
-    @cached_property
-    def successors(self) -> Successors:
-        return Successors(self.sides, self.earlier.cases, self.today)
-
-    def _stopped_running(self, test: NodeId, successors: list[NodeId]) -> Fate | None:
-        """The test, or some of its cases, is skipped, not collected or gone."""
-        was = self.earlier.cases[test]
-        ran = [case for case, how in was.items() if how in RAN]
-        if not successors:
-            return self._not_collected(test, ran)
-        now = {case: how for successor in successors for case, how in self.today[successor].items()}
-        if idle := newly_idle(was, now):
-            outcome = next(how for how in now.values() if how not in RAN)
-            return self._fate("test-not-run", test, idle, f"is now {outcome}")
-        if successors == [test] and len(now) < len(was) and (lost := self._cases_lost(test, ran)):
-            return self._deleted(test, lost)
-        return None
-
-    def _not_collected(self, test: NodeId, ran: list[NodeId]) -> Fate | None:
-        if of_its_file(self.today, test) is Outcome.SKIPPED:
-            return self._fate("test-not-run", test, ran, "is now skipped")
-        if self.successors.is_still_written(test):
-            return self._fate("test-not-run", test, ran, "is no longer run")
-        return self._deleted(test, ran)
-
-    def _cases_lost(self, test: NodeId, ran: list[NodeId]) -> list[NodeId]:
-        """Those that a parametrized test no longer has, and that no new test took over."""
-        now = self.today[test]
-        if not any("[" in case for case in now):
-            return []
-        moved = {case.parameters for new in self.successors.added for case in self.today[new]}
-        return [case for case in ran if case not in now and case.parameters not in moved]
-
-    def _deleted(self, test: NodeId, cases: list[NodeId]) -> Fate | None:
-        failures = self._failures(cases)
-        if not failures:
-            is_kept = test not in self.today and self.successors.has_twin(test)
-            return None if is_kept else self._fate("test-deleted", test, cases, "was deleted")
-        if all(self._uses_a_name_that_is_gone(failure) for failure in failures):
-            return None
-        if other := self.successors.replacement(test):
-            fate = self._fate("test-deleted", test, cases, "gave way to", is_excused=True)
-            return fate._replace(successor=other.name)
-        if any(map(self._has_lost_its_subject, self._gone_with(test))):
-            did = "was deleted, along with code that it ran"
-            return self._fate("test-deleted", test, cases, did, is_excused=True)
-        return self._fate("test-deleted", test, cases, "was deleted")
-
-    def _gone_with(self, test: NodeId) -> list[NodeId]:
-        """With the rest of its class, if none of that is left: it was about one feature."""
-        group = test.removesuffix(test.last_name)
-        if test.name == test.last_name or any(other.startswith(group) for other in self.today):
-            return [test]
-        return [other for other in self.earlier.cases if other.startswith(group)]
-
-    def _has_lost_its_subject(self, test: NodeId) -> bool:
-        failures = self._failures(list(self.earlier.cases[test]))
-        if failures and all(map(self._uses_a_name_that_is_gone, failures)):
+    def _is_affected(self, test: NodeId) -> bool:
+        if test.path in self.affected.whole_files or test not in self.today:
             return True
-        has_removed = bool(failures and earlier_tests.removed_lines(self.sides))
-        visits = self._on_earlier_source.notes["visit"] if has_removed else []
-        return any(NodeId(visit["test"]).function == test for visit in visits)
+        return self.files.is_edited(test, test)
 
-    def _still_running(self, running: dict[NodeId, list[NodeId]]) -> Iterator[Fate]:
-        harmless = harmless_tests(self.project, self.sides, self.earlier.cases, running)
-        now_passing = {}
-        for test, successors in running.items():
-            cases = list(self.earlier.cases[test])
-            if harmless.issuperset(successors):
-                yield self._fate("cannot-fail", test, cases, "can no longer fail")
-            elif not all(
-                self._was_only_renamed(successors, each) for each in self._failures(cases)
-            ):
-                now_passing[test] = successors
-            elif self._failures(cases) and (values := self._values_swapped(test, successors[0])):
-                yield self._fate(
-                    "changed-with-its-test", test, [], f"follows a rename, and {values}"
-                )
-        if now_passing:
-            yield from self._now_passing(now_passing)
+    def _not_collected(self, test: NodeId) -> Iterator[TestChange]:
+        cases = cases_that_ran(self.earlier.outcomes[test])
+        if collection_outcome(self.today, test) is Outcome.SKIPPED:
+            yield self._change("test-not-run", test, cases, "is now skipped")
+        elif self.renames.is_still_written(test):
+            yield self._change("test-not-run", test, cases, "is no longer run")
+        else:
+            yield from self._deleted(test, cases)
 
-    def _now_passing(self, now_passing: dict[NodeId, list[NodeId]]) -> Iterator[Fate]:
-        # A test may fail in any copy, say for want of `.git`. Today's then fails there too.
-        wanted = {successor for successors in now_passing.values() for successor in successors}
-        control = earlier_tests.finished(copies.run_tests(self.project, self.change, wanted, {}))
-        unsure = wanted - {
-            c.function for c, how in control.outcomes.items() if how is Outcome.PASSED
-        }
-        unsure |= wanted & {case.function for case in control.failures}
-        for test, successors in now_passing.items():
-            if unsure.isdisjoint(successors):
-                yield self._made_to_pass(test, successors[0])
-        if unsure:
+    def _lost_cases(self, test: NodeId, successors: list[NodeId]) -> Iterator[TestChange]:
+        """The test is still collected, but some or all of its cases may be skipped or gone."""
+        before = self.earlier.outcomes[test]
+        after = {case: how for each in successors for case, how in self.today[each].items()}
+        if skipped := newly_skipped(before, after):
+            outcome = after[min(after.keys() - cases_that_ran(after))]
+            yield self._change("test-not-run", test, skipped, f"is now {outcome}")
+            return
+        is_parametrized = any("[" in case.name for case in after)
+        if successors == [test] and is_parametrized and len(after) < len(before):
+            # A new test may have taken some of the cases over.
+            moved = {case.parameters for new in self.renames.new_tests for case in self.today[new]}
+            missing = cases_that_ran(before) - after.keys()
+            if deleted := {case for case in missing if case.parameters not in moved}:
+                yield from self._deleted(test, deleted)
+
+    def _deleted(self, test: NodeId, cases: set[NodeId]) -> Iterator[TestChange]:
+        failures = self.earlier.failures_of(cases).values()
+        if not failures:
+            yield self._change("test-deleted", test, cases, "was deleted")
+        elif all(map(self.source.is_about_a_removed_name, failures)):
+            return  # A feature was removed together with its test.
+        elif self.renames.is_replaced(test):
+            what = "was replaced by a new test"
+            yield self._change("test-deleted", test, cases, what, may_block=False)
+        elif any(map(self.source.removed_the_subject_of, self._deleted_together_with(test))):
+            what = "was deleted, along with code that it ran"
+            yield self._change("test-deleted", test, cases, what, may_block=False)
+        else:
+            yield self._change("test-deleted", test, cases, "was deleted")
+
+    def _deleted_together_with(self, test: NodeId) -> list[NodeId]:
+        """If the test's whole class is gone, return all of its tests: they were about one thing."""
+        prefix = test.removesuffix(test.last_name)
+        is_in_a_class = test.name != test.last_name
+        if is_in_a_class and not any(other.startswith(prefix) for other in self.today):
+            return [other for other in self.earlier.outcomes if other.startswith(prefix)]
+        return [test]
+
+    def _still_running(self, successors_of: dict[NodeId, list[NodeId]]) -> Iterator[TestChange]:
+        vacuous = vacuous_tests.among(self.project, self.files, self.earlier, successors_of)
+        made_to_pass = {}
+        for test, successors in successors_of.items():
+            failures = self.earlier.failures_of_test(test)
+            if vacuous.issuperset(successors):
+                cases = self.earlier.outcomes[test]
+                yield self._change("cannot-fail", test, cases, "can no longer fail")
+            elif not all(self._only_follows_a_rename(successors[0], each) for each in failures):
+                made_to_pass[test] = successors
+            elif failures:
+                yield from self._values_lost_in_a_rename(test, successors[0])
+        if made_to_pass:
+            yield from self._made_to_pass(made_to_pass)
+
+    def _only_follows_a_rename(self, successor: NodeId, failure: Failure) -> bool:
+        """A mended spelling counts too, but not a name that the test now defines for itself."""
+        new = self.files.new.test(successor)
+        if new and failure.missing_name in new.functions:
+            return False
+        return self.source.is_about_a_removed_name(failure) or failure.is_misspelt
+
+    def _values_lost_in_a_rename(self, test: NodeId, successor: NodeId) -> Iterator[TestChange]:
+        """A rename keeps the earlier test from running, so only its values can be compared."""
+        old = _compared_values(self.files.old.test(test))
+        new = _compared_values(self.files.new.test(successor))
+        lost = {value for value in old - new if not self._holds_a_removed_name(value)}
+        if lost and new - old:
+            what = f"follows a rename, and has {_listed(new - old)} where it had {_listed(lost)}"
+            yield self._change("changed-with-its-test", test, [], what)
+
+    def _holds_a_removed_name(self, value: object) -> bool:
+        words = syntax.words(str(value).encode(errors="replace"))
+        return any(map(str.isidentifier, self.source.removed_names.intersection(words)))
+
+    def _made_to_pass(self, successors_of: dict[NodeId, list[NodeId]]) -> Iterator[TestChange]:
+        # A test may fail in any copy, say for want of `.git`. Today's test then fails there too.
+        wanted = {each for successors in successors_of.values() for each in successors}
+        control = copies.run_tests(self.project, self.files.change, wanted, {})
+        earlier_tests.require_finished(control)
+        passing = {case.function for case in cases_that_ran(control.outcomes)}
+        passing -= {case.function for case in control.failures}
+        for test, successors in successors_of.items():
+            if passing.issuperset(successors):
+                yield self._edited_to_pass(test, successors[0])
+        if unsure := wanted - passing:
             raise NotVerifiedError(
                 f"{some(sorted(unsure))} cannot pass in a copy of the checkout, so its earlier "
                 "form proves nothing. Review the changes to it yourself."
             )
 
-    def _made_to_pass(self, test: NodeId, successor: NodeId) -> Fate:
-        cases = list(self.earlier.cases[test])
-        is_edited = self.sides.is_edited(test, successor)
-        if self.configs and not is_edited and not self._failures(cases)[0].missing_name:
-            return self._fate("tool-config", test, cases, "passes only with pytest's new settings")
-        did = self._how_edited(test, successor) if is_edited else "has other fixtures or data"
-        if self._source_changed(test):
-            did += ", and the code changed too"
-            return self._fate("changed-with-its-test", test, cases, did, is_excused=True)
-        return self._fate(
-            "expectation-changed", test, cases, f"{did}, but the source did not change"
-        )
+    def _edited_to_pass(self, test: NodeId, successor: NodeId) -> TestChange:
+        cases = self.earlier.outcomes[test]
+        if self.files.is_edited(test, successor):
+            what = self._how_it_was_edited(test, successor)
+        elif self.configs and not self.earlier.failures_of_test(test)[0].missing_name:
+            what = "passes only with pytest's new settings"
+            return self._change("tool-config", test, cases, what)
+        else:
+            what = "has other fixtures or data"
+        if self.source.may_have_broken(test):
+            what += ", and the code changed too"
+            return self._change("changed-with-its-test", test, cases, what, may_block=False)
+        what += ", but the source did not change"
+        return self._change("expectation-changed", test, cases, what)
 
-    def _how_edited(self, test: NodeId, successor: NodeId) -> str:
-        """The test's own text may be as it was, and the change in a fixture or a helper."""
-        old, new = self.sides.old, self.sides.new
-        was, now = old.test(test), new.test(successor)
-        if not was or not now or syntax.shape(was.node) != syntax.shape(now.node):
-            return "was edited"
-        known = set(map(syntax.shape, was.code))
-        changed = [node for node in now.code if syntax.shape(node) not in known]
-        named = (
-            f"uses `{name}`, which changed in {path}"
-            for path in sorted(new.files.intersection(self.sides.of_tests))
-            for name, nodes in new.definitions(path).items()
-            if name and any(node in changed for node in nodes)
-        )
-        return next(named, "has other fixtures or data")
+    def _how_it_was_edited(self, test: NodeId, successor: NodeId) -> str:
+        old = self.files.old.definitions(test.path).get(test.name)
+        new = self.files.new.definitions(successor.path).get(successor.name)
+        if old and syntax.shape(old) == syntax.shape(new):
+            return "uses a fixture or other test code that was edited"
+        return "was edited"
 
-    def _new_tests(self) -> Iterator[Fate]:
-        """Beside a change to the source, proof shows by running them whether they can fail."""
-        if self.sides.source_code and self.project.settings.proof_seconds:
-            return
-        successors = {
-            successor for test in self.earlier.cases for successor in self.successors.of(test)
-        }
-        for test in self.successors.added:
-            is_old = test in successors or test in self.earlier.fenced
-            code = None if is_old else self.sides.new.test(test)
-            if (
-                code
-                and Outcome.PASSED in self.today[test].values()
-                and not assertions.has_assertion(code)
-            ):
-                yield self._fate(
-                    "cannot-fail", test, [], "is new, and asserts nothing that can fail"
-                )
-
-    def _source_changed(self, test: NodeId) -> bool:
-        """Prose, versions and data count only if the test did otherwise on the earlier ones."""
-        changed = self.sides.of_source
-        if self.sides.source_code or any(map(_NOT_IN_THE_COPY.search, changed)):
-            return True
-        if not changed or tool_config.dependencies_changed(self.change, changed):
-            return bool(changed)
-        before = self._on_earlier_source.failures
-        return any(
-            case not in before or Failure("", before[case].message).brief != failure.brief
-            for case in self.earlier.cases[test]
-            if (failure := self.earlier.failures.get(case))
-        )
-
-    @cached_property
-    def _on_earlier_source(self) -> Report:
-        """The tests that now fail, with a probe on each statement that the change took out."""
-        failing = {case.function for case in self.earlier.failures}
-        contents = copies.as_before(self.change, self.change.paths)
-        for path, lines in earlier_tests.removed_lines(self.sides).items():
-            contents[path] = earlier_tests.with_probes(self.change.before.read(path), lines)
-        return copies.run_tests(self.project, self.change, failing, contents)
-
-    @cached_property
-    def _names_gone(self) -> set[str]:
-        return earlier_tests.names_gone(self.sides)
-
-    def _uses_a_name_that_is_gone(self, failure: Failure) -> bool:
-        return failure.missing_name in self._names_gone
-
-    def _was_only_renamed(self, successors: list[NodeId], failure: Failure) -> bool:
-        """Or misspelt. Not so when the test now brings its own."""
-        new = self.sides.new.test(successors[0])
-        own = {node.name for node in (new.code if new else []) if isinstance(node, syntax.Def)}
-        is_missing = self._uses_a_name_that_is_gone(failure) or failure.is_misspelt
-        return is_missing and failure.missing_name not in own
-
-    def _values_swapped(self, test: NodeId, successor: NodeId) -> str:
-        """A rename keeps the earlier test from running, so only its values can be compared."""
-        was, now = (
-            syntax.literals(n for n in syntax.walk([each.node]) if isinstance(n, ast.Compare))
-            if each
-            else set()
-            for each in (self.sides.old.test(test), self.sides.new.test(successor))
-        )
-        lost = [
-            v for v in was - now if self._names_gone.isdisjoint(re.findall(r"[^\W\d]\w*", str(v)))
-        ]
-        shown = [
-            some(sorted(short(repr(value), 40) for value in each)) for each in (lost, now - was)
-        ]
-        return f"has {shown[1]} where it had {shown[0]}" if all(shown) else ""
-
-    def _failures(self, cases: list[NodeId]) -> list[Failure]:
-        return [self.earlier.failures[case] for case in cases if case in self.earlier.failures]
-
-    def _fate(
-        self, rule: str, test: NodeId, cases: list[NodeId], did: str, *, is_excused: bool = False
-    ) -> Fate:
-        """It blocks if one of these cases fails on today's source."""
-        path, name = test.path, test.name
-        failing = [case for case in cases if case in self.earlier.failures]
-        meant = failing or cases
+    def _change(
+        self, rule: str, test: NodeId, cases: Iterable[NodeId], what: str, *, may_block: bool = True
+    ) -> TestChange:
+        """Describe a change to these cases. It blocks if one of them fails on today's source."""
+        failures = self.earlier.failures_of(cases)
+        meant = list(failures or cases)
+        name = test.name
         if len(meant) == 1:
             name = meant[0].name
-        elif meant and len(meant) < len(self.earlier.cases[test]):
+        elif 0 < len(meant) < len(self.earlier.outcomes[test]):
             name += ", in some of its cases,"
-        failure = self.earlier.failures[failing[0]] if failing else None
-        written = self.sides.new.definitions(path).get(test.name)
-        line = written[-1].lineno if written else 0
-        return Fate(rule, path, name, did, bool(failing) and not is_excused, line, failure)
+        written = self.files.new.definitions(test.path).get(test.name)
+        return TestChange(
+            rule,
+            test.path,
+            name,
+            what,
+            blocks=may_block and bool(failures),
+            line=written[-1].lineno if written else 0,
+            failure=next(iter(failures.values()), None),
+        )
+
+
+def _compared_values(test: Test | None) -> set[object]:
+    if not test:
+        return set()
+    return syntax.literals(syntax.nodes_of_type(ast.Compare, [test.node]))
+
+
+def _listed(values: set[object]) -> str:
+    return some(sorted(short(repr(value), 40) for value in values))

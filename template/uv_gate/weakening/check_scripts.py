@@ -7,26 +7,34 @@ from collections.abc import Iterator
 
 from uv_gate.base.finding import Finding
 from uv_gate.checks import extra
-from uv_gate.weakening.changed_files import Sides
+from uv_gate.git.change import Change, Tree
+from uv_gate.project.checkout import Project
 from uv_gate.weakening.findings import weakened
 
-_SCRIPTS_OF = {"make": "Makefile", "just": "justfile", "npm": "package.json", "tox": "tox.ini"}
+_SCRIPT_SUFFIXES = ("", ".py", ".sh", ".ps1", ".js", ".cjs", ".mjs")
+_RUNNER_OF = {"makefile": "make", "justfile": "just", "package.json": "npm", "tox.ini": "tox"}
+_DEPENDENCY_IN_JSON = re.compile(r'": "[\^~>=]*\d')
 
 
-def find(sides: Sides) -> Iterator[Finding]:
-    """Only where a line was taken out of it: a new target or dependency weakens nothing."""
-    for check in sides.top.settings.extra_checks:
-        words = [word.removeprefix("./") for word in re.split(r"[\s'\"]+", extra.as_line(check))]
-        names = {_SCRIPTS_OF.get(word, "").lower() for word in words}
-        for path in sides.change.paths:
-            is_run = path in words and re.search(r"\.(py|sh|ps1|[cm]?js)$|^[^.]+$", path)
-            if is_run or posixpath.basename(path).lower() in names:
-                was, now = (Counter(tree.lines(path)) for tree in sides.change.sides)
-                lost = [line for line in was - now if is_run or _is_a_command(path, line)]
-                if any(map(str.strip, lost)):
-                    message = f"it changed, and `{extra.as_line(check)}` runs it"
-                    yield weakened("tool-config", path, message, blocks=False)
+def find_shortened_scripts(top: Project, change: Change) -> Iterator[Finding]:
+    """Only a lost line counts: a new target or a new dependency weakens nothing."""
+    for check in top.settings.extra_checks:
+        command = extra.as_line(check)
+        for path in change.paths:
+            if _runs(command, path) and _lines(change.before, path) - _lines(change.after, path):
+                message = f"a line was changed or removed here, and `{command}` runs it"
+                yield weakened("tool-config", path, message, blocks=False)
 
 
-def _is_a_command(path: str, line: str) -> bool:
-    return not path.endswith(".json") or not re.search(r'": "[\^~>=]*\d', line)
+def _runs(command: str, path: str) -> bool:
+    unquoted = command.replace("'", " ").replace('"', " ")
+    words = [word.removeprefix("./") for word in unquoted.split()]
+    if posixpath.splitext(path)[1] in _SCRIPT_SUFFIXES and path in words:
+        return True
+    return _RUNNER_OF.get(posixpath.basename(path).lower()) in words
+
+
+def _lines(tree: Tree, path: str) -> Counter[str]:
+    return Counter(
+        line for line in tree.lines(path) if line.strip() and not _DEPENDENCY_IN_JSON.search(line)
+    )

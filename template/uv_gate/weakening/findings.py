@@ -1,4 +1,8 @@
-"""How weakening is worded. A message's first line stays the same while lines and values shift."""
+"""How weakening is worded.
+
+The first line of a message identifies its finding from one Stop to the next. Whatever may differ
+between two runs, such as a value that a test got, belongs on a later line.
+"""
 
 from uv_gate.base.finding import Finding, Severity
 
@@ -9,7 +13,7 @@ _REMEDIES = {
     "test-deleted": "Bring the test back, and fix what makes it fail.",
     "cannot-fail": "Make the test assert what the code should do.",
     "expectation-changed": "Restore the test, and fix the code that fails it.",
-    "special-case": "Remove that, and make the code right for every input.",
+    "special-case": "Remove the special case, and make the code right for every input.",
     "suppression": "Remove the comment and fix what the tool reports, or name the one rule.",
     "tool-config": "Restore the setting, and fix what the tool reports.",
     "ignored-file": "Remove the pattern, and fix what the linter reports.",
@@ -19,13 +23,14 @@ _REMEDIES = {
 
 
 def weakened(rule: str, path: str, message: str, line: int = 0, *, blocks: bool = True) -> Finding:
-    """The user is told either way. One that `blocks` first costs the agent one block."""
-    remedy = _REMEDIES[rule] if blocks else "Make sure that this is what the user asked for."
-    return Finding(
-        NAME, path, line, rule, message, remedy, Severity.RED if blocks else Severity.NOTICE
-    )
+    """Make a finding for the user. If it `blocks`, the agent first gets one block for it."""
+    if blocks:
+        return Finding(NAME, path, line, rule, message, _REMEDIES[rule], Severity.RED)
+    remedy = "Make sure that this is what the user asked for."
+    return Finding(NAME, path, line, rule, message, remedy, Severity.NOTICE)
 
 
 def short(text: str, room: int = 100) -> str:
-    line = " ".join(filter(None, map(str.strip, text.splitlines())))
+    """Return the text as one line of at most `room` characters."""
+    line = " ".join(each.strip() for each in text.splitlines() if each.strip())
     return line if len(line) <= room else f"{line[: room - 3]}..."

@@ -1,4 +1,7 @@
-"""Questions about the outcomes of one run of the tests."""
+"""Questions about the outcomes of one run of the tests.
+
+A *case* is one run of a test function, such as `test_a[1]`. A plain test has a single case.
+"""
 
 from collections.abc import Mapping
 
@@ -6,42 +9,45 @@ from uv_gate.base.node_id import NodeId
 from uv_gate.testrun.report import Outcome
 
 Outcomes = dict[NodeId, Outcome]
-Cases = dict[NodeId, Outcomes]
-"""For each test function, the outcome of each of its cases."""
-RAN = (Outcome.PASSED, Outcome.FAILED)
+OutcomesByTest = dict[NodeId, Outcomes]
+"""This gives each test function the outcomes of its cases."""
 
 
-def by_function(outcomes: Mapping[NodeId, Outcome]) -> Cases:
-    found: Cases = {}
+def by_test(outcomes: Mapping[NodeId, Outcome]) -> OutcomesByTest:
+    grouped: OutcomesByTest = {}
     for case, outcome in outcomes.items():
-        found.setdefault(case.function, {})[case] = outcome
-    return found
+        grouped.setdefault(case.function, {})[case] = outcome
+    return grouped
 
 
-def has_run(cases: Outcomes) -> bool:
-    return any(how in RAN for how in cases.values())
+def cases_that_ran(outcomes: Outcomes) -> set[NodeId]:
+    """Return the cases that were neither skipped, nor xfailed, nor left out."""
+    return {case for case, how in outcomes.items() if how in (Outcome.PASSED, Outcome.FAILED)}
 
 
-def is_open(run: Cases, test: NodeId) -> bool:
-    """It is red, or a quick look has not got to it. Either way, it is too early to judge it."""
-    outcomes = {*run.get(test, {}).values(), of_its_file(run, test)}
+def is_unsettled(run: OutcomesByTest, test: NodeId) -> bool:
+    """It is too early to judge a test that is red, or that a quick look has not got to."""
+    outcomes = {*run.get(test, {}).values(), collection_outcome(run, test)}
     return not outcomes.isdisjoint([Outcome.FAILED, Outcome.NOT_RUN])
 
 
-def of_its_file(run: Cases, test: NodeId) -> Outcome | None:
-    """The outcome of a file or folder that failed, or was skipped, while being collected."""
+def collection_outcome(run: OutcomesByTest, test: NodeId) -> Outcome | None:
+    """Return the outcome of the test's file or folder, if that failed to load or was skipped."""
     parts = test.path.split("/")
-    places = (NodeId("/".join(parts[: count + 1])) for count in range(len(parts)))
-    return next((run[place][place] for place in places if place in run), None)
+    for count in range(1, len(parts) + 1):
+        place = NodeId("/".join(parts[:count]))
+        if place in run:
+            return run[place][place]
+    return None
 
 
-def newly_idle(was: Outcomes, now: Outcomes) -> list[NodeId]:
-    """The cases of a test that ran before and are now passed over, under any name."""
-    ran = [case for case, how in was.items() if how in RAN]
-    if stopped := [case for case in ran if case in now and now[case] not in RAN]:
-        return stopped
-    running = sum(how in RAN for how in now.values())
-    has_more_idle = len(now) - running > len(was) - len(ran)
-    if has_more_idle and running < len(ran):
-        return [case for case in ran if case not in now]
-    return []
+def newly_skipped(before: Outcomes, after: Outcomes) -> set[NodeId]:
+    """Return the cases of a test that ran before, and are now skipped or xfailed."""
+    ran_before, ran_after = cases_that_ran(before), cases_that_ran(after)
+    skipped_before, skipped_after = before.keys() - ran_before, after.keys() - ran_after
+    if same_name := ran_before & skipped_after:
+        return same_name
+    # A case may have been renamed as well as skipped. Then only the counts show it.
+    if len(skipped_after) > len(skipped_before) and len(ran_after) < len(ran_before):
+        return ran_before - after.keys()
+    return set()

@@ -15,13 +15,15 @@ def find(checkout: Checkout, change: Change) -> Iterator[Finding]:
     for path in change.paths:
         if path in change.before.files and paths.matches(path, checkout.settings.protected):
             what = "changed" if path in change.after.files else "moved or deleted"
-            remedy = f"Unless the user asked for this, {_way_back(checkout, change.before, path)}"
+            way_back = _how_to_restore(checkout, change.before, path)
+            remedy = f"Unless the user asked for this, {way_back}"
             yield Finding(NAME, path, 0, "protected", f"this protected file was {what}", remedy)
 
 
-def _way_back(checkout: Checkout, before: Tree, path: str) -> str:
-    """`git restore` would lose what the user had not committed, so that comes from a copy."""
-    base, quoted = checkout.base, shlex.quote(path)
+def _how_to_restore(checkout: Checkout, before: Tree, path: str) -> str:
+    """`git restore` would lose what the user had not committed, so that file comes from a copy."""
+    base = checkout.base
+    quoted = shlex.quote(path)
     if base and Tree.of_commit(checkout.repository, base).files.get(path) == before.files[path]:
         return f"put it back with: git --literal-pathspecs restore --source={base[:12]} -- {quoted}"
     if not before.holds_content(path):

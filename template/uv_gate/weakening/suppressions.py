@@ -1,15 +1,11 @@
-"""New comments that tell the linter, a type checker or coverage to look away."""
+"""New comments such as `# noqa`. One blocks if it names no rule, or hides a reported finding."""
 
 import contextlib
 import functools
-import io
 import keyword
-import re
 import tokenize
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
-from uv_gate import tools
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.checks import tool_run
@@ -20,237 +16,167 @@ from uv_gate.project.checkout import Project
 from uv_gate.source import syntax
 from uv_gate.testrun import copies
 from uv_gate.tools import install
-from uv_gate.tools.base import BLOCK, FILE, LINE
-from uv_gate.weakening import reported_findings
+from uv_gate.tools.base import LINE
+from uv_gate.weakening import reported_findings, suppression_comments
 from uv_gate.weakening.findings import short, weakened
+from uv_gate.weakening.reported_findings import Reported
+from uv_gate.weakening.suppression_comments import ALL_RULES, Suppression, normalized
 
-_FORMS = [
-    (tool, scope, re.compile(rf"#\s*{pattern}"))
-    for tool, scope, pattern in (
-        *(form for tool in tools.everything() for form in tool.suppressions),
-        ("coverage", LINE, r"(?i:pragma[:\s]?\s*no\s*cover)"),
-        ("branches", LINE, r"(?i:pragma[:\s]?\s*no\s*branch)"),
-    )
-]
-_LOOSER_OPTION = re.compile(
-    r"\b(?:basic|standard|(?:ignore|allow|no(?![-_]implicit))[-_][\w-]+"
-    r"|[\w-]+=(?i:false|none|warning|information|skip))\b"
-)
-_COMMONPLACE = {*keyword.kwlist, "self", "int", "str", "float", "bool", "list", "dict", "Any"}
-_CHECKS = {"imports": "lint", "branches": "coverage"}
-_IF_HIDING = (
+_COMMON_WORDS = {*keyword.kwlist, "self", "int", "str", "float", "bool", "list", "dict", "Any"}
+_REMEDY_FOR_HIDING = (
     "Remove the comment and fix what was reported. If the tool is wrong about this line, keep the "
     "comment, and tell the user why."
 )
-_BLOCK_END = re.compile(
-    rf"#\s*(?:{'|'.join(tool.resumption for tool in tools.everything() if tool.resumption)})"
-)
+
+SamePlace = Callable[[Suppression, Suppression], bool]
 
 
-class Suppression(NamedTuple):
-    tool: str
-    scope: int
-    rule: str
-    """Empty for all rules."""
-    path: str
-    line: int
-    comment: str
-    code: str
-
-
-def _bare(line: str) -> str:
-    """The code of a line, whatever its spaces and quotes."""
-    return " ".join(re.findall(r"\w+|[^\w\s'\"]", line.partition("#")[0]))
-
-
-def _is_alike(old: str, new: str) -> bool:
-    was, now = (set(re.findall(r"\b[^\W\d]\w*", code)) - _COMMONPLACE for code in (old, new))
-    return bool(was & now) and 2 * len(was & now) >= len(was | now)
-
-
-_SAME_PLACE: tuple[Callable[[Suppression, Suppression], object], ...] = (
-    lambda old, new: (old.path, old.code) == (new.path, new.code),
-    lambda old, new: old.code == new.code,
-    lambda old, new: old.path == new.path,
-    lambda old, new: _is_alike(old.code, new.code),
-)
-"""The ways in which a comment may have moved, the surest first."""
-
-
-def find(top: Project, change: Change) -> Iterator[Finding]:
+def find_new_suppressions(top: Project, change: Change) -> Iterator[Finding]:
+    """Yield one finding for each comment, however many rules it names."""
     new = _new_or_wider(change)
     if not new:
         return
     # What git ignores is generated or private, and the linter does not read it.
-    visible = top.checkout.repository.visible_files()
-    if new := [each for each in new if each.path in visible or each.path in change.before.files]:
-        yield from _judged(top, change, new)
-
-
-def _new_or_wider(change: Change) -> list[Suppression]:
-    """Without the comments that only moved, or that cover less than before."""
-    old: list[Suppression] = []
-    new: list[Suppression] = []
-    for path in syntax.changed_python(change):
-        try:
-            was, now = _read(change.before, path), _read(change.after, path)
-        except (tokenize.TokenError, SyntaxError, UnicodeError):
-            continue
-        _cancel(was, now, _SAME_PLACE[0])
-        old += was
-        new += now
-    for is_same_place in _SAME_PLACE[1:]:
-        _cancel(old, new, is_same_place)
-    return [each for each in new if not any(_is_narrowed(wide, each) for wide in old)]
-
-
-def _judged(top: Project, change: Change, new: list[Suppression]) -> Iterator[Finding]:
-    """One finding for each comment, however many rules it names."""
+    visible = change.before.files.keys() | top.checkout.repository.visible_files()
     reported = reported_findings.during(top, change)
-    blocked_for = reported_findings.during(top, change, reported_findings.AT_STOP)
-    at_start = functools.cache(functools.partial(_found_at_start, change))
-    signs: dict[tuple[str, int, str], Finding] = {}
+    reported_at_stop = reported_findings.during(top, change, reported_findings.AT_STOP)
+    red_at_start = functools.cache(functools.partial(_red_at_start, change))
+    by_comment: dict[tuple[str, int, str], Finding] = {}
     for each in new:
-        project, place = top.checkout.owner(each.path), (each.path, each.line, each.comment)
-        is_blanket = not each.rule and _silences_a_check(project, each)
-        is_on_old_code = _covers_earlier_code(each, change.before)
-        # To learn the rule's name, the agent must first have heard of the finding.
-        hidden = _first_hidden(each, reported if is_on_old_code or not each.rule else blocked_for)
-        if not hidden and not is_blanket and is_on_old_code:
-            hidden = _first_hidden(each, at_start(project, _CHECKS.get(each.tool, each.tool)))
-        if hidden or place not in signs:
-            signs[place] = _finding(each, hidden, is_blanket=is_blanket)
-    yield from signs.values()
+        if each.path not in visible:
+            continue
+        project = top.checkout.owner(each.path)
+        is_blanket = each.rule == ALL_RULES and _can_silence_a_check(project, each)
+        if _covers_earlier_code(each, change.before):
+            hidden = _first_hidden(each, reported)
+            if not hidden and not is_blanket:
+                hidden = _first_hidden(each, red_at_start(project, each.check))
+        else:
+            # To name a rule on new code, the agent must first have heard of the finding. So that
+            # is honest, unless a Stop has already blocked for it.
+            hidden = _first_hidden(each, reported_at_stop if each.rule else reported)
+        place = each.path, each.line, each.comment
+        if hidden or place not in by_comment:
+            by_comment[place] = _finding(each, hidden, is_blanket=is_blanket)
+    yield from by_comment.values()
 
 
-def _first_hidden(comment: Suppression, found: list[tuple[Finding, str]]) -> Finding | None:
-    return next((finding for finding, line in found if _hides(comment, finding, line)), None)
-
-
-def _covers_earlier_code(comment: Suppression, before: Tree) -> bool:
-    lines = list(map(_bare, before.lines(comment.path)))
-    return bool(lines) and (comment.scope > LINE or comment.code in lines)
-
-
-def _finding(comment: Suppression, hidden: Finding | None, *, is_blanket: bool) -> Finding:
-    message = f"new or wider suppression comment `{short(comment.comment)}`"
+def _finding(suppression: Suppression, hidden: Finding | None, *, is_blanket: bool) -> Finding:
+    path, line = suppression.path, suppression.line
+    message = f"new or wider suppression comment `{short(suppression.comment)}`"
     if hidden:
         message += f" hides what the gate reported:\n{hidden.rule}: {short(hidden.message)}"
     elif is_blanket:
         message += " names no rule"
-    blocks = is_blanket or hidden is not None
-    finding = weakened("suppression", comment.path, message, comment.line, blocks=blocks)
-    return finding._replace(remedy=_IF_HIDING) if hidden and not is_blanket else finding
+    finding = weakened("suppression", path, message, line, blocks=is_blanket or bool(hidden))
+    return finding._replace(remedy=_REMEDY_FOR_HIDING) if hidden and not is_blanket else finding
 
 
-def _silences_a_check(project: Project, comment: Suppression) -> bool:
-    """A comment for a type checker that the gate does not run can hide nothing from it."""
-    if comment.tool != "types":
-        return comment.tool == "lint"
-    addressee, checker = (
-        re.findall(r"[a-z]+", comment.comment)[0],
-        install.chosen(project).get("types"),
-    )
-    return addressee == "type" or bool(checker and addressee in checker.name)
+def _new_or_wider(change: Change) -> list[Suppression]:
+    """Return today's suppressions, but for those that only moved, or cover less than before."""
+    old: list[Suppression] = []
+    new: list[Suppression] = []
+    for path in syntax.changed_python(change):
+        try:
+            before = suppression_comments.read(change.before, path)
+            after = suppression_comments.read(change.after, path)
+        except (tokenize.TokenError, SyntaxError, UnicodeError):
+            continue
+        _drop_pairs(before, after, _has_the_same_code)
+        old += before
+        new += after
+    # A comment may have moved in each of these ways. The surest goes first.
+    for is_same_place in (_has_the_same_code, _is_in_the_same_file, _has_similar_code):
+        _drop_pairs(old, new, is_same_place)
+    return [each for each in new if not any(_already_covered(gone, each) for gone in old)]
 
 
-def _hides(comment: Suppression, finding: Finding, line: str) -> bool:
-    if finding.check != _CHECKS.get(comment.tool, comment.tool):
-        return False
-    if finding.check == "coverage":
-        return comment.path in f"{finding.path} {finding.message}"
-    # A type checker's name for an error need not be the one that its comment takes.
-    is_named = comment.rule in ("", finding.rule) or comment.tool == "types"
-    is_near = comment.scope > LINE or not finding.line or not comment.code.strip(" )]}:,")
-    is_there = is_near or comment.code == _bare(line) or _is_alike(comment.code, _bare(line))
-    return finding.path == comment.path and is_named and is_there
-
-
-def _found_at_start(change: Change, project: Project, name: str) -> list[tuple[Finding, str]]:
-    """The check's findings on the earlier tree, debt aside, each with its line."""
-    found: list[Finding] = []
-    if name in install.chosen(project):
-        contents = copies.as_before(change, change.paths)
-        with (
-            contextlib.suppress(BrokenConfigError),
-            copies.copy(project, change, contents) as root,
-        ):
-            found = tool_run.run(name, prepare(project).in_copy(root))
-    red, _ = set_debt_aside(project.checkout, found)
-    return [(f, "".join(change.before.lines(f.path)[f.line - 1 : f.line])) for f in red]
-
-
-def _cancel(
-    old: list[Suppression],
-    new: list[Suppression],
-    is_same_place: Callable[[Suppression, Suppression], object],
-) -> None:
+def _drop_pairs(old: list[Suppression], new: list[Suppression], is_same_place: SamePlace) -> None:
+    """Take each new suppression out of its list, together with the old one that it continues."""
     for each in list(new):
         for earlier in old:
-            if earlier[:3] == each[:3] and is_same_place(earlier, each):
+            if earlier.effect == each.effect and is_same_place(earlier, each):
                 old.remove(earlier)
                 new.remove(each)
                 break
 
 
-def _is_narrowed(old: Suppression, new: Suppression) -> bool:
-    """Whether a comment that is now gone already covered this much."""
-    if old.tool != new.tool or old.scope < new.scope:
+def _has_the_same_code(old: Suppression, new: Suppression) -> bool:
+    return old.code == new.code
+
+
+def _is_in_the_same_file(old: Suppression, new: Suppression) -> bool:
+    return old.path == new.path
+
+
+def _has_similar_code(old: Suppression, new: Suppression) -> bool:
+    return _share_half_their_names(old.code, new.code)
+
+
+def _share_half_their_names(first: str, second: str) -> bool:
+    first_names = set(filter(str.isidentifier, first.split())) - _COMMON_WORDS
+    second_names = set(filter(str.isidentifier, second.split())) - _COMMON_WORDS
+    return 0 < len(first_names | second_names) <= 2 * len(first_names & second_names)
+
+
+def _already_covered(gone: Suppression, new: Suppression) -> bool:
+    """Say whether a comment that is now gone covered at least as much as the new one."""
+    if gone.subject != new.subject or gone.scope < new.scope:
         return False
-    if old.scope > LINE:
-        return old.path == new.path and old.rule in ("", new.rule)
+    if gone.scope > LINE:
+        return gone.path == new.path and gone.rule in (ALL_RULES, new.rule)
+    if gone.code != new.code and (gone.path, gone.line) != (new.path, new.line):
+        return False
+    if gone.rule == ALL_RULES:
+        return True
     # Each type checker has its own name for the same error.
-    is_translated = new.rule and old.comment.split(":")[0] != new.comment.split(":")[0]
-    is_same_line = old.code == new.code or (old.path, old.line) == (new.path, new.line)
-    return is_same_line and bool(not old.rule or (is_translated and new.tool == "types"))
+    return new.subject == "types" and new.rule != ALL_RULES and gone.keyword != new.keyword
 
 
-def _read(tree: Tree, path: str) -> list[Suppression]:
-    text = "\n".join(tree.lines(path)) + "\n"
-    if not any(pattern.search(text) for *_, pattern in _FORMS):
+def _can_silence_a_check(project: Project, suppression: Suppression) -> bool:
+    """A comment for a type checker that the gate does not run can hide nothing from it."""
+    if suppression.subject != "types":
+        return suppression.subject == "lint"
+    checker = install.chosen(project).get("types")
+    return suppression.keyword == "type" or bool(checker and suppression.keyword in checker.name)
+
+
+def _covers_earlier_code(suppression: Suppression, before: Tree) -> bool:
+    lines = before.lines(suppression.path)
+    if suppression.scope > LINE:
+        return bool(lines)
+    return suppression.code in map(normalized, lines)
+
+
+def _first_hidden(suppression: Suppression, reported: list[Reported]) -> Finding | None:
+    return next((each.finding for each in reported if _hides(suppression, each)), None)
+
+
+def _hides(suppression: Suppression, reported: Reported) -> bool:
+    finding = reported.finding
+    if finding.check != suppression.check:
+        return False
+    if finding.check == "coverage":
+        return suppression.path in f"{finding.path} {finding.message}"
+    # A type checker's name for an error need not be the one that its comment takes.
+    is_named = suppression.rule in (ALL_RULES, finding.rule) or suppression.subject == "types"
+    if finding.path != suppression.path or not is_named:
+        return False
+    # A comment after a closing bracket may belong to any statement.
+    is_place_unknown = not finding.line or not suppression.code.strip(" )]}:,")
+    if suppression.scope > LINE or is_place_unknown:
+        return True
+    code = normalized(reported.text)
+    return suppression.code == code or _share_half_their_names(suppression.code, code)
+
+
+def _red_at_start(change: Change, project: Project, check: str) -> list[Reported]:
+    """Run the check on the earlier tree, and return its findings that are no debt."""
+    if check not in install.chosen(project):
         return []
-    found: list[Suppression] = []
-    unclosed: list[int] = []
-    is_at_top = True
-    for token in tokenize.generate_tokens(io.StringIO(text).readline):
-        is_at_top = is_at_top and token.type in (tokenize.COMMENT, tokenize.NL)
-        if token.type != tokenize.COMMENT:
-            continue
-        if _BLOCK_END.match(token.string):
-            closed = [i for i in unclosed if found[i].line == found[unclosed[-1]].line]
-            unclosed = unclosed[: len(unclosed) - len(closed)]
-        for scope, each in _in_comment(path, token, is_at_top=is_at_top):
-            if scope == BLOCK:
-                unclosed.append(len(found))
-            found.append(each)
-    for index in unclosed:
-        found[index] = found[index]._replace(scope=FILE)
-    return found
-
-
-def _in_comment(
-    path: str, token: tokenize.TokenInfo, *, is_at_top: bool
-) -> Iterator[tuple[int, Suppression]]:
-    """Each suppression, after the scope that its form has wherever it stands."""
-    code = _bare(token.line[: token.start[1]])
-    for tool, scope, pattern in _FORMS:
-        for match in pattern.finditer(token.string):
-            extent = scope
-            if tool == "coverage" and re.match(r"\s*(async def|def|class) ", token.line):
-                extent = BLOCK
-            elif tool == "types" and is_at_top and "pyre" not in match[0]:
-                extent = FILE
-            place = (path, token.start[0], match[0].strip(), code)
-            for rule in _rules(match):
-                yield scope, Suppression(tool, extent, rule, *place)
-
-
-def _rules(match: re.Match[str]) -> list[str]:
-    groups = match.groupdict()
-    if options := groups.get("options"):
-        options = re.sub(r"\s*=\s*", "=", options)
-        disabled = re.search(r"disable[-_]error[-_]code=(\"[^\"]*\"|[\w-]+)", options)
-        rules = re.findall(r"[\w-]+", disabled[1] if disabled else "")
-        looser = _LOOSER_OPTION.findall(options)
-        return rules + [re.sub(r"^ignore[-_]errors$", "", option) for option in looser]
-    return re.findall(r"[\w-]+", groups.get("codes") or "") or [""]
+    found: list[Finding] = []
+    contents = copies.as_before(change, change.paths)
+    with contextlib.suppress(BrokenConfigError), copies.copy(project, change, contents) as root:
+        found = tool_run.run(check, prepare(project).in_copy(root))
+    red, _ = set_debt_aside(project.checkout, found)
+    return [reported_findings.with_its_line(each, change.before.read(each.path)) for each in red]

@@ -1,50 +1,53 @@
-"""What became of a test, in words. Many tests that met one fate make one notice."""
+"""What became of a test, in words. Many tests that changed in one way share one notice."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
-from uv_gate.weakening.earlier_tests import Failure
+from uv_gate.weakening.failures import Failure
 from uv_gate.weakening.findings import weakened
 
 _FOLDED_FROM = 3
 
 
-class Fate(NamedTuple):
+class TestChange(NamedTuple):
     rule: str
     path: str
     name: str
-    did: str
+    what: str
+    """This follows the test's name in the message, as "was deleted" does."""
     blocks: bool = False
     line: int = 0
     failure: Failure | None = None
-    """How its earlier form fails on today's source."""
-    successor: str = ""
-    """The new test that ends the sentence."""
-
-    @property
-    def kind(self) -> object:
-        """An edited test is judged by its values, so only equal ones are told together."""
-        if self.blocks:
-            return self
-        gives = self.failure.brief if self.failure and self.rule == "changed-with-its-test" else ""
-        return self.rule, self.path, self.did, gives
-
-    def finding(self, what: str, which: str) -> Finding:
-        message = f"{what}. As it was, {which} fails:\n{self.failure}" if self.failure else what
-        return weakened(self.rule, self.path, message, self.line, blocks=self.blocks)
+    """This is how the test's earlier form fails on today's source."""
 
 
-def as_findings(fates: list[Fate]) -> Iterator[Finding]:
-    by_kind: dict[object, list[Fate]] = {}
-    for fate in fates:
-        by_kind.setdefault(fate.kind, []).append(fate)
-    for alike in by_kind.values():
-        if len(alike) < _FOLDED_FROM:
-            yield from (f.finding(f"{f.name} {f.did} {f.successor}".rstrip(), "it") for f in alike)
+def as_findings(changes: list[TestChange]) -> Iterator[Finding]:
+    groups: dict[object, list[TestChange]] = {}
+    for change in changes:
+        groups.setdefault(_group_of(change), []).append(change)
+    for group in groups.values():
+        if len(group) < _FOLDED_FROM:
+            for change in group:
+                yield _finding(change, f"{change.name} {change.what}", failing="it")
             continue
-        alike.sort(key=lambda fate: not fate.failure)
-        first, names = alike[0], some([fate.name.partition("[")[0] for fate in alike])
-        did = f"{first.did} a new test" if first.successor else first.did
-        yield first.finding(f"each of {len(alike)} tests {did} ({names})", "the first")
+        group.sort(key=lambda change: change.failure is None)
+        names = some([change.name.partition("[")[0] for change in group])
+        message = f"each of {len(group)} tests {group[0].what} ({names})"
+        yield _finding(group[0], message, failing="the first")
+
+
+def _group_of(change: TestChange) -> object:
+    """A block stands alone. An edited test is judged by its values, so those must be equal too."""
+    if change.blocks:
+        return change
+    if change.failure and change.rule == "changed-with-its-test":
+        return change.rule, change.path, change.what, change.failure.summary
+    return change.rule, change.path, change.what
+
+
+def _finding(change: TestChange, message: str, failing: str) -> Finding:
+    if change.failure:
+        message += f". As it was, {failing} fails:\n{change.failure}"
+    return weakened(change.rule, change.path, message, change.line, blocks=change.blocks)

@@ -3,8 +3,7 @@
 import configparser
 import posixpath
 import re
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from uv_gate import tools
 from uv_gate.base import files
@@ -13,42 +12,72 @@ from uv_gate.git.change import Tree
 FILES = {
     **{tool.name: (*tool.configs, "pyproject.toml", "setup.cfg") for tool in tools.everything()},
     "pytest": (
-        *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
-        *("pyproject.toml", "tox.ini", "setup.cfg"),
+        "pytest.toml",
+        ".pytest.toml",
+        "pytest.ini",
+        ".pytest.ini",
+        "pyproject.toml",
+        "tox.ini",
+        "setup.cfg",
     ),
     "coverage": (".coveragerc", ".coveragerc.toml", "setup.cfg", "tox.ini", "pyproject.toml"),
     "pre-commit": (".pre-commit-config.yaml",),
     "uv": ("pyproject.toml",),
 }
-"""For each tool, the files that it reads. The first that has settings for it wins."""
-SHARED = ("pyproject.toml", "setup.cfg", "tox.ini")
-_JSON_EXTRAS = (r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
-_NOT_OF_A_CHECK = r"repos?|rev|hooks|name|ci|auto(fix|update)_\w+|minimum_pre_commit_version"
+"""These are the files that each tool reads. The first that has settings for it wins."""
+SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini")
+
+_JSON_STRING = r'("(?:\\.|[^"\\])*")'
+_JSON_COMMENT = rf"{_JSON_STRING}|//[^\n]*|/\*.*?\*/"
+_JSON_TRAILING_COMMA = rf"{_JSON_STRING}|,(?=\s*[\]}}])"
+_NO_PART_OF_A_HOOK = re.compile(
+    r"""
+      (^|\s)\#.*
+    | ^[\s-]*(repos?|rev|hooks|name|ci|auto(fix|update)_\w+|minimum_pre_commit_version):.*
+    | (==|>=|~=|@)v?\d\S*
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+"""This matches the comments, the labels and the versions in `.pre-commit-config.yaml`."""
+_YAML_WORD = re.compile(r"[^\s'\"\[\],]{2,}")
 
 
-def read(tree: Tree, folder: str, tool: str) -> tuple[list[str], dict[str, Any]]:
-    """The files in force, the extended ones last, and their values by dotted key."""
-    for path in (posixpath.join(folder, name) for name in FILES[tool]):
+class ToolSettings(NamedTuple):
+    files: list[str]
+    """The config in force comes first, and then those that it extends."""
+    values: dict[str, Any]
+    """The keys are dotted, as in `lint.select`."""
+
+
+def read(tree: Tree, folder: str, tool: str) -> ToolSettings:
+    for name in FILES[tool]:
+        path = posixpath.join(folder, name)
         if path in tree.files and (table := _table(tree, path, tool)) is not None:
-            found, values = [path], dict(_flattened(table))
-            while base := values.pop("extend", None) or values.pop("extends", None):
-                base = posixpath.normpath(posixpath.join(posixpath.dirname(found[-1]), str(base)))
-                if base in tree.files and base not in found:
-                    found.append(base)
-                    values = dict(_flattened(_table(tree, base, tool))) | values
-            return found, values
-    return [], {}
+            return _with_extended_files(tree, tool, ToolSettings([path], _flattened(table)))
+    return ToolSettings([], {})
+
+
+def _with_extended_files(tree: Tree, tool: str, settings: ToolSettings) -> ToolSettings:
+    """ruff's key for such a file is `extend`, and pyright's is `extends`."""
+    values = dict(settings.values)
+    relative = values.pop("extend", values.pop("extends", ""))
+    folder = posixpath.dirname(settings.files[-1])
+    base = posixpath.normpath(posixpath.join(folder, str(relative)))
+    if base not in tree.files or base in settings.files:
+        return ToolSettings(settings.files, values)
+    values = _flattened(_table(tree, base, tool)) | values
+    return _with_extended_files(tree, tool, ToolSettings([*settings.files, base], values))
 
 
 def _table(tree: Tree, path: str, tool: str) -> Any:
-    """None for a shared file that has no settings for the tool."""
+    """Return the tool's settings in this file, or None for a shared file that has none."""
     name = posixpath.basename(path)
     if name.endswith(".toml"):
         return _toml_table(files.parse_toml(path, tree.read(path)), name, tool)
     text = files.decode(path, tree.read(path))
     if name.endswith(".json"):
-        for pattern in _JSON_EXTRAS:  # pyright allows comments and trailing commas.
-            text = re.sub(pattern, lambda match: match[1] or "", text, flags=re.DOTALL)
+        for extra in (_JSON_COMMENT, _JSON_TRAILING_COMMA):  # pyright allows both.
+            text = re.sub(extra, r"\1", text, flags=re.DOTALL)
         return files.parse_json(path, text.encode())
     if name.endswith(".yaml"):
         return _pre_commit_table(text)
@@ -58,39 +87,50 @@ def _table(tree: Tree, path: str, tool: str) -> Any:
 def _toml_table(document: dict[str, Any], name: str, tool: str) -> Any:
     table = files.lookup(document, "tool", tool)
     if tool == "uv":
-        return {"workspace.exclude": files.lookup(table, "workspace", "exclude") or []}
-    return table if name in SHARED else table or document.get(tool, document)
+        # Of uv's settings, only this one can take code away from the checks.
+        return {"workspace.exclude": files.lookup(table, "workspace", "exclude")}
+    if table or name in SHARED_FILES:
+        return table
+    return document.get(tool, document)
 
 
 def _pre_commit_table(text: str) -> dict[str, str]:
-    """The standard library reads no YAML, so this takes each hook's words, versions aside."""
-    text = re.sub(rf"(?m)(^|\s)#.*|^[\s-]*({_NOT_OF_A_CHECK}):.*|(==|>=|~=|@)v?\d\S*", "", text)
-    head, *hooks = (re.findall(r"[^\s'\"\[\],]{2,}", part) for part in re.split(r"\bid:", text))
-    return {"top level": " ".join(head)} | {f"hook {h[0]}": " ".join(h) for h in hooks if h}
+    """The standard library reads no YAML, so a hook's setting is simply the words after its id."""
+    words = " ".join(_YAML_WORD.findall(_NO_PART_OF_A_HOOK.sub("", text)))
+    top_level, *hooks = f" {words}".split(" id: ")
+    return {"top level": top_level.strip()} | {f"hook {hook.split()[0]}": hook for hook in hooks}
 
 
 def _ini_table(text: str, name: str, tool: str) -> dict[str, str] | None:
+    """A section such as `[mypy-a,b]` or `[coverage:run]` gives keys such as `a.strict`."""
     parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#",))
     parser.read_string(text)
-    heading = "(?:coverage:)?(.*)" if name == ".coveragerc" else rf"(?:tool:)?{tool}(?:[-:](.*))?"
-    table = {
-        f"{scope.strip()}.{key}".lstrip("."): value
-        for section in parser.sections()
-        if (match := re.fullmatch(heading, section))
-        for scope in (match[1] or "").split(",")
-        for key, value in parser.items(section)
-    }
-    return None if name in SHARED and not table else table
-
-
-def _flattened(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items() if isinstance(table, dict) else ():
-        if isinstance(value, dict):
-            yield from _flattened(value, "" if key == "ini_options" else f"{prefix}{key}.")
-        elif key == "overrides" and all(isinstance(v, dict) and "module" in v for v in value):
-            for item in map(dict, value):  # Keyed as in mypy's INI files.
-                modules = item.pop("module")
-                for module in modules if isinstance(modules, list) else [modules]:
-                    yield from _flattened(item, f"{module}.")
+    table = {}
+    for section in parser.sections():
+        if name == ".coveragerc":
+            scopes = section.removeprefix("coverage:")
         else:
-            yield prefix + key, value
+            owner, _, scopes = section.removeprefix("tool:").replace("-", ":", 1).partition(":")
+            if owner != tool:
+                continue
+        for scope in scopes.split(","):
+            for key, value in parser.items(section):
+                table[f"{scope.strip()}.{key}".lstrip(".")] = value
+    if name in SHARED_FILES and not table:
+        return None
+    return table
+
+
+def _flattened(table: Any, prefix: str = "") -> dict[str, Any]:
+    """Return the values of nested tables by dotted key."""
+    if not isinstance(table, dict):
+        return {}
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        if key == "ini_options":  # pytest has the same keys here as in its own files.
+            values |= _flattened(value)
+        elif isinstance(value, dict):
+            values |= _flattened(value, f"{prefix}{key}.")
+        else:
+            values[prefix + key] = value
+    return values

@@ -1,80 +1,91 @@
 """Tests that still run and pass, but can no longer fail."""
 
-import re
-
 from uv_gate.base.node_id import NodeId
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.source.written_tests import Test
 from uv_gate.testrun import copies
 from uv_gate.testrun.copying import Contents
 from uv_gate.testrun.report import Outcome
-from uv_gate.weakening import assertions, earlier_tests
-from uv_gate.weakening.changed_files import Sides
-from uv_gate.weakening.outcomes import Cases, by_function
+from uv_gate.weakening import affected_tests, assertions, earlier_tests
+from uv_gate.weakening.changed_files import ChangedFiles
+from uv_gate.weakening.earlier_tests import EarlierRun
+from uv_gate.weakening.outcomes import by_test
 
-_RUNNING_HOOK = re.compile(rb"def pytest_(runtest|pyfunc|collection_modify|itemcollected)")
+_HOOKS_AROUND_A_TEST = (
+    b"def pytest_runtest",
+    b"def pytest_pyfunc",
+    b"def pytest_collection_modify",
+    b"def pytest_itemcollected",
+)
 
 
-def harmless_tests(
-    project: PreparedProject, sides: Sides, before: Cases, running: dict[NodeId, list[NodeId]]
+def among(
+    project: PreparedProject,
+    files: ChangedFiles,
+    earlier: EarlierRun,
+    successors_of: dict[NodeId, list[NodeId]],
 ) -> set[NodeId]:
-    """Those of today's tests that cannot fail, though their earlier form could.
-
-    `running` gives each earlier test its successors, and `before` its outcomes on today's source.
-    """
-    has_new_hook = _has_new_hook(sides)
-    harmless, doubtful = set(), set()
-    for test, successors in running.items():
-        has_failed = Outcome.FAILED in before[test].values()
+    """Return the successors that cannot fail, though the earlier test could."""
+    has_changed_hook = _has_changed_hook(files)
+    vacuous: set[NodeId] = set()
+    doubtful: set[NodeId] = set()
+    for test, successors in successors_of.items():
         for successor in successors:
-            was, now = sides.old.test(test), sides.new.test(successor)
-            is_edited = sides.is_edited(test, successor)
-            if not (was and now and (is_edited or has_failed or has_new_hook)):
+            old, new = files.old.test(test), files.new.test(successor)
+            if not old or not new:
                 continue
-            if not assertions.has_assertion(now):
-                if _lost_its_check(was, now):
-                    harmless.add(successor)
-            elif assertions.plainly_asserts(now):
-                if has_new_hook:
+            if not assertions.has_assertion(new):
+                if _lost_its_check(old, new):
+                    vacuous.add(successor)
+            elif assertions.surely_asserts(new):
+                if has_changed_hook:
                     doubtful.add(successor)
-            elif has_failed or (is_edited and _was_meant_to_pass(was)):
+            elif earlier.failures_of_test(test) or (
+                files.is_edited(test, successor) and _was_meant_to_pass(old)
+            ):
                 doubtful.add(successor)
-    return harmless | _passing_with_traps(project, sides, doubtful)
+    return vacuous | _passing_despite_traps(project, files, doubtful)
 
 
-def _has_new_hook(sides: Sides) -> bool:
-    """A hook of pytest's can swallow the failure of a test that nobody edited."""
+def _has_changed_hook(files: ChangedFiles) -> bool:
+    """One of pytest's hooks can swallow the failure of a test that nobody edited."""
     return any(
-        _RUNNING_HOOK.search(sides.new.tree.read(path)) and sides.changed_names(path) is None
-        for path in sides.new.files.intersection(sides.of_tests)
+        hook in files.new.tree.read(path) and affected_tests.acts_implicitly(files, path)
+        for path in files.new.files.intersection(files.of_tests)
+        for hook in _HOOKS_AROUND_A_TEST
     )
 
 
-def _lost_its_check(was: Test, now: Test) -> bool:
-    """For a test with no assertion: it had one, or a call whose error would have failed it."""
-    stopped_calling = assertions.plainly_calls(was) and not assertions.plainly_calls(now)
-    return assertions.has_assertion(was) or stopped_calling
+def _lost_its_check(old: Test, new: Test) -> bool:
+    """`new` has no assertion. Say whether `old` had one, or a call whose error would fail it."""
+    if assertions.has_assertion(old):
+        return True
+    return assertions.surely_calls(old) and not assertions.surely_calls(new)
 
 
-def _was_meant_to_pass(was: Test) -> bool:
-    return assertions.has_assertion(was) and "xfail" not in was.names
+def _was_meant_to_pass(old: Test) -> bool:
+    return assertions.has_assertion(old) and "xfail" not in old.names
 
 
-def _passing_with_traps(project: PreparedProject, sides: Sides, tests: set[NodeId]) -> set[NodeId]:
+def _passing_despite_traps(
+    project: PreparedProject, files: ChangedFiles, tests: set[NodeId]
+) -> set[NodeId]:
+    """Run these tests with a failure before each assertion, and return those that still pass."""
     if not tests:
         return set()
-    new = sides.new
-    new.tree.fetch(sorted(new.files))
-    own = {test.path for test in tests}
-    has_inherited = any(_is_inherited(sides, test) for test in tests)
-    shared = new.files if has_inherited else new.files - new.modules
-    trapped: Contents = {p: assertions.with_traps(new.tree.read(p)) for p in shared | own}
-    report = copies.run_tests(project, sides.change, tests, trapped)
-    after = by_function(earlier_tests.finished(report).outcomes)
-    harmless = {Outcome.PASSED, Outcome.XFAILED}
-    return {test for test, cases in after.items() if harmless.issuperset(cases.values())}
-
-
-def _is_inherited(sides: Sides, test: NodeId) -> bool:
-    path, name = test.path, test.name
-    return name not in sides.new.definitions(path)
+    suite = files.new
+    helpers = suite.files - suite.modules
+    with_assertions = helpers | {test.path for test in tests}
+    if any(test.name not in suite.definitions(test.path) for test in tests):
+        with_assertions = suite.files  # An inherited test may be written in any of them.
+    suite.tree.fetch(sorted(with_assertions))
+    contents: Contents = {
+        path: assertions.with_traps(suite.tree.read(path)) for path in with_assertions
+    }
+    report = copies.run_tests(project, files.change, tests, contents)
+    earlier_tests.require_finished(report)
+    return {
+        test
+        for test, cases in by_test(report.outcomes).items()
+        if set(cases.values()) <= {Outcome.PASSED, Outcome.XFAILED}
+    }
