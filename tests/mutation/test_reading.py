@@ -46,7 +46,11 @@ def changed(edited):
 
 
 def bugs(edited):
-    return [bug.told for each in targets.of(changed(edited), edited) for bug in each.bugs.values()]
+    return [
+        bug.description
+        for each in targets.of(changed(edited), edited)
+        for bug in each.bugs.values()
+    ]
 
 
 PLAIN = function("total = a * b", "return total")
@@ -162,7 +166,7 @@ UNFINISHED = {
 def test_unfinished_functions(change, old, new, told):
     edited = change(old, new)
     (only,) = changed(edited)
-    assert [each.message.partition(" ")[2] for each in unfinished.find(only, edited)] == told
+    assert [each.message.partition(" ")[2] for each in unfinished.signs_in(only, edited)] == told
 
 
 TABLE = "@mark.parametrize('n', {})\ndef test_a(n): assert n\n"

@@ -15,16 +15,18 @@ __all__ = ["NAME", "find"]
 
 
 def find(projects: Sequence[PreparedProject], change: Change, seconds: float) -> list[Finding]:
-    """The tests of these projects are green. A red finding is to cost one block, and no more."""
+    """Prove a change on projects whose tests are green. A red finding costs just one block."""
     changed = targets.changed_functions(projects, change)
-    found = [finding for function in changed for finding in unfinished.find(function, change)]
-    hurried = [project.for_seconds(seconds) for project in projects]
+    found = [finding for function in changed for finding in unfinished.signs_in(function, change)]
+    time_limited = [project.for_seconds(seconds) for project in projects]
     searches = [
-        partial(planted_bugs.find, hurried, change, changed),
-        partial(earlier_source.find, hurried, change, changed),
+        partial(planted_bugs.plant_and_try, time_limited, change, changed),
+        partial(earlier_source.run_new_tests, time_limited, change, changed),
     ]
     with ThreadPoolExecutor() as pool:
-        return found + [each for part in pool.map(_as_far_as_it_gets, searches) for each in part]
+        for part in pool.map(_as_far_as_it_gets, searches):
+            found += part
+    return found
 
 
 def _as_far_as_it_gets(search: Callable[[], Iterator[Finding]]) -> list[Finding]:

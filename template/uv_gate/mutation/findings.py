@@ -19,8 +19,8 @@ def not_checked(text: str) -> Finding:
 
 
 def count(caught: int, planted: int) -> Finding:
-    told = f"{caught} of {counted(planted, 'planted bug')} caught"
-    return Finding.remark(NAME, Severity.PASSED, told)
+    entry = f"{caught} of {counted(planted, 'planted bug')} caught"
+    return Finding.remark(NAME, Severity.PASSED, entry)
 
 
 def out_of_time() -> Finding:
@@ -32,7 +32,7 @@ def not_caught(path: str, line: int, bug: str) -> Finding:
 
 
 def accepts_any_result(path: str, line: int, function: str, tests: str) -> Finding:
-    """It costs the agent one block. Its first line stays the same while the tests change."""
+    """This finding costs one block. Its first line must stay the same while the tests change."""
     message = f"no test fails when `{function}` returns a wrong value.\nIt is run by {tests}."
     remedy = "Compare the result with a value that you worked out without the code."
     return Finding(NAME, path, line, ANY_RESULT, message, remedy)

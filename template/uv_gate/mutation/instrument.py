@@ -1,11 +1,11 @@
-"""A file with all its bugs written in, each behind a switch that the plugin's probes hold."""
+"""Write all the bugs of a file into it, each behind a switch that the plugin's probes hold."""
 
 import ast
 import copy
 from collections.abc import Sequence
 from typing import cast
 
-from uv_gate.mutation.operators import BOUNDS, SUMS, Kind
+from uv_gate.mutation.operators import WRONG_ARITHMETIC, WRONG_BOUNDS, Kind
 from uv_gate.mutation.targets import Target
 from uv_gate.source import syntax
 from uv_gate.source.syntax import Def
@@ -14,7 +14,7 @@ from uv_gate.testrun.probing import call, position
 
 
 def with_bugs(content: bytes, targets: Sequence[Target]) -> bytes:
-    """Each function also gets a probe at its start."""
+    """Return the file with its bugs, and with a probe at the start of each function."""
     return probing.rewritten(content, _Planter(targets).visit)
 
 
@@ -35,25 +35,26 @@ class _Planter(ast.NodeTransformer):
         place = position(node)
         self.generic_visit(node)
         if isinstance(node, Def) and place in self.starts:
-            after_the_docstring = int(syntax.is_docstring(node.body[0]))
-            node.body.insert(after_the_docstring, ast.Expr(call("is_on", self.starts[place])))
-        results = []
+            start = 1 if syntax.is_docstring(node.body[0]) else 0
+            node.body.insert(start, ast.Expr(call("is_on", self.starts[place])))
+        result_probes = []
         for probe, kind in self.bugs.get(place, ()):
             if kind in (Kind.EVERY_RESULT, Kind.RESULT):
-                results.append(probe)
+                result_probes.append(probe)
             else:
                 node = _switched(node, kind, probe)
-        return call("result", node, *results) if results else node
+        return call("result", node, *result_probes) if result_probes else node
 
 
 def _switched(node: ast.AST, kind: Kind, probe: int) -> ast.AST:
+    """Return code that has the bug while its probe is on, and otherwise does as before."""
     is_on = call("is_on", probe)
     match kind, node:
         case Kind.BOUND, ast.Compare(left, [*others, last], comparators):
-            moved = ast.Compare(left, [*others, BOUNDS[type(last)][0]], comparators)
-            return ast.IfExp(is_on, moved, node)
-        case Kind.SUM, ast.BinOp(left, op, right):
-            return ast.IfExp(is_on, ast.BinOp(left, SUMS[type(op)][0], right), node)
+            wrong = ast.Compare(left, [*others, WRONG_BOUNDS[type(last)]], comparators)
+            return ast.IfExp(is_on, wrong, node)
+        case Kind.ARITHMETIC, ast.BinOp(left, op, right):
+            return ast.IfExp(is_on, ast.BinOp(left, WRONG_ARITHMETIC[type(op)], right), node)
         case Kind.CONDITION, ast.expr():
             return ast.BoolOp(ast.And(), [node, ast.UnaryOp(ast.Not(), is_on)])
         case Kind.FILTER, ast.expr():

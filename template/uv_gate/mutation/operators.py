@@ -1,4 +1,4 @@
-"""Which bugs to plant in a function: few, telling, and one to a line. No name decides that."""
+"""The mutation operators: which bugs to plant in a function. They are few, and one to a line."""
 
 import ast
 from collections.abc import Collection, Iterator, Sequence
@@ -9,20 +9,31 @@ from uv_gate.source import functions, syntax
 from uv_gate.source.diff import ChangedFunction
 from uv_gate.weakening.findings import short
 
-MOST_TO_A_FUNCTION = 4
-"""Beside the one that makes all of its results wrong."""
-BOUNDS: dict[type, tuple[ast.cmpop, str, str]] = {
-    ast.Lt: (ast.LtE(), "<", "<="),
-    ast.LtE: (ast.Lt(), "<=", "<"),
-    ast.Gt: (ast.GtE(), ">", ">="),
-    ast.GtE: (ast.Gt(), ">=", ">"),
+_MOST_BUGS_IN_A_FUNCTION = 4
+"""The bug that makes all of its results wrong comes on top of these."""
+WRONG_BOUNDS: dict[type, ast.cmpop] = {
+    ast.Lt: ast.LtE(),
+    ast.LtE: ast.Lt(),
+    ast.Gt: ast.GtE(),
+    ast.GtE: ast.Gt(),
 }
-SUMS: dict[type, tuple[ast.operator, str, str]] = {
-    ast.Add: (ast.Sub(), "+", "-"),
-    ast.Sub: (ast.Add(), "-", "+"),
-    ast.Mult: (ast.Add(), "*", "+"),
-    ast.Div: (ast.Mult(), "/", "*"),
-    ast.FloorDiv: (ast.Mult(), "//", "*"),
+WRONG_ARITHMETIC: dict[type, ast.operator] = {
+    ast.Add: ast.Sub(),
+    ast.Sub: ast.Add(),
+    ast.Mult: ast.Add(),
+    ast.Div: ast.Mult(),
+    ast.FloorDiv: ast.Mult(),
+}
+_SYMBOLS: dict[type, str] = {
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
 }
 
 
@@ -33,7 +44,7 @@ class Kind(Enum):
     BOUND = auto()
     CONDITION = auto()
     FILTER = auto()
-    SUM = auto()
+    ARITHMETIC = auto()
     RESULT = auto()
     CALL = auto()
     ASSIGNMENT = auto()
@@ -42,59 +53,67 @@ class Kind(Enum):
 class Bug(NamedTuple):
     kind: Kind
     line: int
-    told: str
-    """What the user reads if no test catches it."""
+    description: str
+    """The user reads this if no test catches the bug."""
     nodes: Sequence[ast.AST]
 
 
 def bugs_for(function: ChangedFunction, spared_lines: Collection[int]) -> list[Bug]:
-    own = list(functions.statements_in(function.node))
     plantable = [
-        each
-        for each in function.new_statements
-        if not isinstance(each, ast.Raise | ast.Assert | syntax.Def | ast.ClassDef)
-        if not any(line in spared_lines for line in functions.lines_of(each))
+        statement
+        for statement in function.new_statements
+        if not isinstance(statement, ast.Raise | ast.Assert | syntax.Def | ast.ClassDef)
+        if not any(line in spared_lines for line in functions.lines_of(statement))
     ]
-    found = [bug for statement in plantable for bug in _in_statement(statement, function.name)]
-    results = list(filter(None, map(_result, own)))
-    whole = []
-    # A test may check just a result that the change has not written, or that is spared.
-    if results and len(results) == sum(bug.kind is Kind.RESULT for bug in found):
-        told = f"`{function.name}` could return any value"
-        whole = [Bug(Kind.EVERY_RESULT, function.node.lineno, told, results)]
+    candidates = [bug for each in plantable for bug in _in_statement(each, function.name)]
+    results = [value for each in functions.statements_in(function.node) if (value := _result(each))]
+    result_bugs = [bug for bug in candidates if bug.kind is Kind.RESULT]
+    bugs = []
+    # All results must take a bug, or a test may check just the one that is old or spared.
+    if results and len(results) == len(result_bugs):
+        description = f"`{function.name}` could return any value"
+        bugs.append(Bug(Kind.EVERY_RESULT, function.node.lineno, description, results))
+        if len(results) == 1:
+            candidates.remove(result_bugs[0])  # It would be the same bug again.
     by_line: dict[int, Bug] = {}
-    for bug in sorted(found, key=lambda bug: bug.kind.value):
-        if not (whole and bug.kind is Kind.RESULT and len(results) == 1):
-            by_line.setdefault(bug.line, bug)
-    return whole + list(by_line.values())[:MOST_TO_A_FUNCTION]
+    for bug in sorted(candidates, key=lambda bug: bug.kind.value):
+        by_line.setdefault(bug.line, bug)
+    return bugs + list(by_line.values())[:_MOST_BUGS_IN_A_FUNCTION]
 
 
 def _in_statement(statement: ast.AST, function: str) -> Iterator[Bug]:
-    def quoted(node: ast.AST) -> str:
-        return f"`{short(ast.unparse(node), 40)}`"
-
     match statement:
         case ast.Expr(ast.Call() | ast.Await(ast.Call())):
             # Only the run can tell a call of a logger from another, so its arguments get no bug.
-            yield Bug(Kind.CALL, statement.lineno, f"{quoted(statement)} could go", [statement])
+            yield _left_out(Kind.CALL, statement)
             return
         case ast.Assign([ast.Attribute() | ast.Subscript()]) | ast.AugAssign():
-            told = f"{quoted(statement)} could go"
-            yield Bug(Kind.ASSIGNMENT, statement.lineno, told, [statement])
+            yield _left_out(Kind.ASSIGNMENT, statement)
     if value := _result(statement):
         yield Bug(Kind.RESULT, value.lineno, f"`{function}` could return any value here", [value])
     for node in (statement, *_expressions(statement)):
         match node:
             case ast.If(test) | ast.IfExp(test):
-                yield Bug(Kind.CONDITION, test.lineno, f"{quoted(test)} could be `False`", [test])
+                yield Bug(Kind.CONDITION, test.lineno, f"{_quoted(test)} could be `False`", [test])
             case ast.comprehension(ifs=[test, *_]):
-                yield Bug(Kind.FILTER, test.lineno, f"{quoted(test)} could be `True`", [test])
-            case ast.Compare(ops=[*_, last]) if type(last) in BOUNDS:
-                _, was, now = BOUNDS[type(last)]
-                yield Bug(Kind.BOUND, node.lineno, f"`{was}` could be `{now}`", [node])
-            case ast.BinOp(op=op) if type(op) in SUMS and not _joins_texts(node):
-                _, was, now = SUMS[type(op)]
-                yield Bug(Kind.SUM, node.lineno, f"`{was}` could be `{now}`", [node])
+                yield Bug(Kind.FILTER, test.lineno, f"{_quoted(test)} could be `True`", [test])
+            case ast.Compare(ops=[*_, last]) if type(last) in WRONG_BOUNDS:
+                yield _swapped(Kind.BOUND, node, last, WRONG_BOUNDS[type(last)])
+            case ast.BinOp(op=op) if type(op) in WRONG_ARITHMETIC and not _joins_texts(node):
+                yield _swapped(Kind.ARITHMETIC, node, op, WRONG_ARITHMETIC[type(op)])
+
+
+def _left_out(kind: Kind, statement: ast.stmt) -> Bug:
+    return Bug(kind, statement.lineno, f"{_quoted(statement)} could go", [statement])
+
+
+def _swapped(kind: Kind, node: ast.expr, right: ast.AST, wrong: ast.AST) -> Bug:
+    description = f"`{_SYMBOLS[type(right)]}` could be `{_SYMBOLS[type(wrong)]}`"
+    return Bug(kind, node.lineno, description, [node])
+
+
+def _quoted(node: ast.AST) -> str:
+    return f"`{short(ast.unparse(node), 40)}`"
 
 
 def _result(statement: ast.AST) -> ast.expr | None:
@@ -107,7 +126,7 @@ def _result(statement: ast.AST) -> ast.expr | None:
 
 
 def _expressions(node: ast.AST) -> Iterator[ast.AST]:
-    """Those of a statement's own lines, without annotations and the insides of f-strings."""
+    """Yield the expressions on a statement's own lines, but no annotation and no f-string."""
     for field, value in ast.iter_fields(node):
         for part in value if isinstance(value, list) else [value]:
             is_own = isinstance(part, ast.expr | ast.keyword | ast.comprehension | ast.withitem)
@@ -117,7 +136,7 @@ def _expressions(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _joins_texts(node: ast.AST) -> bool:
-    """Another operator would only raise, which any test catches."""
+    """Between texts, another operator would only raise an error, which any test catches."""
     if isinstance(node, ast.BinOp):
         return _joins_texts(node.left) or _joins_texts(node.right)
     return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)

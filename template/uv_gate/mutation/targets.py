@@ -2,8 +2,7 @@
 
 import ast
 import itertools
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from uv_gate.base import paths
@@ -19,43 +18,52 @@ from uv_gate.source.diff import ChangedFunction
 class Target(NamedTuple):
     function: ChangedFunction
     probe: int
+    """This probe stands at the function's start, and shows which tests run it."""
     bugs: dict[int, Bug]
+    """The key of a bug is the number of the probe that switches it on."""
 
 
-def is_shipped(project: Project, change: Change, path: str) -> bool:
+def shipped(projects: Sequence[Project], change: Change, files: Iterable[str]) -> set[str]:
+    """Return those of the files that are source which one of the projects ships."""
+    return {path for path in files for project in projects if _ships(project, change, path)}
+
+
+def _ships(project: Project, change: Change, path: str) -> bool:
     if not project.owns(path) or not path.endswith(".py") or not change.after.holds_content(path):
         return False
     if paths.is_test_code(path) or paths.is_migration(path):
         return False
     is_ignored = paths.matches(path, project.settings.ignore)
-    top = project.local(path).split("/")[0]
-    return not is_ignored and top in layout.shipped(project, change.after)
+    top_level = project.local(path).split("/")[0]
+    return not is_ignored and top_level in layout.shipped(project, change.after)
 
 
 def changed_functions(projects: Sequence[Project], change: Change) -> list[ChangedFunction]:
-    """In shipped code, those that are new or now do something else."""
+    """Return the functions of shipped code that are new, or that now do something else."""
     changed = [each for each in diff.of(change).functions if not each.does_the_same]
-    files = {each.path for each in changed}
-    shipped = {path for path in files for each in projects if is_shipped(each, change, path)}
-    return [each for each in changed if each.path in shipped]
+    files = shipped(projects, change, {each.path for each in changed})
+    return [each for each in changed if each.path in files]
 
 
 def of(changed: Sequence[ChangedFunction], change: Change) -> list[Target]:
-    numbers, found = itertools.count(1), []
+    numbers = itertools.count(1)
+    targets = []
     for function in changed:
         content = change.after.read(function.path)
+        # Reading the comments is slow, and most files have no pragma.
         comments = functions.comments(content) if b"pragma" in content.lower() else {}
         if _needs_a_test(function, comments):
-            spared = {line for line, text in comments.items() if _says(text, "no mutate")}
-            probe, bugs = next(numbers), operators.bugs_for(function, spared)
-            found.append(Target(function, probe, {next(numbers): bug for bug in bugs}))
-    return found
+            spared = {line for line, text in comments.items() if _has_pragma(text, "no mutate")}
+            probe = next(numbers)
+            bugs = {next(numbers): bug for bug in operators.bugs_for(function, spared)}
+            targets.append(Target(function, probe, bugs))
+    return targets
 
 
 def _needs_a_test(function: ChangedFunction, comments: dict[int, str]) -> bool:
-    """Not one that only declares itself, nor one that is marked as beyond the tests."""
+    """A function needs no test if it is only a stub, or if it is marked `pragma: no cover`."""
     heading = functions.lines_of(function.node)
-    if any(_says(comments.get(line, ""), "no cover") for line in heading):
+    if any(_has_pragma(comments.get(line, ""), "no cover") for line in heading):
         return False
     return any(
         not isinstance(each, ast.Raise) or syntax.last_name(each.exc) != "NotImplementedError"
@@ -63,5 +71,5 @@ def _needs_a_test(function: ChangedFunction, comments: dict[int, str]) -> bool:
     )
 
 
-def _says(comment: str, pragma: str) -> bool:
-    return bool(re.search(rf"(?i)pragma:.*{pragma}", comment))
+def _has_pragma(comment: str, pragma: str) -> bool:
+    return pragma in comment.lower().partition("pragma:")[2]

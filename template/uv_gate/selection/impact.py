@@ -14,16 +14,18 @@ from uv_gate.testrun.report import Traced
 
 class Impact(NamedTuple):
     seconds: dict[NodeId, float]
-    """Of each test, with the tracer on."""
+    """This is how long each test took, with the tracer on."""
     entries: dict[str, str]
-    """For each `path::function` or file, its tests' places in `seconds`, parted by spaces.
+    """This gives each `path::function` or file the positions of its tests in `seconds`.
 
-    A list of numbers for each would take several times as long to load.
+    They are one text, parted by spaces, since a list of numbers would take several times as long
+    to load.
     """
 
     def tests_of(self, entries: Iterable[str]) -> set[NodeId]:
         tests = list(self.seconds)
-        return {tests[int(at)] for entry in entries for at in self.entries.get(entry, "").split()}
+        positions = " ".join(self.entries.get(entry, "") for entry in entries)
+        return {tests[int(position)] for position in positions.split()}
 
     def tests_of_module(self, path: str) -> set[NodeId]:
         return self.tests_of(entry for entry in self.entries if entry.startswith(f"{path}::"))
@@ -37,9 +39,9 @@ def load(project: Project) -> Impact:
 
 
 def save(project: Project, traced: Traced) -> None:
-    places = {test: str(place) for place, test in enumerate(traced.seconds)}
+    positions = {test: str(position) for position, test in enumerate(traced.seconds)}
     entries = {
-        entry: " ".join(places[test] for test in tests if test in places)
+        entry: " ".join(positions[test] for test in tests if test in positions)
         for entry, tests in traced.tests.items()
     }
     _IMPACT.write(project.checkout.store, Impact(traced.seconds, entries), project.name)
