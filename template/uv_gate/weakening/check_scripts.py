@@ -35,6 +35,7 @@ def _runs(command: str, path: str) -> bool:
 
 
 def _lines(tree: Tree, path: str) -> Counter[str]:
-    return Counter(
-        line for line in tree.lines(path) if line.strip() and not _DEPENDENCY_IN_JSON.search(line)
-    )
+    lines = [line for line in tree.lines(path) if line.strip()]
+    if path.endswith(".json"):
+        lines = [line for line in lines if not _DEPENDENCY_IN_JSON.search(line)]
+    return Counter(lines)
