@@ -42,6 +42,11 @@ def test_the_user_is_asked_before_and_told_after(shop):
     assert chat.stop().ran_nothing
 
 
+def test_a_file_that_was_emptied_is_told_and_one_that_grew_is_not(shop):
+    notice = turn(shop.conversation(), ": > config/site.ini; echo more >> src/dév.db").notice
+    assert "git ignores: config/site.ini. " in notice
+
+
 def test_data_that_was_gone_at_a_block_is_not_to_be_made_up(shop):
     shop.configure(extra_checks=["test -f config/site.ini"])
     shop.commit()

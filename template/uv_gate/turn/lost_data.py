@@ -1,6 +1,7 @@
-"""Name the git-ignored data that was there at the prompt, and is gone at Stop."""
+"""Name the git-ignored data that was there at the prompt, and is gone or empty at Stop."""
 
 import os
+import stat
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -39,8 +40,8 @@ def notice(turn: Turn) -> str:
     if not names:
         return ""
     return (
-        f"Gate: this turn deleted files that git ignores: {names}. The gate keeps no copy of "
-        "those. If you need them, take them from a backup."
+        f"Gate: this turn deleted or emptied files that git ignores: {names}. The gate keeps no "
+        "copy of those. If you need them, take them from a backup."
     )
 
 
@@ -50,8 +51,8 @@ def warning_for_the_agent(turn: Turn) -> str:
     if not names:
         return ""
     return (
-        f"\nThis turn deleted files that git ignores: {names}. If a check needs them, do not "
-        "make up their content. Ask the user for them."
+        f"\nThis turn deleted or emptied files that git ignores: {names}. If a check needs "
+        "them, do not make up their content. Ask the user for them."
     )
 
 
@@ -62,13 +63,22 @@ def _lost(turn: Turn, *, is_ending: bool) -> str:
     store = Store.open(root)
     if not (data := _AT_PROMPT.read(store, turn.conversation)):
         return ""
-    missing = {path for path in data.stamps if not os.path.lexists(f"{root}/{path}")}
+    missing = {path for path in data.stamps if _is_gone_or_empty(f"{root}/{path}")}
     gone = sorted(missing.union(data.gone_at_a_block))
     if is_ending:
         _AT_PROMPT.drop(store, turn.conversation)
     elif gone:
         _AT_PROMPT.write(store, data._replace(gone_at_a_block=gone), turn.conversation)
     return _named(turn, root, data, gone) if gone else ""
+
+
+def _is_gone_or_empty(file: str) -> bool:
+    """Only files that had content were noted."""
+    try:
+        status = os.lstat(file)
+    except OSError:
+        return True
+    return stat.S_ISREG(status.st_mode) and not status.st_size
 
 
 def _named(turn: Turn, root: Path, data: _Data, gone: list[str]) -> str:

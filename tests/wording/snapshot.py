@@ -1,0 +1,48 @@
+"""List every message of the gate in messages.txt: uv run python -m tests.wording.snapshot
+
+The other tests assert on rule codes and kinds of reply. This list is where wording is reviewed.
+"""
+
+import ast
+import re
+from pathlib import Path
+
+from tests.support import REPOSITORY
+
+FILE = Path(__file__).with_name("messages.txt")
+SOURCE = REPOSITORY / "template/uv_gate"
+_THREE_WORDS = re.compile(r"[A-Za-z']{2,},? [a-z']+,? [a-z']{2,}")
+_CODE = re.compile(r"\\[sbwd.]|\(\?|^import |^-")
+
+
+def current():
+    sections = []
+    for module in sorted(SOURCE.rglob("*.py")):
+        if messages := list(dict.fromkeys(messages_in(ast.parse(module.read_bytes())))):
+            heading = f"# {module.relative_to(SOURCE).as_posix()}"
+            sections.append("\n".join([heading, *messages]))
+    return "\n\n".join(sections) + "\n"
+
+
+def messages_in(node):
+    """Yield each text that reads as prose, with `{}` for its values. Docstrings are left out."""
+    match node:
+        case ast.Expr(value=ast.Constant()):
+            return
+        case ast.Constant(value=str(text)):
+            yield from _if_prose(text)
+        case ast.JoinedStr(values=parts):
+            texts = (part.value if isinstance(part, ast.Constant) else "{}" for part in parts)
+            yield from _if_prose("".join(texts))
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from messages_in(child)
+
+
+def _if_prose(text):
+    if _THREE_WORDS.search(text) and not _CODE.search(text):
+        yield text.strip().replace("\n", "\\n")
+
+
+if __name__ == "__main__":
+    FILE.write_bytes(current().encode())
