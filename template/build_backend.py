@@ -1,4 +1,4 @@
-"""uv's build backend, but the wheel has no comments and no docstrings.
+"""uv's build backend, but the wheel has no comments, no docstrings and no types in signatures.
 
 Users commit the wheel, and the usual hook against large files refuses one of over 500 kB. Each line
 keeps its number, so a traceback fits the source.
@@ -25,27 +25,48 @@ def build_wheel(wheel_directory: str, *arguments: Any, **options: Any) -> str:
         shutil.copy("pyproject.toml", copy)
         for module in Path("template/uv_gate").rglob("*.py"):
             Path(copy, module).parent.mkdir(parents=True, exist_ok=True)
-            Path(copy, module).write_bytes(without_prose(module.read_text("utf-8")).encode())
+            code = without_types(without_docstrings(without_comments(module.read_text("utf-8"))))
+            Path(copy, module).write_bytes(code.encode())
         with contextlib.chdir(copy):
             return str(uv_build.build_wheel(target, *arguments, **options))
 
 
-def without_prose(source: str) -> str:
+def without_comments(source: str) -> str:
     lines = source.split("\n")
     for token in tokenize.generate_tokens(io.StringIO(source).readline):
         if token.type == tokenize.COMMENT:
             row, column = token.start
             lines[row - 1] = lines[row - 1][:column].rstrip()
-    module = ast.parse(source)
-    for holder in ast.walk(module):
-        block = holder.body if isinstance(getattr(holder, "body", None), list) else []  # type: ignore[attr-defined]
-        for node in block:
-            if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str):
-                first, last = node.lineno - 1, node.end_lineno or node.lineno
-                filler = (
-                    " " * node.col_offset + "pass"
-                    if len(block) == 1 and holder is not module
-                    else ""
-                )
-                lines[first:last] = [filler, *[""] * (last - first - 1)]
     return "\n".join(lines)
+
+
+def without_docstrings(source: str) -> str:
+    lines = source.split("\n")
+    for holder in ast.walk(ast.parse(source)):
+        if not isinstance(holder, ast.Module | ast.ClassDef | ast.FunctionDef):
+            continue
+        for node in holder.body:
+            if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str):
+                for row in range(node.lineno - 1, node.end_lineno or node.lineno):
+                    lines[row] = ""
+                if len(holder.body) == 1:
+                    lines[node.lineno - 1] = " " * node.col_offset + "pass"
+    return "\n".join(lines)
+
+
+def without_types(source: str) -> str:
+    """The annotations of a class stay, since its fields are made from them."""
+    annotations = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.arg) and node.annotation:
+            annotations.append((node.annotation, b": "))
+        elif isinstance(node, ast.FunctionDef) and node.returns:
+            annotations.append((node.returns, b" -> "))
+    # The parser counts columns in bytes. Going from right to left keeps the others' columns true.
+    lines = source.encode().split(b"\n")
+    for node, lead in sorted(annotations, key=lambda each: each[0].col_offset, reverse=True):
+        line = lines[node.lineno - 1]
+        before, after = line[: node.col_offset], line[node.end_col_offset :]
+        if node.end_lineno == node.lineno and before.endswith(lead):
+            lines[node.lineno - 1] = before.removesuffix(lead) + after
+    return b"\n".join(lines).decode()

@@ -42,9 +42,20 @@ def test_little_lands_in_a_new_project(template, tmp_path, gate_script):
 
 def test_the_wheel_has_the_sources_code_line_for_line(template):
     def code(text):
-        nodes = ast.walk(ast.parse(text))
-        kept = (n for n in nodes if isinstance(n, ast.Name | ast.Attribute | ast.FunctionDef))
-        return [(type(node), node.lineno, node.col_offset) for node in kept]
+        module = ast.parse(text)
+        for node in ast.walk(module):
+            if isinstance(node, ast.arg):
+                node.annotation = None
+            elif isinstance(node, ast.FunctionDef):
+                node.returns = None
+            if isinstance(getattr(node, "body", None), list):
+                node.body = [each for each in node.body if not does_nothing(each)]
+        statements = (node for node in ast.walk(module) if isinstance(node, ast.stmt))
+        return ast.dump(module), [statement.lineno for statement in statements]
+
+    def does_nothing(node):
+        is_a_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        return is_a_constant or isinstance(node, ast.Pass)
 
     with zipfile.ZipFile(built(template)) as archive:
         for source in (REPOSITORY / "template/uv_gate").rglob("*.py"):

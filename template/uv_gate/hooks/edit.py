@@ -26,7 +26,7 @@ from uv_gate.turn import attribution, autofix, undefined_names, unused_imports
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import settings_in_force
 from uv_gate.verdict import owed
-from uv_gate.weakening.reported_findings import record as record_as_told
+from uv_gate.weakening import reported_findings
 
 SECONDS = 25
 """The client allows the hook 30 seconds. Stop makes up for whatever is missed here."""
@@ -75,7 +75,7 @@ def _new_findings(event: Event, checkout: Checkout, edited: list[str]) -> Iterat
     if checkout.settings.autofix is not Autofix.OFF:
         red = _beyond_autofix(event, checkout, red)
     if news := _unheard(event, checkout, edited, red):
-        record_as_told(checkout, news)
+        reported_findings.record(checkout, news)
         listing = report.listing(news, LONGEST_CONTEXT)
         yield f"After this edit (to fix before you finish):\n{listing}"
 
