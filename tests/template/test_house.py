@@ -41,7 +41,7 @@ def test_files_saved_on_windows_reach_every_client_and_text_stays_text(fork, tmp
         assert {"Bash(terraform apply *)", f"Bash({AWKWARD})", "Read(keys/**)"} <= set(denied)
     for path in (".codex/rules/gate.rules", ".gemini/policies/gate.toml"):
         own = rule_files.read(path, (project / path).read_bytes())
-        assert [rule.decision for rule in own if rule.names("terraform apply -lock")] == ["deny"]
+        assert [rule.decision for rule in own if rule.matches("terraform apply -lock")] == ["deny"]
     assert tomllib.loads(project.read(".gemini/policies/gate.toml"))
     assert "keys/" in project.read(".gitignore").splitlines()
 

@@ -1,4 +1,4 @@
-"""The only code that knows a client: its payloads, its replies and its files."""
+"""Only this package knows a client's payloads, replies and files."""
 
 from uv_gate.clients.claude import ClaudeCode
 from uv_gate.clients.codex import Codex
@@ -7,9 +7,9 @@ from uv_gate.clients.cursor import Cursor
 from uv_gate.clients.gemini import Gemini
 
 CLIENTS = (ClaudeCode(), Codex(), Copilot(), Gemini(), Cursor())
-"""Those with files of their own."""
+"""The template writes files for each of these clients."""
 SENDERS = (*CLIENTS, VSCode())
-"""A payload is from the last one that knows it. Other clients imitate the first."""
+"""A payload is from the last of these that recognises it, since the others imitate the first."""
 FILES = tuple(path for client in CLIENTS for path in client.files)
 FOLDERS = tuple(folder for client in CLIENTS for folder in client.folders)
 OVERRIDES = {client.overriding_file: client for client in CLIENTS if client.overriding_file}

@@ -15,15 +15,18 @@ if TYPE_CHECKING:
 
     from uv_gate.clients.payload import Event
 
-RULES_READ = 32 * 1024
-"""Bytes of AGENTS.md, unless `project_doc_max_bytes` says otherwise."""
+_DEFAULT_MAX_BYTES = 32 * 1024
+"""Codex reads this much of AGENTS.md, unless `project_doc_max_bytes` says otherwise."""
 
 
 class Codex(Client):
-    name, title, folders = "codex", "Codex", (".codex/",)
+    name = "codex"
+    title = "Codex"
+    folders = (".codex/",)
     hooks_file = ".codex/hooks.json"
     variables_file = ".codex/config.toml"
-    rules_file, policy_file = ".agents/permissions.json", ".codex/rules/gate.rules"
+    rules_file = ".agents/permissions.json"
+    policy_file = ".codex/rules/gate.rules"
     files = (hooks_file, variables_file, policy_file, rules_file)
     switches = {("features", "hooks"): False, ("features", "codex_hooks"): False}
     overriding_file = "AGENTS.override.md"
@@ -44,7 +47,8 @@ class Codex(Client):
         from uv_gate.base import files
         from uv_gate.base.roots import main_checkout
 
-        hooks, main = self.hooks_file, main_checkout(root)
+        hooks = self.hooks_file
+        main = main_checkout(root)
         if files.read(root / hooks).startswith(BOM_UTF8):
             yield f"{hooks} starts with a BOM, so Codex ignores it. Save it as UTF-8 without one."
         if main and (root / hooks).exists() and not (main / hooks).exists():
@@ -65,8 +69,10 @@ class Codex(Client):
         config: dict[str, Any] = {}
         for path in (home / "config.toml", root / self.variables_file):
             config |= files.parse_toml(str(path), files.read(path))
-        rules, limit = files.read(root / "AGENTS.md"), config.get("project_doc_max_bytes")
-        limit = limit if isinstance(limit, int) else RULES_READ
+        rules = files.read(root / "AGENTS.md")
+        limit = config.get("project_doc_max_bytes")
+        if not isinstance(limit, int):
+            limit = _DEFAULT_MAX_BYTES
         if len(rules) > limit:
             yield (
                 f"Codex reads only the first {limit / 1024:g} KiB of AGENTS.md, and misses its "
@@ -74,8 +80,8 @@ class Codex(Client):
                 f"{self.variables_file}: project_doc_max_bytes = {2 * len(rules)}"
             )
         for name in map(str, config.get("project_doc_fallback_filenames") or ()):
-            notes = files.read(root / name)
-            if rules and notes not in rules and name.encode() not in rules:
+            is_copied_or_named = files.read(root / name) in rules or name.encode() in rules
+            if rules and not is_copied_or_named:
                 yield (
                     f"Codex falls back on {name} only where there is no AGENTS.md, so it no longer "
                     f"reads it. Move those notes into AGENTS.md, or add there: Read {name} too."

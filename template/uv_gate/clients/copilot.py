@@ -14,57 +14,72 @@ if TYPE_CHECKING:
 
     from uv_gate.clients.payload import Event
 
-_MARK = "UV_GATE_COPILOT"
-"""Set by the entries of its own hooks file."""
-_RULES = ".agents/copilot-permissions.json"
+_VARIABLE = "UV_GATE_COPILOT"
 _TOOLS_OF_VS_CODE = {
     "run_in_terminal": "Bash",
     "read_file": "Read",
     "create_file": "Write",
-    **dict.fromkeys(("replace_string_in_file", "multi_replace_string_in_file"), "Edit"),
-    **dict.fromkeys(("insert_edit_into_file", "apply_patch", "edit_notebook_file"), "Edit"),
+    "replace_string_in_file": "Edit",
+    "multi_replace_string_in_file": "Edit",
+    "insert_edit_into_file": "Edit",
+    "apply_patch": "Edit",
+    "edit_notebook_file": "Edit",
 }
 _FIELDS_OF_VS_CODE = {"filePath": "file_path", "oldString": "old_string", "newString": "new_string"}
 
 
 class Copilot(Client):
-    """It also runs the hooks in Claude Code's settings, but not the permission lists."""
+    """Copilot CLI also runs the hooks in Claude Code's settings, but not the permission lists."""
 
-    name, title, folders = "copilot", "Copilot CLI", (".github/hooks/", ".github/copilot/")
-    hooks_file, rules_file = ".github/hooks/gate.json", _RULES
-    files = (hooks_file, _RULES, *(f".github/copilot/settings{s}.json" for s in ("", ".local")))
+    name = "copilot"
+    title = "Copilot CLI"
+    folders = (".github/hooks/", ".github/copilot/")
+    hooks_file = ".github/hooks/gate.json"
+    rules_file = ".agents/copilot-permissions.json"
+    files = (
+        hooks_file,
+        rules_file,
+        ".github/copilot/settings.json",
+        ".github/copilot/settings.local.json",
+    )
     switches = {("disableAllHooks",): True}
     moments = {name: moment for name, moment in MOMENTS.items() if name != "SubagentStart"}
+    hooks_file_variable = _VARIABLE
     own_fields = {"timestamp": "now"}
     own_variables = {"COPILOT_CLI": "1"}
-    echoes_blocks = lets_hooks_ask = True
-    timeout_key, default_timeout = "timeoutSec", 30
+    echoes_blocks = True
+    lets_hooks_ask = True
+    timeout_key = "timeoutSec"
+    default_timeout = 30
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:
         # Its agent's shell has the variable too, and may start another client.
         return "timestamp" in payload and "COPILOT_CLI" in os.environ
 
     def moment(self, event: Event) -> Moment | None:
-        if _MARK not in os.environ and _MARK.encode() in event.file_at_home(self.hooks_file):
-            return None  # It came through Claude Code's settings, and comes again from our file.
-        if event.subagent and event.name in ("UserPromptSubmit", "Stop"):
-            # A subagent starts with a prompt. Only its SubagentStop can block, and not its Stop.
-            return None if event.name == "Stop" else Moment.SUBAGENT
-        return super().moment(event)
+        moment = super().moment(event)
+        if not event.subagent:
+            return moment
+        if moment is Moment.PROMPT:
+            return Moment.SUBAGENT  # A subagent starts with a prompt.
+        if moment is Moment.STOP:
+            return None  # A subagent's Stop cannot block. Its SubagentStop can.
+        return moment
 
     def is_attended(self, event: Event) -> bool:
         from uv_gate.clients import attendance
 
-        return self.name == "copilot" and attendance.of_copilot_cli()
+        return attendance.of_copilot_cli()
 
     def lines(self, event: Event, reply: Reply) -> list[Line]:
-        """It shows no `systemMessage`, but does show a line of progress."""
+        """Copilot CLI shows no `systemMessage`, but it does show a line of progress."""
         (line,) = super().lines(event, reply)
         if reply.context:
             del line["hookSpecificOutput"]
             line["additionalContext"] = reply.context
-        said = reply.for_the_user
-        return [{"type": "progress", "message": said}, line] if said else [line]
+        if reply.for_the_user:
+            return [{"type": "progress", "message": reply.for_the_user}, line]
+        return [line]
 
     def faults(self, root: Path) -> Iterator[str]:
         from uv_gate.base import files
@@ -75,29 +90,36 @@ class Copilot(Client):
 
 
 class VSCode(Copilot):
-    """It ignores matchers, and reads one JSON object. That suits Copilot's cloud agent too."""
+    """VS Code ignores matchers, and reads one JSON object. That suits Copilot's cloud agent too."""
 
-    name, title = "vscode", "VS Code"
+    name = "vscode"
+    title = "VS Code"
+    tools_by_event = {
+        "PreToolUse": ("Edit", "Write", "Read", *Client.shell_tools),
+        "PostToolUse": ("Edit", "Write"),
+    }
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:
-        is_geminis = payload["hook_event_name"] == "SessionStart" and _MARK not in os.environ
+        # Gemini CLI's SessionStart has a timestamp too.
+        is_geminis = payload["hook_event_name"] == "SessionStart" and _VARIABLE not in os.environ
         return "timestamp" in payload and "COPILOT_CLI" not in os.environ and not is_geminis
 
-    def as_claudes(self, payload: dict[str, object], home: str) -> dict[str, object]:
-        tool, given = str(payload.get("tool_name")), payload.get("tool_input")
-        if tool not in _TOOLS_OF_VS_CODE or not isinstance(given, dict):
+    def with_standard_fields(self, payload: dict[str, object], home: str) -> dict[str, object]:
+        tool = _TOOLS_OF_VS_CODE.get(str(payload.get("tool_name")))
+        given = payload.get("tool_input")
+        if not tool or not isinstance(given, dict):
             return payload
-        fields = {_FIELDS_OF_VS_CODE.get(key, key): value for key, value in given.items()}
-        if isinstance(parts := given.get("replacements"), list):
-            files = (part.get("filePath") for part in parts if isinstance(part, dict))
-            fields["command"] = "\n".join(f"*** Update File: {file}" for file in files)
-        fields = {"command": given.get("input")} | fields
-        return payload | {"tool_name": _TOOLS_OF_VS_CODE[tool], "tool_input": fields}
+        fields = {"command": given.get("input")}  # The patch of `apply_patch` is its `input`.
+        for key, value in given.items():
+            fields[_FIELDS_OF_VS_CODE.get(key, str(key))] = value
+        if isinstance(replacements := given.get("replacements"), list):
+            # A patch is the one standard field that can name several files.
+            paths = [part.get("filePath") for part in replacements if isinstance(part, dict)]
+            fields["command"] = "\n".join(f"*** Update File: {path}" for path in paths)
+        return payload | {"tool_name": tool, "tool_input": fields}
 
-    def moment(self, event: Event) -> Moment | None:
-        is_about_a_tool = self.moments.get(event.name) in (Moment.COMMAND, Moment.EDIT)
-        wanted = ("Edit", "Write", *(("Read", *self.shell_tools) * (event.name == "PreToolUse")))
-        return None if is_about_a_tool and event.tool not in wanted else super().moment(event)
+    def is_attended(self, event: Event) -> bool:
+        return False
 
     def lines(self, event: Event, reply: Reply) -> list[Line]:
         (line,) = Client.lines(self, event, reply)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from uv_gate.clients.client import Client, Line, Moment
 
 TYPE_CHECKING = False
@@ -13,13 +11,13 @@ if TYPE_CHECKING:
     from uv_gate.clients.payload import Event
     from uv_gate.clients.reply import Reply
 
-_MARK = "UV_GATE_CURSOR"
-"""Set by the entries of its own hooks file."""
-
 
 class Cursor(Client):
-    name, title, folders = "cursor", "Cursor", (".cursor/hooks.json",)
-    hooks_file, rules_file = ".cursor/hooks.json", ".agents/cursor-permissions.json"
+    name = "cursor"
+    title = "Cursor"
+    folders = (".cursor/hooks.json",)
+    hooks_file = ".cursor/hooks.json"
+    rules_file = ".agents/cursor-permissions.json"
     files = (hooks_file, rules_file)
     moments = {
         "sessionStart": Moment.START,
@@ -30,46 +28,59 @@ class Cursor(Client):
         "afterAgentResponse": Moment.RESPONSE,
         "stop": Moment.STOP,
     }
-    shell_tools, edit_tool = ("Shell",), "Write"
+    tools_by_event = {"postToolUse": ("Write", "Edit", "Delete")}
+    hooks_file_variable = "UV_GATE_CURSOR"
+    shell_tools = ("Shell",)
+    edit_tool = "Write"
     own_fields = {"cursor_version": "doctor"}
-    echoes_blocks = lets_hooks_ask = has_the_agent_tell = True
+    echoes_blocks = True
+    lets_hooks_ask = True
+    has_the_agent_tell = True
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:
         return "cursor_version" in payload
 
-    def as_claudes(self, payload: dict[str, object], home: str) -> dict[str, object]:
+    def with_standard_fields(self, payload: dict[str, object], home: str) -> dict[str, object]:
         roots = payload.get("workspace_roots")
-        known = {
+        defaults = {
             "session_id": payload.get("conversation_id"),
             "prompt_id": payload.get("generation_id"),
             "cwd": roots[0] if isinstance(roots, list) and len(roots) == 1 else home,
             "stop_hook_active": bool(payload.get("loop_count")),
             "last_assistant_message": payload.get("text"),
+            # `beforeShellExecution` names no tool, and has the command as a field of its own.
             "tool_name": "Shell",
             "tool_input": {"command": payload.get("command")},
         }
-        return known | {key: value for key, value in payload.items() if value}
+        return defaults | {key: value for key, value in payload.items() if value}
 
     def moment(self, event: Event) -> Moment | None:
-        if _MARK not in os.environ and _MARK.encode() in event.file_at_home(self.hooks_file):
-            return None  # It came through Claude Code's settings, and comes again from our file.
-        if event.name == "postToolUse" and event.tool not in ("Write", "Edit", "Delete"):
-            return None
         return None if event.was_cut_off else super().moment(event)
 
     def lines(self, event: Event, reply: Reply) -> list[Line]:
-        """Output that is not JSON would refuse the tool."""
+        """Cursor refuses a tool whose hook prints anything but JSON."""
         if event.moment is Moment.STOP:
-            telling = reply.notice and f"{self.telling}\n\n{reply.notice}"
-            return [{"followup_message": reply.block or telling}] if reply.block or telling else []
-        line: Line = {"additional_context": reply.context} if reply.context else {}
+            return self._lines_at_stop(reply)
+        line: Line = {}
+        if reply.context:
+            line["additional_context"] = reply.context
         if reply.notice:
             line["user_message"] = reply.notice
         if event.moment is Moment.PROMPT:
             line["continue"] = True
-        # Only there is a question put to the user.
-        question = reply.question if event.name == "beforeShellExecution" else ""
-        if said := reply.refusal or question:
-            decision = "deny" if reply.refusal else "ask"
-            line |= {"permission": decision, "agent_message": said, "user_message": said}
+        if reply.refusal:
+            line |= _permission("deny", reply.refusal)
+        elif reply.question and event.name == "beforeShellExecution":  # No other event can ask.
+            line |= _permission("ask", reply.question)
         return [line] if line else []
+
+    def _lines_at_stop(self, reply: Reply) -> list[Line]:
+        if reply.block:
+            return [{"followup_message": reply.block}]
+        if reply.notice:
+            return [{"followup_message": f"{self.notice_preamble}\n\n{reply.notice}"}]
+        return []
+
+
+def _permission(decision: str, reason: str) -> Line:
+    return {"permission": decision, "agent_message": reason, "user_message": reason}

@@ -16,9 +16,12 @@ if TYPE_CHECKING:
 
 
 class Gemini(Client):
-    name, title, folders = "gemini", "Gemini CLI", (".gemini/",)
+    name = "gemini"
+    title = "Gemini CLI"
+    folders = (".gemini/",)
     hooks_file = ".gemini/settings.json"
-    rules_file, policy_file = ".agents/permissions.json", ".gemini/policies/gate.toml"
+    rules_file = ".agents/permissions.json"
+    policy_file = ".gemini/policies/gate.toml"
     files = (hooks_file, policy_file, rules_file)
     switches = {("hooksConfig", "enabled"): False, ("hooksConfig", "disabled"): "uv-gate"}
     importing_file = "GEMINI.md"
@@ -30,13 +33,18 @@ class Gemini(Client):
         "AfterTool": Moment.EDIT,
         "AfterAgent": Moment.STOP,
     }
-    shell_tools, edit_tool = ("run_shell_command",), "replace"
+    shell_tools = ("run_shell_command",)
+    edit_tool = "replace"
     own_fields = {"timestamp": "now", "transcript_path": ""}
-    echoes_blocks = forgets_blocks = True
-    timeout_units_per_second, default_timeout = 1000, 60
+    echoes_blocks = True
+    forgets_blocks = True
+    timeout_units_per_second = 1000
+    default_timeout = 60
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:
-        return payload["hook_event_name"] != "SessionStart" or payload.keys() >= {*self.own_fields}
+        # SessionStart is the only one of its events whose name another client uses too.
+        is_start = payload["hook_event_name"] == "SessionStart"
+        return not is_start or all(field in payload for field in self.own_fields)
 
     def prepare(self, event: Event) -> None:
         if event.moment is not Moment.COMMAND:
@@ -48,31 +56,36 @@ class Gemini(Client):
         if reply.refusal:
             return [{"decision": "deny", "reason": reply.refusal}]
         # Without a message, the user is shown the whole reason, which is meant for the agent.
-        return super().lines(event, reply.with_notice(reply.block.partition("\n")[0]))
+        first_line, _, _ = reply.block.partition("\n")
+        return super().lines(event, reply.with_notice(first_line))
 
     def faults(self, root: Path) -> Iterator[str]:
         from uv_gate.base import files
         from uv_gate.clients import settings_files
 
         home = root / (os.environ.get("GEMINI_CLI_HOME") or root.home())
-        own = settings_files.parse(self.hooks_file, files.read(root / self.hooks_file))
-        users = settings_files.parse(
-            str(home / self.hooks_file), files.read(home / self.hooks_file)
-        )
-        if files.lookup(own, "hooksConfig", "enabled") is True:
-            users.get("hooksConfig", {}).pop("enabled", None)
-        for path, settings in ((self.hooks_file, own), (home / self.hooks_file, users)):
+        user_file = home / self.hooks_file
+        of_project = settings_files.parse(self.hooks_file, files.read(root / self.hooks_file))
+        of_user = settings_files.parse(str(user_file), files.read(user_file))
+        if files.lookup(of_project, "hooksConfig", "enabled") is True:
+            of_user.get("hooksConfig", {}).pop("enabled", None)  # The project's value wins.
+        for path, settings in ((self.hooks_file, of_project), (user_file, of_user)):
             for switch in settings_files.switched_off(self, settings):
                 yield f"{path} sets {switch}, so Gemini CLI runs no gate. Remove that."
-        named = (files.lookup(settings, "context", "fileName") for settings in (own, users))
-        read = str(next(filter(None, named), self.importing_file))
-        is_imported = self.importing_file in read and (root / self.importing_file).exists()
-        if (root / "AGENTS.md").exists() and "AGENTS.md" not in read and not is_imported:
+        context_files = str(
+            files.lookup(of_project, "context", "fileName")
+            or files.lookup(of_user, "context", "fileName")
+            or self.importing_file
+        )
+        is_imported = self.importing_file in context_files and (root / self.importing_file).exists()
+        is_read = is_imported or "AGENTS.md" in context_files
+        if (root / "AGENTS.md").exists() and not is_read:
             yield (
                 f"Gemini CLI never reads the rules. In {self.hooks_file}, add "
                 '"AGENTS.md" to the list "fileName" under "context".'
             )
-        if not {".gemini/policies", "~/.gemini/policies"} <= {*own.get("policyPaths", ())}:
+        policy_folders = set(of_project.get("policyPaths", ()))
+        if not policy_folders >= {".gemini/policies", "~/.gemini/policies"}:
             yield (
                 f"Gemini CLI drops the project's permission rules or your own. In {self.hooks_file}"
                 ', "policyPaths" must hold "~/.gemini/policies" and ".gemini/policies".'

@@ -14,33 +14,41 @@ _ASSIGNMENT = (
 def forget(project: str) -> None:
     """Take out of this process what only that file gave it. The gate's own variables stay."""
     loaded = {name for name, value in _assignments(Path(project)) if os.environ.get(name) == value}
-    for name in loaded - _exported_by_the_user() if loaded else ():
+    if not loaded:
+        return
+    for name in loaded - _exported_by_the_user():
         if not name.startswith("UV_GATE_"):
             del os.environ[name]
 
 
 def _assignments(project: Path) -> list[tuple[str, str]]:
-    """It loads the first file that it finds."""
-    folders = (project, *project.parents, Path.home())
-    for file in (folder / name for folder in folders for name in (".gemini/.env", ".env")):
-        with suppress(OSError):
-            found = re.findall(_ASSIGNMENT, file.read_text("utf-8-sig", "replace"))
-            return [
-                (name, double.replace("\\n", "\n") + single + ticked + bare.strip())
-                for name, double, single, ticked, bare in found
-            ]
+    """Return the names and values in the first `.env` file on Gemini CLI's search path."""
+    for folder in (project, *project.parents, Path.home()):
+        for file in (folder / ".gemini/.env", folder / ".env"):
+            with suppress(OSError):
+                return _parse(file.read_text("utf-8-sig", "replace"))
     return []
 
 
+def _parse(text: str) -> list[tuple[str, str]]:
+    # A value is written in one of four ways, and the groups for the other three are empty.
+    return [
+        (name, double_quoted.replace("\\n", "\n") + single_quoted + backticked + bare.strip())
+        for name, double_quoted, single_quoted, backticked, bare in re.findall(_ASSIGNMENT, text)
+    ]
+
+
 def _exported_by_the_user() -> set[str]:
-    """The names with which the client was started, say by direnv. Only Linux shows them."""
+    """Return the variables that the client was started with. Only Linux shows them."""
     names: set[str] = set()
     process = Path("/proc", str(os.getppid()))
     with suppress(OSError):  # The walk ends above the first process.
         while True:
-            if b"gemini" in b" ".join((process / "cmdline").read_bytes().split(b"\0")[:4]):
+            first_arguments = (process / "cmdline").read_bytes().split(b"\0")[:4]
+            if b"gemini" in b" ".join(first_arguments):  # The outermost such process counts.
                 entries = os.fsdecode((process / "environ").read_bytes()).split("\0")
                 names = {entry.partition("=")[0] for entry in entries}
-            parent = (process / "stat").read_bytes().rpartition(b")")[2].split()[1]
-            process = process.with_name(parent.decode())
+            _, _, fields_after_name = (process / "stat").read_bytes().rpartition(b")")
+            _state, parent_id, *_ = fields_after_name.split()
+            process = process.with_name(parent_id.decode())
     return names

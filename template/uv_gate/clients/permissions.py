@@ -6,121 +6,128 @@ wrapper or order of flags gets past them. The rules are written as in Claude Cod
 
 import json
 import os
-import re
 from collections.abc import Iterator
 
 from uv_gate.base import wildcards
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import Reply
-from uv_gate.shell.calls import Call, calls
+from uv_gate.shell.calls import Call, calls_in
 from uv_gate.shell.rules import Invocation, files_read
-from uv_gate.shell.syntax import OverLimit, Script, Unreadable
+from uv_gate.shell.syntax import UNKNOWN
 
-Rules = list[tuple[str, str]]
-"""Each has its decision: "deny", "ask" or none. Of those that name an action, the last holds."""
+
+class _Rule:
+    """A rule such as `Bash(git clean -f *)`. Of those that match an action, the last one holds."""
+
+    def __init__(self, decision: str, text: str) -> None:
+        self.text = text
+        # `:*` is Claude Code's older spelling of ` *`.
+        self.tool, _, pattern = text.replace(":*)", " *)").removesuffix(")").partition("(")
+        self.pattern = pattern.removeprefix("!")
+        self.decision = "pass" if pattern.startswith("!") else decision
+        """This is "deny", "ask", or "pass" for an exception from the rules before it."""
+
 
 _ASKS_BEFORE_RESTORE = "Bash(git restore .*)"
-_GIT_RESTORE: Rules = [
-    ("ask", "Bash(git restore *)"),
-    ("", "Bash(git restore --staged *)"),
-    ("", "Bash(git restore -S *)"),
-    ("ask", "Bash(git restore --worktree *)"),
-    ("ask", "Bash(git restore -W *)"),
+_GIT_RESTORE = [
+    _Rule("ask", "Bash(git restore *)"),
+    _Rule("pass", "Bash(git restore --staged *)"),
+    _Rule("pass", "Bash(git restore -S *)"),
+    _Rule("ask", "Bash(git restore --worktree *)"),
+    _Rule("ask", "Bash(git restore -W *)"),
 ]
-"""No list can ask before every `git restore` but let `--staged` through."""
+"""No client's list can ask before every `git restore` but let `--staged` through. These do."""
 
 
 def answer(event: Event) -> Reply | None:
     client = event.client
     try:
-        rules = _rules(event)
+        rules = _load_rules(event)
     except (ValueError, TypeError, AttributeError) as error:
-        return Reply(notice=f"Gate: no rule of {client.rules_file} holds. Mend that file: {error}")
+        return Reply(
+            notice=f"Gate: no rule of {client.rules_file} holds, because the file cannot be read. "
+            f"Fix it: {error}"
+        )
     questions = []
-    for decision, rule, call in _decisions(event, rules):
-        if decision == "deny":
-            return Reply(refusal=f"The project's permission rule {rule} denies this.")
-        if decision == "ask":
+    for rule, call in _deciding_rules(event, rules):
+        if rule.decision == "deny":
+            return Reply(
+                refusal=f"The project's permission rule {rule.text} denies this. "
+                "If the task needs it, tell the user."
+            )
+        if rule.decision == "ask":
             questions.append((rule, call))
-    if questions and client.lets_hooks_ask:
-        return Reply(question=f"The project's permission rule {questions[0][0]} asks first.")
     for rule, call in questions:
+        if client.lets_hooks_ask:
+            return Reply(question=f"The project's permission rule {rule.text} asks first.")
         if call and not _client_would_ask(event, call):
             return Reply(refusal=_how_to_ask(client.title, rule))
     return None
 
 
-def _rules(event: Event) -> Rules:
+def _load_rules(event: Event) -> list[_Rule]:
     client = event.client
-    lists = json.loads(event.file_at_home(client.rules_file).strip() or "{}").get("permissions", {})
-    asked, denied = lists.get("ask", ()), lists.get("deny", ())
+    document = json.loads(event.file_at_home(client.rules_file).strip() or "{}")
+    lists = document.get("permissions", {})
+    asked = lists.get("ask", ())
+    denied = lists.get("deny", ())
     if client.policy_file:
         if not os.path.exists(os.path.join(event.home, client.policy_file)):
             return []  # The user has removed this client's permissions.
-        # Its own rules deny the plain spellings of pip. Of the others the redirect knows better.
-        denied = [rule for rule in denied if not _installs_with_pip(rule)]
-    return [
-        *(("ask", rule) for rule in asked),
-        *(_GIT_RESTORE if _ASKS_BEFORE_RESTORE in asked else ()),
-        *(("deny", rule) for rule in denied),
-    ]
+        # The client itself denies the plain spellings of pip, and the redirect sees to the others.
+        denied = [text for text in denied if not _is_about_pip_install(text)]
+    rules = [_Rule("ask", text) for text in asked]
+    if _ASKS_BEFORE_RESTORE in asked:
+        rules += _GIT_RESTORE
+    rules += [_Rule("deny", text) for text in denied]
+    return [rule for rule in rules if rule.pattern]  # A rule on a whole tool is left to the client.
 
 
-def _installs_with_pip(rule: str) -> bool:
-    return rule.removesuffix(" install *)").rstrip("3.*ex").endswith("pip")
+def _is_about_pip_install(rule: str) -> bool:
+    """Recognise the rules for `pip`, `pip3`, `pip3.*`, `pip*` and `pip.exe`."""
+    program = rule.removesuffix(" install *)").removesuffix(".exe")
+    return program.rstrip("3.*").endswith("pip")
 
 
-def _decisions(event: Event, rules: Rules) -> Iterator[tuple[str, str, Call | None]]:
-    """For each thing that the tool would do, the rule that holds, and the call if it is one."""
-    started = _calls(event)
-    for call in started:
+def _deciding_rules(event: Event, rules: list[_Rule]) -> Iterator[tuple[_Rule, Call | None]]:
+    """Yield the rule that holds for each call and each file. A call's rule comes with the call."""
+    calls = calls_in(event.command, event.dialect)
+    for call in calls:
         invocation = Invocation(call)
-        named = [each for each in _of("Bash", rules) if invocation.matches(each[2])]
-        yield from ((decision, rule, call) for decision, rule, _ in named[-1:])
-    for tool, path in _files(event, started):
-        named = [each for each in _of(tool, rules) if wildcards.covers(each[2], path)]
-        yield from ((decision, rule, None) for decision, rule, _ in named[-1:])
+        for rule in reversed(rules):
+            if rule.tool == "Bash" and invocation.matches(rule.pattern):
+                yield rule, call
+                break
+    for tool, path in _touched_files(event, calls):
+        for rule in reversed(rules):
+            if rule.tool == tool and wildcards.covers(rule.pattern, path):
+                yield rule, None
+                break
 
 
-def _of(tool: str, rules: Rules) -> Iterator[tuple[str, str, str]]:
-    """The rules for one tool, each with its pattern.
-
-    `:*` is Claude Code's older ` *`, and `!` makes an exception from the rules before it.
-    """
-    for decision, rule in rules:
-        if rule.startswith(f"{tool}("):
-            pattern = rule.replace(":*)", " *)")[len(tool) + 1 : -1]
-            yield "" if pattern.startswith("!") else decision, rule, pattern.removeprefix("!")
-
-
-def _calls(event: Event) -> list[Call]:
-    try:
-        return calls(Script(event.command, event.dialect))
-    except (Unreadable, OverLimit, RecursionError):
-        return []
-
-
-def _files(event: Event, started: list[Call]) -> Iterator[tuple[str, str]]:
-    """Each file that the tool would "Read" or "Edit", by its path from the root."""
-    tool, root = "Read", event.home
+def _touched_files(event: Event, calls: list[Call]) -> Iterator[tuple[str, str]]:
+    """Yield "Read" or "Edit" for each file that the tool touches, with its path from the root."""
+    tool = "Read"
+    root = event.home
     if event.command:
-        names = [name for call in started for name in files_read(call)]
+        names = [name for call in calls for name in files_read(call)]
     elif event.tool == "Grep":
         names = event.searched
     else:
         from uv_gate.base.roots import find_root
 
-        names, root = event.edited, str(find_root(event.cwd, event.home))
         tool = "Read" if event.tool == "Read" else "Edit"
+        root = str(find_root(event.cwd, event.home))
+        names = event.edited
     for name in names:
-        for each in _expanded(event.cwd, name.replace("\\", "/")):
+        for file in _expand_glob(event.cwd, name):
             # A secret may be a link, and another name may be a link to a secret.
-            for place in (os.path.abspath(each), os.path.realpath(each)):
-                yield tool, place.removeprefix(root + os.sep).replace(os.sep, "/")
+            for path in (os.path.abspath(file), os.path.realpath(file)):
+                yield tool, path.removeprefix(root + os.sep).replace(os.sep, "/")
 
 
-def _expanded(folder: str, name: str) -> list[str]:
-    name = name.replace("\0", "")  # It stands for text that only the shell knows.
+def _expand_glob(folder: str, name: str) -> list[str]:
+    name = name.replace("\\", "/").replace(UNKNOWN, "")
     if "*" not in name:
         return [os.path.join(folder, name)]
     if "." not in os.path.basename(name):
@@ -133,17 +140,22 @@ def _expanded(folder: str, name: str) -> list[str]:
 def _client_would_ask(event: Event, call: Call) -> bool:
     from uv_gate.clients import rule_files
 
-    path, command = event.client.policy_file, call.command
-    written = command.script.text[command.start : command.end].strip()
-    own = rule_files.read(path, event.file_at_home(path))
-    return any(rule.decision == "ask" and rule.names(written) for rule in own)
+    path = event.client.policy_file
+    clients_rules = rule_files.read(path, event.file_at_home(path))
+    command = call.command.raw.strip()
+    return any(rule.decision == "ask" and rule.matches(command) for rule in clients_rules)
 
 
-def _how_to_ask(title: str, rule: str) -> str:
-    """Such a client runs a command about which a hook asks, or waits for ever."""
-    start = re.split(r"[*)]", rule.removeprefix("Bash("))[0].strip()
-    plainly = f"Write it plainly, as `{start}` with its options first, or have" if start else "Have"
+def _how_to_ask(client_title: str, rule: _Rule) -> str:
+    """Word the refusal for a client that would ignore a hook's question, or wait for ever."""
+    cause = (
+        f"The project's permission rule {rule.text} needs the user's confirmation, and "
+        f"{client_title} would not ask about this spelling."
+    )
+    plain_start, _, _ = rule.pattern.partition("*")
+    if not plain_start.strip():
+        return f"{cause} Have the user run it."
     return (
-        f"The project's permission rule {rule} needs the user's confirmation, and {title} would "
-        f"not ask about this spelling. {plainly} the user run it."
+        f"{cause} Write it plainly, as `{plain_start.strip()}` with its options first, "
+        "or have the user run it."
     )

@@ -2,7 +2,10 @@
 
 
 class Reply:
-    """With no text at all, it is silence. A plain class, since it loads before every command."""
+    """A reply with no text at all is silence.
+
+    This is no dataclass, because importing `dataclasses` would slow every shell command.
+    """
 
     def __init__(
         self,
@@ -15,26 +18,33 @@ class Reply:
         receipt: str = "",
     ) -> None:
         self.block = block
-        """Why the agent may not stop, or why a change to the settings is held."""
+        """This says why the agent may not stop, or why a change to the settings is held back."""
         self.refusal = refusal
-        """Why a tool may not run."""
+        """This says why a tool may not run."""
         self.question = question
-        """Why the user is asked before a tool runs."""
+        """This says why the user is asked before a tool runs."""
         self.context = context
-        """For the agent."""
+        """The agent reads this."""
         self.notice = notice
-        """For the user."""
+        """The user reads this."""
         self.receipt = receipt
+        """This tells the user what was checked."""
 
     @property
     def for_the_user(self) -> str:
-        return "\n".join(filter(None, [self.notice, self.receipt]))
+        return _join_lines(self.notice, self.receipt)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
     def with_notice(self, text: str) -> "Reply":
-        return Reply(**vars(self) | {"notice": "\n".join(filter(None, [self.notice, text]))})
+        """Return a copy with `text` added to its notice."""
+        fields = vars(self) | {"notice": _join_lines(self.notice, text)}
+        return Reply(**fields)
+
+
+def _join_lines(*texts: str) -> str:
+    return "\n".join(text for text in texts if text)
 
 
 SILENCE = Reply()

@@ -1,4 +1,4 @@
-"""The permission rules in a client's own file, in any of the three formats."""
+"""Read the permission rules in a client's own file, in any of the three formats."""
 
 import ast
 import itertools
@@ -17,14 +17,15 @@ _DECISIONS = {"prompt": "ask", "ask_user": "ask", "forbidden": "deny"}
 
 class Rule(NamedTuple):
     decision: str
-    """One of allow, ask and deny."""
+    """The decision is "allow", "ask" or "deny"."""
     text: str
     regex: str = ""
-    """Of the commands that it names, as the JSON string that Gemini CLI matches."""
+    """This matches a command as Gemini CLI sees it: as JSON, after the opening quote."""
 
-    def names(self, command: str) -> bool:
+    def matches(self, command: str) -> bool:
+        as_json = json.dumps(command).removeprefix('"')
         with suppress(re.error):
-            return bool(self.regex and re.match(self.regex, json.dumps(command)[1:]))
+            return self.regex != "" and re.match(self.regex, as_json) is not None
         return False
 
 
@@ -46,13 +47,14 @@ def _of_claude(document: dict[str, Any]) -> Iterator[Rule]:
 
 def _of_gemini(document: dict[str, Any]) -> Iterator[Rule]:
     for rule in map(dict, document.get("rule", ())):
-        decision, regex = str(rule.get("decision")), rule.get("commandRegex", "")
+        decision = str(rule.get("decision"))
+        regex = rule.get("commandRegex", "")
         subject = regex or rule.get("commandPrefix") or rule.get("argsPattern")
         yield Rule(_DECISIONS.get(decision, decision), str(subject or rule.get("toolName")), regex)
 
 
 def _of_codex(content: bytes) -> Iterator[Rule]:
-    """Its language is a subset of Python. A list in a pattern holds alternatives."""
+    """Codex's rules are written in a subset of Python. A list in a pattern holds alternatives."""
     for call in (node for node in ast.walk(ast.parse(content)) if isinstance(node, ast.Call)):
         given = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
         decision = given.get("decision", "allow")

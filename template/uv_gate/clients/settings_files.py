@@ -1,8 +1,8 @@
-"""The gate's entries in a client's settings: find them, and merge new ones in."""
+"""Find the gate's entries in a client's settings, and merge new ones in."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -11,11 +11,13 @@ from uv_gate.base.errors import BrokenConfigError
 from uv_gate.clients.client import Client
 from uv_gate.clients.payload import Event
 
+Settings = dict[str, Any]
+
 _LAUNCHER = r"(?s)(?=.*\.agents).*gate\.(hook|sh|ps1)"
 _UV_CHECK = "alias.gate-needs-uv="
-"""Marks the hooks that tell the user if the launcher cannot start."""
+"""This text marks the hooks that tell the user if the launcher cannot start."""
 _WAKER = "alias.gate-wake="
-"""Marks the hook that wakes the agent after its turn."""
+"""This text marks the hook that wakes the agent after its turn."""
 _STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'
 
 
@@ -27,15 +29,15 @@ class Hook(NamedTuple):
     """The client does not wait for such a hook, so it cannot block."""
     variables: dict[str, str]
     timeout: float
-    """Seconds; 0 when the entry holds no such number."""
+    """The timeout is in seconds. It is 0 if the entry's is not a positive number."""
 
     @property
     def starts_the_gate(self) -> bool:
         return _UV_CHECK not in self.command and _WAKER not in self.command
 
 
-def parse(path: str, content: bytes) -> dict[str, Any]:
-    """Empty for a file that is neither JSON nor TOML."""
+def parse(path: str, content: bytes) -> Settings:
+    """Parse a JSON or TOML file. Any other file has no settings."""
     if path.endswith(".toml"):
         return files.parse_toml(path, content)
     if ".gemini" in path:  # Only Gemini CLI allows comments.
@@ -47,121 +49,161 @@ def without_comments(text: str) -> str:
     return re.sub(_STRING_OR_COMMENT, r"\1", text)
 
 
-def hooks_of_the_gate(settings: dict[str, Any], client: Client) -> Iterator[Hook]:
-    for event, groups in _object(settings.get("hooks")).items():
-        for group in map(_object, _array(groups)):
-            for hook in filter(_is_ours, _array(group.get("hooks", [group]))):
-                units = client.timeout_units_per_second
-                timeout = hook.get(client.timeout_key, client.default_timeout * units)
-                seconds = timeout / units if isinstance(timeout, int | float) and timeout > 0 else 0
-                matcher, variables = str(group.get("matcher") or ""), _object(hook.get("env"))
-                yield Hook(
-                    event, matcher, hook["command"], bool(hook.get("async")), variables, seconds
-                )
+def hooks_of_the_gate(settings: Settings, client: Client) -> Iterator[Hook]:
+    for event, group, handler in _all_handlers(settings):
+        if _is_the_gates(handler):
+            yield Hook(
+                event=event,
+                matcher=str(group.get("matcher") or ""),
+                command=handler["command"],
+                is_async=bool(handler.get("async")),
+                variables=_as_object(handler.get("env")),
+                timeout=_timeout_in_seconds(handler, client),
+            )
+
+
+def other_hooks(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Yield the event and the command of each hook that is the user's own."""
+    for event, _, handler in _all_handlers(settings):
+        if not _is_the_gates(handler):
+            command = handler.get("command") or handler.get("bash", "")
+            yield event, " ".join(map(str, [command, *_as_array(handler.get("args"))]))
 
 
 def seconds_for(event: Event) -> float:
-    """After which the client ends the gate's hook for this event; 0 if that is not known."""
+    """Return the time after which the client ends the gate's hook, or 0 if that is not known."""
     path = event.client.hooks_file
     with suppress(BrokenConfigError):
         hooks = hooks_of_the_gate(parse(path, event.file_at_home(path)), event.client)
-        own = [hook for hook in hooks if hook.event == event.name and hook.starts_the_gate]
-        return max((hook.timeout for hook in own), default=0)
+        timeouts = [hook.timeout for hook in _for_event(hooks, event.name) if hook.starts_the_gate]
+        return max(timeouts, default=0)
     return 0
 
 
-def other_hooks(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """The event and the command of each hook that is the user's own."""
-    for event, groups in _object(settings.get("hooks")).items():
-        for group in map(_object, _array(groups)):
-            for hook in map(_object, _array(group.get("hooks", [group]))):
-                if not _is_ours(hook):
-                    words = [hook.get("command") or hook.get("bash", ""), *_array(hook.get("args"))]
-                    yield event, " ".join(map(str, words))
+def switched_off(client: Client, settings: Settings) -> list[str]:
+    """Describe each setting that turns the gate off, as in "`disableAllHooks` to true"."""
+    descriptions = []
+    for keys, off in client.switches.items():
+        value = files.lookup(settings, *keys)
+        if value == off or off in _as_array(value):
+            descriptions.append(f"`{'.'.join(keys)}` to {json.dumps(value)}")
+    return descriptions
 
 
-def switched_off(client: Client, settings: dict[str, Any]) -> list[str]:
-    """Each setting that turns the gate off, with its value."""
-    values = {keys: files.lookup(settings, *keys) for keys in client.switches}
-    return [
-        f"`{'.'.join(keys)}` to {json.dumps(values[keys])}"
-        for keys, off in client.switches.items()
-        if values[keys] == off or off in _array(values[keys])
-    ]
-
-
-def merge(client: Client, own: dict[str, Any], new: dict[str, Any], old: dict[str, Any]) -> None:
-    """Bring what changed from `old` to `new` into the user's settings, and leave the rest."""
+def merge(client: Client, own: Settings, new: Settings, old: Settings) -> None:
+    """Bring what the template changed from `old` to `new` into the user's `own` settings."""
     _merge_values(own, _without_hooks(new), _without_hooks(old))
-    present, wanted, earlier = (list(hooks_of_the_gate(side, client)) for side in (own, new, old))
+    present = list(hooks_of_the_gate(own, client))
+    wanted = list(hooks_of_the_gate(new, client))
+    earlier = list(hooks_of_the_gate(old, client))
     for event in dict.fromkeys(hook.event for hook in wanted + present):
-        have, want, had = ([h for h in s if h.event == event] for s in (present, wanted, earlier))
-        stays = _may_stay(have, want, had)
-        if stays and len(have) == len(want):
+        present_here = _for_event(present, event)
+        wanted_here = _for_event(wanted, event)
+        may_stay = _may_stay(present_here, wanted_here, _for_event(earlier, event))
+        if may_stay and len(present_here) == len(wanted_here):
             continue
-        hooks = _typed(own, "hooks", {})
-        groups = _typed(hooks, event, [])
-        new_groups = _object(new.get("hooks")).get(event, [])
-        if stays:
-            groups += new_groups[len(have) :]
+        groups = _container(_container(own, "hooks", dict), event, list)
+        new_groups = _as_object(new.get("hooks")).get(event, [])
+        if may_stay:
+            # The template gives each hook a group of its own, so these are the missing ones.
+            groups += new_groups[len(present_here) :]
         else:
-            _remove_ours(groups)
+            _remove_the_gates(groups)
             groups += new_groups
         if not groups:
-            del hooks[event]
+            del own["hooks"][event]
 
 
-def _without_hooks(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key != "hooks"}
+def _all_handlers(settings: Settings) -> Iterator[tuple[str, Settings, Settings]]:
+    """Yield each hook's event, the group that has its matcher, and its own entry."""
+    for event, groups in _as_object(settings.get("hooks")).items():
+        for group in _as_array(groups):
+            for handler in _handlers_in(group):
+                yield event, _as_object(group), _as_object(handler)
 
 
-def _may_stay(have: list[Hook], want: list[Hook], had: list[Hook]) -> bool:
-    """An entry that is still ours stays in its place, where Codex has it approved.
+def _handlers_in(group: object) -> list[Any]:
+    """Copilot CLI and Cursor have no groups, so there each entry stands for itself."""
+    return _as_array(_as_object(group).get("hooks", [group]))
 
-    It also keeps a timeout that the user has raised.
+
+def _is_the_gates(handler: object) -> bool:
+    command = str(files.lookup(handler, "command"))
+    return re.match(_LAUNCHER, command) is not None or _UV_CHECK in command
+
+
+def _timeout_in_seconds(handler: Settings, client: Client) -> float:
+    units_per_second = client.timeout_units_per_second
+    timeout = handler.get(client.timeout_key, client.default_timeout * units_per_second)
+    if not isinstance(timeout, int | float):
+        return 0
+    return max(timeout / units_per_second, 0)
+
+
+def _for_event(hooks: Iterable[Hook], event: str) -> list[Hook]:
+    return [hook for hook in hooks if hook.event == event]
+
+
+def _may_stay(present: list[Hook], wanted: list[Hook], earlier: list[Hook]) -> bool:
+    """Return whether an event's present hooks are the first of those that are wanted.
+
+    Such hooks stay in their place, where Codex has them approved. They also keep a timeout that
+    the user has raised, unless the template has changed them since the `earlier` merge.
     """
-    kept = want[: len(have)]
-    is_current = [hook[:-1] for hook in have] == [hook[:-1] for hook in kept]
-    return have == kept or (is_current and had in ([], kept, want))
+    counterparts = wanted[: len(present)]
+    if present == counterparts:
+        return True
+    differ_only_in_timeout = _without_timeouts(present) == _without_timeouts(counterparts)
+    return differ_only_in_timeout and earlier in ([], counterparts, wanted)
 
 
-def _remove_ours(groups: list[Any]) -> None:
+def _without_timeouts(hooks: list[Hook]) -> list[Hook]:
+    return [hook._replace(timeout=0) for hook in hooks]
+
+
+def _remove_the_gates(groups: list[Any]) -> None:
+    """Remove the gate's hooks from these groups, and each group that is left empty by that."""
     for group in list(groups):
-        handlers = _array(_object(group).get("hooks", [group]))
-        if any(map(_is_ours, handlers)):
-            handlers[:] = [handler for handler in handlers if not _is_ours(handler)]
+        handlers = _handlers_in(group)
+        if any(map(_is_the_gates, handlers)):
+            handlers[:] = [handler for handler in handlers if not _is_the_gates(handler)]
             if not handlers:
                 groups.remove(group)
 
 
-def _merge_values(own: dict[str, Any], new: dict[str, Any], old: dict[str, Any]) -> None:
-    for key, sample in (old | new).items():
-        if new.get(key) == old.get(key) or (key not in new and key not in own):
+def _without_hooks(settings: Settings) -> Settings:
+    return {key: value for key, value in settings.items() if key != "hooks"}
+
+
+def _merge_values(own: Settings, new: Settings, old: Settings) -> None:
+    for key, value in (old | new).items():
+        is_unchanged = new.get(key) == old.get(key)
+        if is_unchanged or (key not in new and key not in own):
             continue
-        if isinstance(sample, dict):
-            _merge_values(_typed(own, key, {}), new.get(key, {}), old.get(key, {}))
-        elif isinstance(sample, list):
-            items, wanted, earlier = _typed(own, key, []), new.get(key, []), old.get(key, [])
-            items[:] = [item for item in items if item in wanted or item not in earlier]
-            items += [item for item in wanted if item not in items and item not in earlier]
-        elif key in new:
-            own.setdefault(key, sample)
+        if isinstance(value, dict):
+            _merge_values(_container(own, key, dict), new.get(key, {}), old.get(key, {}))
+        elif isinstance(value, list):
+            _merge_list(_container(own, key, list), new.get(key, []), old.get(key, []))
+        else:
+            own.setdefault(key, value)  # A value of the user's own stays.
 
 
-def _typed(settings: dict[str, Any], key: str, empty: Any) -> Any:
-    if not isinstance(settings.setdefault(key, empty), type(empty)):
-        raise TypeError(f'"{key}" must be a JSON {"list" if empty == [] else "object"}')
+def _merge_list(own: list[Any], new: list[Any], old: list[Any]) -> None:
+    """Drop the items that the template dropped, and append those that it added."""
+    own[:] = [item for item in own if item in new or item not in old]
+    own += [item for item in new if item not in own and item not in old]
+
+
+def _container(settings: Settings, key: str, kind: type) -> Any:
+    """Return the dict or list under `key`, after adding an empty one if there is none."""
+    if not isinstance(settings.setdefault(key, kind()), kind):
+        raise TypeError(f'"{key}" must be a JSON {"list" if kind is list else "object"}')
     return settings[key]
 
 
-def _is_ours(hook: object) -> bool:
-    command = str(files.lookup(hook, "command"))
-    return bool(re.match(_LAUNCHER, command)) or _UV_CHECK in command
-
-
-def _object(value: object) -> dict[str, Any]:
+def _as_object(value: object) -> Settings:
     return value if isinstance(value, dict) else {}
 
 
-def _array(value: object) -> list[Any]:
+def _as_array(value: object) -> list[Any]:
     return value if isinstance(value, list) else []

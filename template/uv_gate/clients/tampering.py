@@ -1,4 +1,4 @@
-"""What a change did to the gate's hooks, and to the permission rules, in a client's files."""
+"""Find what a change to a client's files did to the gate's hooks and the permission rules."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -8,71 +8,88 @@ from uv_gate.clients import rule_files, settings_files
 from uv_gate.clients.client import Client
 
 Reader = Callable[[str], bytes]
+"""A reader returns the content that a path has on one side of the change."""
 
 
 class Loss(NamedTuple):
     path: str
     hooks: list[str]
-    """The events whose hook was removed or changed."""
+    """The hooks of these events were removed or changed."""
     switches: list[str]
+    """These new settings turn the gate off."""
 
 
 class Loosening(NamedTuple):
     path: str
     lost: list[str]
-    """The rules that denied or asked."""
+    """These rules denied or asked, and are gone."""
     allowed: list[str]
 
 
+class _HookIdentity(NamedTuple):
+    """A hook must keep these, or it is no longer the gate's hook."""
+
+    event: str
+    matcher: str
+    command: str
+    is_async: bool
+
+
 def losses(client: Client, before: Reader, after: Reader) -> Iterator[Loss]:
-    """Whatever stops a hook. A client adds up its files, so a hook may move between them."""
-    standing = {hook for path in client.files for hook in _hooks(client, path, after(path))}
+    """Yield whatever stops a hook. A client adds up its files, so a hook may move between them."""
+    remaining = {hook for path in client.files for hook in _hooks(client, path, after)}
     for path in client.files:
-        old, new = before(path), after(path)
-        gone = sorted({hook[0] for hook in _hooks(client, path, old) - standing})
-        were, are = (settings_files.switched_off(client, _document(path, c)) for c in (old, new))
-        switches = [switch for switch in are if switch not in were]
-        if gone or switches:
-            yield Loss(path, gone, switches)
+        lost_events = {hook.event for hook in _hooks(client, path, before) - remaining}
+        old_switches = settings_files.switched_off(client, _settings(path, before))
+        switches = settings_files.switched_off(client, _settings(path, after))
+        new_switches = [switch for switch in switches if switch not in old_switches]
+        if lost_events or new_switches:
+            yield Loss(path, sorted(lost_events), new_switches)
 
 
 def loosenings(client: Client, before: Reader, after: Reader) -> Iterator[Loosening]:
-    were = {path: _rules(path, before(path)) for path in client.files}
-    are = {path: _rules(path, after(path)) for path in client.files}
     # A rule may move to another of the client's files, or go from asking to denying.
-    standing = {rule for rules in are.values() for rule in rules}
-    standing |= {("ask", text) for kind, text in standing if kind == "deny"}
+    remaining = {rule for path in client.files for rule in _rules(path, after)}
+    remaining |= {("ask", text) for decision, text in remaining if decision == "deny"}
     for path in client.files:
+        old_rules = _rules(path, before)
         lost = [
-            f"{kind} rule {text}"
-            for kind, text in were[path]
-            if kind != "allow" and (kind, text) not in standing
+            f"{decision} rule {text}"
+            for decision, text in old_rules
+            if decision != "allow" and (decision, text) not in remaining
         ]
         allowed = [
-            text for kind, text in are[path] if kind == "allow" and (kind, text) not in were[path]
+            text
+            for decision, text in _rules(path, after)
+            if decision == "allow" and (decision, text) not in old_rules
         ]
         if ".local." in path:
             # The client notes there each command that the user has allowed for good.
-            allowed = [text for text in allowed if "(" not in text or text.endswith("(*)")]
+            allowed = [text for text in allowed if _allows_a_whole_tool(text)]
         if lost or allowed:
             yield Loosening(path, lost, allowed)
 
 
-def _hooks(client: Client, path: str, content: bytes) -> set[tuple[str, str, str, bool]]:
-    """Each of the gate's: its event, and all else that must stay the same."""
-    hooks = settings_files.hooks_of_the_gate(_document(path, content), client)
-    return {(hook.event, hook.matcher, hook.command, hook.is_async) for hook in hooks}
+def _allows_a_whole_tool(rule: str) -> bool:
+    return "(" not in rule or rule.endswith("(*)")
 
 
-def _rules(path: str, content: bytes) -> list[tuple[str, str]]:
-    """Gemini CLI loads its rules only from the folders in `policyPaths`."""
-    folders = _document(path, content).get("policyPaths") or ()
-    rules = [(rule.decision, rule.text) for rule in rule_files.read(path, content)]
-    return [*rules, *(("deny", f"folder {folder}") for folder in folders)]
+def _hooks(client: Client, path: str, read: Reader) -> set[_HookIdentity]:
+    hooks = settings_files.hooks_of_the_gate(_settings(path, read), client)
+    return {_HookIdentity(hook.event, hook.matcher, hook.command, hook.is_async) for hook in hooks}
 
 
-def _document(path: str, content: bytes) -> dict[str, Any]:
+def _rules(path: str, read: Reader) -> list[tuple[str, str]]:
+    """Return the decision and the text of each rule in the file."""
+    rules = [(rule.decision, rule.text) for rule in rule_files.read(path, read(path))]
+    # Gemini CLI loads its rules only from these folders, so each counts as a rule.
+    folders = _settings(path, read).get("policyPaths") or ()
+    return rules + [("deny", f"folder {folder}") for folder in folders]
+
+
+def _settings(path: str, read: Reader) -> dict[str, Any]:
     """A file that does not parse gives the client no hooks either."""
+    content = read(path)
     try:
         return settings_files.parse(path, content)
     except BrokenConfigError:
