@@ -1,4 +1,4 @@
-"""Copies of discarded work, apart from the snapshots so that they outlast them."""
+"""Keep copies of discarded work. They lie apart from the snapshots, so as to outlast those."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,71 +17,86 @@ class Copy(NamedTuple):
     time: float
     mode: int = 0
     why_not: str = ""
-    """Why there is no content to bring back."""
+    """If there is no content to bring back, this says why."""
 
     @property
     def loss(self) -> str:
-        """Names the files that were lost together."""
+        """Return the id that the files which were lost together share."""
         return digest(self.time)[:6]
 
 
 _COPIES = Slot(DISCARDED, Copy, version=1)
-"""Unlike other state, these must stay readable in every later release."""
+"""Unlike other state, these records must stay readable in every later release."""
 
 
-def _content(store: Store, copy: Copy) -> Path:
+def _content_file(store: Store, copy: Copy) -> Path:
     return _COPIES.file(store, copy.path, copy.time).with_suffix("")
 
 
 def read_from(repository: Repository, prompt: Snapshot, lost: list[Work]) -> dict[Copy, bytes]:
-    """The exact bytes and mode that these files had at the prompt."""
+    """Return a copy of each lost file, with the exact bytes and mode that it had at the prompt."""
     originals = ORIGINALS.read(repository.store, prompt.originals) or {}
-    checked_out = _checked_out(repository, [w for w in lost if w.stash and not _why_not(w)])
-    blobs, copies = {}, {}
+    stashed = [work for work in lost if work.stash and not _why_not(work)]
+    checked_out = _checked_out(repository, stashed)
+    contents: dict[Copy, bytes] = {}
+    blobs: dict[Copy, str] = {}
     for work in lost:
-        path, words = work.path, work.entry.split()
-        # Each stash is a loss of its own, a little older than that of the files.
-        age = prompt.stashes.index(work.stash) + 1 if work.stash else 0
-        time = prompt.time - age / 1000
+        time = _time_of_loss(prompt, work)
         if why_not := _why_not(work):
-            copies[Copy(path, time, why_not=why_not)] = b""
-        elif work.stash:
-            copies[Copy(path, time, int(words[0], 8))] = checked_out.get(
-                (work.stash, path), work.content
-            )
+            contents[Copy(work.path, time, why_not=why_not)] = b""
+            continue
+        octal_mode, _, blob = work.entry.split()
+        mode = int(octal_mode, 8)
+        if work.stash:
+            content = checked_out.get((work.stash, work.path), work.content)
+            contents[Copy(work.path, time, mode)] = content
         else:
-            blob, mode = originals.get(path) or (words[2], int(words[0], 8))
-            blobs[Copy(path, time, mode)] = blob
-    return copies | dict(zip(blobs, repository.objects([*blobs.values()]), strict=True))
+            blob, mode = originals.get(work.path) or (blob, mode)
+            blobs[Copy(work.path, time, mode)] = blob
+    contents.update(zip(blobs, repository.objects(list(blobs.values())), strict=True))
+    return contents
+
+
+def _time_of_loss(prompt: Snapshot, work: Work) -> float:
+    """Each stash is a loss of its own, so it is dated a few milliseconds before the files."""
+    if not work.stash:
+        return prompt.time
+    return prompt.time - (prompt.stashes.index(work.stash) + 1) / 1000
 
 
 def _why_not(work: Work) -> str:
-    if Path(work.path).name == ".env" and not work.entry.startswith("120000 "):
-        way = f"; try `git stash apply {work.stash}`" if work.stash else ""
-        return f"never copied, since it holds secrets{way}"
+    """Return why the work cannot be brought back, or "" if it can."""
+    is_link = work.entry.startswith("120000 ")
+    if Path(work.path).name == ".env" and not is_link:
+        hint = f"; try `git stash apply {work.stash}`" if work.stash else ""
+        return f"never copied, since it holds secrets{hint}"
     if " blob " in work.entry:
         return ""
     return "too big for the snapshot" if "@" in work.entry else "a repository of its own"
 
 
 def _checked_out(repository: Repository, stashed: list[Work]) -> dict[tuple[str, str], bytes]:
-    """A stash holds a file as git would commit it: filtered, and perhaps with other line ends."""
+    """Return the bytes that a checkout would give each regular file, by its stash and path.
+
+    A stash holds a file as git would commit it: filtered, and perhaps with other line ends.
+    """
     contents = {}
     for stash in {work.stash for work in stashed}:
-        own = [work for work in stashed if work.stash == stash and work.entry.startswith("100")]
-        entries = join([f"{work.entry}\t{repository.prefix}{work.path}" for work in own])
+        regular = [work for work in stashed if work.stash == stash and work.entry.startswith("100")]
+        entries = join([f"{work.entry}\t{repository.prefix}{work.path}" for work in regular])
         with suppress(GitError, OSError), repository.store.scratch() as scratch:
-            index, top = scratch / "index", scratch / "files"
+            index = scratch / "index"
+            top = scratch / "files"
             repository.run("update-index", "-z", "--index-info", stdin=entries, index=index)
             repository.run("checkout-index", "--all", f"--prefix={top.as_posix()}/", index=index)
-            for work in own:
+            for work in regular:
                 contents[stash, work.path] = (top / repository.prefix / work.path).read_bytes()
     return contents
 
 
 def keep(store: Store, copy: Copy, content: bytes) -> Copy:
     try:
-        files.write(_content(store, copy), content)
+        files.write(_content_file(store, copy), content)
     except OSError as error:
         return copy._replace(why_not=f"not saved: {error.strerror}")
     _COPIES.write(store, copy, copy.path, copy.time)
@@ -89,16 +104,17 @@ def keep(store: Store, copy: Copy, content: bytes) -> Copy:
 
 
 def keep_file(store: Store, copy: Copy, file: Path) -> None:
-    """As `keep`, for a file in the store's scratch folder, which may be large."""
+    """Keep a file that is already in the store. It may be large, so it is moved and not read."""
     _COPIES.write(store, copy, copy.path, copy.time)
-    file.replace(_content(store, copy))
+    file.replace(_content_file(store, copy))
 
 
 def everything(store: Store) -> list[tuple[Copy, Path]]:
-    """Each copy with the file of its content, oldest first. A sandbox may have moved the store."""
+    """Return each copy with the file that has its content, oldest first."""
     found = {}
-    for place in (store, store.usual):
+    for place in (store, store.usual):  # A sandbox may have moved the store.
         for copy in _COPIES.values(place):
-            if _content(place, copy).is_file():
-                found[copy] = _content(place, copy)
-    return sorted(found.items(), key=lambda each: (each[0].time, each[0].path))
+            if _content_file(place, copy).is_file():
+                found[copy] = _content_file(place, copy)
+    oldest_first = sorted(found, key=lambda copy: (copy.time, copy.path))
+    return [(copy, found[copy]) for copy in oldest_first]
