@@ -5,7 +5,10 @@ from uv_gate.base.wording import some
 
 
 def folded(findings: list[Finding]) -> list[tuple[Finding, int]]:
-    """Each with the number that it stands for. Equal assertions may well have unlike causes."""
+    """Return the findings to show, each with the number of findings that it stands for.
+
+    Equal assertions stay apart, since they may well have unlike causes.
+    """
     by_cause: dict[object, list[Finding]] = {}
     for index, finding in enumerate(findings):
         is_error = finding.check == "tests" and not finding.message.lower().startswith("assert")

@@ -28,7 +28,7 @@ def is_crlf(content: bytes) -> bool:
 
 
 def encode_like(original: bytes, text: str) -> bytes:
-    """LF text, with the line ends and the BOM that the user's file had."""
+    """Encode text that has LF line ends with the line ends and the BOM of the user's file."""
     saved = text.replace("\n", "\r\n") if is_crlf(original) else text
     return saved.encode("utf-8-sig" if original.startswith(BOM_UTF8) else "utf-8")
 
@@ -53,18 +53,18 @@ def parse_json(name: str, content: bytes) -> dict[str, Any]:
 
 
 def read(path: Path) -> bytes:
-    """The file's content; empty when there is no such file."""
+    """Return the file's content, or b"" if there is no such file."""
     return path.read_bytes() if path.is_file() else b""
 
 
 def read_text(path: Path) -> str:
-    """For a file that is only searched. PowerShell's `pip freeze >` writes UTF-16."""
+    """Read a file that is only searched, in any UTF: PowerShell's `pip freeze >` writes UTF-16."""
     content = read(path)
     return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "replace").read()
 
 
 def read_ini(path: Path) -> dict[str, dict[str, str]]:
-    """As much as parses. The tool that owns the file reports the rest."""
+    """Return as much of the file as parses. The tool that owns it reports the rest."""
     import configparser
 
     parser = configparser.RawConfigParser(strict=False)
@@ -74,14 +74,14 @@ def read_ini(path: Path) -> dict[str, dict[str, str]]:
 
 
 def lookup(document: Any, *keys: str) -> Any:
-    """A nested value, or None where the document has another shape."""
+    """Return a nested value, or None where the document has another shape."""
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     return document
 
 
 def read_json_lines(path: Path) -> list[Any]:
-    """A line that a full disk cut short is left out."""
+    """Return the value on each line, leaving out a line that a full disk has cut short."""
     found = []
     for line in read(path).splitlines():
         with contextlib.suppress(ValueError):
@@ -104,22 +104,23 @@ def write_json(path: Path, document: object) -> None:
 
 
 def write(path: Path, content: bytes) -> None:
-    """The file keeps its owner, its mode and its links. If the write fails, it keeps its text."""
+    """Write a file. It keeps its owner, mode and links, and its old text if the write fails."""
     path = path.resolve()
     _make_folder(path.parent)
     before = path.stat() if path.exists() else None
-    if (before and before.st_nlink > 1) or not _replace(path, content, before):
+    has_hard_links = before is not None and before.st_nlink > 1
+    if has_hard_links or not _replace(path, content, before):
         _overwrite(path, content)
 
 
 def write_inside(root: Path, path: Path, content: bytes) -> None:
-    """As `write`, for a file of the project at `root`."""
+    """Write a file of the project at `root`, unless a link leads out of that."""
     refuse_if_outside(root, path)
     write(path, content)
 
 
 def refuse_if_outside(root: Path, path: Path, name: str = "") -> None:
-    """`name` is the link, where `path` is already what it leads to."""
+    """Raise if the path leads out of the root. If it is already resolved, `name` is its link."""
     if not path.resolve().is_relative_to(root.resolve()):
         raise BrokenConfigError(
             f"{name or relative(path, root)} leads out of the project, to {path.resolve()}, and "
@@ -142,6 +143,7 @@ def _hand_to_the_folders_owner(new: Path) -> None:
 
 
 def _give_owner(new: Path, wanted: os.stat_result) -> bool:
+    """Give the new file or folder the wanted owner and group, and tell whether that worked."""
     status = new.stat()
     if sys.platform != "win32" and (status.st_uid, status.st_gid) != (wanted.st_uid, wanted.st_gid):
         try:
@@ -152,7 +154,7 @@ def _give_owner(new: Path, wanted: os.stat_result) -> bool:
 
 
 def _replace(path: Path, content: bytes, before: os.stat_result | None) -> bool:
-    """In one step, with a new file. False if that cannot have the owner of the old one."""
+    """Replace the file in one step. Return False if the new one cannot have the old one's owner."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         draft.write_bytes(content)
@@ -169,6 +171,7 @@ def _replace(path: Path, content: bytes, before: os.stat_result | None) -> bool:
 
 
 def _overwrite(path: Path, content: bytes) -> None:
+    """Write into the file itself, and put its old bytes back if that fails."""
     with path.open("r+b", buffering=0) as file:
 
         def put(data: bytes, start: int) -> None:
@@ -178,7 +181,8 @@ def _overwrite(path: Path, content: bytes) -> None:
 
         original = file.readall()
         try:
-            put(content, len(original))  # The new end first: a full disk then spoils no old byte.
+            # The new end is written first, so that a full disk spoils no old byte.
+            put(content, len(original))
             put(content[: len(original)], 0)
             file.truncate(len(content))
         except BaseException:
@@ -197,7 +201,7 @@ def retry_while_locked(action: Callable[[], _Result]) -> _Result:
 
 
 def remove_tree(folder: Path | str) -> None:
-    """As much as can be removed. Windows will not delete git's objects while they are read-only."""
+    """Remove as much as can be removed, also git's read-only objects, which Windows protects."""
     import shutil
 
     shutil.rmtree(folder, ignore_errors=True)
@@ -210,7 +214,7 @@ def remove_tree(folder: Path | str) -> None:
 
 
 def relative(path: Path | str, start: Path | str) -> str:
-    """With forward slashes. No relative path leads to another drive, so such a one stays whole."""
+    """Return the path from `start`, with forward slashes. One on another drive stays absolute."""
     try:
         return Path(os.path.relpath(path, start)).as_posix()
     except ValueError:
@@ -218,10 +222,11 @@ def relative(path: Path | str, start: Path | str) -> str:
 
 
 def expanded(words: Iterable[str], folder: Path) -> list[str]:
-    """With each pattern replaced by the paths that it matches there, as a shell does."""
+    """Replace each word that has a `*` by the paths that it matches there, as a shell does."""
     import glob
 
-    matches = (
-        (word, sorted(glob.glob(word, root_dir=folder)) if "*" in word else []) for word in words
-    )
-    return [path for word, found in matches for path in found or [word]]
+    result = []
+    for word in words:
+        matches = sorted(glob.glob(word, root_dir=folder)) if "*" in word else []
+        result += matches or [word]
+    return result

@@ -4,8 +4,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 CHECK_AGAIN = "Repeat: uv run .agents/gate.py check"
-# The rules of findings that hide others, and so can never be debt.
-CONFIG, FATAL, MARKERS = "config", "fatal", "markers"
+# A finding with one of these rules hides others, and so can never be debt.
+CONFIG = "config"
+FATAL = "fatal"
+MARKERS = "markers"
 
 
 class Severity(StrEnum):
@@ -49,16 +51,16 @@ class Cause(NamedTuple):
 
     @property
     def is_outside(self) -> bool:
-        """Whether it lies beyond the project's code and packages, so that no edit can supply it."""
+        """Whether it lies beyond the project's code and packages, where no edit can supply it."""
         return self.lack in (Lack.SERVICE, Lack.IGNORED_FILE, Lack.PERMISSION)
 
 
 class Finding(NamedTuple):
     check: str
     path: str
-    """From the root; a project's folder, or empty, when no one file is at fault."""
+    """The path starts at the root. With no one file at fault, it is a project's or empty."""
     line: int
-    """From 1; 0 when no one line is at fault."""
+    """Lines count from 1. If no one line is at fault, this is 0."""
     rule: str
     message: str
     remedy: str
@@ -75,10 +77,10 @@ class Finding(NamedTuple):
 
     @classmethod
     def remark(cls, check: str, severity: Severity, message: str) -> "Finding":
-        """For the receipt or the log."""
+        """Return a finding that only the receipt or the log shows."""
         return cls(check, "", 0, "", message, "", severity)
 
     @property
     def key(self) -> str:
-        """What stays the same while lines shift and values change."""
+        """A name for the finding that stays the same while lines shift and values change."""
         return f"{self.check} {self.path} {self.rule}"

@@ -5,6 +5,7 @@ import sys
 
 
 def take(descriptor: int) -> bool:
+    """Lock the open file without waiting. Return False if somebody else holds its lock."""
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -21,7 +22,7 @@ def take(descriptor: int) -> bool:
 
 
 def is_held(file: "os.PathLike[str]") -> bool:
-    """By any process, this one too."""
+    """Tell whether any process holds the file's lock, this one included."""
     try:
         with open(file, "r+b") as lock:
             return not take(lock.fileno())

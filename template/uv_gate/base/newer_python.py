@@ -16,19 +16,20 @@ class Entry(NamedTuple):
     module: str
     home: str
     stdin: bytes = b""
-    """A hook's payload."""
+    """A hook has already read its payload, so that is handed over here."""
 
 
 entered: list[Entry] = []
-"""How this process came in, if it can do so again."""
+"""A hook or command that can be started again notes here how this process came in."""
 
 
 def take_over(python: str, version: str) -> None:
-    """Returns only if that Python is no newer. Otherwise this process ends with its answer."""
+    """If that Python is newer, run the gate on it, and exit with its answer. Otherwise return."""
     from uv_gate.base import process
 
-    is_newer = version and tuple(map(int, version.split("."))) > sys.version_info[:2]
-    if not is_newer or not entered or _IS_AGAIN in os.environ:
+    if not version or not entered or _IS_AGAIN in os.environ:
+        return
+    if tuple(map(int, version.split("."))) <= (sys.version_info.major, sys.version_info.minor):
         return
     module, home, stdin = entered[0]
     command = [python, "-IS", "-c", _START, str(CODE), module, home, *sys.argv[1:]]
@@ -37,8 +38,8 @@ def take_over(python: str, version: str) -> None:
             output.stderr.seek(0)
             last = output.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise RuntimeError(f"on Python {version}: {last or f'exit code {output.code}'}")
-        for said, stream in ((output.stdout, sys.__stdout__), (output.stderr, sys.__stderr__)):
+        for written, stream in ((output.stdout, sys.__stdout__), (output.stderr, sys.__stderr__)):
             if stream:
-                said.seek(0)
-                stream.buffer.write(said.read())
+                written.seek(0)
+                stream.buffer.write(written.read())
         sys.exit(output.code)

@@ -1,10 +1,8 @@
 """pytest's name for a test, with the path from the checkout's root."""
 
-import re
-
 
 class NodeId(str):
-    """Such as `tests/test_a.py::TestB::test_c[1]`. A file that did not load is its path alone."""
+    """A test's id, such as `tests/test_a.py::TestB::test_c[1]`, or the path of a whole file."""
 
     __slots__ = ()
 
@@ -18,20 +16,20 @@ class NodeId(str):
 
     @property
     def name(self) -> str:
-        """`TestB::test_c[1]`, and empty for a file."""
+        """The part after the path, such as `TestB::test_c[1]`. It is empty for a file."""
         return self.partition("::")[2]
 
     @property
     def function(self) -> "NodeId":
-        """Without its parameters, and without the group that pytest-xdist appends."""
-        return NodeId.of(self.path, re.split(r"[\[@]", self.name)[0])
+        """The id without its parameters, and without the `@group` that pytest-xdist appends."""
+        return NodeId.of(self.path, self.name.partition("[")[0].partition("@")[0])
 
     @property
     def last_name(self) -> str:
-        """`test_c`."""
+        """The function's own name, such as `test_c`."""
         return self.function.name.rpartition("::")[2]
 
     @property
     def parameters(self) -> str:
-        """`1`."""
+        """The text between the brackets, such as `1`."""
         return self.name.partition("[")[2].rpartition("]")[0]

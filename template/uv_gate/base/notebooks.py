@@ -10,16 +10,16 @@ from uv_gate.base import files
 
 class Cell(NamedTuple):
     number: int
-    """From 1, among cells of every kind, as ruff counts."""
+    """Cells of every kind are counted from 1, as ruff counts them."""
     id: str
     code: str
-    """Empty for a cell of prose."""
+    """A cell of prose has no code."""
     error: str
-    """The exception that is saved among its outputs, if any."""
+    """This is the exception that is saved among the cell's outputs, if any."""
     starts_at: int
-    """The line of the file that opens its source."""
+    """This line of the file opens the cell's source."""
     has_own_lines: bool
-    """Each of its lines is one of the file's, as Jupyter saves them."""
+    """Each line of the cell is one line of the file, as Jupyter saves them."""
 
     def place(self, line: int = 0) -> str:
         name = f"cell {self.number} (id {self.id})" if self.id else f"cell {self.number}"
@@ -34,30 +34,38 @@ def is_notebook(path: str) -> bool:
 
 
 def cells(content: bytes) -> list[Cell]:
-    """None where the file is no notebook, which the linter reports."""
+    """Return a notebook's cells. A file that is no notebook has none, and the linter reports it."""
     try:
         listed = _objects(files.lookup(json.loads(content), "cells"))
     except ValueError:
         return []
     lines = enumerate(content.split(b"\n"), 1)
-    starts = [(n, text) for n, text in lines if re.match(rb'\s*"source":', text)]
-    if len(starts) != len(listed):
-        starts = [(1, b"")] * len(listed)
+    starts = [(number, text) for number, text in lines if text.lstrip().startswith(b'"source":')]
+    if len(starts) != len(listed):  # The file is not laid out as Jupyter does it.
+        starts = [(1, b"") for _ in listed]
     return [
-        Cell(n, str(cell.get("id", "")), _code(cell), _error(cell), at, text.strip().endswith(b"["))
-        for n, (cell, (at, text)) in enumerate(zip(listed, starts, strict=True), 1)
+        Cell(
+            number=number,
+            id=str(cell.get("id", "")),
+            code=_code(cell),
+            error=_error(cell),
+            starts_at=line,
+            has_own_lines=text.strip().endswith(b"["),
+        )
+        for number, (cell, (line, text)) in enumerate(zip(listed, starts, strict=True), 1)
     ]
 
 
 def located(file: Path, number: int, line: int, message: str) -> tuple[int, str]:
-    """For a line of a cell: the line of the file, and the message with the cell's name."""
-    for cell in cells(files.read(file))[number - 1 : number]:
-        return cell.line_in_the_file(line), cell.place(line) + message
+    """Return the file's line for a cell's line, and the message with the cell's name before it."""
+    for cell in cells(files.read(file)):
+        if cell.number == number:
+            return cell.line_in_the_file(line), cell.place(line) + message
     return line, message
 
 
 def as_python(cell: Cell) -> str:
-    """Without IPython's own commands, and with each line in its place."""
+    """Return the cell's code without IPython's own commands, and with each line in its place."""
     if re.match(r"\s*%%(?!time|capture|prun)", cell.code):
         return ""
     return re.sub(r"(?m)^([ \t]*)(?:[%!?]|\w+ *= *[%!]).*", r"\1pass", cell.code)

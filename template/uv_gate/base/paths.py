@@ -19,7 +19,7 @@ TOOL_CONFIGS = {
 TEST_FOLDERS = {"tests", "test"}
 MIGRATION = r"/migrations/\d{4}_\w+\.py$"
 
-# What tools leave behind, in case the project does not ignore it.
+# Tools leave these behind, and the project may not have told git to ignore them.
 TOOL_OUTPUT = (
     r"(^|/)(__pycache__|\.venv|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|\.pixi|node_modules"
     r"|[^/]*\.egg-info|\.\w+/worktrees)/|(^|/)(\.coverage(\.[^/]*)?|\.DS_Store)$"
@@ -31,7 +31,7 @@ def is_tool_output(path: str) -> bool:
 
 
 def is_in_a_worktree(path: str) -> bool:
-    """Clients keep theirs inside the checkout."""
+    """Tell whether the path lies in a client's folder of worktrees, such as `.claude/worktrees`."""
     return path.startswith(".") and path.split("/")[1:2] == ["worktrees"]
 
 
@@ -48,10 +48,11 @@ def is_checked_by_tools(path: str) -> bool:
 
 
 def is_migration(path: str) -> bool:
-    return "migrations/" in path and bool(re.search(MIGRATION, f"/{path}"))
+    return bool(re.search(MIGRATION, f"/{path}"))
 
 
 def search_path(folders: Iterable[object]) -> str:
+    """Join folders into a value for PATH or PYTHONPATH, leaving out the empty ones."""
     return os.pathsep.join(str(folder) for folder in folders if folder)
 
 
@@ -70,22 +71,29 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def fewest(code: Iterable[str], places: set[str], left_out: set[str]) -> list[str]:
-    """Files and folders that hold the `code` in these places once each, and none of `left_out`."""
+    """Return the fewest files and folders that hold the `code` in `places`, but no `left_out`."""
     mixed = {folder for path in left_out for folder in _from_the_top(path)}
     found = set()
     for path in set(code) - left_out:
-        steps = itertools.dropwhile(lambda step: step not in places, _from_the_top(path))
-        found.update([step for step in steps if step not in mixed][:1])
-    return sorted(place for place in found if f"{place}i" not in found)  # A stub, not its module.
+        for step in itertools.dropwhile(lambda step: step not in places, _from_the_top(path)):
+            if step not in mixed:
+                found.add(step)
+                break
+    # A checker must not get both `a.py` and `a.pyi`, so the stub stands for its module.
+    return sorted(place for place in found if f"{place}i" not in found)
 
 
 def _from_the_top(path: str) -> list[str]:
+    """For `a/b.py`, return `.`, `a` and `a/b.py`."""
     parts = path.split("/")
     return [".", *("/".join(parts[: count + 1]) for count in range(len(parts)))]
 
 
 def matches(path: str, globs: Iterable[str]) -> bool:
-    """Globs start at the root. `*` stays in one folder; a folder covers all that is in it."""
+    """Tell whether one of the globs covers the path.
+
+    Globs start at the root. `*` stays in one folder, and a folder covers all that is in it.
+    """
     wildcards = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     for glob in globs:
         clean = glob.replace("\\", "/").removeprefix("./").strip("/")

@@ -25,15 +25,19 @@ _DROPPED = {
     *("FORCE_COLOR", "CLICOLOR_FORCE", "PY_COLORS", "MYPY_FORCE_COLOR", "RUFF_OUTPUT_FILE"),
     *("UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_PROJECT", "UV_WORKING_DIR", "SKIP"),
 }
-_SUSPENDED, _KILL_ON_CLOSE = 0x4, 0x2000
-_SECONDS_FOR_A_TEST, _SECONDS_TO_TEAR_DOWN, _PAUSE = 30, 15, 0.1
+_SUSPENDED = 0x4
+_KILL_ON_CLOSE = 0x2000
+_SECONDS_FOR_A_TEST = 30
+_SECONDS_TO_TEAR_DOWN = 15
+_PAUSE = 0.1
+_LONGEST_COMMAND_LINE = 24_000
 cancelled = threading.Event()
 """While this is set, each tool is ended: pytest after its current test, and any other at once."""
 _running: dict[int, bool] = {}
-"""Each tool's process, and whether it is our pytest."""
+"""For the process of each running tool, this tells whether it is our pytest."""
 _signals: list[int] = []
-"""Those that asked the gate to leave. A handler may interrupt itself, so it must take no lock."""
-_lists_tools = threading.Lock()
+"""These signals asked the gate to leave. A handler may interrupt itself, so it takes no lock."""
+_running_lock = threading.Lock()
 # Once the gate is gone its end of the pipe closes, and the last line names what it left running.
 _WATCH = 'while read -r line; do left=$line; done; test -z "$left" || exec "$@" $left'
 _END = """import sys; sys.path.append(sys.argv[1]); from uv_gate.base.process import end_orphans
@@ -48,7 +52,7 @@ class Output(NamedTuple):
     stderr: IO[bytes]
 
     def tail(self, size: int = 1200) -> str:
-        """The end of both streams, as text."""
+        """Return the end of both streams, as text."""
         ends = []
         for stream in (self.stdout, self.stderr):
             stream.seek(max(0, stream.seek(0, os.SEEK_END) - size))
@@ -57,11 +61,12 @@ class Output(NamedTuple):
 
 
 def uv() -> str:
-    """`uv run` names itself in $UV, which holds even when it is not on PATH."""
+    """Return the uv to run. `uv run` names itself in $UV, even when it is not on PATH."""
     return os.environ.get("UV") or "uv"
 
 
 def clean_environment() -> dict[str, str]:
+    """Return our own variables, without those that would change what a tool answers."""
     env = {key: value for key, value in os.environ.items() if key not in _DROPPED}
     if foreign := os.environ.get("VIRTUAL_ENV"):
         # uv itself may live there, so that folder goes last rather than away.
@@ -83,9 +88,10 @@ def run(
     stdin: bytes = b"",
     stop_file: Path | None = None,
 ) -> Iterator[Output]:
-    """A command given as one string runs in the system's shell.
+    """Run a command to its end, and yield its output. One string runs in the system's shell.
 
-    One with a `stop_file` is pytest with the gate's plugin, which is asked before it is killed.
+    A command with a `stop_file` is pytest with the gate's plugin, which is asked to stop before it
+    is killed. Raise TimedOutError at the deadline, or when `cancelled` is set.
     """
     with contextlib.ExitStack() as stack:
         given, out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
@@ -151,11 +157,11 @@ def _wait(process: subprocess.Popen[bytes], deadline: float, stop_file: Path | N
             while not _signals and (left := deadline - time.monotonic()) > 0:
                 if has_ended.wait(min(left, _PAUSE)):
                     break
-                if cancelled.is_set() and stop_file:
+                if cancelled.is_set():
+                    if not stop_file:
+                        break
                     stop_file.touch()
                     deadline = min(deadline, time.monotonic() + _SECONDS_FOR_A_TEST)
-                elif cancelled.is_set():
-                    break
         finally:
             is_in_time = has_ended.is_set()
             _end_tree(process.pid, has_ended.wait, is_pytest=bool(stop_file))
@@ -167,37 +173,39 @@ def _wait(process: subprocess.Popen[bytes], deadline: float, stop_file: Path | N
 
 @contextlib.contextmanager
 def _listed(pid: int, *, is_pytest: bool) -> Iterator[None]:
+    """Have the watcher know of the tool for as long as it runs."""
+
     def tell_the_watcher() -> None:
         line = " ".join(f"{pid}:{int(is_pytest)}" for pid, is_pytest in _running.items())
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.write(_watcher()[1], f"{line}\n".encode())
 
-    with _lists_tools:
+    with _running_lock:
         _running[pid] = is_pytest
         tell_the_watcher()
     try:
         yield
     finally:
-        with _lists_tools:
+        with _running_lock:
             del _running[pid]
             tell_the_watcher()
 
 
 @functools.cache
 def _watcher() -> tuple[subprocess.Popen[bytes], int]:
-    """A process that outlives the gate to end its tools, since no handler sees SIGKILL."""
-    listening, telling = os.pipe()
+    """Start a process that outlives the gate to end its tools, since no handler sees SIGKILL."""
+    read_end, write_end = os.pipe()
     ending = [sys.executable, "-IS", "-c", _END, str(CODE)]
     watcher = subprocess.Popen(
         ["/bin/sh", "-c", _WATCH, "sh", *ending],
-        stdin=listening,
+        stdin=read_end,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    os.close(listening)
-    return watcher, telling
+    os.close(read_end)
+    return watcher, write_end
 
 
 def end_tools_on_exit_signals() -> None:
@@ -257,13 +265,14 @@ def _descendants(pid: int) -> list[int]:
 
 
 def batches(arguments: list[str]) -> Iterator[list[str]]:
-    """Runs of arguments that fit on one command line, which Windows ends at 32,767 characters."""
+    """Yield lists of arguments that fit on one command line. Windows allows 32,767 characters."""
     batch: list[str] = []
     length = 0
     for argument in arguments:
-        if batch and length + len(argument) > 24_000:
+        if batch and length + len(argument) > _LONGEST_COMMAND_LINE:
             yield batch
-            batch, length = [], 0
+            batch = []
+            length = 0
         batch.append(argument)
         length += len(argument) + 3
     if batch:

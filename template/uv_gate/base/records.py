@@ -11,7 +11,7 @@ _PLAIN = (str, int, float, bool, type(None))
 
 
 def to_json(value: Any) -> Any:
-    """A NamedTuple goes by its fields' names."""
+    """Return the value as JSON data. A NamedTuple becomes an object with its fields' names."""
     if isinstance(value, _PLAIN):
         return value
     if hasattr(value, "_asdict"):
@@ -22,7 +22,7 @@ def to_json(value: Any) -> Any:
 
 
 def from_json(kind: type[_Value], data: object) -> _Value:
-    """Raises ValueError for data that is not of this kind."""
+    """Return the JSON data as a value of this kind. Raise ValueError if it has another shape."""
     return typing.cast(_Value, _read(kind, data))
 
 
@@ -32,12 +32,13 @@ def _read(kind: Any, data: Any) -> Any:
             return data
     elif typing.get_origin(kind):
         return _read_generic(typing.get_origin(kind), typing.get_args(kind), data)
-    elif issubclass(kind, str):  # Such as a StrEnum.
+    elif issubclass(kind, str):  # A StrEnum or a NodeId is made from its text.
         if isinstance(data, str):
             return kind(data)
     elif isinstance(data, dict):
         fields = _fields(kind)
-        if fields.keys() - kind._field_defaults.keys() <= data.keys() <= fields.keys():
+        required = fields.keys() - kind._field_defaults.keys()
+        if required <= data.keys() <= fields.keys():
             return kind(**{name: _read(fields[name], item) for name, item in data.items()})
     raise ValueError(f"not a {kind}")
 

@@ -6,8 +6,8 @@ LAUNCHER = ".agents/gate/hook.py"
 
 
 def find_root(cwd: str, home: str) -> Path:
-    """The nearest gated folder around `cwd`, or the launcher's `home` if the agent has left it."""
-    if cwd and Path(cwd).is_absolute():
+    """Return the nearest gated folder around `cwd`, or the launcher's `home` if there is none."""
+    if Path(cwd).is_absolute():
         start = Path(cwd).resolve()
         for folder in (start, *start.parents):
             if (folder / LAUNCHER).is_file() or main_checkout(folder) == Path(home):
@@ -16,15 +16,20 @@ def find_root(cwd: str, home: str) -> Path:
 
 
 def gate_file(root: Path, name: str) -> Path:
-    """A file under `.agents/`. A worktree lacks that folder while it is uncommitted or ignored."""
-    holder = root if (root / LAUNCHER).exists() else main_checkout(root) or root
-    return holder / ".agents" / name
+    """Return the path of a file under `.agents/`.
+
+    A worktree lacks that folder while it is uncommitted or ignored, and uses the main checkout's.
+    """
+    if (root / LAUNCHER).exists():
+        return root / ".agents" / name
+    return (main_checkout(root) or root) / ".agents" / name
 
 
 def main_checkout(folder: Path) -> Path | None:
-    """The checkout that this folder is a linked git worktree of."""
+    """Return the checkout that this folder is a linked git worktree of, if it is one."""
     link = folder / ".git"
     if not link.is_file():
         return None
     target = (folder / link.read_text("utf-8", "replace").removeprefix("gitdir:").strip()).resolve()
-    return target.parents[2] if target.parts[-3:-1] == (".git", "worktrees") else None
+    is_a_worktree = target.parent.match(".git/worktrees")  # A submodule has such a file too.
+    return target.parents[2] if is_a_worktree else None

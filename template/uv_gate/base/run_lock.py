@@ -19,7 +19,7 @@ _HELD = "UV_GATE_HOLDS_LOCK"
 def exclusive_run(
     root: Path, seconds: float | None, say: Callable[[str], object] = str
 ) -> Iterator[None]:
-    """For a run that somebody waits for. A full check behind a turn gives way to it."""
+    """Hold the lock for a run that somebody waits for. A check behind a turn gives way to it."""
     file = _file(root, "checks")
     if os.environ.get(_HELD) == str(file):
         yield
@@ -30,7 +30,7 @@ def exclusive_run(
 
 @contextlib.contextmanager
 def run_behind_a_turn(root: Path) -> Iterator[None]:
-    """It is to end as soon as another run `is_waited_for`."""
+    """Hold the lock for a check behind a turn, which is to end once another run `is_waited_for`."""
     while is_waited_for(root):
         time.sleep(0.05)
     with _holding_the_checks(_file(root, "checks"), None, str):
@@ -38,12 +38,12 @@ def run_behind_a_turn(root: Path) -> Iterator[None]:
 
 
 def without_it(variables: Mapping[str, str]) -> dict[str, str]:
-    """For a process that is to take the lock itself, once this one has let it go."""
+    """Return the variables for a process that is to take the lock once this one has let it go."""
     return {name: value for name, value in variables.items() if name != _HELD}
 
 
 def is_held_here() -> bool:
-    """By this process, or by the run of the checks that has started it."""
+    """Tell whether this process holds the lock, or the run of the checks that started it."""
     return _HELD in os.environ
 
 
@@ -52,7 +52,7 @@ def is_waited_for(root: Path) -> bool:
 
 
 def _file(root: Path, name: str) -> Path:
-    """Worktrees wait for each other too. The system frees the lock of a process that is killed."""
+    """Return a lock file in the main checkout's store, since worktrees wait for each other too."""
     return Store.open(main_checkout(root) or root).folder / f"{name}.lock"
 
 
@@ -72,6 +72,7 @@ def _holding_the_checks(
 def holding(
     file: Path, seconds: float | None, say: Callable[[str], object] = str
 ) -> Iterator[None]:
+    """Hold the lock of this file. Wait for it for `seconds`, or without them for ever."""
     deadline = time.monotonic() + (seconds or float("inf"))
     with file.open("ab") as lock:
         if not locks.take(lock.fileno()):

@@ -18,9 +18,12 @@ class Slot(Generic[_Value]):
     """A folder of values of one kind, each under a key of JSON data."""
 
     def __init__(self, folder: str, kind: type[_Value], version: int = FORMAT) -> None:
-        self._folder, self._kind, self._version = folder, kind, version
+        self._folder = folder
+        self._kind = kind
+        self._version = version
 
     def within(self, *key: object) -> "Slot[_Value]":
+        """Return a slot of the same kind in a subfolder for this key."""
         return Slot(f"{self._folder}/{digest(*key)}", self._kind, self._version)
 
     def file(self, store: Store, *key: object) -> Path:
@@ -30,6 +33,7 @@ class Slot(Generic[_Value]):
         return self._load(self.file(store, *key))
 
     def write(self, store: Store, value: _Value, *key: object) -> bool:
+        """Store the value, and tell whether that worked."""
         content = json.dumps({"format": self._version, "data": records.to_json(value)})
         try:
             files.write(self.file(store, *key), content.encode())
@@ -42,13 +46,14 @@ class Slot(Generic[_Value]):
             self.file(store, *key).unlink()
 
     def values(self, store: Store, since: float = 0) -> Iterator[_Value]:
-        """Those written since then, oldest first."""
+        """Yield the values that were written since then, oldest first."""
         for moment, file in self._by_age(store):
             if moment >= since and (value := self._load(file)) is not None:
                 yield value
 
     def keep_newest(self, store: Store, count: int) -> None:
-        for _, file in self._by_age(store)[::-1][count:]:
+        newest_first = sorted(self._by_age(store), reverse=True)
+        for _, file in newest_first[count:]:
             with suppress(OSError):
                 file.unlink()
 
@@ -68,7 +73,7 @@ class Slot(Generic[_Value]):
 
 
 def read_lines(file: Path, kind: type[_Value]) -> list[_Value]:
-    """The records of a file that has one to a line, without those of another shape."""
+    """Return the records of a file that has one to a line, without those of another shape."""
     found = []
     for data in files.read_json_lines(file):
         with suppress(ValueError):

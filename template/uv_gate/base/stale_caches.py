@@ -9,12 +9,14 @@ from pathlib import Path
 
 from uv_gate.base import files
 
+_SECOND = 10**9
+"""The times of files are in nanoseconds."""
 DAMAGED_BYTECODE = re.compile(r"marshal data|EOF read where|Non-code object")
-"""What Python says of a `.pyc` file that a full disk has cut short."""
+"""Python says this of a `.pyc` file that a full disk has cut short."""
 
 
 def drop_bytecode(cache: Path, root: Path) -> None:
-    """That which was written within a second of its source, and so may be of another text."""
+    """Delete bytecode that was written within a second of its source: it may be of another text."""
     mirror = os.path.join(cache, root.relative_to(root.anchor))
     for folder, folders, names in os.walk(mirror):
         folders[:] = (name for name in folders if name != "site-packages")
@@ -26,16 +28,21 @@ def drop_bytecode(cache: Path, root: Path) -> None:
 
 
 def before_a_run(cache: Path, sources: Iterable[Path]) -> None:
-    """Empty a tool's cache if a file that was new to the second then was written again in it."""
-    marks, began = cache.with_name(f"{cache.name}-young.json"), int(time.time())
-    for name, nanoseconds in files.read_json_lines(marks):
-        if (now := _written(Path(name))) != nanoseconds and now // 10**9 == nanoseconds // 10**9:
+    """Empty a tool's cache if a file was written again in the second in which the last run began.
+
+    To tell that next time, note the files that have been written in the present second.
+    """
+    record = cache.with_name(f"{cache.name}-young.json")
+    this_second = int(time.time()) * _SECOND
+    for name, then in files.read_json_lines(record):
+        now = _time_written(Path(name))
+        if now != then and now // _SECOND == then // _SECOND:
             files.remove_tree(cache)
-    young = [(str(file), at) for file in sources if (at := _written(file)) // 10**9 >= began]
-    files.write_json_lines(marks, young)
+    times = ((str(file), _time_written(file)) for file in sources)
+    files.write_json_lines(record, [(name, at) for name, at in times if at >= this_second])
 
 
-def _written(file: Path) -> int:
+def _time_written(file: Path) -> int:
     with suppress(OSError):
         return file.stat().st_mtime_ns
     return 0

@@ -14,25 +14,27 @@ from uv_gate.base.variables import state_folder
 
 DAY = 24 * 60 * 60
 KEPT_DAYS = 14
-DISCARDED, DISCARDED_KEPT_DAYS = "discarded", 60
-"""The folder of the one thing here that cannot be made again."""
-
-
+DISCARDED = "discarded"
+"""This folder holds the work for `restore`, the one thing here that cannot be made again."""
+DISCARDED_KEPT_DAYS = 60
 CODE = Path(__file__).parents[2]
-"""The folder that this build is imported from. The launcher puts it beside the stores."""
+"""This build is imported from that folder. The launcher puts it beside the stores."""
 
 
 def digest(*parts: object) -> str:
-    """A short, stable name for JSON data. It also keeps odd ids out of file names."""
+    """Return a short, stable name for JSON data. It also keeps odd ids out of file names."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
 class Store:
     def __init__(self, folder: Path, rank: int, usual_folder: Path) -> None:
-        self.folder, self.bytecode = folder, folder.parent / "bytecode"
-        self.is_in_temp, self.is_forgetful = rank > 0, rank > 1
+        """`rank` counts the places in `_bases` that could not be written to."""
+        self.folder = folder
+        self.bytecode = folder.parent / "bytecode"
+        self.is_in_temp = rank > 0
+        self.is_forgetful = rank > 1
         self.usual_folder = usual_folder
-        """The folder in the best place, which a sandbox may let us read but not write."""
+        """This is the folder in the best place, which a sandbox may let us read but not write."""
 
     @classmethod
     def open(cls, root: Path) -> "Store":
@@ -56,7 +58,7 @@ class Store:
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
-        """The lock beside it tells `prune` whether its process was killed."""
+        """Yield a temporary folder. The lock beside it tells `prune` if its process was killed."""
         folder = self.folder / "scratch" / os.urandom(5).hex()
         try:
             with folder.with_suffix(".lock").open("ab") as lock:
@@ -68,27 +70,29 @@ class Store:
 
     @contextlib.contextmanager
     def scratch_for_a_copy(self) -> Iterator[Path]:
-        """As far as it is free, the same path each time: bytecode is kept by path."""
+        """Yield an empty folder, at the same path each time if free: bytecode is kept by path."""
         for number in itertools.count():
             folder = self.folder / "scratch" / f"copy{number}"
             with folder.with_suffix(".lock").open("ab") as lock:
-                if locks.take(lock.fileno()):
+                if not locks.take(lock.fileno()):
+                    continue
+                files.remove_tree(folder)
+                if folder.exists():
+                    continue
+                folder.mkdir(mode=0o700)
+                try:
+                    yield folder
+                finally:
                     files.remove_tree(folder)
-                    if not folder.exists():
-                        folder.mkdir(mode=0o700)
-                        try:
-                            yield folder
-                        finally:
-                            files.remove_tree(folder)
-                        return
+                return
 
     def forget_snapshots(self) -> None:
-        """git trusts an object that is there, so a damaged one would never be written again."""
+        """Delete the snapshots. git trusts an object that is there, even a damaged one."""
         for name in ("snapshot", "objects", "repository"):
             files.remove_tree(self.folder / name)
 
     def prune(self) -> None:
-        """Drop what killed runs left. Once a day, also old state, and that of unused checkouts."""
+        """Delete what killed runs left. Once a day, also delete old state and unused stores."""
         for path in self.folder.glob("scratch/*"):
             if _is_abandoned(path.with_suffix("")):
                 _remove_scratch(path.with_suffix(""))
@@ -99,21 +103,26 @@ class Store:
             marker.touch()
             if CODE.parent.name.startswith("uv-gate"):
                 os.utime(CODE)  # Each checkout that runs this build keeps it from being pruned.
-            for name in ("turns", "heard", "runs", "objects", DISCARDED):
-                days = DISCARDED_KEPT_DAYS if name == DISCARDED else KEPT_DAYS
-                for path in (self.folder / name).rglob("*"):
-                    # Without `alternates`, git would no longer find the repository's objects.
-                    if path.is_file() and path.name != "alternates" and is_older(path, days):
-                        path.chmod(0o600)  # Windows will not delete git's read-only objects.
-                        path.unlink()
+            for name in ("turns", "heard", "runs", "objects"):
+                _delete_old_files(self.folder / name, KEPT_DAYS)
+            _delete_old_files(self.folder / DISCARDED, DISCARDED_KEPT_DAYS)
             for other in self.folder.parent.iterdir():
                 is_unused = is_older(other, KEPT_DAYS) and is_older(other / "used", KEPT_DAYS)
                 if is_unused and is_older(other / DISCARDED, DISCARDED_KEPT_DAYS):
                     files.remove_tree(other)
 
 
+def _delete_old_files(folder: Path, days: int) -> None:
+    for path in folder.rglob("*"):
+        # Without `alternates`, git would no longer find the repository's objects.
+        if path.is_file() and path.name != "alternates" and is_older(path, days):
+            path.chmod(0o600)  # Windows will not delete git's read-only objects.
+            path.unlink()
+
+
 def _mark_as_used(marker: Path, root: Path) -> None:
-    """It fails where we cannot write. Each hook does it often, and to empty a file is slow."""
+    """Touch the marker, which names the checkout. Raise OSError where we cannot write."""
+    # Each hook does this, and appending is faster than emptying the file.
     with marker.open("ab") as file:
         if not file.tell():
             file.write(os.fsencode(root))
@@ -138,6 +147,7 @@ def _remove_scratch(folder: Path) -> None:
 
 
 def is_older(path: Path, days: int) -> bool:
+    """Tell whether the path was last written more than so many days ago, or is missing."""
     try:
         return time.time() - path.stat().st_mtime > days * DAY
     except OSError:
@@ -145,7 +155,7 @@ def is_older(path: Path, days: int) -> bool:
 
 
 def _bases() -> Iterator[Path]:
-    """Where state may go, best first. An agent's sandbox leaves only the temp folder writable."""
+    """Yield the places where state may go, best first. A sandbox may leave only the temp folder."""
     yield Path(state_folder())
     import atexit
     import tempfile

@@ -17,4 +17,4 @@ CHECKERS = (
     *FORMATTERS,
     *TYPE_CHECKERS,
 )
-"""They change no file unless an option tells them to. Each is named like its package."""
+"""These tools change no file unless an option tells them to. Each is named like its package."""

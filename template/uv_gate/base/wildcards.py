@@ -2,7 +2,7 @@
 
 
 def matches(text: str, glob: str) -> bool:
-    """`*` stands for any text, and every other character for itself."""
+    """Match the whole text. `*` stands for any text, and every other character for itself."""
     first, *parts = glob.split("*")
     if not parts:
         return text == glob
@@ -16,8 +16,9 @@ def matches(text: str, glob: str) -> bool:
 
 
 def covers(glob: str, path: str) -> bool:
-    """As in .gitignore, a glob without a slash names a file in any folder."""
-    glob, path = glob.lower().removeprefix("./"), path.lower()
+    """Match a path. As in .gitignore, a glob without a slash names a file in any folder."""
+    glob = glob.lower().removeprefix("./")
+    path = path.lower()
     if "/" not in glob:
         return matches(path.rpartition("/")[2], glob)
     # As in Claude Code's rules, one leading slash stands for the root, and two for the system's.

@@ -1,6 +1,5 @@
 """Tell the agent's own work from what a pull, a merge or a branch switch brought in."""
 
-import re
 from typing import NamedTuple
 
 from uv_gate.base import files
@@ -8,8 +7,14 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 
+_FORMAT = "--format=%H %ct %at %P"
+_CODE_AND_CONFIGS = ("*.py", "*.pyi", "*.toml", "*.cfg", "*.ini")
+_SIGNS_OF_A_NEW_COMMIT = ("\tcommit", "(pick)", "Merge made")
+"""A line of the reflog has one of these if git made the commit there and then."""
+
 
 class _Commit(NamedTuple):
+    name: str
     committed: int
     authored: int
     parents: list[str]
@@ -18,38 +23,42 @@ class _Commit(NamedTuple):
 def own_work(
     repository: Repository, start: Snapshot, head: str, change: Change
 ) -> tuple[Change, list[str]]:
-    """The change, with what arrived in commits older than the turn counted as there before.
+    """Return the change, with what arrived in commits older than the turn counted as there before.
 
-    Also returns the files that both sides changed, where nobody's part can be told apart.
+    Also return the files that both sides changed, where nobody's part can be told apart.
     """
-    arrived, merged = [c for c in older_commits(repository, start, head) if c != start.head], []
+    arrived = [name for name in older_commits(repository, start, head) if name != start.head]
     if not arrived:
         return change, []
-    began_on = Tree.of_commit(repository, start.head).files
-    ended_on = Tree.of_commit(repository, head).files
-    before, merging = dict(change.before.files), _merging(repository)
+    at_start = Tree.of_commit(repository, start.head).files
+    at_head = Tree.of_commit(repository, head).files
+    being_merged = _being_merged(repository)
+    before = dict(change.before.files)
+    changed_by_both = []
     for commit in arrived:
-        theirs = Tree.of_commit(repository, commit).files
-        fork = repository.answer("merge-base", start.head, commit) if start.head else ""
-        common = Tree.of_commit(repository, fork).files
+        incoming = Tree.of_commit(repository, commit).files
+        fork = repository.answer("merge-base", start.head, commit)
+        at_fork = Tree.of_commit(repository, fork).files
         for path in change.paths:
-            old, their, new = began_on.get(path), theirs.get(path), ended_on.get(path)
-            if their == old or (their == common.get(path) and their != new):
+            old = at_start.get(path)
+            new = at_head.get(path)
+            version = incoming.get(path)
+            brings_nothing = version == old or (version == at_fork.get(path) and version != new)
+            was_not_taken = new == old and commit not in being_merged
+            if brings_nothing or was_not_taken:
                 continue
-            if new == old and commit not in merging:
-                continue
-            # Where both sides changed the file, only the merged version holds both.
-            version = their if old == common.get(path) or new == old else new
-            merged += [path] if version != their else []
+            if old != at_fork.get(path) and new not in (old, version):
+                changed_by_both.append(path)
+                version = new  # Only the merged version holds both sides' work.
             if version is None:
                 before.pop(path, None)
             else:
                 before[path] = version
-    return Change(Tree(repository, before), change.after, change.since), merged
+    return Change(Tree(repository, before), change.after, change.since), changed_by_both
 
 
 def branches_left(repository: Repository, since: float) -> list[str]:
-    """Those that got a commit since then, and whose files no checkout has now."""
+    """Return the unmerged branches that got a commit since then, and that no checkout is on."""
     fields = "--format=%(committerdate:unix) %(refname:short) %(worktreepath)"
     rows = repository.answer("for-each-ref", "--no-merged=HEAD", fields, "refs/heads")
     return [
@@ -60,7 +69,7 @@ def branches_left(repository: Repository, since: float) -> list[str]:
 
 
 def without_work_left_on(repository: Repository, branches: list[str], change: Change) -> Change:
-    """Work that was committed to another branch is not deleted, though its files have lost it."""
+    """Take out of the change what the files have lost only because it is on another branch."""
     here = Tree.of_commit(repository, repository.head()).files
     there = [Tree.of_commit(repository, f"refs/heads/{branch}").files for branch in branches]
     left = {
@@ -73,94 +82,112 @@ def without_work_left_on(repository: Repository, branches: list[str], change: Ch
 
 
 def older_commits(repository: Repository, start: Snapshot, head: str) -> list[str]:
-    """The newest commits under `head` that were made before the turn."""
-    found = _merging(repository)
-    if head == start.head:
-        return found + ([head] if head else [])
-    recent, own = _made_since(repository, start, head), set[str]()
-    for name, commit in recent.items():
+    """Return the newest commits under `head` that were made before the turn."""
+    older = _being_merged(repository)
+    if not head:
+        return older
+    own = _own_commits(repository, start, head) if head != start.head else {}
+    pending = [head]
+    seen = set()
+    while pending:
+        name = pending.pop()
+        if name in seen:
+            continue
+        seen.add(name)
+        if name in own:
+            pending += own[name].parents
+        else:
+            older.append(name)
+    return older
+
+
+def _own_commits(repository: Repository, start: Snapshot, head: str) -> dict[str, _Commit]:
+    """Return the commits that the turn made, without those that only replay older work."""
+    recent = _made_since(repository, start, head)
+    own: dict[str, _Commit] = {}
+    for commit in recent.values():
         # A rebase or a cherry-pick makes a new commit of older work, and keeps its author's time.
         may_be_replayed = commit.authored <= start.time and len(commit.parents) == 1
-        is_on_own_work = not own.isdisjoint(commit.parents)
+        is_on_own_work = not own.keys().isdisjoint(commit.parents)
         if (
             is_on_own_work
             or not may_be_replayed
-            or not _has_a_twin(repository, start, name, recent)
+            or not _has_a_twin(repository, start, commit, recent)
         ):
-            own.add(name)
-    pending, seen = [head] if head else [], set()
-    while pending:
-        name = pending.pop()
-        if name not in seen:
-            seen.add(name)
-            pending += recent[name].parents if name in own else []
-            found += [] if name in own else [name]
-    return found
+            own[commit.name] = commit
+    return own
 
 
 def _made_since(repository: Repository, start: Snapshot, head: str) -> dict[str, _Commit]:
-    """Parents come first."""
-    if not head:
-        return {}
-    # Commit times are whole seconds. For that of the prompt, only a reflog can say that it was not.
+    """Return the commits under `head` that were made since the turn began, parents first."""
+    # Commit times are whole seconds. Only the reflog can tell whether a commit of the prompt's own
+    # second came before the prompt or after it.
     moves = files.read(repository.reflog)[start.reflog_size :].decode(errors="replace")
     made_here = {
         line.split()[1]
         for line in moves.splitlines()
-        if re.search(r"\tcommit|\(pick\)|Merge made", line)
+        if any(sign in line for sign in _SIGNS_OF_A_NEW_COMMIT)
     }
-    scope = [f"--max-age={int(start.time)}", head, *([f"^{start.head}"] if start.head else [])]
-    log = repository.run("log", "--topo-order", "--reverse", "--format=%H %ct %at %P", *scope, "--")
+    without_the_start = [f"^{start.head}"] if start.head else []
+    scope = [f"--max-age={int(start.time)}", head, *without_the_start]
+    log = repository.run("log", "--topo-order", "--reverse", _FORMAT, *scope, "--").decode()
     return {
-        name: _Commit(int(committed), int(authored), parents)
-        for name, committed, authored, *parents in map(str.split, log.decode().splitlines())
-        if int(committed) > start.time or name in made_here or head not in moves
+        commit.name: commit
+        for commit in _parse_log(log)
+        if commit.committed > start.time or commit.name in made_here or head not in moves
     }
+
+
+def _parse_log(log: str) -> list[_Commit]:
+    return [
+        _Commit(name, int(committed), int(authored), parents)
+        for name, committed, authored, *parents in map(str.split, log.splitlines())
+    ]
 
 
 def _has_a_twin(
-    repository: Repository, start: Snapshot, name: str, recent: dict[str, _Commit]
+    repository: Repository, start: Snapshot, commit: _Commit, recent: dict[str, _Commit]
 ) -> bool:
-    """Whether it brings no code that a commit from before the turn lacks, as `--amend` would."""
-    authored = recent[name].authored
-    tips = ["--all", "--ignore-missing", "FETCH_HEAD", "ORIG_HEAD", *filter(None, [start.head])]
+    """Tell whether the commit is a copy of one from before the turn, with no code added."""
+    tips = ["--all", "--ignore-missing", "FETCH_HEAD", "ORIG_HEAD", start.head or "HEAD"]
     # None of its own ancestors is a twin, though one may have been made in the same second.
-    scope = [f"--max-age={authored}", *tips, f"^{name}"]
-    log = repository.answer("log", "--format=%H %at %ct %P", *scope, "--")
-    twins = [
-        (other, parents == recent[name].parents)
-        for other, its_authored, committed, *parents in map(str.split, log.splitlines())
-        if int(its_authored) == authored and int(committed) <= start.time and other not in recent
-    ]
-    # On another parent, a resolved conflict removes other lines.
+    scope = [f"--max-age={commit.authored}", *tips, f"^{commit.name}"]
     return any(
-        _patch(repository, name) == _patch(repository, twin)
-        if is_amended
-        else _is_replay_of(repository, name, twin)
-        for twin, is_amended in twins
+        _is_copy_of(repository, commit, other)
+        for other in _parse_log(repository.answer("log", _FORMAT, *scope, "--"))
+        if other.authored == commit.authored
+        and other.committed <= start.time
+        and other.name not in recent
     )
 
 
-def _is_replay_of(repository: Repository, commit: str, original: str) -> bool:
-    subjects = repository.answer("log", "--no-walk", "--format=%s", commit, original, "--")
-    adds_no_more = _added_code(repository, commit) <= _added_code(repository, original)
+def _is_copy_of(repository: Repository, commit: _Commit, original: _Commit) -> bool:
+    if commit.parents == original.parents:  # It was amended.
+        return _patch(repository, commit.name) == _patch(repository, original.name)
+    # On another parent, a resolved conflict removes other lines, so only the added ones count.
+    subjects = repository.answer(
+        "log", "--no-walk", "--format=%s", commit.name, original.name, "--"
+    )
+    adds_no_more = _added_code(repository, commit.name) <= _added_code(repository, original.name)
     return adds_no_more and len(set(subjects.splitlines())) == 1
 
 
-def _patch(repository: Repository, commit: str) -> bytes:
-    return repository.run("diff-tree", "-r", "-U0", "--no-commit-id", commit)
+def _patch(repository: Repository, commit: str, *globs: str) -> bytes:
+    command = ("--no-literal-pathspecs", "diff-tree", "-r", "-U0", "--no-commit-id")
+    return repository.run(*command, commit, "--", *globs)
 
 
 def _added_code(repository: Repository, commit: str) -> set[bytes]:
-    of_files = re.split(rb"(?m)^\+\+\+ ", _patch(repository, commit))
-    code = (text for text in of_files if re.match(rb".*\.(pyi?|toml|cfg|ini)\W*\n", text))
-    return {line for text in code for line in re.findall(rb"(?m)^\+.*", text)}
+    lines = _patch(repository, commit, *_CODE_AND_CONFIGS).split(b"\n")
+    return {line for line in lines if line.startswith(b"+") and not line.startswith(b"+++ ")}
 
 
-def _merging(repository: Repository) -> list[str]:
-    """The commits that a merge, a cherry-pick or a rebase has stopped halfway through."""
-    folder = repository.index.parent
-    names = ["CHERRY_PICK_HEAD", *(["REBASE_HEAD"] if any(folder.glob("rebase-*")) else [])]
-    # In a reftable repository those two are no files.
+def _being_merged(repository: Repository) -> list[str]:
+    """Return the commits that a merge, a cherry-pick or a rebase has stopped halfway through."""
+    git_folder = repository.index.parent
+    names = ["CHERRY_PICK_HEAD"]
+    if any(git_folder.glob("rebase-*")):
+        names.append("REBASE_HEAD")
+    # In a reftable repository those two are no files, so git has to read them.
     picked = repository.answer("rev-list", "--no-walk", "--ignore-missing", *names, "--")
-    return [*files.read(folder / "MERGE_HEAD").decode().split(), *picked.split()]
+    return [*files.read(git_folder / "MERGE_HEAD").decode().split(), *picked.split()]

@@ -13,7 +13,7 @@ from uv_gate.git import stamps
 from uv_gate.git.repository import GitError, git, join, split
 
 MOST = 1000
-"""Entries that one look may cost, since every prompt takes one."""
+"""One look at the ignored files goes no further than so many, since every prompt takes one."""
 _MOST_IN_A_FOLDER = 200
 _MADE_FOLDERS = (
     r"(^|/)(\.?caches?|[^/]*[._-]cache|_?build|dist|sdist|wheelhouse|\.eggs|target|site|htmlcov"
@@ -48,30 +48,30 @@ def check_ignore(folder: Path, listed: list[str], *, no_index: bool = False) -> 
 
 
 def is_made_by_a_tool(path: str) -> bool:
-    """A cache or build output, by its name. A folder's path ends in a slash."""
+    """Tell by its name whether this is a cache or build output. A folder ends in a slash."""
     return paths.is_tool_output(path) or bool(re.search(f"{_MADE_FOLDERS}|{_MADE_FILES}", path))
 
 
 def is_marked_as_made(folder: Path) -> bool:
-    """As a cache or an environment."""
+    """Tell whether a file in the folder marks it as a cache or an environment."""
     return any(os.path.exists(folder / mark) for mark in _MARKS_OF_A_MADE_FOLDER)
 
 
 def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
-    """The files at or below these paths, each with its size and time. The nearest come first.
+    """Return the files at or below these paths, each with its size and time, the nearest first.
 
     A folder that the look did not reach stands for what is in it.
     """
-    found, pending = {}, [path for path in ignored if not is_made_by_a_tool(path)]
+    found = {}
+    pending = [path for path in ignored if not is_made_by_a_tool(path)]
     for path in pending:
         try:
             status = os.lstat(f"{root}/{path}")  # A `Path` for each would cost more than the look.
         except OSError:
             continue
-        if not stat.S_ISDIR(status.st_mode):
-            if stat.S_ISREG(status.st_mode) and status.st_size:
-                found[path] = stamps.of_file(status)
-        elif not is_marked_as_made(root / path):
+        if stat.S_ISREG(status.st_mode) and status.st_size:
+            found[path] = stamps.of_file(status)
+        elif stat.S_ISDIR(status.st_mode) and not is_marked_as_made(root / path):
             if len(pending) < MOST and not path.endswith("/.git/"):
                 pending += [each for each in _inside(root, path) if not is_made_by_a_tool(each)]
             else:
@@ -80,9 +80,10 @@ def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
 
 
 def _inside(root: Path, folder: str) -> list[str]:
+    """Return the first entries of a folder. Those that are folders end in a slash."""
+    inside = []
     with suppress(OSError), os.scandir(root / folder) as entries:
-        return [
-            f"{folder.rstrip('/')}/{entry.name}{'/' if entry.is_dir(follow_symlinks=False) else ''}"
-            for entry in itertools.islice(entries, _MOST_IN_A_FOLDER)
-        ]
-    return []
+        for entry in itertools.islice(entries, _MOST_IN_A_FOLDER):
+            ending = "/" if entry.is_dir(follow_symlinks=False) else ""
+            inside.append(f"{folder.rstrip('/')}/{entry.name}{ending}")
+    return inside

@@ -1,20 +1,24 @@
-"""What a snapshot knows by size and time alone, and never copies."""
+"""Stamps: what a snapshot knows of a file by its size and time alone, without copying it."""
 
 import os
+import posixpath
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base import paths
 from uv_gate.base.store import digest
 
 BIG = 1 << 20
-"""Bytes, for one file. Python files may have eight times as many."""
+"""No file of more bytes is copied, unless it is code or a config."""
+_BIG_FOR_CODE = 8 * BIG
 MOST_COPIED = 16 << 20
-"""Bytes of new data files that one snapshot may copy."""
+"""One snapshot copies at most so many bytes of new data files."""
 BEHIND_LINK = " ->"
-"""After a link's path, it names what the link leads to."""
-_THE_GATES = ("gate.toml", "gate-debt.json", "plan.toml")
-_MOST_LINKED_DATA, _MOST_LINKED_ENTRIES = 2_000, 20_000
+"""A link's path with this ending stands for what the link leads to."""
+_CONFIGS = {*paths.TOOL_CONFIGS, "gate.toml", "gate-debt.json", "plan.toml"}
+_MOST_LINKED_DATA = 2_000
+_MOST_LINKED_ENTRIES = 20_000
 
 
 def lstat(path: Path) -> os.stat_result | None:
@@ -28,55 +32,71 @@ def of_file(status: os.stat_result) -> str:
     return f"{status.st_size}@{status.st_mtime_ns}"
 
 
+def version(path: str, status: os.stat_result) -> str:
+    """Return a text that names the file in its present state."""
+    return f"{of_file(status)} {path}"
+
+
 def is_copyable(path: Path, status: os.stat_result) -> bool:
-    is_big = status.st_size > (8 * BIG if _is_judged_by_content(path.name) else BIG)
-    is_readable = stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK)
-    return stat.S_ISLNK(status.st_mode) or (is_readable and not is_big and path.name != ".env")
+    """Tell whether a snapshot may hold the content. It never holds that of `.env`."""
+    if not stat.S_ISREG(status.st_mode):
+        return stat.S_ISLNK(status.st_mode)
+    limit = _BIG_FOR_CODE if _is_code_or_config(path.name) else BIG
+    return status.st_size <= limit and path.name != ".env" and os.access(path, os.R_OK)
 
 
 def over_the_budget(
     found: dict[str, os.stat_result], copied: set[str], stamped: set[str]
 ) -> set[str]:
-    """Of a flood of new files, the bigger ones.
+    """Return the files that are only to be stamped: the bigger ones in a flood of new data.
 
-    A file that has not changed is treated as it was before. If it went from stamp to content
-    as its neighbours came and went, that would look like a change.
+    `copied` and `stamped` hold the versions that the last snapshot treated so. A file that has not
+    changed is treated as before. If it went from stamp to content as its neighbours came and went,
+    that would look like a change.
     """
-    sizes = {
-        path: status.st_size
-        for path, status in found.items()
-        if version(path, status) not in copied
-        and not _is_judged_by_content(path.rpartition("/")[2])
-    }
-    over = {path for path in sizes if version(path, found[path]) in stamped}
-    new, limit = [size for path, size in sizes.items() if path not in over], BIG
-    while sum(size for size in new if size <= limit) > MOST_COPIED:
+    over = set()
+    new_sizes = {}
+    for path, status in found.items():
+        if version(path, status) in stamped:
+            over.add(path)
+        elif version(path, status) not in copied and not _is_code_or_config(path):
+            new_sizes[path] = status.st_size
+    limit = BIG
+    while sum(size for size in new_sizes.values() if size <= limit) > MOST_COPIED:
         limit //= 2
-    return over | {path for path, size in sizes.items() if size > limit}
-
-
-def version(path: str, status: os.stat_result) -> str:
-    return f"{of_file(status)} {path}"
+    return over | {path for path, size in new_sizes.items() if size > limit}
 
 
 def behind_link(link: Path, root: Path, *, only_python: bool) -> str | None:
-    """For a link that leads out of the checkout, where git sees no edit."""
+    """Return a stamp of what a link leads to outside the checkout, where git sees no edit."""
     target = Path(os.path.realpath(link))
-    if target.is_relative_to(root) or root.is_relative_to(target) or not os.path.exists(target):
+    if target.is_relative_to(root) or root.is_relative_to(target):
         return None
-    marks, pending = [], [str(target)]
-    for seen, path in enumerate(pending):
+    versions = []
+    pending = [str(target)]
+    for count, path in enumerate(pending):
         name = os.path.basename(path)
+        wants_data = not only_python and count <= _MOST_LINKED_DATA
         if os.path.isdir(path):
-            is_skipped = name == ".git" or paths.is_tool_output(f"{name}/") or os.path.islink(path)
-            if not is_skipped and len(pending) < _MOST_LINKED_ENTRIES and os.access(path, os.R_OK):
-                names = sorted(os.listdir(path))
-                pending += [os.path.join(path, n) for n in names if "pyvenv.cfg" not in names]
-        elif paths.is_python(name) or not (only_python or seen > _MOST_LINKED_DATA):
-            status = None if paths.is_tool_output(name) else lstat(Path(path))
-            marks += [version(path, status)] if status else []
-    return digest(marks) if marks else None
+            if len(pending) < _MOST_LINKED_ENTRIES:
+                pending += _worth_a_look_in(path)
+        elif paths.is_python(name) or (wants_data and not paths.is_tool_output(name)):
+            with suppress(OSError):
+                versions.append(version(path, os.lstat(path)))
+    return digest(versions) if versions else None
 
 
-def _is_judged_by_content(name: str) -> bool:
-    return paths.is_python(name) or name in paths.TOOL_CONFIGS or name in _THE_GATES
+def _worth_a_look_in(folder: str) -> list[str]:
+    """Return a folder's entries, unless it is git's, a tool's, an environment or a further link."""
+    name = os.path.basename(folder)
+    if name == ".git" or paths.is_tool_output(f"{name}/") or os.path.islink(folder):
+        return []
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError:
+        return []
+    return [] if "pyvenv.cfg" in names else [os.path.join(folder, each) for each in names]
+
+
+def _is_code_or_config(path: str) -> bool:
+    return paths.is_python(path) or posixpath.basename(path) in _CONFIGS

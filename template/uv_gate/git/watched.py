@@ -9,22 +9,26 @@ from uv_gate.base.store import Store
 from uv_gate.git import stamps
 
 MOST = 2000
-"""For each project, since every prompt and every Stop looks at them."""
+"""So many files are watched for each project, since every prompt and Stop looks at them."""
 _READ = Slot("runs/read-beyond-git", dict[str, list[str]])
 
 
 def note(store: Store, project: str, read: Iterable[str]) -> None:
+    """Remember the files beyond git that a project's tests have read."""
     known = _READ.read(store) or {}
-    if known.get(project, []) != (listed := sorted(read)[:MOST]):
+    listed = sorted(read)[:MOST]
+    if known.get(project, []) != listed:
         _READ.write(store, known | {project: listed})
 
 
 def that_tests_read(store: Store, root: Path) -> dict[str, str]:
-    return stamped(root, (path for read in (_READ.read(store) or {}).values() for path in read))
+    """Return today's stamp of each file that was noted for any project."""
+    by_project = _READ.read(store) or {}
+    return stamped(root, (path for read in by_project.values() for path in read))
 
 
 def stamped(root: Path, paths: Iterable[str]) -> dict[str, str]:
-    """A missing file has an empty stamp."""
+    """Return today's stamp of each file. That of a missing file is empty."""
     found = {}
     for path in paths:
         try:
@@ -35,4 +39,5 @@ def stamped(root: Path, paths: Iterable[str]) -> dict[str, str]:
 
 
 def changed(root: Path, earlier: Mapping[str, str]) -> list[str]:
+    """Return the files whose stamps are no longer the earlier ones."""
     return [path for path, stamp in stamped(root, earlier).items() if stamp != earlier[path]]

@@ -8,18 +8,20 @@ from uv_gate.git.repository import Repository
 
 
 def linked(top: Path) -> list[Path]:
-    """git lists them in files."""
+    """Return the linked worktrees. git lists them in files, so it need not be started."""
     records = (main_checkout(top) or top).glob(".git/worktrees/*/gitdir")
     return [(file.parent / files.read_text(file).strip()).parent.resolve() for file in records]
 
 
 def inside(repository: Repository) -> list[str]:
-    """The linked worktrees below the root, as paths from it."""
+    """Return the linked worktrees below the root, as paths from it."""
     root = repository.root.resolve()
-    return sorted(files.relative(f, root) for f in linked(repository.top) if root in f.parents)
+    return sorted(
+        files.relative(folder, root) for folder in linked(repository.top) if root in folder.parents
+    )
 
 
 def main_root(repository: Repository) -> Path | None:
-    """In a linked worktree, the root's place in the main checkout."""
+    """Return the root's place in the main checkout, or None if this is no linked worktree."""
     main = main_checkout(repository.top)
-    return main and main / repository.prefix
+    return main / repository.prefix if main else None
