@@ -8,7 +8,7 @@ from uv_gate.git.change import Change
 
 
 class Check(Protocol):
-    """A check raises NotVerifiedError when it cannot tell, BrokenConfigError for a bad config."""
+    """A check raises NotVerifiedError if it cannot tell, or BrokenConfigError for a bad config."""
 
     NAME: str
 

@@ -1,11 +1,12 @@
-"""What stands in the way of `copier update`, which exits 0 all the same."""
+"""Find what spoils a `copier update`, which exits 0 all the same: conflicts and ignored files."""
 
 import os
 import shlex
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from uv_gate.base import files
-from uv_gate.base.finding import Finding
+from uv_gate.base.finding import MARKERS, Finding
 from uv_gate.base.wording import some
 from uv_gate.project import answers, template_files
 
@@ -20,19 +21,20 @@ _BY_HAND = "Make that change by hand in the file beside it, and delete the .rej 
 def in_template_files(root: Path) -> list[Finding]:
     findings = []
     for path in template_files.present(root):
-        # `copier update --conflict rej` leaves that.
+        # `copier update --conflict rej` leaves such a file.
         if os.path.exists(f"{root}/{path}.rej"):
             message = "holds a change that an update could not make"
             findings.append(Finding(NAME, f"{path}.rej", 0, "rejected", message, _BY_HAND))
-        content = files.read(root / path).removeprefix(b"\xef\xbb\xbf")
-        if (start := (b"\n" + content).find(b"\n<<<<<<< ")) >= 0 and b"\n>>>>>>> " in content:
-            line = content.count(b"\n", 0, start) + 1
-            findings.append(Finding(NAME, path, line, "markers", "holds conflict markers", _REMEDY))
+        content = b"\n" + files.read(root / path).removeprefix(BOM_UTF8)
+        above, _, below = content.partition(b"\n<<<<<<< ")
+        if b"\n>>>>>>> " in below:
+            line = above.count(b"\n") + 1
+            findings.append(Finding(NAME, path, line, MARKERS, "holds conflict markers", _REMEDY))
     return findings
 
 
 def ignored_files(root: Path) -> list[Finding]:
-    """The user's own files do not count, since no update touches them."""
+    """Fault the template's files that git ignores. No update touches the user's own."""
     answered = answers.load(root)
     own = answered.get("preexisting", [])
     paths = [path for path in template_files.ignored(root) if answered and path not in own]

@@ -15,18 +15,19 @@ from uv_gate.project.own_modules import Modules
 
 __all__ = ["NAME", "run"]
 
-_TARGET = re.compile(r"\s*([\w.]+)\s*(?::\s*(\w+))?")
+_TARGET = re.compile(r"\s*(?P<module>[\w.]+)\s*:?\s*(?P<name>\w*)")
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
     path = project.path_of("pyproject.toml")
     earlier = set(_declared(change.before, path))
-    then, now = (Modules(tree, imports.roots(project)) for tree in (change.before, change.after))
+    then = Modules(change.before, imports.roots(project))
+    now = Modules(change.after, imports.roots(project))
     found = []
     for name, use in _declared(change.after, path):
         fault = imports.fault_of(then, now, path, use)
-        is_the_turns = (name, use) not in earlier or imports.resolves(then, path, use)
-        if fault and is_the_turns and not imports.is_ignored(project, now, path, use):
+        is_newly_broken = (name, use) not in earlier or imports.resolves(then, path, use)
+        if fault and is_newly_broken and not imports.is_ignored(project, now, path, use):
             message = f"the entry point `{name}` leads nowhere: {fault}"
             remedy = f"Correct it in {path}, or bring back what it names. {CHECK_AGAIN} --changed"
             found.append(Finding(NAME, path, 0, "entry-point", message, remedy))
@@ -34,6 +35,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
 
 
 def _declared(tree: Tree, path: str) -> Iterator[tuple[str, Use]]:
+    """Yield the name of each script and entry point in pyproject.toml, and what it leads to."""
     try:
         manifest = files.parse_toml(path, tree.read(path))
     except BrokenConfigError:
@@ -47,4 +49,4 @@ def _declared(tree: Tree, path: str) -> Iterator[tuple[str, Use]]:
     for table in filter(None, tables):
         for name, target in table.items():
             if named := _TARGET.match(str(target)):
-                yield name, Use(named[1], named[2] or "", is_sure=True, line=0, cell=None)
+                yield name, Use(named["module"], named["name"], is_sure=True, line=0, cell=None)

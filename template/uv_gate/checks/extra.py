@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from uv_gate.base import paths
@@ -19,24 +19,25 @@ from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import ExtraCheck
 
 NAME = "extra"
-_NOT_FOUND = (126, 127, 9009)  # As sh and a batch file say it.
-_OF_CMD = ("call", "cd", "dir", "echo", "exit", "for", "if", "pushd", "set", "type")
-# As unittest's runners and pytest name a failing test, and say why it failed.
-_FAILED_TEST = r"(?ms)^(?:FAIL|ERROR): (\w+ \([\w.]+\)).*?^-{20,}\n(.*?)(?=^[=-]{20,})"
+_NOT_FOUND = (126, 127, 9009)  # sh and batch files exit with these when a program cannot start.
+_BUILT_INTO_CMD = ("call", "cd", "dir", "echo", "exit", "for", "if", "pushd", "set", "type")
+# The first is how unittest's runners name a failing test and say why, the second how pytest does.
+_FAILED_IN_UNITTEST = r"(?ms)^(?:FAIL|ERROR): (\w+ \([\w.]+\)).*?^-{20,}\n(.*?)(?=^[=-]{20,})"
 _FAILED_IN_PYTEST = r"(?m)^(?:FAILED|ERROR) (\S+::\S+)(.*)"
-_TELLING = re.compile(r"fail|error|assert", re.IGNORECASE)
+_SIGNS_OF_TROUBLE = ("fail", "error", "assert")
+_NEEDS_A_SHELL = r"[^\w ./=:,-]|^\w+="
 _FAILING = Slot("runs/failing-extra", list[str])
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
     project.need_packages()
-    found = [(as_line(each), list(_run(project, each))) for each in due(project.checkout, change)]
-    _FAILING.write(project.checkout.store, [line for line, findings in found if findings])
-    return [finding for _, findings in found for finding in findings]
+    results = [(as_line(check), _run(project, check)) for check in due(project.checkout, change)]
+    _FAILING.write(project.checkout.store, [line for line, findings in results if findings])
+    return [finding for _, findings in results for finding in findings]
 
 
 def due(checkout: Checkout, change: Change) -> list[ExtraCheck]:
-    """Outside a turn that is all of them. One that failed stays due until it passes."""
+    """Return the checks to run: outside a turn all. One that failed stays due until it passes."""
     is_all = change.since is None or change.before is change.after
     failing = _FAILING.read(checkout.store) or ()
     return [
@@ -54,7 +55,7 @@ def as_line(check: ExtraCheck) -> str:
 
 
 def as_setting(checks: Sequence[ExtraCheck]) -> str:
-    """The line of gate.toml."""
+    """Return the line of gate.toml that sets these checks."""
     quoted = partial(json.dumps, ensure_ascii=False)
     entries = (
         f"{{ run = {quoted(run)}, paths = {quoted(places)} }}" if places else quoted(run)
@@ -63,52 +64,65 @@ def as_setting(checks: Sequence[ExtraCheck]) -> str:
     return f"extra_checks = [{', '.join(entries)}]"
 
 
-def _is_unknown_to_cmd(project: PreparedProject, check: ExtraCheck) -> bool:
-    """It exits with 1 for that too, and says so in the user's language."""
-    first = re.match(r"\s*([\w.\\/-]+)(\s|$)", check.run) if isinstance(check.run, str) else None
-    if os.name != "nt" or not first or first[1].lower() in _OF_CMD:
-        return False
-    is_here = shutil.which(str(project.folder / first[1])) or (project.folder / first[1]).exists()
-    return not is_here and not shutil.which(first[1], path=project.variables()["PATH"])
-
-
-def _run(project: PreparedProject, check: ExtraCheck) -> Iterator[Finding]:
-    command, line = check.run, as_line(check)
-    # `run` gives a lone argument to the shell.
-    words = [line] if isinstance(command, str) and re.search(r"[^\w ./=:,-]|^\w+=", line) else []
-    pasted = command_line.from_the_root(
-        project, *command_line.launcher(project, is_plain=False), *words or shlex.split(line)
-    )
-    whole = Finding(NAME, "", 0, line, "", f"Repeat: {pasted}")
+def _run(project: PreparedProject, check: ExtraCheck) -> list[Finding]:
+    command = check.run
+    line = as_line(check)
     if not isinstance(command, str):
         # Windows looks a program up in our own PATH, not in the one that it is given.
-        found = shutil.which(command[0], path=project.environment.variables()["PATH"])
-        command = [found or command[0], *command[1:]]
+        program, *arguments = command
+        found = shutil.which(program, path=project.environment.variables()["PATH"])
+        command = [found or program, *arguments]
     base = project.checkout.base or project.checkout.repository.head()
     try:
         with project.run(command, UV_GATE_BASE=base, **project.keeping_the_lock()) as output:
-            said = output.tail(200_000).replace("\r\n", "\n")
+            text = output.tail(200_000).replace("\r\n", "\n")
     except NotVerifiedError as error:
-        yield whole._replace(message=f"{error} (`{line}`)", remedy="", severity=Severity.UNVERIFIED)
-        return
+        return [Finding(NAME, "", 0, line, f"{error} (`{line}`)", "", Severity.UNVERIFIED)]
+    if not output.code:
+        return []
     if output.code in _NOT_FOUND or (output.code == 1 and _is_unknown_to_cmd(project, check)):
+        message = f"`{line}` could not start: {text[-300:]}"
         remedy = "Install it, or correct `extra_checks` in .agents/gate.toml."
-        yield Finding(
-            NAME,
-            "",
-            0,
-            line,
-            f"`{line}` could not start: {said[-300:]}",
-            remedy,
-            Severity.UNVERIFIED,
-        )
-    elif output.code:
-        # One finding for each test, so that one old failure as debt does not cover the others.
-        tests = re.findall(_FAILED_TEST, said) + re.findall(_FAILED_IN_PYTEST, said)
-        for name, why in tests:
-            message = "\n".join(why.strip(" -\n").splitlines()[-4:]) or "failed"
-            yield whole._replace(rule=f"{line}: {name}", message=message)
-        if not tests:
-            *earlier, a, b, c = ["", "", "", *filter(str.strip, said.splitlines())]
-            telling = list(filter(_TELLING.search, earlier))[-4:] or earlier[-4:]
-            yield whole._replace(message="\n".join([f"exit {output.code}:", *telling, a, b, c]))
+        return [Finding(NAME, "", 0, line, message, remedy, Severity.UNVERIFIED)]
+    remedy = f"Repeat: {_line_to_repeat(project, check)}"
+    # Each failed test is a finding of its own, so that an old failure as debt covers no other.
+    tests = re.findall(_FAILED_IN_UNITTEST, text) + re.findall(_FAILED_IN_PYTEST, text)
+    if tests:
+        return [
+            Finding(NAME, "", 0, f"{line}: {name}", _last_lines(why) or "failed", remedy)
+            for name, why in tests
+        ]
+    return [Finding(NAME, "", 0, line, f"exit {output.code}:\n{_excerpt(text)}", remedy)]
+
+
+def _is_unknown_to_cmd(project: PreparedProject, check: ExtraCheck) -> bool:
+    """Windows' cmd exits with 1 for an unknown program too, and says so in the user's language."""
+    if os.name != "nt" or not isinstance(check.run, str):
+        return False
+    first_word = re.match(r"\s*([\w.\\/-]+)(\s|$)", check.run)
+    if not first_word or first_word[1].lower() in _BUILT_INTO_CMD:
+        return False
+    program = first_word[1]
+    is_here = shutil.which(str(project.folder / program)) or (project.folder / program).exists()
+    return not is_here and not shutil.which(program, path=project.variables()["PATH"])
+
+
+def _line_to_repeat(project: PreparedProject, check: ExtraCheck) -> str:
+    line = as_line(check)
+    # The gate's `run` command gives a lone argument to the shell.
+    needs_a_shell = isinstance(check.run, str) and re.search(_NEEDS_A_SHELL, line)
+    words = [line] if needs_a_shell else shlex.split(line)
+    launcher = command_line.launcher(project, is_plain=False)
+    return command_line.from_the_root(project, *launcher, *words)
+
+
+def _last_lines(text: str) -> str:
+    return "\n".join(text.strip(" -\n").splitlines()[-4:])
+
+
+def _excerpt(text: str) -> str:
+    """Return the output's last three lines, after four earlier ones that best tell what failed."""
+    lines = list(filter(str.strip, text.splitlines()))
+    earlier = lines[:-3]
+    telling = [line for line in earlier if any(sign in line.lower() for sign in _SIGNS_OF_TROUBLE)]
+    return "\n".join((telling or earlier)[-4:] + lines[-3:])

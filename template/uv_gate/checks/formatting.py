@@ -9,5 +9,8 @@ NAME = "format"
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
-    """One finding for each file."""
-    return list({f.path: f._replace(line=0) for f in tool_run.run(NAME, project)[::-1]}.values())
+    """Return one finding for each file, though the formatter may report several."""
+    first_by_path: dict[str, Finding] = {}
+    for finding in tool_run.run(NAME, project):
+        first_by_path.setdefault(finding.path, finding._replace(line=0))
+    return list(first_by_path.values())

@@ -20,7 +20,9 @@ class Originals:
     """The files as they are before the hooks run, kept in a scratch folder."""
 
     def __init__(self, project: PreparedProject, targets: list[str], scratch: Path) -> None:
-        self._project, self._root, self._scratch = project, project.folder, scratch.resolve()
+        self._project = project
+        self._root = project.folder
+        self._scratch = scratch.resolve()
         self._kept = {
             path: scratch / str(number)
             for number, path in enumerate(targets)
@@ -30,8 +32,10 @@ class Originals:
             shutil.copy2(self._root / path, kept)
 
     def put_back(self, run_hooks: Callable[[PreparedProject], object]) -> list[str]:
-        """Returns the changed files that stay as they are, since the hooks do not explain them."""
-        changed = [p for p, kept in self._kept.items() if not _is_same(self._root / p, kept)]
+        """Undo what the hooks rewrote, and return the changed files that they do not explain."""
+        changed = [
+            path for path, kept in self._kept.items() if not _is_same(self._root / path, kept)
+        ]
         if not changed:
             return []
         try:
@@ -41,20 +45,23 @@ class Originals:
             return changed
         left = []
         for path in changed:
-            file, kept = self._root / path, self._kept[path]
+            file = self._root / path
+            kept = self._kept[path]
             if _content(file) == _content(copy / path):
                 files.write(file, kept.read_bytes())
-                with suppress(PermissionError):  # Only its owner may.
+                with suppress(PermissionError):  # Only the file's owner may set its mode.
                     shutil.copymode(kept, file)
             else:
                 left.append(path)
         return left
 
     def _copy(self) -> Path:
-        repository, top = self._project.checkout.repository, self._scratch / "copy"
+        """Make a repository with the files as they were, and return the root's place in it."""
+        repository = self._project.checkout.repository
+        top = self._scratch / "copy"
         copy = top / repository.prefix  # The hooks' patterns start at the top of the repository.
         for path in repository.visible_files():
-            with suppress(OSError):  # A submodule, or a file that is deleted.
+            with suppress(OSError):  # The path may be a submodule, or a deleted file.
                 (copy / path).parent.mkdir(parents=True, exist_ok=True)
                 source = self._kept.get(path, self._root / path)
                 shutil.copy(source, copy / path, follow_symlinks=False)

@@ -2,10 +2,11 @@
 
 import re
 import zlib
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from uv_gate.base import files
 from uv_gate.base.finding import CONFIG, FATAL, MARKERS, Finding, Severity
@@ -13,21 +14,32 @@ from uv_gate.base.node_id import NodeId
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Checkout
 
-_NOTE = r" \(\d+ of these in this file, and the debt covers \d+\)$"
-_DEFINITION = re.compile(r"(\s*)(?:async )?(?:def|class) (\w+)")
+_DEFINITION = re.compile(r"\s*(?:async )?(?:def|class) (\w+)")
+_WITHOUT_STYLE = str.maketrans("", "", "\"',")
+"""A formatter may change quotes and commas, so they are no part of a line's text."""
+# A mark has these three parts, and a finding matches it by all of them, or else by two.
+_MESSAGE, _TEXT, _SCOPE = range(3)
+_WAYS_TO_MATCH = ((_MESSAGE, _TEXT, _SCOPE), (_MESSAGE, _TEXT), (_TEXT, _SCOPE), (_MESSAGE, _SCOPE))
+
+
+class _Line(NamedTuple):
+    text: str
+    scope: str
+    """This is the name of the function or class around the line."""
 
 
 def kind(finding: Finding) -> str:
+    """Return the key under which the debt file counts such findings, such as `lint F401`."""
     return f"{finding.check} {finding.rule}"
 
 
 def rules(owed: dict[str, int], check: str) -> list[str]:
-    """The rules of this check among a file's debt."""
+    """Return the rules of this check among a file's debt."""
     return [each.partition(" ")[2] for each in owed if each.startswith(f"{check} ")]
 
 
 def can_be_debt(finding: Finding) -> bool:
-    """Not one that hides others, nor a test that never ran. Coverage has a floor instead."""
+    """A finding that hides others cannot, nor a test that never ran. Coverage has a floor."""
     if finding.cause:
         return False
     is_hiding = finding.rule in (CONFIG, FATAL, MARKERS)
@@ -35,12 +47,16 @@ def can_be_debt(finding: Finding) -> bool:
 
 
 def mark(root: Path, finding: Finding) -> str:
-    """Hashes of the message, the line's text and the function around it; empty with no line."""
+    """Return a finding's fingerprint: hashes of its message, its line, and the function around it.
+
+    A failed test, or a finding with no line, has none.
+    """
     if not finding.line or finding.check == "tests":
         return ""
     lines = _lines(files.read(root / finding.path))
-    text, scope = lines[finding.line - 1] if finding.line <= len(lines) else ("", "")
-    return _hashes(re.sub(r"\b\d+\b", "", finding.message), text, scope)
+    line = lines[finding.line - 1] if finding.line <= len(lines) else _Line("", "")
+    without_numbers = re.sub(r"\b\d+\b", "", finding.message)
+    return _hashes(without_numbers, line.text, line.scope)
 
 
 def _hashes(*parts: str) -> str:
@@ -48,83 +64,70 @@ def _hashes(*parts: str) -> str:
 
 
 @lru_cache(maxsize=4)
-def _lines(content: bytes) -> list[tuple[str, str]]:
-    found, scope = [], ""
+def _lines(content: bytes) -> list[_Line]:
+    lines = []
+    scope = ""
     for line in (raw.decode("utf-8-sig", "replace") for raw in content.splitlines()):
         if definition := _DEFINITION.match(line):
-            scope = definition[2]
+            scope = definition[1]
         elif re.match(r"\w", line):
             scope = ""
-        found.append((re.sub(r"""[\s"',]""", "", line), scope))
-    return found
+        lines.append(_Line("".join(line.split()).translate(_WITHOUT_STYLE), scope))
+    return lines
 
 
 def set_debt_aside(
     checkout: Checkout, found: list[Finding], change: Change | None = None
 ) -> tuple[list[Finding], list[Finding]]:
-    """The findings beyond the debt, and those within it."""
+    """Return the findings beyond the debt, and those within it."""
     debt = checkout.debt
     origins = debt.origins(checkout.root, (finding.path for finding in found))
-    alike: dict[str, list[Finding]] = {}
+    alike = defaultdict(list)
     for finding in found:
-        alike.setdefault(finding.key, []).append(finding)
-    red: list[Finding] = []
+        alike[finding.key].append(finding)
     in_debt: list[Finding] = []
-    for group in alike.values():
+    notes: dict[str, str] = defaultdict(str)
+    for key, group in alike.items():
         first = group[0]
-        origin = origins.get(first.path, first.path)
-        owed = debt.owed(origin, kind(first)) if can_be_debt(first) else []
-        covered = _covered(checkout, group, owed, change) if owed else []
-        in_debt += covered
-        note = f" ({len(group)} of these in this file, and the debt covers {len(covered)})"
-        for finding in (Counter(group) - Counter(covered)).elements():
-            red.append(finding._replace(message=finding.message + note) if covered else finding)
-    moved = list(_moved(checkout, red, in_debt)) if debt.counts else []
-    red = list((Counter(red) - Counter(moved)).elements())
-    return sorted(red, key=lambda finding: (finding.path, finding.line)), in_debt + moved
+        owed = debt.owed(origins.get(first.path, first.path), kind(first))
+        if owed and can_be_debt(first) and (covered := _covered(checkout, group, owed, change)):
+            in_debt += covered
+            notes[key] = (
+                f" ({len(group)} of these in this file, and the debt covers {len(covered)})"
+            )
+    in_debt += _moved(checkout, _without(found, in_debt), in_debt)
+    red = [
+        finding._replace(message=finding.message + notes[finding.key])
+        for finding in _without(found, in_debt)
+    ]
+    return sorted(red, key=lambda finding: (finding.path, finding.line)), in_debt
 
 
-def _moved(checkout: Checkout, red: list[Finding], covered: list[Finding]) -> Iterator[Finding]:
-    """Those whose function has left a file where they were debt."""
-    kinds = set(map(kind, filter(can_be_debt, red)))
-    owed = [entry for entry in checkout.debt.entries() if entry[1] in kinds]
-    if not owed:
-        return
-    elsewhere = (f for f in covered if kind(f) in kinds and f.path not in checkout.debt.counts)
-    left = Counter(entry[1:] for entry in owed if _has_left(checkout.root, *entry))
-    left.subtract((kind(f), mark(checkout.root, f)) for f in elsewhere)  # In a renamed file.
-    for finding in filter(can_be_debt, red):
-        plain = finding._replace(message=re.sub(_NOTE, "", finding.message))
-        if left[entry := (kind(finding), mark(checkout.root, plain))] > 0:
-            left[entry] -= 1
-            yield finding
-
-
-def _has_left(root: Path, path: str, owed: str, marked: str) -> bool:
-    content = files.read(root / path) if (root / path).is_file() else b""
-    if owed.startswith("tests ") and "test" in owed[6:]:
-        function = NodeId.of(path, owed.removeprefix("tests ")).last_name
-        return f"def {function}(".encode() not in content
-    return bool(marked) and not any(marked.endswith(_hashes(*line)) for line in _lines(content))
+def _without(findings: list[Finding], taken: list[Finding]) -> list[Finding]:
+    """Two findings may be equal, and each of the `taken` then stands for one of them."""
+    return list((Counter(findings) - Counter(taken)).elements())
 
 
 def _covered(
     checkout: Checkout, group: list[Finding], owed: list[str], change: Change | None
 ) -> list[Finding]:
-    """A finding is the recorded one while it keeps two of the three parts of its mark."""
+    """Return those of a file's findings of one kind that the `owed` marks cover."""
     path = group[0].path
-    is_untouched = change and path not in change.paths
+    is_untouched = change is not None and path not in change.paths
     if is_untouched and len(group) <= len(owed):
         return group
-    written = change.new_lines.get(path, set()) if change and not is_untouched else set()
-    # Of two that are alike, the one on a line just written is the new one.
-    pending = sorted(group, key=lambda finding: finding.line in written)
+    written = change.new_lines.get(path, set()) if change else set()
+    # Of two findings that are alike, the one on a line just written is the new one.
+    candidates = sorted(group, key=lambda finding: finding.line in written)
     if not all(owed):
-        before = change.before.read(path) if change and written else b""
-        return [f for f in pending if not _is_about_a_new_name(f, written, before)][: len(owed)]
-    covered, unmatched, unused = _matched(checkout.root, pending, owed)
-    # Another version of a tool words its messages otherwise, on lines that nobody has touched.
-    return covered + unmatched[:unused] if is_untouched else covered
+        before = change.before.read(path) if change else b""
+        old = [each for each in candidates if not _is_about_a_new_name(each, written, before)]
+        return old[: len(owed)]
+    covered = _matching(checkout.root, candidates, owed)
+    if is_untouched:
+        # Another version of a tool words its messages otherwise, on lines that nobody has touched.
+        return (covered + _without(candidates, covered))[: len(owed)]
+    return covered
 
 
 def _is_about_a_new_name(finding: Finding, written: set[int], before: bytes) -> bool:
@@ -134,30 +137,71 @@ def _is_about_a_new_name(finding: Finding, written: set[int], before: bytes) -> 
     return any(name.encode() not in before for name in re.findall(r"`(\w+)`", finding.message))
 
 
-def _matched(
-    root: Path, pending: list[Finding], owed: list[str]
-) -> tuple[list[Finding], list[Finding], int]:
-    """The findings that match a recorded mark, the others, and how many marks are left."""
-    marks = [(mark(root, finding).split("."), finding) for finding in pending]
-    unused, covered = [each.split(".") for each in owed], []
-    for kept in ((0, 1, 2), (0, 1), (1, 2), (0, 2)):
-        recorded: dict[tuple[str, ...], list[list[str]]] = {}
-        for parts in unused:
-            recorded.setdefault(tuple(parts[i] for i in kept), []).append(parts)
-        unmatched = []
-        for parts, finding in marks:
-            if twins := recorded.get(tuple(parts[i] for i in kept if i < len(parts))):
-                twins.pop()
+def _matching(root: Path, candidates: list[Finding], owed: list[str]) -> list[Finding]:
+    """Return the findings that match a recorded mark. Each mark covers one, the best match."""
+    unmatched = [(mark(root, finding), finding) for finding in candidates]
+    unused = owed
+    covered = []
+    for parts in _WAYS_TO_MATCH:
+        unused_by_parts = defaultdict(list)
+        for recorded in unused:
+            unused_by_parts[_parts_of(recorded, parts)].append(recorded)
+        still_unmatched = []
+        for own_mark, finding in unmatched:
+            if equal := unused_by_parts[_parts_of(own_mark, parts)]:
+                equal.pop()
                 covered.append(finding)
             else:
-                unmatched.append((parts, finding))
-        marks, unused = unmatched, [parts for twins in recorded.values() for parts in twins]
-    return covered, [finding for _, finding in marks], len(unused)
+                still_unmatched.append((own_mark, finding))
+        unmatched = still_unmatched
+        unused = [recorded for equal in unused_by_parts.values() for recorded in equal]
+    return covered
+
+
+def _parts_of(whole_mark: str, parts: tuple[int, ...]) -> tuple[str | None, ...]:
+    hashes = dict(enumerate(whole_mark.split(".")))
+    return tuple(map(hashes.get, parts))
+
+
+def _moved(checkout: Checkout, red: list[Finding], covered: list[Finding]) -> list[Finding]:
+    """Return the red findings whose function has come from a file where they were debt."""
+    root = checkout.root
+    candidates = list(filter(can_be_debt, red))
+    kinds = set(map(kind, candidates))
+    vacant = Counter(
+        (its_kind, its_mark)
+        for path, its_kind, its_mark in checkout.debt.entries()
+        if its_kind in kinds and _has_left(root, path, its_kind, its_mark)
+    )
+    if not vacant:
+        return []
+    # A renamed file has already taken its own debt along.
+    in_renamed_files = (each for each in covered if each.path not in checkout.debt.counts)
+    vacant.subtract((kind(finding), mark(root, finding)) for finding in in_renamed_files)
+    moved = []
+    for finding in candidates:
+        entry = (kind(finding), mark(root, finding))
+        if vacant[entry] > 0:
+            vacant[entry] -= 1
+            moved.append(finding)
+    return moved
+
+
+def _has_left(root: Path, path: str, recorded_kind: str, recorded_mark: str) -> bool:
+    """Tell whether the file no longer has the test, or the line, that was recorded as debt."""
+    content = files.read(root / path)
+    check, _, rule = recorded_kind.partition(" ")
+    if check == "tests" and "test" in rule:
+        return f"def {NodeId.of(path, rule).last_name}(".encode() not in content
+    if not recorded_mark:
+        return False
+    return not any(recorded_mark.endswith(_hashes(*line)) for line in _lines(content))
 
 
 def paid(checkout: Checkout, in_debt: Iterable[Finding], checks: Collection[str]) -> int:
-    """How many recorded findings of these checks are gone."""
+    """Return how many recorded findings of these checks are gone."""
     recorded: Counter[str] = Counter()
     for counts in checkout.debt.counts.values():
-        recorded.update({k: n for k, n in counts.items() if k.split(" ")[0] in checks})
-    return (recorded - Counter(map(kind, in_debt))).total()
+        recorded.update(counts)
+    gone = recorded - Counter(map(kind, in_debt))
+    return sum(count for each, count in gone.items() if each.partition(" ")[0] in checks)

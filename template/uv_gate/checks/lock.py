@@ -11,7 +11,8 @@ NAME = "lock"
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
     manager = managers.of(project)
-    if project.home.name != project.name or not (lock := manager.lock(project)):
+    is_a_member = project.home.name != project.name  # The workspace's top has the lock.
+    if is_a_member or not (lock := manager.lock(project)):
         return []
     if not manager.is_stale(project, project.environment):
         return []

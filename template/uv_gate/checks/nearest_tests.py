@@ -21,10 +21,11 @@ class NearestTests:
 
     def __init__(self, seconds: dict[str, float]) -> None:
         self.seconds = seconds
-        """For each project."""
+        """The tests of each project may take so long."""
 
     def run(self, project: PreparedProject, change: Change) -> list[Finding]:
-        seconds, store = self.seconds[project.name], project.checkout.store
+        seconds = self.seconds[project.name]
+        store = project.checkout.store
         selection = nearest.choose(project, change, seconds)
         if not selection.ranks:
             history.record_part(project, change.after, {})
@@ -34,7 +35,8 @@ class NearestTests:
         red = failed_tests.red_tests(project, change, report)
         is_new = not set(red).issubset(failed_last)
         if is_new and not flakiness.has_rewritten_tests(project, change):
-            report = _without(_lacking_company(project, change, red, selection, seconds), report)
+            dependent = _needing_other_tests(project, change, red, selection, seconds)
+            report = _without(dependent, report)
         history.record_part(project, change.after, report.collected)
         failing = [test for test in failed_last if test in report.not_run]
         failing += [test for test in red if test in report.failures]
@@ -55,29 +57,32 @@ def _hurried(project: PreparedProject, seconds: float) -> PreparedProject:
     return project.for_seconds(1.5 * seconds + _SECONDS_FOR_THE_LAST_TEST)
 
 
-def _lacking_company(
+def _needing_other_tests(
     project: PreparedProject, change: Change, red: list[NodeId], chosen: Selection, seconds: float
 ) -> set[NodeId]:
-    """A test may need what another file imports, or what the tests before it in its own prepare.
+    """Return the red tests that failed only because the rest of the suite was left out.
 
-    Where the time does not reach that far, the same choice of tests on the earlier code shows it.
+    A test may need what another file imports, or what the tests before it in its file prepare, so
+    its whole file is run. Where the time does not reach that far, the same choice of tests is run
+    on the earlier code, and a test that fails there too is one of those.
     """
-    files = Selection({test.path: 0 for test in red}, collects_all=True)
-    again = _run(project, change, files, seconds)
+    whole_files = Selection({test.path: 0 for test in red}, collects_all=True)
+    again = _run(project, change, whole_files, seconds)
     if not again.notes["selected"]:
         return set()
     unreached = set(again.not_run).intersection(red)
-    lacking = set(red) - unreached - again.failures.keys()
+    dependent = set(red) - unreached - again.failures.keys()
     if unreached:
-        earlier, request = copies.as_before(change, change.paths), Request(chosen, seconds)
+        earlier = copies.as_before(change, change.paths)
+        request = Request(chosen, seconds)
         with suppress(NotVerifiedError):
             control = copies.run(_hurried(project, seconds), change, earlier, request)
-            lacking |= unreached.intersection(control.failures)
-    return lacking
+            dependent |= unreached.intersection(control.failures)
+    return dependent
 
 
 def _without(tests: set[NodeId], report: Report) -> Report:
-    """They are left to the full check."""
+    """Return the report as if these tests had not run, which leaves them to the full check."""
     return report._replace(
         outcomes={test: how for test, how in report.outcomes.items() if test not in tests},
         failures={test: why for test, why in report.failures.items() if test not in tests},

@@ -1,6 +1,5 @@
 """A run without tests is green only where there are none, and none that were there is missed."""
 
-import re
 from collections import Counter
 
 from uv_gate.base import paths
@@ -23,9 +22,9 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     if not now.outcomes and _had_tests(project, change) and _has_code(project, change):
         message = "no test ran, but there were tests before. Bring them back, or add one."
         return [Finding(NAME, project.name, 0, "no-tests", message, repeat)]
-    if unrun := pytest_setup.file_with_tests(project):
+    if test_file := pytest_setup.file_with_tests(project):
         raise NotVerifiedError(
-            f"{unrun} holds tests, but under pytest none passes. See why with "
+            f"{test_file} holds tests, but under pytest none passes. See why with "
             f"`{pytest_setup.line(project, '-rs')}`. If another runner has to run them, name it in "
             f'`extra_checks` in {settings.PATH}, and set skip = ["tests"].'
         )
@@ -52,5 +51,9 @@ def _had_tests(project: PreparedProject, change: Change) -> bool:
 def _has_code(project: PreparedProject, change: Change) -> bool:
     """Tests may go along with the last function or class that they could test."""
     own = filter(project.owns, filter(paths.is_python, change.after.files))
-    texts = (change.after.read(path) for path in own if not paths.is_gates_code(path))
-    return any(re.search(rb"(?m)^\s*(async def|def|class) ", text) for text in texts)
+    return any(
+        line.lstrip().startswith(("def ", "async def ", "class "))
+        for path in own
+        if not paths.is_gates_code(path)
+        for line in change.after.lines(path)
+    )

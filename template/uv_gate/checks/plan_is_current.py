@@ -13,16 +13,22 @@ _SETTINGS = {"types": "type_checker", "format": "formatter"}
 
 
 def notices(checkout: Checkout) -> list[Finding]:
-    return [Finding.notice(NAME, text) for text in (*_sources(checkout), *_overruled(checkout))]
-
-
-def _sources(checkout: Checkout) -> Iterator[str]:
-    tree, marks = checkout.tree, checkout.plan.sources
-    tree.fetch(list(marks))
-    stored = [
-        path for path in marks if tree.holds_content(path) or not (checkout.root / path).exists()
+    return [
+        Finding.notice(NAME, text) for text in (*_changed_sources(checkout), *_overruled(checkout))
     ]
-    if changed := [p for p in stored if plan_sources.mark(p, tree.read(p)) != marks[p]]:
+
+
+def _changed_sources(checkout: Checkout) -> Iterator[str]:
+    """`adopt` noted a fingerprint of each file that it took commands from."""
+    tree = checkout.tree
+    fingerprints = checkout.plan.sources
+    tree.fetch(list(fingerprints))
+    stored = [
+        path
+        for path in fingerprints
+        if tree.holds_content(path) or not (checkout.root / path).exists()
+    ]
+    if changed := [p for p in stored if plan_sources.mark(p, tree.read(p)) != fingerprints[p]]:
         yield (
             f"the commands in {some(changed)} have changed since {plan_file.PATH} was written, and "
             f"the gate still runs the earlier ones. {plan_file.ADOPT}"
@@ -33,9 +39,8 @@ def _overruled(checkout: Checkout) -> Iterator[str]:
     """A setting that `adopt` wrote still wins after the user has edited the plan."""
     for key, setting in _SETTINGS.items():
         value = getattr(checkout.settings, setting)
-        planned = {
-            c.program for each in checkout.plan.projects.values() for c in each.commands(key)
-        }
+        plans = checkout.plan.projects.values()
+        planned = {command.program for plan in plans for command in plan.commands(key)}
         if setting in checkout.settings.found and value != "auto" and planned - {value}:
             yield (
                 f"`{key}` in {plan_file.PATH} is not run, since `{setting}` in {settings.PATH} is "

@@ -18,12 +18,12 @@ from uv_gate.tools.base import Call
 from uv_gate.tools.output import failure, output_lines
 
 NAME = "pre-commit"
-_OUTCOME = r"\.(?:\(no files to check\))?(Passed|Failed|Skipped)$"
+_OUTCOMES = (".Passed", ".Failed", ".Skipped", ".(no files to check)Skipped")
 _CONFIGS = ("prek.toml", ".pre-commit-config.yaml")
 _DOUBLED = "also-in-the-gate"
-"""The alias of hooks that would repeat one of the gate's checks, and without heeding debt."""
+"""A hook with this alias would repeat one of the gate's checks, without heeding the debt."""
 _ABOUT_A_COMMIT = "no-commit-to-branch"
-"""It judges the branch, whatever the files hold, and the gate makes no commit."""
+"""This hook judges the branch, whatever the files hold, and the gate makes no commit."""
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
@@ -66,20 +66,20 @@ def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
     variables |= {"SKIP": f"{_DOUBLED},{_ABOUT_A_COMMIT}", **project.keeping_the_lock()}
     if project.copy:
         variables["UV_NO_SYNC"] = "1"  # A hook's `uv run` would install the copy into `.venv`.
-    said: dict[tuple[str, str], str] = {}
+    failures: dict[tuple[str, str], str] = {}
     for batch in batches([f"./{path}" for path in targets]):
         with project.run([*command, *batch], **variables) as output:
             if not output.code:
                 continue
             failed = _failures(output_lines("pre-commit", output), set(targets))
-            if not failed and output.code == 1:
-                raise failure("pre-commit", output)
             if not failed:
+                if output.code == 1:
+                    raise failure("pre-commit", output)
                 (line,) = install.lines(project, NAME, tool, "run")
                 raise NotVerifiedError(f"{tool.name} could not run. Try: {line}\n{output.tail()}")
-        said |= failed
+        failures |= failed
     findings = []
-    for (hook, path), text in said.items():
+    for (hook, path), text in failures.items():
         scope = ["--files", path] if path else ["--all-files"]
         remedy = f"Repeat: {install.lines(project, NAME, tool, 'run', hook, *scope)[0]}"
         message = masking.masked(project, text.strip() or "failed")
@@ -88,29 +88,32 @@ def _run_hooks(project: PreparedProject, targets: list[str]) -> list[Finding]:
 
 
 def _failures(lines: Iterator[str], targets: set[str]) -> dict[tuple[str, str], str]:
-    """What each failed hook printed, by its id and the file that it named last, if any.
+    """Return what each failed hook printed, by its id and the file that it named last, if any.
 
     pre-commit has no machine-readable output.
     """
-    said: dict[tuple[str, str], str] = {}
-    hook, path, is_failing = "", "", False
+    printed: dict[tuple[str, str], str] = {}
+    hook = path = ""
+    expects_an_id = False
     for line in lines:
-        if outcome := re.search(_OUTCOME, line[-40:]):
-            hook, path, is_failing = "", "", outcome[1] == "Failed"
-        elif is_failing and not hook and line.startswith("- hook id: "):
+        if line.endswith(_OUTCOMES):
+            hook = path = ""
+            expects_an_id = line.endswith("Failed")
+        elif expects_an_id and line.startswith("- hook id: "):
             hook = line.removeprefix("- hook id: ")
-            said[hook, ""] = ""
+            expects_an_id = False
+            printed[hook, ""] = ""
         elif hook and line and not line.startswith(("- exit code: ", "- duration: ")):
             words = re.split(r"[\s:'\"`,()]+", line[:500].replace("\\", "/"))
             path = next((word for word in words if word in targets), path)
             # What came before the first name is about that file too.
-            earlier = said.get((hook, path), "") or said.pop((hook, ""), "")
-            said[hook, path] = f"{earlier}{line[:300]}\n"[:1000]
-    return said
+            earlier = printed.get((hook, path), "") or printed.pop((hook, ""), "")
+            printed[hook, path] = f"{earlier}{line[:300]}\n"[:1000]
+    return printed
 
 
 def _run_and_put_back(project: PreparedProject, targets: list[str]) -> list[Finding]:
-    """`check` is to rewrite no file."""
+    """Run the hooks and undo their edits, since `check` is to rewrite no file."""
     with project.checkout.store.scratch() as scratch:
         originals = Originals(project, targets, scratch)
         findings = _run_hooks(project, targets)

@@ -26,5 +26,5 @@ def run(project: Project, change: Change) -> list[Finding]:
 
 
 def _failure(cell: notebooks.Cell) -> tuple[str, str]:
-    """The message may hold a time or an address."""
+    """Return the cell's code and the kind of its error, whose text may hold a time or address."""
     return cell.code, cell.error.partition(":")[0]

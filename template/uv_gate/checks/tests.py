@@ -21,7 +21,8 @@ from uv_gate.testrun.report import PROCESS, Report
 
 __all__ = ["FLAKY", "NAME", "STOPPED_EARLY", "run"]
 
-FLAKY, STOPPED_EARLY = "flaky", "stopped-early"
+FLAKY = "flaky"
+STOPPED_EARLY = "stopped-early"
 _NO_TESTS = 5
 _MOST_FLAKY = 20
 _SECONDS_TO_TRACE = 10
@@ -34,7 +35,8 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     report = failed_tests.explained(project, change, launcher.run(project, request))
     if report.ending.is_timed_out:
         return _until_the_time_ran_out(project, change, report)
-    red, retried = failed_tests.red_tests(project, change, report), Retried(report, [])
+    red = failed_tests.red_tests(project, change, report)
+    retried = Retried(report, flaky=[])
     if _may_be_chance(project, red) and not flakiness.has_rewritten_tests(project, change):
         with suppress(NotVerifiedError):
             retried = flakiness.retry(project, request, report, red)
@@ -42,7 +44,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
         report = failed_tests.explained(project, change, retried.report)
     found = [*failed_tests.of_failures(project, report), *_of_the_run(project, report)]
     if not any(finding.rule in (FATAL, STOPPED_EARLY) for finding in found):
-        _keep(project, change, report, to_prove)
+        _record(project, change, report, to_prove)
     history.summarize(project, change.after, report)
     failing = failed_tests.red_tests(project, change, report)
     history.FAILING.write(project.checkout.store, failing, project.name)
@@ -73,15 +75,21 @@ def _trace(project: PreparedProject, to_prove: list[str]) -> Trace | None:
     return Trace(to_prove, _SECONDS_TO_TRACE)
 
 
-def _keep(project: PreparedProject, change: Change, report: Report, to_prove: list[str]) -> None:
-    kept = history.Run(report.outcomes, report.coverage, report.coverage_error)
-    kept = kept._replace(deselected=report.deselected)
+def _record(project: PreparedProject, change: Change, report: Report, to_prove: list[str]) -> None:
+    """Keep what coverage, weakening, proof and the next quick look need of a whole run."""
+    kept = history.Run(
+        report.outcomes, report.coverage, report.coverage_error, deselected=report.deselected
+    )
     if report.traced:
         prefixes = (PROCESS, *(f"{path}::" for path in to_prove))
-        tests_of = {e: tests for e, tests in report.traced.tests.items() if e.startswith(prefixes)}
+        tests_of = {
+            entry: tests
+            for entry, tests in report.traced.tests.items()
+            if entry.startswith(prefixes)
+        }
         kept = kept._replace(traced_files=to_prove, tests_of=tests_of)
-    if report.traced and report.traced.seconds:
-        impact.save(project, report.traced)
+        if report.traced.seconds:
+            impact.save(project, report.traced)
     history.record(project, change.after, kept)
     inputs.record(project, report)
 
@@ -92,7 +100,8 @@ def _until_the_time_ran_out(
     """A bug that makes one test hang has often failed others by then."""
     failing = failed_tests.red_tests(project, change, report)
     history.FAILING.write(project.checkout.store, failing, project.name)
-    done, total = len(report.outcomes), len(report.outcomes) + len(report.not_run)
+    done = len(report.outcomes)
+    total = done + len(report.not_run)
     reason = report.ending.said
     if report.last_started:
         reason += f" After {done} of {total} tests, it was at {report.last_started}."
@@ -109,7 +118,7 @@ def _until_the_time_ran_out(
 
 
 def _may_be_chance(project: PreparedProject, red: list[NodeId]) -> bool:
-    """Running again can only help where that holds for every failure."""
+    """Running the tests again can only help where every failure is new, and might be chance."""
     if project.checkout.mode.takes_stock or not 0 < len(red) <= _MOST_FLAKY:
         return False
     failing = history.FAILING.read(project.checkout.store, project.name) or []
@@ -126,6 +135,6 @@ def _of_the_run(project: PreparedProject, report: Report) -> list[Finding]:
         return [failed_tests.of_the_run(project, f"pytest exited with {code}", report)]
     if code == 1 and not report.failures:
         # Every test ran, so this hides nothing and can be debt. `--cov-fail-under` is one cause.
-        said = "no test failed, but a plugin failed the run:"
-        return [failed_tests.of_the_run(project, said, report)._replace(rule="exit-status")]
+        message = "no test failed, but a plugin failed the run:"
+        return [failed_tests.of_the_run(project, message, report)._replace(rule="exit-status")]
     return []

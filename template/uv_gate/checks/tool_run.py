@@ -21,10 +21,10 @@ _WHOLE_RUNS: "weakref.WeakKeyDictionary[Tree, dict[str, list[Error]]]" = weakref
 
 
 def run(check: str, project: PreparedProject, named: list[str] | None = None) -> list[Finding]:
-    """On the whole project, or on the `named` files of its folder alone."""
-    tool = install.chosen(project).get(check)
-    if not tool or not _has_code(check, project):
+    """Run the check's tool on the whole project, or on the `named` files of its folder alone."""
+    if not has_work(check, project):
         return []
+    tool = install.chosen(project)[check]
     if check == "types":
         project.need_packages()
     calls = install.calls(project, check, tool)
@@ -35,9 +35,12 @@ def run(check: str, project: PreparedProject, named: list[str] | None = None) ->
             errors = _run_once(project, tool, call)
         else:
             errors = _run_on(project, tool, call, named)
-        known = {finding[:5] for finding in found}  # Two calls may find the same.
-        own = _findings(check, project, tool, errors, f"Repeat: {line}")
-        found += [f for f in own if f[:5] not in known and _is_about(project, f, named)]
+        known = {finding._replace(remedy="") for finding in found}  # Two calls may find the same.
+        found += [
+            finding._replace(remedy=f"Repeat: {line}")
+            for finding in _findings(check, project, tool, errors)
+            if finding not in known and _is_about(project, finding, named)
+        ]
     return found
 
 
@@ -46,6 +49,7 @@ def has_work(check: str, project: Project) -> bool:
 
 
 def read_among(check: str, project: PreparedProject, listed: list[str]) -> list[str]:
+    """Return those of the listed files that the check's tool reads."""
     if not listed or not (tool := install.chosen(project).get(check)):
         return []
     own = (path for path in listed if project.owns(path) and tool.covers(project, path))
@@ -54,8 +58,8 @@ def read_among(check: str, project: PreparedProject, listed: list[str]) -> list[
 
 
 def _has_code(check: str, project: Project) -> bool:
-    own = filter(project.owns, filter(notebooks.is_notebook, project.checkout.tree.files))
-    return bool(project.python_files()) or (check == "lint" and any(own))
+    own_notebooks = filter(project.owns, filter(notebooks.is_notebook, project.checkout.tree.files))
+    return bool(project.python_files()) or (check == "lint" and any(own_notebooks))
 
 
 def _run_once(project: PreparedProject, tool: Tool, call: Call) -> list[Error]:
@@ -76,11 +80,15 @@ def _run_on(project: PreparedProject, tool: Tool, call: Call, named: list[str]) 
 
 
 def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) -> list[Error]:
-    """With absolute paths."""
+    """Run the tool, and return its errors with absolute paths."""
     # mypy takes a file of the same size and second for unchanged, and quick edits can be both.
-    # A cache of their own keeps that from ever reaching a verdict, and so for a copy's files.
-    cache = "copies" if project.copy else "cache"
-    cache = "edits" if named else cache
+    # So runs after an edit, and runs in a copy, have caches of their own, which no verdict uses.
+    if named:
+        cache = "edits"
+    elif project.copy:
+        cache = "copies"
+    else:
+        cache = "cache"
     command, variables = install.command(project, tool, call, cache)
     if cache == "cache" and (kept := variables.get("MYPY_CACHE_DIR")):
         stale_caches.before_a_run(Path(kept), (project.root / p for p in project.python_files()))
@@ -88,6 +96,7 @@ def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) 
     targets = files.expanded(call.targets, folder)
     if named:
         given = (files.relative(project.folder / path, folder) for path in named)
+        # A tool would take a name that starts with `-` for an option, and one with `@` for a list.
         targets = [f"./{path}" if path.startswith(("-", "@")) else path for path in given]
         command += tool.for_named_files(project, call)
     command += [*tool.dry_run, *tool.reporting, *targets]
@@ -96,15 +105,15 @@ def _errors(project: PreparedProject, tool: Tool, call: Call, named: list[str]) 
         tool.undoing_its_writes(project, call),
         project.run(command, folder, **variables) as output,
     ):
-        errors = list(tool.errors(output)) if output.code else []
-        if output.code and not errors:
+        if not output.code:
+            return []
+        errors = list(tool.errors(output))
+        if not errors:
             raise failure(tool.name, output)
     return [error._replace(file=os.path.join(folder, error.file)) for error in errors]
 
 
-def _findings(
-    check: str, project: Project, tool: Tool, errors: list[Error], remedy: str
-) -> Iterator[Finding]:
+def _findings(check: str, project: Project, tool: Tool, errors: list[Error]) -> Iterator[Finding]:
     for file, line, rule, message, cell in errors:
         path = project.path_of(file)
         if rule == FATAL and "site-packages" in file:
@@ -117,9 +126,10 @@ def _findings(
         if cell:
             line, message = notebooks.located(project.root / path, cell, line, message)
         if rule == UNFORMATTED:
-            line, message = 0, f"`{tool.line}` would change it"
+            line = 0
+            message = f"`{tool.line}` would change it"
         if rule == FATAL or (project.owns(path) and tool.covers(project, path)):
-            yield Finding(check, path, line, rule, message, remedy)
+            yield Finding(check, path, line, rule, message, remedy="")
 
 
 def _is_about(project: Project, finding: Finding, named: list[str] | None) -> bool:

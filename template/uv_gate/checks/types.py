@@ -16,23 +16,25 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
 
 
 def in_files(project: PreparedProject, named: list[str] | None) -> list[Finding]:
-    """With None, in all. The remedy names the stubs that the errors may come from lacking."""
+    """Check the named files, or all. The remedy names any stubs whose lack may cause an error."""
     found = tool_run.run(NAME, project, named)
-    sources = {path: files.read_text(project.root / path) for path in {f.path for f in found}}
     installed = project.environment.installed() if found else {}
-    return [
-        _naming(project, stubs.wanted_for(f.rule, f.message, sources[f.path], installed), f)
-        for f in found
-    ]
+    sources = {path: files.read_text(project.root / path) for path in {each.path for each in found}}
+    advised = []
+    for finding in found:
+        wanted = stubs.wanted_for(finding.rule, finding.message, sources[finding.path], installed)
+        advised.append(_with_advice_on_stubs(project, wanted, finding))
+    return advised
 
 
-def _naming(project: PreparedProject, wanted: list[str], finding: Finding) -> Finding:
+def _with_advice_on_stubs(project: PreparedProject, wanted: list[str], finding: Finding) -> Finding:
     if not wanted:
         return finding
-    names, adding = " ".join(wanted), managers.of(project).add_for_tests
+    names = " ".join(wanted)
+    adding = managers.of(project).add_for_tests
     how = f"run `{adding} {names}`" if adding else "add that to the development requirements"
     advice = (
-        f"Without {' and '.join(wanted)}, the checker faults correct code too. If this code is "
-        f"right, do not cast or suppress: with the user's leave, {how}."
+        f"Without {' and '.join(wanted)}, the checker also reports correct code. If this code is "
+        f"right, do not cast or suppress: if the user agrees, {how}."
     )
     return finding._replace(remedy=f"{advice} {finding.remedy}")

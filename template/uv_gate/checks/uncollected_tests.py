@@ -20,7 +20,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     new = [each for each in diff.of(change).functions if _is_a_new_test(project, each)]
     if not new or not (ran := history.recorded(project, change.after)):
         return []
-    # One under an `if` may be meant for another system, and one in a function is a helper.
+    # A test under an `if` may be meant for another system, and one in a function is a helper.
     suite = Suite(change.after, set())
     plain = {test for path in {each.path for each in new} for test in suite.tests(path)}
     new = [each for each in new if each.node_id in plain]
@@ -31,14 +31,16 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     found = []
     for test in new:
         is_inherited = test.name != test.node.name and test.node.name in inheritable
-        is_collected = test.node_id in functions or test.path in functions or is_inherited
+        # A file that did not load stands for all of its tests.
+        is_collected = is_inherited or not functions.isdisjoint([test.node_id, test.path])
         if not is_collected and not _has_another_runner(project, change, test.path, functions):
             found.append(_finding(project, test))
     return found
 
 
 def _is_a_new_test(project: PreparedProject, function: ChangedFunction) -> bool:
-    path, node = function.path, function.node
+    path = function.path
+    node = function.node
     is_among_tests = paths.is_test_code(path) and not syntax.is_test_data(path)
     is_a_fixture = "fixture" in map(syntax.last_name, node.decorator_list)
     return (
@@ -54,15 +56,17 @@ def _is_a_new_test(project: PreparedProject, function: ChangedFunction) -> bool:
 def _has_another_runner(
     project: PreparedProject, change: Change, path: str, collected: set[NodeId]
 ) -> bool:
-    """It joins tests that this run has always left out, or an extra check reads it."""
+    """Tell whether the file joins tests that were always left out, or an extra check reads it."""
     with_tests = {test.path for test in collected}
     if path in with_tests:
         return False
     folder = posixpath.dirname(path)
-    left_out = (p for p in change.before.files if paths.is_test_module(p) and p not in with_tests)
-    homes = {posixpath.dirname(p) for p in left_out if b"def test" in change.before.read(p)}
-    shared = {project.name, *map(posixpath.dirname, with_tests)}
-    if any(paths.is_within(folder, each) for each in homes - shared):
+    left_out = filter(paths.is_test_module, change.before.files.keys() - with_tests)
+    left_out_folders = {
+        posixpath.dirname(other) for other in left_out if b"def test" in change.before.read(other)
+    }
+    collected_folders = {project.name, *map(posixpath.dirname, with_tests)}
+    if any(paths.is_within(folder, each) for each in left_out_folders - collected_folders):
         return True
     had_tests = b"def test" in change.before.read(path)
     checks = project.settings.extra_checks

@@ -31,10 +31,11 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     shipped_before = [path for path in change.before.files if _is_shipped(places, path)]
     found = []
     for top, (path, line) in new.items():
-        providers = set() if normal(top) in brought else installed.providers_of(top)
-        if not providers or providers & brought:
+        if normal(top) in brought:
             continue
-        if not imported.is_named(change.before, shipped_before, top):
+        providers = installed.providers_of(top)
+        is_undeclared = providers and providers.isdisjoint(brought)
+        if is_undeclared and not imported.is_named(change.before, shipped_before, top):
             found.append(_finding(project, path, line, top, min(providers)))
     return found
 
@@ -62,7 +63,8 @@ def _shipped_places(project: PreparedProject) -> list[str]:
     if tops == ["src"]:
         inside = project.path_of("src")
         listed = (path for path in project.python_files() if paths.is_within(path, inside))
-        return sorted({"/".join(path.split("/")[: inside.count("/") + 2]) for path in listed})
+        names = {path.removeprefix(f"{inside}/").partition("/")[0] for path in listed}
+        return sorted(f"{inside}/{name}" for name in names)
     name = normal(project.manifest.name)
     named = [top for top in tops if normal(top.removesuffix(".py")) == name]
     packages = [top for top in tops if (project.folder / top / "__init__.py").exists()]
