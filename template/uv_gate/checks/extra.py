@@ -1,12 +1,9 @@
 """The project's own commands, from `extra_checks`: green on exit 0."""
 
-import json
 import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
-from functools import partial
 
 from uv_gate.base import paths
 from uv_gate.base.errors import NotVerifiedError
@@ -52,16 +49,6 @@ def due(checkout: Checkout, change: Change) -> list[ExtraCheck]:
 
 def as_line(check: ExtraCheck) -> str:
     return check.run if isinstance(check.run, str) else shlex.join(check.run)
-
-
-def as_setting(checks: Sequence[ExtraCheck]) -> str:
-    """Return the line of gate.toml that sets these checks."""
-    quoted = partial(json.dumps, ensure_ascii=False)
-    entries = (
-        f"{{ run = {quoted(run)}, paths = {quoted(places)} }}" if places else quoted(run)
-        for run, places in checks
-    )
-    return f"extra_checks = [{', '.join(entries)}]"
 
 
 def _run(project: PreparedProject, check: ExtraCheck) -> list[Finding]:
