@@ -11,7 +11,7 @@ from uv_gate.project.checkout import Checkout
 
 
 def tests_by_target(findings: Iterable[Finding]) -> dict[str, list[str]]:
-    """Of those that the fence stopped."""
+    """Return the tests that the fence stopped, by the file or server that they reached for."""
     found: dict[str, list[str]] = {}
     for finding in findings:
         if finding.cause and finding.cause.lack is Lack.PERMISSION:
@@ -22,7 +22,7 @@ def tests_by_target(findings: Iterable[Finding]) -> dict[str, list[str]]:
 
 
 def as_in_the_setting(root: Path, target: str) -> str:
-    """A path as it would stand in `tests_may_use`."""
+    """Return the target as it would stand in `tests_may_use`."""
     for folder, start in ((root.resolve(), ""), (Path.home(), "~/")):
         if Path(target).is_relative_to(folder):
             return start + Path(target).relative_to(folder).as_posix()
@@ -30,7 +30,7 @@ def as_in_the_setting(root: Path, target: str) -> str:
 
 
 def line_for(checkout: Checkout, targets: Iterable[str]) -> str:
-    """The setting that opens the fence for these."""
+    """Return the line of gate.toml that opens the fence for these targets."""
     allowed = list(dict.fromkeys([*checkout.settings.tests_may_use, *targets]))
     return f"tests_may_use = {json.dumps(allowed, ensure_ascii=False)}"
 

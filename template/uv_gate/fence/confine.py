@@ -10,18 +10,27 @@ import json
 import os
 import sys
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF, _NO_NEW_PRIVILEGES = 444, 445, 446, 38
-_WRITE_FILE, _TRUNCATE, _RESOLVE_UNIX = 1 << 1, 1 << 14, 1 << 16
+# These are the numbers of Landlock's system calls, and of an option of `prctl`.
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+_NO_NEW_PRIVILEGES = 38
+# These are Landlock's rights of access, as in <linux/landlock.h>.
+_WRITE_FILE = 1 << 1
+_MOVE_BETWEEN_FOLDERS = 1 << 13
+_TRUNCATE = 1 << 14
+_RESOLVE_UNIX = 1 << 16
 _REMOVE_AND_MAKE = sum(1 << bit for bit in range(4, 13))
 # Each table has the rights that an ABI of Landlock adds. Before ABI 2, no rename may cross folders.
-_OF_FILES = {2: _WRITE_FILE | _REMOVE_AND_MAKE | 1 << 13, 3: _TRUNCATE}
+_OF_FILES = {2: _WRITE_FILE | _REMOVE_AND_MAKE | _MOVE_BETWEEN_FOLDERS, 3: _TRUNCATE}
 _OF_UNIX_SOCKETS = {9: _RESOLVE_UNIX}
-_OF_THE_NETWORK = {4: 1 << 1, 10: 1 << 3}  # To connect by TCP, and to send by UDP.
-_SCOPES = {6: 1 << 0 | 1 << 1}  # Abstract sockets, and signals.
+_OF_THE_NETWORK = {4: 1 << 1, 10: 1 << 3}  # These are to connect by TCP, and to send by UDP.
+_SCOPES = {6: 1 << 0 | 1 << 1}  # These keep abstract sockets and signals within the fence.
 
 
 class _Rule(ctypes.Structure):
-    _layout_, _pack_ = "ms", 1
+    _layout_ = "ms"
+    _pack_ = 1
     _fields_ = (("allowed", ctypes.c_uint64), ("folder", ctypes.c_int32))
 
 
@@ -39,13 +48,16 @@ def _landlock(writable: list[str], *, is_offline: bool) -> None:
     def known(rights: dict[int, int]) -> int:
         return sum(bits for since, bits in rights.items() if abi >= since)
 
-    handled = [known(_OF_FILES), 0, 0]
+    of_files = known(_OF_FILES)
+    of_the_network = scopes = 0
     if is_offline:
-        handled = [handled[0] | known(_OF_UNIX_SOCKETS), known(_OF_THE_NETWORK), known(_SCOPES)]
-    attributes = (ctypes.c_uint64 * 3)(*handled)
+        of_files |= known(_OF_UNIX_SOCKETS)
+        of_the_network = known(_OF_THE_NETWORK)
+        scopes = known(_SCOPES)
+    attributes = (ctypes.c_uint64 * 3)(of_files, of_the_network, scopes)
     ruleset = call(_CREATE_RULESET, attributes, ctypes.sizeof(attributes), 0)
     for path in filter(os.path.exists, writable):
-        rights = handled[0] if os.path.isdir(path) else handled[0] & (_WRITE_FILE | _TRUNCATE)
+        rights = of_files if os.path.isdir(path) else of_files & (_WRITE_FILE | _TRUNCATE)
         rule = _Rule(rights, os.open(path, vars(os)["O_PATH"]))
         call(_ADD_RULE, ruleset, 1, ctypes.byref(rule), 0)
     libc.prctl(_NO_NEW_PRIVILEGES, *map(ctypes.c_ulong, (1, 0, 0, 0)))
@@ -61,8 +73,9 @@ def _can_write(path: str) -> bool:
 
 
 def _can_connect() -> bool:
-    """To a server of this process's own."""
-    server, client = _socket.socket(), _socket.socket()
+    """Tell whether this process can connect to a server of its own."""
+    server = _socket.socket()
+    client = _socket.socket()
     server.bind(("127.0.0.1", 0))
     server.listen()
     try:
@@ -73,7 +86,8 @@ def _can_connect() -> bool:
 
 
 def main() -> None:
-    policy, command = json.loads(sys.argv[1]), sys.argv[2:]
+    _, policy_as_json, *command = sys.argv
+    policy = json.loads(policy_as_json)
     try:
         if sys.platform == "linux":  # On macOS, `sandbox-exec` has started this process.
             _landlock(policy["writable"], is_offline=policy["is_offline"])

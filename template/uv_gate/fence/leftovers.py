@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def end(variable: str, value: str) -> None:
+def end_processes_with(variable: str, value: str) -> None:
     """Each process of the run has inherited this variable, and no other has its value."""
     if sys.platform == "win32":
         return  # There the run's job object has ended them.
-    mark = os.fsencode(f"{variable}={value}")
+    assignment = os.fsencode(f"{variable}={value}")
     for pid, variables in _variables_by_process().items():
-        if mark in variables:
+        if assignment in variables:
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
 
@@ -22,8 +22,8 @@ def end(variable: str, value: str) -> None:
 def _variables_by_process() -> dict[int, bytes]:
     found = {}
     if sys.platform == "darwin":
-        asking = ["ps", "-AEww", "-o", "pid=,command="]
-        table = subprocess.run(asking, capture_output=True, check=False)
+        command = ["ps", "-AEww", "-o", "pid=,command="]
+        table = subprocess.run(command, capture_output=True, check=False)
         for row in table.stdout.splitlines():
             with suppress(ValueError):  # A variable's value may have several lines.
                 found[int(row.split()[0])] = row

@@ -8,9 +8,10 @@ from uv_gate.base import files
 
 
 def ports() -> list[str] | None:
-    """None where the system does not tell."""
+    """Return the ports that listen for TCP, or None where the system does not tell."""
     tables = [files.read_text(Path("/proc/net", name)) for name in ("tcp", "tcp6")]
     if any(tables):
+        # A row has a number, two addresses in hex, and the state, in which 0A means LISTEN.
         found = re.findall(r"(?m)^ *\d+: \w+:(\w+) \w+:\w+ 0A ", "".join(tables))
         return sorted({str(int(port, 16)) for port in found})
     try:
@@ -21,5 +22,5 @@ def ports() -> list[str] | None:
 
 
 def in_netstats_table(text: str) -> list[str]:
-    """By their lack of a peer, since Windows translates the word LISTENING."""
+    """Find the listening ports by their lack of a peer, since Windows translates LISTENING."""
     return sorted(set(re.findall(r"(?im)^ *tcp.*[.:](\d+) +(?:\*\.\*|\S+:[0*])\s", text)))

@@ -14,19 +14,19 @@ from uv_gate.base.roots import gate_file
 from uv_gate.base.wording import some
 from uv_gate.fence import advice, listening
 from uv_gate.fence.system import SystemFence
-from uv_gate.git.repository import Repository, split
+from uv_gate.git.repository import SUBMODULE_MODE, Repository
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.debt import Debt
 
 CHANGED = "changed:"
-"""In the debt's `lacking`, it starts the path of a file that the tests' first run changed."""
+"""In the debt's `lacking`, this starts the path of a file that the tests' first run changed."""
 _SERVICE = re.compile(r"[^/\\]+:(\d+|\*)")
 _NO_LOSS = rf"{paths.TOOL_OUTPUT}|\.(log|pyc)$|/\.[\w-]*cache/"
 _USERS_CACHES = ("~/.cache", "~/Library/Caches", "~/.config/matplotlib", "~/.matplotlib")
 
 
 def is_up_in_place(checkout: Checkout) -> bool:
-    """For today's tests, in the checkout itself: until adoption has seen what all of them do."""
+    """Tell whether today's tests are fenced, as they are until adoption has seen what all do."""
     root = checkout.root
     if checkout.mode.is_adopting or not gate_file(root, "gate.py").exists():
         return True
@@ -37,8 +37,11 @@ def is_up_in_place(checkout: Checkout) -> bool:
     return True
 
 
-def require_leave_to_run(checkout: Checkout) -> None:
-    """No hook keeps the tests from what they changed unseen, so only `adopt` tries them again."""
+def require_permission_to_run(checkout: Checkout) -> None:
+    """Raise if the tests changed a file in `adopt` that `tests_may_use` does not name.
+
+    The audit hook did not see that change and cannot stop the next, so only `adopt` tries again.
+    """
     if not checkout.mode.is_adopting:
         noted = [each for each in Debt.load(checkout.root).lacking if each.startswith(CHANGED)]
         if places := not_allowed(checkout, [each.removeprefix(CHANGED) for each in noted]):
@@ -53,34 +56,34 @@ def why_held_back(checkout: Checkout, places: list[str]) -> str:
 
 
 def not_allowed(checkout: Checkout, listed: list[str]) -> list[str]:
-    """Those of these paths from the root that `tests_may_use` does not name."""
-    places = (checkout.root / os.path.expanduser(e) for e in checkout.settings.tests_may_use)
+    """Return those of the listed paths from the root that `tests_may_use` does not name."""
+    places = (checkout.root / os.path.expanduser(each) for each in checkout.settings.tests_may_use)
     allowed = [files.relative(place, checkout.root).removesuffix(".") for place in places]
     return [path for path in listed if not any(paths.is_within(path, each) for each in allowed)]
 
 
 def is_a_trial(checkout: Checkout) -> bool:
-    """Then the checkout is itself a throw-away copy, which lies in the gate's cache."""
+    """In a trial, the checkout is itself a throw-away copy, which lies in the gate's cache."""
     return checkout.root.resolve().is_relative_to(checkout.store.folder.parent.resolve())
 
 
 def services(checkout: Checkout) -> list[str]:
-    """The servers that `tests_may_use` names."""
+    """Return the servers that `tests_may_use` names."""
     return [entry for entry in checkout.settings.tests_may_use if _SERVICE.fullmatch(entry)]
 
 
-def for_the_hook(
+def rules_for_the_audit_hook(
     checkout: Checkout, system: SystemFence | None, *, is_in_a_copy: bool
 ) -> dict[str, object]:
     """A planted bug may do anything, so `tests_may_use` opens nothing to a run that is offline."""
-    is_offline = bool(system and system.is_offline)
+    is_offline = system is not None and system.is_offline
     servers = services(checkout)
-    files = [entry for entry in checkout.settings.tests_may_use if entry not in servers]
-    places = [checkout.root / os.path.expanduser(entry) for entry in files]
+    others = [entry for entry in checkout.settings.tests_may_use if entry not in servers]
+    places = [checkout.root / os.path.expanduser(entry) for entry in others]
     guarded = _guarded(checkout, is_in_a_copy=is_in_a_copy)
     return {
         "root": str(checkout.root.resolve()),
-        "guarded": guarded if is_in_a_copy else _without(places, guarded),
+        "guarded": guarded if is_in_a_copy else _with_these_free(places, guarded),
         "no_loss": _NO_LOSS,
         "writable": system.writable if system else [],
         "is_offline": is_offline,
@@ -92,38 +95,41 @@ def for_the_hook(
 
 
 def _guarded(checkout: Checkout, *, is_in_a_copy: bool) -> dict[str, bool]:
-    """For each of these paths, whether what lies within it is guarded. Anything else is."""
+    """Return paths, each with whether what lies within it is guarded. Anything else is guarded."""
     root = checkout.root.resolve()
     caches = [*map(os.path.expanduser, _USERS_CACHES), os.environ.get("XDG_CACHE_HOME")]
     free = [tempfile.gettempdir(), "/tmp", "/var/tmp", "/dev", "/proc", *caches]
     # Where the checkout itself lies in a temporary folder, its neighbours still count.
     found = {str(root.parent): True}
-    found |= {os.path.realpath(p): False for p in [*free, checkout.store.folder.parent] if p}
+    found |= {
+        os.path.realpath(path): False for path in [*free, checkout.store.folder.parent] if path
+    }
     if is_a_trial(checkout):
         return found | {str(root): False}
     if is_in_a_copy:
         return found | {str(root): True}
-    beyond_git = (str(root / path) for path in (".git", *_beyond_git(checkout.root)))
-    return found | {str(root): False} | dict.fromkeys(beyond_git, True)
+    irreplaceable = (str(root / path) for path in (".git", *_beyond_git(checkout.root)))
+    return found | {str(root): False} | dict.fromkeys(irreplaceable, True)
 
 
 @cache
 def _beyond_git(root: Path) -> list[str]:
-    """What git could not bring back. Asked once, so that a first run's litter does not count."""
+    """git is asked only once, so that what a first run leaves behind does not count."""
     return beyond_git(Repository.open(root))
 
 
 def beyond_git(repository: Repository) -> list[str]:
-    """The files and folders that are untracked, ignored or modified, and the submodules."""
-    listed = split(repository.run("ls-files", "-z", "--others", "--modified", "--directory"))
-    staged = split(repository.run("ls-files", "-z", "--stage"))
-    listed += [each.partition("\t")[2] for each in staged if each.startswith("160000")]
-    return [p.removeprefix(repository.prefix) for p in listed if p.startswith(repository.prefix)]
+    """Return the files and folders that are untracked, ignored or modified, and the submodules."""
+    submodules = [
+        entry.path for entry in repository.index_entries() if entry.mode == SUBMODULE_MODE
+    ]
+    return repository.ls_files("--others", "--modified", "--directory") + submodules
 
 
-def _without(places: list[Path], guarded: dict[str, bool]) -> dict[str, bool]:
-    """Nor the files that SQLite keeps beside a database."""
+def _with_these_free(places: list[Path], guarded: dict[str, bool]) -> dict[str, bool]:
+    """Stop guarding these places, and the files that SQLite keeps beside a database."""
     ends = ("", "-journal", "-wal", "-shm")
     opened = [os.path.realpath(place) + end for place in places for end in ends]
     within = tuple(place + os.sep for place in opened)
-    return guarded | dict.fromkeys([*opened, *(p for p in guarded if p.startswith(within))], False)
+    inner = [path for path in guarded if path.startswith(within)]
+    return guarded | dict.fromkeys([*opened, *inner], False)

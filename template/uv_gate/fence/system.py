@@ -17,7 +17,7 @@ _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/shm", "/dev/ptmx", "/de
 
 
 class SystemFence:
-    """For one run. It may write in `scratch` and in `folders`, and nowhere else."""
+    """The fence of one run, which may write in `scratch` and in `folders`, and nowhere else."""
 
     def __init__(
         self, store: Store, scratch: Path, folders: Sequence[Path], *, is_offline: bool
@@ -26,10 +26,11 @@ class SystemFence:
             os.path.realpath(path) for path in (*map(str, [scratch, *folders]), *_DEVICES)
         ]
         self.is_offline = is_offline
-        self._forbidden, self._success = store.folder / "fence-test", scratch / "fence-is-up"
+        self._forbidden = store.folder / "fence-test"
+        self._success = scratch / "fence-is-up"
 
     def around(self, command: Sequence[str]) -> list[str]:
-        """The command that proves the fence, and then runs this one behind it."""
+        """Return the command that proves the fence, and then runs this one behind it."""
         self._forbidden.open("ab").close()
         policy = {
             "writable": self.writable,
@@ -41,8 +42,10 @@ class SystemFence:
         return [*self._sandbox_exec(), *confined] if sys.platform == "darwin" else confined
 
     def why_down(self, output: process.Output) -> str:
-        """After the run. Empty if the fence came up, and so the command ran."""
-        return "" if self._success.exists() else output.tail(200) or f"exit code {output.code}"
+        """After the run, say why the fence did not come up, or return "" if the command ran."""
+        if self._success.exists():
+            return ""
+        return output.tail(200) or f"exit code {output.code}"
 
     def _sandbox_exec(self) -> list[str]:
         """Each path goes in as a parameter, so none is read as a part of the profile."""
@@ -56,11 +59,11 @@ class SystemFence:
 
 
 def why_down(store: Store, *, is_offline: bool) -> str:
-    """Why the fence does not come up here, or nothing if it does."""
+    """Say why the fence does not come up here, or return "" if it does."""
     if sys.platform not in ("linux", "darwin"):
         return "this system has none that the gate can use"
     try:
-        return _why_down(store.folder, is_offline)
+        return _why_down(store.folder, is_offline=is_offline)
     except TimedOutError:
         raise
     except NotVerifiedError as error:
@@ -68,8 +71,8 @@ def why_down(store: Store, *, is_offline: bool) -> str:
 
 
 @cache
-def _why_down(folder: Path, is_offline: bool) -> str:
-    store = Store(folder, 0, folder)
+def _why_down(folder: Path, *, is_offline: bool) -> str:
+    store = Store(folder, rank=0, usual_folder=folder)
     with store.scratch() as scratch:
         fence = SystemFence(store, scratch, [], is_offline=is_offline)
         with process.run(fence.around([]), scratch, dict(os.environ), None) as output:

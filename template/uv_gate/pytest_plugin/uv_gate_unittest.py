@@ -25,11 +25,12 @@ def pytest_make_collect_report(collector: Any) -> Generator[None, Any, None]:
 
 
 def _is_helper(item: Any) -> bool:
-    """A mixin that needs its TestCase, or a `testing_server(root)` that no fixture fills."""
+    """A helper is a mixin that needs its TestCase, or a function such as `testing_server(root)`."""
     if type(item) is pytest.Class:
         users = list(filter(_is_test_class, item.obj.__subclasses__()))
         used = re.findall(r"\bself\.(\w+)", inspect.getsource(item.obj)) if users else []
-        return any(hasattr(u, name) and not hasattr(item.obj, name) for u in users for name in used)
+        lacking = [name for name in used if not hasattr(item.obj, name)]
+        return any(hasattr(user, name) for user in users for name in lacking)
     if type(item) is not pytest.Function:
         return False
     fixtures = item._fixtureinfo
@@ -40,9 +41,12 @@ def _is_helper(item: Any) -> bool:
 
 
 class Added(pytest.Collector):
+    """The tests that a module's `load_tests` adds to those which pytest collects anyway."""
+
     def collect(self) -> Iterator[pytest.Item]:
         module = self.parent.obj  # type: ignore[union-attr]
-        loader, seen = unittest.TestLoader(), Counter()  # type: ignore[var-annotated]
+        loader = unittest.TestLoader()
+        seen: Counter[str] = Counter()
         classes = [each for each in vars(module).values() if _is_test_class(each)]
         standard = unittest.TestSuite(map(loader.loadTestsFromTestCase, classes))
         given = {id(case): case for case in _cases(standard)}
@@ -59,6 +63,8 @@ class Added(pytest.Collector):
 
 
 class Case(pytest.Item):
+    """One added test, which unittest itself runs."""
+
     def __init__(self, *, case: unittest.TestCase, **options: Any) -> None:
         super().__init__(**options)
         self.case = case
@@ -66,8 +72,8 @@ class Case(pytest.Item):
     def runtest(self) -> None:
         result = unittest.TestResult()
         unittest.TestSuite([self.case]).run(result)
-        for _, said in (*result.errors, *result.failures):
-            raise AssertionError(said[-500:])
+        for _, traceback in (*result.errors, *result.failures):
+            raise AssertionError(traceback[-500:])
         for _, reason in result.skipped:
             pytest.skip(reason)
 

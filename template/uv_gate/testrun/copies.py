@@ -13,12 +13,14 @@ from uv_gate.testrun.copying import Contents
 from uv_gate.testrun.launcher import Request, Selection
 from uv_gate.testrun.report import Report
 
-SECONDS_TO_START, _TIMES_THE_SUITE = 30, 3
+SECONDS_TO_START = 30
+_TIMES_THE_SUITE = 3
 
 
 def as_before(change: Change, wanted: Iterable[str]) -> Contents:
-    """A link, or a file that was too big to keep, stays as it is today."""
-    before, listed = change.before, list(wanted)
+    """Return the wanted files as they were. A link, or a file too big to keep, is left out."""
+    before = change.before
+    listed = list(wanted)
     before.fetch(listed)
     return {
         path: before.read(path) if path in before.files else None
@@ -29,6 +31,7 @@ def as_before(change: Change, wanted: Iterable[str]) -> Contents:
 
 @contextlib.contextmanager
 def copy(project: Project, change: Change, contents: Contents) -> Iterator[Path]:
+    """Yield the root of a temporary copy of today's files, with these contents in their place."""
     with project.checkout.store.scratch_for_a_copy() as scratch:
         target = scratch.resolve() / project.checkout.root.name
         copying.fill(target, project.checkout, change.after, contents)
@@ -37,18 +40,22 @@ def copy(project: Project, change: Change, contents: Contents) -> Iterator[Path]
 
 
 def run(project: PreparedProject, change: Change, contents: Contents, request: Request) -> Report:
-    """The request names its `import_first` from the root."""
-    moved = [p for p, code in contents.items() if code is None or p not in change.after.files]
+    """Run pytest in a copy with these contents. The request's `import_first` starts at the root."""
+    moved = [
+        path
+        for path, content in contents.items()
+        if content is None or path not in change.after.files
+    ]
     with copy(project, change, contents) as root:
-        there = project.in_copy(root, change.after.with_files_of(change.before, moved))
+        in_the_copy = project.in_copy(root, change.after.with_files_of(change.before, moved))
         folders = [root / folder for folder in request.import_first]
-        return launcher.run(there, request._replace(import_first=folders))
+        return launcher.run(in_the_copy, request._replace(import_first=folders))
 
 
 def run_tests(
     project: PreparedProject, change: Change, wanted: Collection[str], contents: Contents
 ) -> Report:
-    """`wanted` holds folders, files and test functions."""
+    """Run the wanted folders, files and test functions in a copy with these contents."""
     if usual := history.latest(project).seconds:
         # An earlier test may wait for ever for what today's code no longer does.
         project = project.for_seconds(SECONDS_TO_START + _TIMES_THE_SUITE * usual)

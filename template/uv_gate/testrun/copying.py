@@ -7,6 +7,7 @@ import re
 import shutil
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,27 +15,29 @@ from pathlib import Path
 from uv_gate.base import files, paths
 from uv_gate.base.errors import TimedOutError
 from uv_gate.git.change import Tree
-from uv_gate.git.repository import split
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import inputs
 
 Contents = dict[str, bytes | None]
-"""Files that differ from today's; None for one that is absent."""
+"""These files differ from today's. One that is absent has None."""
 
 MOST_DATA_BYTES = 20_000_000
-"""Of all the files that git does not track and that are no code."""
+"""A copy gets at most so many bytes of the files that are neither tracked nor code."""
 MOST_FILES_OF_A_FOLDER = 2000
-_YEAR_2000, _TWENTY_YEARS = 946_684_800, 631_152_000
+_YEAR_2000 = 946_684_800
+_TWENTY_YEARS = 631_152_000
 _CODE = re.compile(r"\.(pyi?|so|pyd|dll|dylib)(\.\d+)*$")
 _SECRETS = re.compile(r"(^|/)(\.env(rc|\..*)?|[^/]*\.(env|pem|key))$")
 
 
 def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> None:
-    root, repository = checkout.root, checkout.repository
-    tracked = {p.removeprefix(repository.prefix) for p in split(repository.run("ls-files", "-z"))}
+    """Copy the tree's files from the disk into `target`, and write `contents` in their place."""
+    root = checkout.root
     wanted = {*tree.files, *_ignored_beside_the_code(checkout, tree)} - contents.keys()
     wanted -= _bulk_that_no_test_reads(checkout, tree)
-    data = {path for path in wanted - tracked if not _CODE.search(path)}
+    untracked = wanted.difference(checkout.repository.ls_files())
+    data = {path for path in untracked if not _CODE.search(path)}
+    secrets = set(filter(_SECRETS.search, data))
     for path in (wanted - data) | set(_the_smallest(root, data)):
         if checkout.deadline and time.monotonic() > checkout.deadline:
             raise TimedOutError(
@@ -43,9 +46,7 @@ def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> No
             )
         with suppress(OSError):
             (target / path).parent.mkdir(parents=True, exist_ok=True)
-            _copy(
-                root / path, target / path, is_secret=path in data and bool(_SECRETS.search(path))
-            )
+            _copy(root / path, target / path, is_secret=path in secrets)
             _date_by_content(target / path)
     for path, content in contents.items():
         # A folder that has become a link would lead the write out of the copy.
@@ -57,59 +58,69 @@ def fill(target: Path, checkout: Checkout, tree: Tree, contents: Contents) -> No
 
 
 def _date_by_content(file: Path) -> None:
-    """Bytecode and a checker's cache then hold from one copy to the next, and for no other text."""
-    if file.suffix in (".py", ".pyi") and not file.is_symlink():
+    """Give a Python file a time that depends on its text alone.
+
+    Bytecode and a checker's cache then hold from one copy to the next, and for no other text.
+    """
+    if paths.is_python(file.name) and not file.is_symlink():
         moment = _YEAR_2000 + zlib.crc32(file.read_bytes()) % _TWENTY_YEARS
         os.utime(file, (moment, moment))
 
 
 def _bulk_that_no_test_reads(checkout: Checkout, tree: Tree) -> set[str]:
-    """The data of each big folder at the root, where no test was seen to read any."""
-    if len(tree.files) < MOST_FILES_OF_A_FOLDER:
-        return set()
-    records = [inputs.of(project) for project in checkout.projects]
-    by_folder: dict[str, list[str]] = {}
-    for path in tree.files if all(records) else ():
-        if not path.endswith((".py", ".pyi")):
-            by_folder.setdefault(path.partition("/")[0], []).append(path)
-    read = {path for record in filter(None, records) for path in record.files}
-    big = (found for found in by_folder.values() if len(found) > MOST_FILES_OF_A_FOLDER)
-    unread = (path for found in big if read.isdisjoint(found) for path in found)
-    return {path for path in unread if path.rpartition("/")[2] not in paths.TOOL_CONFIGS}
+    """Return the data of each big folder at the root, where no test was seen to read any of it."""
+    read: set[str] = set()
+    for project in checkout.projects:
+        record = inputs.of(project)
+        if record is None:
+            return set()
+        read.update(record.files)
+    data_by_folder = defaultdict(list)
+    for path in tree.files:
+        if not paths.is_checked_by_tools(path):
+            data_by_folder[path.partition("/")[0]].append(path)
+    return {
+        path
+        for data in data_by_folder.values()
+        if len(data) > MOST_FILES_OF_A_FOLDER and read.isdisjoint(data)
+        for path in data
+    }
 
 
 def _ignored_beside_the_code(checkout: Checkout, tree: Tree) -> Iterator[str]:
     """Built extensions and generated modules are ignored by git, but lie among the code."""
-    homes = {posixpath.dirname(path) for path in tree.files if paths.is_python(path)}
-    homes -= {each.name for each in checkout.projects}
+    code_folders = set(map(posixpath.dirname, filter(paths.is_python, tree.files)))
+    code_folders -= {project.name for project in checkout.projects}
     for path in itertools.filterfalse(paths.is_tool_output, checkout.repository.ignored_paths()):
         if not path.endswith("/"):
             yield path
-        elif posixpath.dirname(path[:-1]) in homes:
+        elif posixpath.dirname(path.rstrip("/")) in code_folders:
             within = (
                 files.relative(os.path.join(folder, name), checkout.root)
                 for folder, _, names in os.walk(checkout.root / path)
                 for name in names
             )
-            some = itertools.islice(within, MOST_FILES_OF_A_FOLDER)
-            yield from itertools.filterfalse(paths.is_tool_output, some)
+            first_ones = itertools.islice(within, MOST_FILES_OF_A_FOLDER)
+            yield from itertools.filterfalse(paths.is_tool_output, first_ones)
 
 
 def _the_smallest(root: Path, data: set[str]) -> Iterator[str]:
+    """Yield as many of the files as fit into `MOST_DATA_BYTES`, the smallest first."""
     sizes = {}
     for path in data:
         with suppress(OSError):
             sizes[path] = (root / path).lstat().st_size
     room = MOST_DATA_BYTES
     for path in sorted(sizes, key=lambda path: (sizes[path], path)):
-        if (room := room - sizes[path]) >= 0:
+        room -= sizes[path]
+        if room >= 0:
             yield path
 
 
 def _copy(source: Path, target: Path, *, is_secret: bool) -> None:
     if is_secret and os.name != "nt":
         target.symlink_to(source)  # A run that is killed then leaves no secret in the cache.
-    elif source.is_dir() and not source.is_symlink():  # A submodule.
+    elif source.is_dir() and not source.is_symlink():  # It is a submodule.
         shutil.copytree(
             source, target, symlinks=True, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True
         )

@@ -18,24 +18,26 @@ _KEPT = 20
 
 
 class Run(NamedTuple):
+    """What is kept of one run on one tree."""
+
     outcomes: dict[NodeId, Outcome]
     coverage: Coverage | None = None
     coverage_error: str = ""
     traced_files: Sequence[str] = ()
     tests_of: Mapping[str, Sequence[NodeId]] = {}
-    """For each `path::function` of those files, the tests that ran it."""
+    """Each `path::function` of the traced files has the tests that ran it."""
     deselected: Sequence[NodeId] = ()
-    """The tests that pytest collected, and that the project's own options left out."""
+    """pytest collected these tests, and the project's own options left them out."""
 
 
 class Summary(NamedTuple):
-    """Of a project's latest whole run."""
+    """The figures of a project's latest whole run."""
 
     tree: str = ""
     state: str = ""
     counts: Mapping[Outcome, int] = {}
     causes: Sequence[Cause] = ()
-    """Why some tests could not run."""
+    """These are the reasons why some tests could not run."""
     seconds: float = 0
     servers: Sequence[str] = ()
 
@@ -44,11 +46,11 @@ _RUNS = Slot("runs/by-tree", Run)
 _TREE_OF_CODE = Slot("runs/by-code", str)
 _LATEST = Slot("runs/latest", Summary)
 FAILING = Slot("runs/failing", list[NodeId])
-"""For each project, the tests that were red when they last ran."""
+"""Each project has the tests here that were red when they last ran."""
 
 
 def record(project: Project, tree: Tree, run: Run) -> None:
-    """A whole run."""
+    """Keep a run of the whole suite."""
     store = project.checkout.store
     _runs(project).write(store, run, tree.id)
     _TREE_OF_CODE.write(store, tree.id, _code(project, tree))
@@ -56,29 +58,30 @@ def record(project: Project, tree: Tree, run: Run) -> None:
 
 
 def recorded(project: Project, tree: Tree) -> Run | None:
-    """The last whole run on exactly this tree, if there was one."""
+    """Return the last whole run on exactly this tree, if there was one."""
     return _runs(project).read(project.checkout.store, tree.id)
 
 
 def record_part(project: Project, tree: Tree, outcomes: dict[NodeId, Outcome]) -> None:
+    """Keep what a quick look at this tree collected."""
     _runs(project).write(project.checkout.store, Run(outcomes), tree.id, "part")
     _runs(project).keep_newest(project.checkout.store, _KEPT)
 
 
 def recorded_part(project: Project, tree: Tree) -> Run | None:
-    """What the last quick look at this tree collected."""
+    """Return what the last quick look at this tree collected."""
     return _runs(project).read(project.checkout.store, tree.id, "part")
 
 
 def of_same_code(project: Project, tree: Tree) -> Run | None:
-    """A whole run on this tree, or else on one with the same Python files."""
+    """Return a whole run on this tree, or else on one with the same Python files."""
     store = project.checkout.store
-    twin = _TREE_OF_CODE.read(store, _code(project, tree))
-    return recorded(project, tree) or _runs(project).read(store, twin)
+    tree_with_that_code = _TREE_OF_CODE.read(store, _code(project, tree))
+    return recorded(project, tree) or _runs(project).read(store, tree_with_that_code)
 
 
 def failed_since(project: Project, moment: float) -> set[NodeId]:
-    """The tests that the gate has seen fail since then, at a Stop or in `check`."""
+    """Return the tests that the gate has seen fail since that moment, at a Stop or in `check`."""
     found = _runs(project).values(project.checkout.store, since=moment)
     return {test for run in found for test, how in run.outcomes.items() if how is Outcome.FAILED}
 
@@ -86,7 +89,8 @@ def failed_since(project: Project, moment: float) -> set[NodeId]:
 def summarize(project: PreparedProject, tree: Tree, report: Report) -> None:
     failures = filter(None, [*report.failures.values(), report.abort])
     causes = sorted({failure.cause for failure in failures if failure.cause})
-    earlier, counts = latest(project), Counter(report.outcomes.values())
+    earlier = latest(project)
+    counts = Counter(report.outcomes.values())
     seconds = usual(project, earlier.seconds, report.seconds)
     if report.abort or any(not test.name for test in report.failures):
         seconds = max(seconds, earlier.seconds)  # Some tests did not get to run.
@@ -95,7 +99,7 @@ def summarize(project: PreparedProject, tree: Tree, report: Report) -> None:
 
 
 def note_seconds(project: Project, seconds: float) -> None:
-    """An estimate, from a run that the timeout has cut short."""
+    """Keep an estimate of the suite's time, from a run that the timeout has cut short."""
     _LATEST.write(project.checkout.store, latest(project)._replace(seconds=seconds), project.name)
 
 
@@ -108,12 +112,15 @@ def latest_run(project: Project) -> Run | None:
 
 
 def usual(project: Project, earlier: float, now: float) -> float:
-    """The seconds that a check takes. Behind a turn it is traced and yields, and so is slower."""
+    """Return the seconds that a check usually takes, given the last figure and this run's.
+
+    Behind a turn it is traced and has a low priority, so such a run can only lower the figure.
+    """
     return min(earlier or now, now) if project.checkout.mode is RunMode.BACKGROUND else now
 
 
 def state(project: PreparedProject, tree: Tree) -> str:
-    """Names the files and the packages, without the files that `adopt` writes after its run."""
+    """Return a digest of the files and packages, without what `adopt` writes after its run."""
     contents = {p: entry for p, entry in tree.files.items() if p not in (debt.PATH, "AGENTS.md")}
     return digest(contents, project.environment.fingerprint)
 

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,41 +15,45 @@ from uv_gate.testrun.report import Report
 
 class Inputs(NamedTuple):
     files: Sequence[str] = ()
-    """From the root. Some may be missing, and were looked for."""
+    """The paths start at the root. Some may be missing, and were only looked for."""
     variables: Sequence[str] = ()
-    """In capitals. `*` stands for all."""
+    """The names are in capitals, and `*` stands for all."""
     stamps: Mapping[str, str] = {}
-    """Of the files that no snapshot holds."""
+    """Those of the files that no snapshot holds have a stamp here."""
     values: Mapping[str, str] = {}
     written: Sequence[str] = ()
-    """The files of the checkout that the tests wrote themselves."""
+    """The tests wrote these files of the checkout themselves."""
     unsteady: str = ""
-    """A file that was written while the checks ran."""
+    """This file was written while the checks ran, so their result is not reused."""
 
 
 _INPUTS = Slot("runs/inputs", Inputs)
 
 
 def record(project: Project, report: Report) -> None:
-    """After a whole run."""
-    store, given = project.checkout.store, map(project.path_of, variables.env_files(project))
-    kept = {path for path in report.read if _is_input(project, path)}.union(given)
-    beyond = sorted(kept - project.checkout.tree.files.keys())[: watched.MOST]
-    stamps, values = watched.stamped(project.root, beyond), variable_changes.variables()
-    written = [path for path in report.written if not path.startswith("../")][: watched.MOST]
-    _INPUTS.write(
-        store, Inputs(sorted(kept), report.variables, stamps, values, written), project.name
+    """Keep what a whole run has read."""
+    read = {path for path in report.read if _is_input(project, path)}
+    read.update(map(project.path_of, variables.env_files(project)))
+    beyond_git = sorted(read - project.checkout.tree.files.keys())[: watched.MOST]
+    inputs = Inputs(
+        files=sorted(read),
+        variables=report.variables,
+        stamps=watched.stamped(project.root, beyond_git),
+        values=variable_changes.variables(),
+        written=[path for path in report.written if not path.startswith("../")][: watched.MOST],
     )
-    watched.note(store, project.name, beyond)
+    _INPUTS.write(project.checkout.store, inputs, project.name)
+    watched.note(project.checkout.store, project.name, beyond_git)
 
 
 def spoil(project: Project, unsteady: str) -> None:
+    """Note that this file was written during the latest run."""
     if found := of(project):
         _INPUTS.write(project.checkout.store, found._replace(unsteady=unsteady), project.name)
 
 
 def why_stale(project: Project) -> str:
-    """Why the latest run says nothing of today, beyond what git sees. Empty if it does."""
+    """Say what has changed since the latest run beyond what git sees, or return ""."""
     found = of(project)
     if not found:
         return "no run is on record"
@@ -59,42 +62,51 @@ def why_stale(project: Project) -> str:
     if changed := watched.changed(project.root, found.stamps):
         return f"{changed[0]} changed"
     name = variable_changes.other_variable(project, found.values, found.variables)
-    return name and f"the variable {name} changed"
+    return f"the variable {name} changed" if name else ""
 
 
 def may_read(project: Project, changed: Collection[str], new: Collection[str]) -> bool:
-    """A new file counts where others of its kind were read, as `*.md` finds one more."""
+    """Tell whether the tests may read one of the changed files.
+
+    A `new` file counts where others of its kind were read, as a search for `*.md` finds one more.
+    """
     if not changed or not project.settings.wants("tests"):
         return False
     if not (found := of(project)):
-        return _names_one(project, changed)
-    kinds = set(map(_kind, found.files)) if new else set()
-    return not set(found.files).isdisjoint(changed) or not kinds.isdisjoint(map(_kind, new))
+        return _is_one_named(project, changed)
+    has_read_one = not set(found.files).isdisjoint(changed)
+    return has_read_one or not set(map(_kind, new)).isdisjoint(map(_kind, found.files))
 
 
-def _names_one(project: Project, changed: Collection[str]) -> bool:
-    """With no run to go by, whether its code or its config could lead to such a file."""
-    signs = set()
-    for path in changed:
-        folder, name = posixpath.split(path)
-        signs |= {name, f"*{posixpath.splitext(name)[1] or name}"}
-        signs |= {f"{posixpath.basename(folder)}{end}" for end in "/\"'" if folder}
-        if paths.is_python(path):
-            signs |= {
-                f"{word} {part}" for word in ("import", "from") for part in path[:-3].split("/")
-            }
-    code = (p for p in project.python_files() if not p.endswith(("setup.py", "conf.py")))
-    texts = [files.read_text(project.root / path) for path in code]
+def _is_one_named(project: Project, changed: Collection[str]) -> bool:
+    """With no run to go by, tell whether the project's code or config could lead to such a file."""
     config = "\n".join(files.read_text(project.folder / name) for name in paths.TOOL_CONFIGS)
-    texts += re.findall(r".*doctest.glob.*", f"{config}\n{project.plan}\n{project.settings}")
-    siblings = (_kind(path)[0].rstrip("/") for path in changed if path.startswith("../"))
-    return any(sign in text for text in texts for sign in signs) or any(
-        sibling in config for sibling in siblings
-    )
+    outside = (path for path in changed if path.startswith("../"))
+    if any(_top_folder(path).rstrip("/") in config for path in outside):
+        return True
+    # These two name the README and the docs, and no test runs them.
+    code = (path for path in project.python_files() if not path.endswith(("setup.py", "conf.py")))
+    texts = [files.read_text(project.root / path) for path in code]
+    options = f"{config}\n{project.plan}\n{project.settings}".splitlines()
+    texts += [line for line in options if "doctest-glob" in line.replace("_", "-")]
+    signs = {sign for path in changed for sign in _ways_to_name(path)}
+    return any(sign in text for text in texts for sign in signs)
+
+
+def _ways_to_name(path: str) -> list[str]:
+    """Return the texts with which code could name the file: by itself, its kind or its folder."""
+    folder, name = posixpath.split(path)
+    ways = [name, f"*{posixpath.splitext(name)[1] or name}"]
+    if folder:
+        ways += [posixpath.basename(folder) + ending for ending in ("/", '"', "'")]
+    if paths.is_python(path):
+        for module in posixpath.splitext(path)[0].split("/"):
+            ways += [f"import {module}", f"from {module}"]
+    return ways
 
 
 def of(project: Project) -> Inputs | None:
-    """None before the first run."""
+    """Return what the project's latest whole run read, or None before the first."""
     return _INPUTS.read(project.checkout.store, project.name)
 
 
@@ -107,5 +119,14 @@ def _is_input(project: Project, path: str) -> bool:
 
 
 def _kind(path: str) -> tuple[str, str]:
-    top = re.match(r"(\.\./)*[^/]*/|", path)
-    return top[0] if top else "", posixpath.splitext(path)[1]
+    return _top_folder(path), posixpath.splitext(path)[1]
+
+
+def _top_folder(path: str) -> str:
+    """Return `docs/` for `docs/a/b.md`, `../lib/` for `../lib/c.py`, and "" for `d.txt`."""
+    top = ""
+    for folder in path.split("/")[:-1]:
+        top += f"{folder}/"
+        if folder != "..":
+            break
+    return top

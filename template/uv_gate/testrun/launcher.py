@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.base import files, paths, process, stale_caches
+from uv_gate.base import files, paths, process, records, stale_caches
 from uv_gate.base.errors import NotVerifiedError, TimedOutError
 from uv_gate.base.store import CODE, digest
 from uv_gate.envs.prepared import PreparedProject
@@ -31,7 +31,7 @@ class Selection(NamedTuple):
     """A part of the suite."""
 
     ranks: Mapping[str, int]
-    """Folders, files, test functions and cases. Those of the lowest rank run first."""
+    """The keys are folders, files, test functions and cases. The lowest rank runs first."""
     collects_all: bool = False
     """The other files of tests are imported too, as in a whole run."""
 
@@ -41,24 +41,26 @@ class Selection(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """Has the plugin note which functions each test runs."""
+    """A request that the plugin note which functions each test runs."""
 
     files: Sequence[str] = ()
-    """Only those of these files. With none, those of all, and the files that each test opens."""
+    """Only these files are traced. With none, all are, and so are the files that a test opens."""
     seconds: float = 0
-    """After which it gives up on Python 3.11, where it slows the tests. With 0, it never does."""
+    """On Python 3.11, where it slows the tests, tracing ends after so long. With 0 it goes on."""
 
 
 class Bugs(NamedTuple):
     """The bugs that are planted in a copy."""
 
     order: Sequence[tuple[int, bool]]
-    """Each one's probe, and whether a test may feel it without running its line."""
+    """Each entry is a bug's probe, and whether a test may feel it without running its line."""
     modules: Sequence[str]
-    """Those that the tests must import from the copy."""
+    """The tests must import these modules from the copy."""
 
 
 class Request(NamedTuple):
+    """What a run is to do. By default it runs the whole suite, and measures nothing."""
+
     selection: Selection | None = None
     seconds: float = 0
     """If given, no further test starts after so many."""
@@ -66,11 +68,11 @@ class Request(NamedTuple):
     trace: Trace | None = None
     bugs: Bugs | None = None
     import_first: Sequence[Path] = ()
-    """Folders of a copy that go before the installed packages."""
+    """These folders of a copy go before the installed packages."""
 
 
 def provide(project: PreparedProject) -> tuple[list[str], dict[str, str]]:
-    """The command that runs the tests, up to the places, and its variables."""
+    """Return the command that runs the tests, without the paths to collect, and its variables."""
     project.need_packages()
     project.environment.require("pytest", OLDEST_PYTEST)
     files.remove_tree(temp_folder(project))
@@ -87,7 +89,7 @@ def provide(project: PreparedProject) -> tuple[list[str], dict[str, str]]:
 
 
 def with_import_path(project: PreparedProject, variables: dict[str, str]) -> dict[str, str]:
-    """For code that no install has put there, and for the gate's plugins that a plan may name."""
+    """Add to PYTHONPATH the code that is not installed, and any plugin of ours in the plan."""
     folders = [*pytest_setup.source_folder(project), variables.get("PYTHONPATH")]
     if "uv_gate_" in f"{project.plan.test} {project.plan.env}":
         folders.append(_PLUGIN_FOLDER)
@@ -95,18 +97,19 @@ def with_import_path(project: PreparedProject, variables: dict[str, str]) -> dic
 
 
 def run(project: PreparedProject, request: Request) -> Report:
-    """In the project's copy, if it has one. At the deadline, the report has what ran until then."""
-    policy.require_leave_to_run(project.checkout)
+    """Run pytest, in the project's copy if it has one. At the deadline, report what has run."""
+    policy.require_permission_to_run(project.checkout)
     ran = _run(project, request)
-    said = [ran.ending.said, *(failure.message for failure in ran.failures.values())]
-    if any(map(stale_caches.DAMAGED_BYTECODE.search, said)):
+    errors = [ran.ending.said, *(failure.message for failure in ran.failures.values())]
+    if any(map(stale_caches.DAMAGED_BYTECODE.search, errors)):
         files.remove_tree(project.checkout.store.bytecode)
         return _run(project, request)
     return ran
 
 
 def _run(project: PreparedProject, request: Request) -> Report:
-    (command, variables), setup = provide(project), pytest_setup.of(project)
+    command, variables = provide(project)
+    setup = pytest_setup.of(project)
     with project.checkout.store.scratch() as scratch:
         command += [
             *("-p", "uv_gate_plugin.main", "--color=no"),
@@ -129,7 +132,8 @@ def _run(project: PreparedProject, request: Request) -> Report:
             variables |= _own_folders(project, scratch)
         is_fenced = bool(project.copy) or policy.is_up_in_place(project.checkout)
         _write_the_job(project, request, scratch, fence, is_fenced=is_fenced)
-        began, deadline = time.monotonic(), project.checkout.deadline
+        began = time.monotonic()
+        deadline = project.checkout.deadline
         with _watching(project, scratch):
             try:
                 with process.run(
@@ -145,12 +149,14 @@ def _run(project: PreparedProject, request: Request) -> Report:
 
 
 def _is_throw_away(project: PreparedProject) -> bool:
+    """Tell whether the run takes place in a copy: one of its own, or that of a trial."""
     return bool(project.copy) or policy.is_a_trial(project.checkout)
 
 
 def _system_fence(project: PreparedProject, request: Request, scratch: Path) -> SystemFence | None:
     """A run with planted bugs always gets one, and so never starts where that does not come up."""
-    store, is_offline = project.checkout.store, bool(request.bugs)
+    store = project.checkout.store
+    is_offline = request.bugs is not None
     if not is_offline and (not _is_throw_away(project) or system.why_down(store, is_offline=False)):
         return None
     folders = [project.root, store.bytecode, _cache_folder(project), temp_folder(project)]
@@ -176,19 +182,20 @@ def _write_the_job(
     *,
     is_fenced: bool,
 ) -> None:
+    """Write the instructions that the plugin reads as `JOB`."""
     checkout = project.checkout
     job = {
         "root": str(project.root),
         "project": str(project.folder),
-        "original": project.copy and str(checkout.root.resolve()),
+        "original": str(checkout.root.resolve()) if project.copy else None,
         "gates_folders": [str(checkout.store.folder.parent), str(CODE)],
         "started": time.time(),
         "seconds": request.seconds,
         "is_partial": bool(request.selection),
         "stops_at_missing_module": checkout.mode is RunMode.PLANNING,
         "import_first": list(map(str, request.import_first)),
-        "trace": request.trace and request.trace._asdict(),
-        "bugs": request.bugs and request.bugs._asdict(),
+        "trace": records.to_json(request.trace),
+        "bugs": records.to_json(request.bugs),
         "coverage": None,
         "fence": None,
     }
@@ -198,7 +205,9 @@ def _write_the_job(
         sources = layout.shipped(project, (project.copy or checkout).tree)
         job["coverage"] = {"sources": sources, "memo": str(folder / memo)}
     if is_fenced:
-        job["fence"] = policy.for_the_hook(checkout, fence, is_in_a_copy=bool(project.copy))
+        job["fence"] = policy.rules_for_the_audit_hook(
+            checkout, fence, is_in_a_copy=bool(project.copy)
+        )
     (scratch / "notes").mkdir()
     (scratch / "job.json").write_text(json.dumps(job))
     if request.selection:
@@ -221,5 +230,5 @@ def _watching(project: PreparedProject, scratch: Path) -> Iterator[None]:
     finally:
         is_done.set()
         if _is_throw_away(project):
-            leftovers.end(_JOB, str(scratch / "job.json"))
+            leftovers.end_processes_with(_JOB, str(scratch / "job.json"))
             files.remove_tree(temp_folder(project))

@@ -9,11 +9,11 @@ from uv_gate.source import syntax
 
 _PROBES = ast.Name("__uv_gate_probes__", ast.Load())
 _IMPORT = ast.parse(f"from uv_gate_plugin import probes as {_PROBES.id}").body[0]
-"""It stands once in a file, since a test may replace `__import__` while it runs."""
+"""The import stands once in a file, since a test may replace `__import__` while it runs."""
 
 
 def call(probe: str, *arguments: object) -> ast.Call:
-    """An argument is an expression, or the value of one."""
+    """Return a call of the probe. An argument is an expression, or the value of one."""
     given = [
         each if isinstance(each, ast.expr) else ast.parse(repr(each), mode="eval").body
         for each in arguments
@@ -22,7 +22,7 @@ def call(probe: str, *arguments: object) -> ast.Call:
 
 
 def position(node: ast.AST) -> object:
-    """Finds a node again in another parse of the same text."""
+    """Return a key that finds the node again in another parse of the same text."""
     fields = ("lineno", "col_offset", "end_lineno", "end_col_offset")
     return type(node), *(getattr(node, field, None) for field in fields)
 
@@ -32,9 +32,10 @@ def rewritten(content: bytes, edit: Callable[[ast.Module], object]) -> bytes:
     if not (module := own_modules.parse(content)):
         return content
     edit(module)
-    module.body.insert(len(list(itertools.takewhile(_must_come_first, module.body))), _IMPORT)
-    first_line = content.partition(b"\n")[0].rstrip() + b"\n" if content.startswith(b"#!") else b""
-    return first_line + ast.unparse(ast.fix_missing_locations(module)).encode()
+    opening = list(itertools.takewhile(_must_come_first, module.body))
+    module.body.insert(len(opening), _IMPORT)
+    shebang = content.partition(b"\n")[0].rstrip() + b"\n" if content.startswith(b"#!") else b""
+    return shebang + ast.unparse(ast.fix_missing_locations(module)).encode()
 
 
 def _must_come_first(node: ast.stmt) -> bool:

@@ -26,7 +26,7 @@ VALUED = (
     r"|cov(-(report|config|fail-under|context))?|doctest-glob|log-[\w-]+|reruns|capture"
     r"|pythonwarnings|asyncio-mode|hypothesis-(profile|seed))"
 )
-"""A pattern for the options of pytest and its best-known plugins that take a value."""
+"""This pattern matches the options of pytest and its best-known plugins that take a value."""
 AS_UNITTEST = "uv_gate_unittest"
 _CONFIGS = {
     **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), "pytest"),
@@ -38,9 +38,9 @@ USUAL_NAMES = ("test_*.py", "*_test.py")
 
 class Setup(NamedTuple):
     options: list[str]
-    """The plan's, and then the settings'."""
+    """The plan's options come first, and then those of `pytest_args`."""
     places: list[str]
-    """The only folders and files to collect, from `folder`. Empty for all."""
+    """Only these folders and files are collected, from `folder`. With none, all are."""
     folder: Path
     variables: Mapping[str, str]
 
@@ -53,13 +53,14 @@ def of(project: Project) -> Setup:
         )
     (command,) = project.plan.commands("test")
     folder = Path(os.path.normpath(project.folder / command.folder))
-    options, places = split([variables.filled_in(project, w) for w in command.arguments], folder)
-    more, own_places = split(project.settings.pytest_args, folder)
-    return Setup(options + more, own_places or places, folder, command.variables)
+    arguments = [variables.filled_in(project, word) for word in command.arguments]
+    options, places = split(arguments, folder)
+    own_options, own_places = split(project.settings.pytest_args, folder)
+    return Setup(options + own_options, own_places or places, folder, command.variables)
 
 
 def split(words: Sequence[str], folder: Path) -> tuple[list[str], list[str]]:
-    """The options, and the places. A plugin's option may take a value, which is then no path."""
+    """Part the options from the places to collect. An unknown option's value may be no path."""
     options: list[str] = []
     places: list[str] = []
     for before, word in itertools.pairwise(["", *words]):
@@ -74,7 +75,7 @@ def split(words: Sequence[str], folder: Path) -> tuple[list[str], list[str]]:
 
 
 def source_folder(project: PreparedProject) -> list[Path]:
-    """`src`, unless an install stands for it. The user's own environment may hold an old copy."""
+    """Return `src` if the tests must import from there. The user's install may be an old copy."""
     if "src" not in layout.top_levels(project):
         return []
     if is_installed(project) and not project.environment.is_users_own:
@@ -87,27 +88,33 @@ def source_folder(project: PreparedProject) -> list[Path]:
 
 
 def test_files(project: Project) -> list[str]:
-    """From the project's folder: those with pytest's usual names, or with the plan's."""
+    """Return the files with pytest's usual names, or the plan's, from the project's folder."""
     named = re.findall(r"python_files=([^'\"]*)", project.plan.test)
     patterns = [*USUAL_NAMES, *" ".join(named).split()]
-    return [p for p in _code(project) if any(fnmatch(posixpath.basename(p), e) for e in patterns)]
+    return [
+        path
+        for path in _code(project)
+        if any(fnmatch(posixpath.basename(path), pattern) for pattern in patterns)
+    ]
 
 
 def file_with_tests(project: Project) -> str:
-    """Any one, as a path from the root. Empty where there is none."""
-    found = (p for p in test_files(project) if b"def test" in files.read(project.folder / p))
-    return next(map(project.path_of, found), "")
+    """Return any one file that holds a test, as a path from the root, or "" if there is none."""
+    for path in test_files(project):
+        if b"def test" in files.read(project.folder / path):
+            return project.path_of(path)
+    return ""
 
 
 def line(project: PreparedProject, *arguments: str) -> str:
-    """The command that runs pytest as the gate does."""
+    """Return the command line that runs pytest as the gate does."""
     launcher = command_line.launcher(project, is_plain=is_plain(project))
     return command_line.from_the_root(project, *launcher, "pytest", "-q", *arguments)
 
 
 @cache
 def is_plain(project: PreparedProject) -> bool:
-    """Whether `uv run pytest` has all that the gate's run has."""
+    """Tell whether `uv run pytest` has all that the gate's run has."""
     if project.plan.test != "pytest" or project.settings.pytest_args or project.environment.layers:
         return False
     if source_folder(project) or building.sources(project) or not _has_the_default_lists(project):
@@ -122,7 +129,7 @@ def is_plain(project: PreparedProject) -> bool:
 
 
 def config(project: Project, more: Mapping[str, str] | None = None) -> str:
-    """The text of pytest's own section, in one of its files or of `more`."""
+    """Return the text of pytest's own section. `more` has further files, with their headings."""
     for folder in dict.fromkeys((project.folder, project.home.folder, project.root)):
         for name, heading in {**_CONFIGS, **(more or {})}.items():
             text = files.read_text(folder / name)
@@ -132,15 +139,18 @@ def config(project: Project, more: Mapping[str, str] | None = None) -> str:
 
 
 def _has_the_default_lists(project: Project) -> bool:
-    """Whether a plain `uv run` installs all that the plan does."""
-    own, sources = project.home.plan, requirements.in_workspace(project.home.manifest)
-    listed = (
-        s for s in sources if s.kind in (Kind.GROUP, Kind.EXTRA) and s.name in getattr(own, s.kind)
-    )
-    wanted = {"pytest"}.union(*(source.packages for source in listed))
-    return wanted <= set[str]().union(*(source.packages for source in sources if source.is_plain))
+    """Tell whether a plain `uv run` installs all that the plan does."""
+    wanted = {"pytest"}
+    installed: set[str] = set()
+    for source in requirements.in_workspace(project.home.manifest):
+        is_optional = source.kind in (Kind.GROUP, Kind.EXTRA)
+        if is_optional and source.name in getattr(project.home.plan, source.kind):
+            wanted.update(source.packages)
+        if source.is_plain:
+            installed.update(source.packages)
+    return wanted <= installed
 
 
 def _code(project: Project) -> list[str]:
-    """pytest does not look into hidden folders."""
-    return [path for path in map(project.local, project.python_files()) if path[0] != "."]
+    """Return the project's Python files, from its folder. pytest skips hidden folders."""
+    return [path for path in map(project.local, project.python_files()) if not path.startswith(".")]

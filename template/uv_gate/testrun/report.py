@@ -4,7 +4,7 @@ import itertools
 import re
 import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,11 +18,13 @@ from uv_gate.project.checkout import Project
 from uv_gate.testrun import failure_causes
 
 Notes = Mapping[str, list[dict[str, Any]]]
-"""By their kind."""
+"""The plugin's notes are grouped by their kind."""
 Coverage = dict[str, tuple[list[int], list[int]]]
-"""For each source file, its executed and its missing lines."""
-PROCESS, OUTSIDE = "<process>", NodeId("")
-"""The first stands for any function, in a test that started a process. The second is no test."""
+"""Each source file has its executed lines, and its missing ones."""
+PROCESS = "<process>"
+"""In a trace, this stands for any function: the test started a process."""
+OUTSIDE = NodeId("")
+"""This stands for what happened outside all tests."""
 # These are the words of drivers and of child processes, whose errors the plugin cannot look into.
 _NOBODY_THERE = re.compile(
     r"(?i)refused|connect call failed|(could not|can't|unable to|failed to) (connect|translate)"
@@ -54,7 +56,7 @@ class Failure(NamedTuple):
 class Ending(NamedTuple):
     code: int
     said: str
-    """The end of pytest's output."""
+    """This is the end of pytest's output."""
     is_timed_out: bool = False
 
 
@@ -73,30 +75,31 @@ class Report(NamedTuple):
     outcomes: dict[NodeId, Outcome]
     failures: dict[NodeId, Failure]
     not_run: list[NodeId]
-    """The tests that were selected, and never got an outcome."""
+    """These tests were selected, and never got an outcome."""
     left_out: list[NodeId]
-    """Those that were collected, and not selected."""
+    """These tests were collected, and not selected."""
     abort: Failure | None
-    """Why pytest ended before all selected tests had run."""
+    """If pytest ended before all selected tests had run, this says why."""
     last_started: str
     seconds_at_the_last: float
+    """The test that started last had run for so long when pytest ended."""
     stopped_early: bool
-    """For a module that `adopt` may yet install."""
+    """The run stopped at a missing module, which `adopt` may yet install."""
     has_own_coverage: bool
     """The project's options have pytest-cov measure it."""
     coverage: Coverage | None
     coverage_error: str
     traced: Traced | None
-    """None unless the whole run was traced."""
+    """This is None unless the whole run was traced."""
     read: list[str]
-    """The files that the run opened or imported, from the root."""
+    """The run opened or imported these files. Their paths start at the root."""
     written: list[str]
     variables: list[str]
-    """Those that it looked up. `*` stands for all."""
+    """The run looked these variables up. `*` stands for all."""
     servers: list[str]
-    """Those that it reached, and did not start."""
+    """The run reached these servers, and did not start them."""
     notes: Notes
-    """For what only the probes in a copy note."""
+    """All notes are kept, for those that only the probes in a copy write."""
 
     @property
     def deselected(self) -> list[NodeId]:
@@ -110,22 +113,24 @@ class Report(NamedTuple):
 def read(
     project: Project, folder: Path, ending: Ending, seconds: float, *, is_fenced: bool
 ) -> Report:
+    """Make the report from the folder of notes, in which each process has written one file."""
     by_process = [files.read_json_lines(file) for file in sorted(folder.iterdir())]
     for note in itertools.chain(*by_process):
         _mask(project, note)
     ending = ending._replace(said=masking.masked(project, ending.said))
-    notes = _by_kind([note for own in by_process for note in own])
+    notes = _by_kind(itertools.chain(*by_process))
     outcomes = {NodeId(note["test"]): Outcome(note["outcome"]) for note in notes["outcome"]}
     not_run = sorted(_tests_in(notes["selected"]) - outcomes.keys())
-    finished = notes["finished"][0] if notes["finished"] else {}
-    last: dict[str, Any] = notes["started"][-1] if notes["started"] else {"test": "", "at": 0}
+    finished = next(iter(notes["finished"]), {})
+    last_start: dict[str, Any] = next(reversed(notes["started"]), {"test": "", "at": 0})
+    is_cut_short = bool(not_run) or not finished
     failures = _failures(notes)
-    if (not_run or not finished) and not notes["stopped early"]:
-        service = notes["aborted"][0]["service"] if notes["aborted"] else ""
-        failures[OUTSIDE] = _failure({"line": 0, "message": ending.said, "service": service})
+    if is_cut_short and not notes["stopped early"]:
+        aborted = next(iter(notes["aborted"]), {})
+        failures[OUTSIDE] = _failure({**aborted, "line": 0, "message": ending.said})
     if is_fenced:
         failures |= _stopped_by_the_fence(project, notes, failures)
-    abort = failures.pop(OUTSIDE) if OUTSIDE in failures and (not_run or not finished) else None
+    abort = failures.pop(OUTSIDE, None) if is_cut_short else None
     written = _paths_in(project, notes, "written")
     return Report(
         ending=ending,
@@ -136,8 +141,8 @@ def read(
         not_run=not_run,
         left_out=sorted(_tests_in(notes["left out"])),
         abort=abort,
-        last_started=last["test"],
-        seconds_at_the_last=time.time() - last["at"],
+        last_started=last_start["test"],
+        seconds_at_the_last=time.time() - last_start["at"],
         stopped_early=bool(notes["stopped early"]),
         has_own_coverage=finished.get("has_own_coverage", False),
         coverage=finished.get("coverage"),
@@ -152,11 +157,12 @@ def read(
 
 
 def progress(folder: Path) -> str:
-    """Of a run that is under way."""
-    notes = _by_kind([note for file in folder.glob("*") for note in files.read_json_lines(file)])
+    """Say how far a run that is under way has got."""
+    notes = _by_kind(note for file in folder.glob("*") for note in files.read_json_lines(file))
     if not notes["selected"]:
         return "collecting"
-    return f"{len(_tests_of(notes['outcome']))} of {len(_tests_in(notes['selected']))}"
+    done = {note["test"] for note in notes["outcome"]}
+    return f"{len(done)} of {len(_tests_in(notes['selected']))}"
 
 
 def _mask(project: Project, note: dict[str, Any]) -> None:
@@ -174,15 +180,11 @@ def _mask(project: Project, note: dict[str, Any]) -> None:
         note["failure"]["message"] = masking.masked(project, note["failure"]["message"])
 
 
-def _by_kind(notes: Sequence[dict[str, Any]]) -> Notes:
+def _by_kind(notes: Iterable[dict[str, Any]]) -> Notes:
     found = defaultdict(list)
     for note in notes:
         found[note["kind"]].append(note)
     return found
-
-
-def _tests_of(notes: list[dict[str, Any]]) -> set[str]:
-    return {note["test"] for note in notes}
 
 
 def _tests_in(notes: list[dict[str, Any]]) -> set[NodeId]:
@@ -195,11 +197,13 @@ def _paths_in(project: Project, notes: Notes, field: str) -> set[str]:
 
 
 def _failures(notes: Notes) -> dict[NodeId, Failure]:
-    return {NodeId(n["test"]): _failure(n["failure"]) for n in notes["outcome"] if "failure" in n}
+    failed = (note for note in notes["outcome"] if "failure" in note)
+    return {NodeId(note["test"]): _failure(note["failure"]) for note in failed}
 
 
 def _failure(described: dict[str, Any]) -> Failure:
-    service, message = described.get("service"), described["message"]
+    service = described.get("service")
+    message = described["message"]
     cause = Cause(Lack.SERVICE, service) if service else failure_causes.in_pytests_words(message)
     return Failure(described["line"], message, cause)
 
@@ -207,20 +211,25 @@ def _failure(described: dict[str, Any]) -> Failure:
 def _stopped_by_the_fence(
     project: Project, notes: Notes, failures: dict[NodeId, Failure]
 ) -> dict[NodeId, Failure]:
-    """Such a test counts as failed, though it caught the error."""
+    """Return a failure for each test that the fence stopped, even one that caught the error."""
     targets: dict[NodeId, str] = {}
     for note in sorted(notes["reach"], key=lambda note: not note["is_stopped"]):
-        test, target = NodeId(note["test"]), note["target"]
+        test = NodeId(note["test"])
+        target = note["target"]
         if not note["bug"] and (note["is_stopped"] or _failed_for(target, failures.get(test))):
             targets.setdefault(test, target)
     if targets and OUTSIDE in failures:
         targets.setdefault(OUTSIDE, next(iter(targets.values())))
     # The failure of a shared fixture is that of each test which uses it.
-    shared = _tests_of([n for n in notes["outcome"] if n.get("failure", {}).get("is_shared")])
-    by_message = {failures[test].message: targets[test] for test in targets if test in shared}
-    for test in map(NodeId, shared):
-        if failures[test].message in by_message:
-            targets.setdefault(test, by_message[failures[test].message])
+    failed_in_setup = {
+        NodeId(note["test"]): note["failure"]["message"]
+        for note in notes["outcome"]
+        if files.lookup(note, "failure", "is_shared")
+    }
+    by_message = {failed_in_setup[test]: targets[test] for test in failed_in_setup.keys() & targets}
+    for test, message in failed_in_setup.items():
+        if message in by_message:
+            targets.setdefault(test, by_message[message])
     found = {}
     for test, target in targets.items():
         name = advice.as_in_the_setting(project.checkout.root, target)
@@ -231,7 +240,10 @@ def _stopped_by_the_fence(
 
 
 def _failed_for(target: str, failure: Failure | None) -> bool:
-    """A server that is down counts too, or the tests would reach it unasked once it is up."""
+    """Tell whether a test failed for want of the target, which the system refused or is down.
+
+    A server that is down counts, or the tests would reach it unasked once it is up.
+    """
     if not failure:
         return False
     is_down = failure.cause and failure.cause.lack is Lack.SERVICE
@@ -239,11 +251,12 @@ def _failed_for(target: str, failure: Failure | None) -> bool:
 
 
 def _servers(notes: Notes) -> list[str]:
-    """A port of this machine that no longer listens was a test's own."""
+    """Return the servers that the run reached. A local port that is now free was a test's own."""
     targets = {note["target"] for note in notes["reach"]}
     local = {target for target in targets if target.startswith("localhost:")}
-    ports: Collection[str] = (listening.ports() or ()) if local else ()
-    return sorted(targets - local | {each for each in local if each.partition(":")[2] in ports})
+    if local:
+        targets -= local - {f"localhost:{port}" for port in listening.ports() or ()}
+    return sorted(targets)
 
 
 def _traced(notes: Notes, by_process: list[list[dict[str, Any]]]) -> Traced | None:
@@ -252,7 +265,7 @@ def _traced(notes: Notes, by_process: list[list[dict[str, Any]]]) -> Traced | No
     found = Traced(defaultdict(list), {})
     for own in by_process:
         entries: list[str] = []  # Each process has numbered them in its own way.
-        for note in (note for note in own if note["kind"] == "trace"):
+        for note in _by_kind(own)["trace"]:
             entries += note["new"]
             tests = list(map(NodeId, note["tests"]))
             for number in note["entries"]:

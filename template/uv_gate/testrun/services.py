@@ -15,14 +15,17 @@ _MOST_TRIED = 30
 
 
 def with_the_turns_faults_red(project: PreparedProject, change: Change, report: Report) -> Report:
-    """A test that got no answer is red if it does without one on the earlier files.
+    """Make a test that got no answer red, if it passes without one on the earlier files.
 
     Say the code no longer catches a refusal, has lost a mock, or names another port.
     """
-    causes = {test: failure.cause for test, failure in report.failures.items() if failure.cause}
-    down = {test: cause.name for test, cause in causes.items() if cause.lack is Lack.SERVICE}
-    old = [test for test in down if _was_there(change, test)] if change.paths else []
-    if not old:
+    down = {
+        test: failure.cause.name
+        for test, failure in report.failures.items()
+        if failure.cause and failure.cause.lack is Lack.SERVICE
+    }
+    old = [test for test in down if _was_there(change, test)]
+    if not old or not change.paths:
         return report
     moved = {address for address in set(down.values()) if _was_moved(change, address)}
     passed = _passed_before(project, change, [test for test in old if down[test] not in moved])
@@ -43,24 +46,26 @@ def _was_there(change: Change, test: NodeId) -> bool:
 
 
 def _was_moved(change: Change, address: str) -> bool:
-    """Whether the change put this port into a line in place of another."""
+    """Tell whether the change put this port into a line in place of another."""
     port = address.rpartition(":")[2]
     if not port.isdigit():
         return False
     change.after.fetch(change.paths)
-    for path in (path for path in change.paths if port.encode() in change.after.read(path)):
+    with_the_port = [path for path in change.paths if port.encode() in change.after.read(path)]
+    for path in with_the_port:
         before = change.before.lines(path)
         for line in set(change.after.lines(path)).difference(before):
             parts = re.split(rf"\b{port}\b", line)
             with_another = re.compile(r"\d+".join(map(re.escape, parts)))
-            if parts[1:] and any(map(with_another.fullmatch, before)):
+            if len(parts) > 1 and any(map(with_another.fullmatch, before)):
                 return True
     return False
 
 
 def _passed_before(project: PreparedProject, change: Change, tests: list[NodeId]) -> set[str]:
-    """Of many tests, an even sample."""
-    if sample := tests[:: len(tests) // _MOST_TRIED + 1]:
+    """Return the tests that pass on the earlier code, and their files. Of many, a sample is run."""
+    step = len(tests) // _MOST_TRIED + 1
+    if sample := tests[::step]:
         with suppress(NotVerifiedError):
             contents = copies.as_before(change, change.paths)
             outcomes = copies.run_tests(project, change, sample, contents).outcomes

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
 CHILD_COVERAGE = "UV_GATE_CHILD_COVERAGE"
-"""Where a child Python puts its coverage. pytest sets it once xdist has started its workers."""
+"""This variable tells a child Python where to put its coverage. xdist's workers lack it."""
 _handlers: dict[str, list[Callable[..., None]]] = {}
 _noted: set[tuple[object, ...]] = set()
 reads = Reads()
 
 
 class FenceError(BaseException):
-    """No Exception, so that code which tries again after an error does not go on for minutes."""
+    """This is no Exception, so that code which retries after an error does not go on for long."""
 
 
 def is_installed() -> bool:
@@ -51,9 +51,10 @@ def listen(handlers: Mapping[str, Callable[..., None]]) -> None:
         _handlers.setdefault(event, []).append(handler)
 
 
-def note_reach(target: str, is_stopped: bool = False) -> None:
-    """The current test reached for a server or a file that is not its own."""
-    test, bug = job.current_test(), job.current_bug()
+def note_reach(target: str, *, is_stopped: bool = False) -> None:
+    """Note that the current test reached for a server or a file that is not its own."""
+    test = job.current_test()
+    bug = job.current_bug()
     if (test, bug, target, is_stopped) not in _noted:
         _noted.add((test, bug, target, is_stopped))
         job.note("reach", test=test, bug=bug, target=target, is_stopped=is_stopped)
@@ -62,7 +63,7 @@ def note_reach(target: str, is_stopped: bool = False) -> None:
 def _stop(target: str) -> None:
     """A test may catch the error and pass, so the gate goes by the note."""
     note_reach(target, is_stopped=True)
-    # After any other such error in a shared fixture, pytest fails later tests with no word.
+    # After any other such error in a shared fixture, pytest fails later tests without saying why.
     failing = getattr(sys.modules.get("pytest"), "fail", None)
     error = getattr(failing, "Exception", FenceError)
     raise error(f"the gate's fence stopped it before it reached {target}") from None
@@ -85,16 +86,16 @@ def _lead_imports_to_the_copy() -> None:
     original = os.path.join(JOB.original, "")
     for index, entry in enumerate(sys.path):
         real = os.path.join(os.path.realpath(entry), "")
-        twin = os.path.normpath(os.path.join(JOB.root, real[len(original) :]))
-        if os.path.isabs(entry) and real.startswith(original) and os.path.exists(twin):
-            sys.path[index] = twin
-    installed = (n for n, entry in enumerate(sys.path) if entry.endswith("-packages"))
+        in_the_copy = os.path.normpath(os.path.join(JOB.root, real[len(original) :]))
+        if os.path.isabs(entry) and real.startswith(original) and os.path.exists(in_the_copy):
+            sys.path[index] = in_the_copy
+    installed = (index for index, entry in enumerate(sys.path) if entry.endswith("-packages"))
     first = next(installed, len(sys.path))
     sys.path[first:first] = [each for each in JOB.import_first if each not in sys.path[:first]]
 
 
 def _measure_from_the_projects_first_code(code: object) -> None:
-    """A child that runs none of the project's code, such as pip, pays nothing."""
+    """A child that runs none of the project's code, such as pip, pays nothing for coverage."""
     name = getattr(code, "co_filename", "<")
     is_foreign = name.startswith(("<", os.path.dirname(sys.executable))) or "site-packages" in name
     if not is_foreign and os.path.realpath(name).startswith(JOB.project + os.sep):

@@ -24,8 +24,11 @@ _SECONDS_FOR_THREADS = 2
 
 
 class Ending:
-    """The gate has two ways to ask. With its stop file, no further test starts. With SIGURG, the
-    current test is interrupted too, but never its set-up or its teardown."""
+    """The plugin that ends a run when the gate asks, or when its time is up.
+
+    The gate has two ways to ask. With its stop file, no further test starts. With SIGURG, the
+    current test is interrupted too, but never its set-up or its teardown.
+    """
 
     def __init__(self) -> None:
         self.is_asked = False
@@ -63,16 +66,16 @@ class Ending:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
-        with self._in("call"):
+        with self._during("call"):
             yield
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
-        with self._in("teardown"):
+        with self._during("teardown"):
             yield
 
     @contextmanager
-    def _in(self, phase: str) -> Generator[None, None, None]:
+    def _during(self, phase: str) -> Generator[None, None, None]:
         self.phase = phase
         try:
             yield
@@ -85,14 +88,15 @@ class Ending:
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         """Python would wait for ever for a thread that a failed test has left running."""
-        if hasattr(self, "session") and sum(not t.daemon for t in threading.enumerate()) > 1:
+        lasting = [thread for thread in threading.enumerate() if not thread.daemon]
+        if hasattr(self, "session") and len(lasting) > 1:
             timer = threading.Timer(_SECONDS_FOR_THREADS, os._exit, [int(self.session.exitstatus)])
             timer.daemon = True
             timer.start()
 
 
 def limit_memory(size: float) -> None:
-    """For this process and its children. macOS accepts the limit, and does not enforce it."""
+    """Limit this process and its children. macOS accepts the limit, and does not enforce it."""
     if sys.platform != "win32":
         import resource
 

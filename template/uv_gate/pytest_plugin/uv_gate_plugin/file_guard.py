@@ -19,16 +19,20 @@ class FileGuard:
     def __init__(
         self, fence: dict[str, Any], stop: Callable[[str], None], note: Callable[[str], None]
     ) -> None:
-        self.stop, self.note, self.no_loss = stop, note, re.compile(fence["no_loss"])
+        """`stop` is for a file that would be lost, and `note` for one that the system protects."""
+        self.stop = stop
+        self.note = note
+        self.no_loss = re.compile(fence["no_loss"])
         self.is_guarded = {paths.normcase(path): value for path, value in fence["guarded"].items()}
-        self.holding = {
-            up for path, value in self.is_guarded.items() if value for up in _upwards(path)
+        self.around_guarded = {
+            folder for path, value in self.is_guarded.items() if value for folder in _upwards(path)
         }
-        self.above = set(_upwards(fence["root"]))
+        self.around_the_root = set(_upwards(fence["root"]))
         self.writable = set(fence["writable"])
-        """Where the system's fence is up, the only places in which it lets the run write."""
-        self.list_of_made = paths.join(job.FOLDER, "made")
+        """Where the system's fence is up, it lets the run write in these places alone."""
         self.made: set[str] = set()
+        """The run has made these paths itself, so it may do with them as it likes."""
+        self.list_of_made = paths.join(job.FOLDER, "made")
 
     def handlers(self) -> dict[str, Callable[..., None]]:
         # Landlock lets these through, wherever the file lies.
@@ -55,7 +59,8 @@ class FileGuard:
             self.create(_real(path))
 
     def on_attributes(self, path: object, *more: Any) -> None:
-        real = _real(_entry(path, more[-1]) or None)
+        *_, folder = more
+        real = _real(_entry(path, folder) or None)
         if real and self.writable.isdisjoint(_upwards(real)) and _status(real):
             self.stop(real)
 
@@ -67,26 +72,30 @@ class FileGuard:
         """SQLite writes where no hook sees it, so opening a database counts as changing it."""
         name = system.fsdecode(database)
         if name.startswith("file:"):
-            name, _, query = name[5:].partition("?")
-            if re.search("mode=(ro|memory)|immutable=1", query):
+            name, _, query = name[len("file:") :].partition("?")
+            if any(option in query for option in ("mode=ro", "mode=memory", "immutable=1")):
                 return
+            # The URI may name a host, and has a slash before a drive of Windows.
             name = unquote(re.sub(r"^(//[^/]*)?(/(?=[A-Za-z]:))?", "", name))
         if name not in ("", ":memory:"):
             self.change(_real(name))
 
-    def change(self, path: str, with_content: bool = False) -> None:
+    def change(self, path: str, *, with_content: bool = False) -> None:
+        """Stop the test if this would lose a file. `with_content` is for a whole folder."""
+        if not path:
+            return
         self._note_if_refused(path)
-        may_hold_one = with_content and paths.normcase(path) in self.holding
-        if not path or not (may_hold_one or self._is_guarded(path)):
+        if not (self._is_guarded(path) or (with_content and self._holds_a_guarded_path(path))):
             return
         if _status(path) is None:
             self.create(path)
-        elif self._would_be_lost(path, with_content):
+        elif self._would_be_lost(path, with_content=with_content):
             self._read_what_others_made()
-            if self._would_be_lost(path, with_content):
+            if self._would_be_lost(path, with_content=with_content):
                 self.stop(path)
 
     def create(self, path: str) -> None:
+        """Remember a new path as the run's own, also for its other processes."""
         if not path or _status(path):
             return
         self._note_if_refused(path)
@@ -96,13 +105,13 @@ class FileGuard:
 
     def _note_if_refused(self, path: str) -> None:
         """The system will refuse this without a word. If the test then fails, this is why."""
-        is_refused = path and self.writable and self.writable.isdisjoint(_upwards(path))
+        is_refused = self.writable and self.writable.isdisjoint(_upwards(path))
         if is_refused and not self._is_no_loss(path):
             self.note(path)
 
     def _is_no_loss(self, path: str) -> bool:
         # The checkout itself may lie in a folder with a cache's name.
-        shared = next((each for each in _upwards(path) if each in self.above), "")
+        shared = next((each for each in _upwards(path) if each in self.around_the_root), "")
         return bool(self.no_loss.search(f"/{path[len(shared) :]}".replace(os.sep, "/")))
 
     def _is_guarded(self, path: str) -> bool:
@@ -110,24 +119,34 @@ class FileGuard:
         if self._is_no_loss(path):
             return False
         for each in _upwards(paths.normcase(path)):
-            if each in self.made or each in self.is_guarded:
-                return each not in self.made and self.is_guarded[each]
+            if each in self.made:
+                return False
+            if each in self.is_guarded:
+                return bool(self.is_guarded[each])
         return True
 
-    def _would_be_lost(self, path: str, with_content: bool) -> bool:
+    def _holds_a_guarded_path(self, folder: str) -> bool:
+        return paths.normcase(folder) in self.around_guarded
+
+    def _would_be_lost(self, path: str, *, with_content: bool) -> bool:
         status = _status(path)
-        if status and stat.S_ISDIR(status.st_mode):
-            may_hold_one = self._is_guarded(path) or paths.normcase(path) in self.holding
-            names = system.listdir(path) if with_content and may_hold_one else ()
-            return any(self._would_be_lost(paths.join(path, name), True) for name in names)
-        is_data = status and (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode))
-        return bool(status and is_data and status.st_size and self._is_guarded(path))
+        if status is None:
+            return False
+        if stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFLNK):
+            return status.st_size > 0 and self._is_guarded(path)
+        if not stat.S_ISDIR(status.st_mode) or not with_content:
+            return False
+        if not (self._is_guarded(path) or self._holds_a_guarded_path(path)):
+            return False
+        inside = (paths.join(path, name) for name in system.listdir(path))
+        return any(self._would_be_lost(each, with_content=True) for each in inside)
 
     def _read_what_others_made(self) -> None:
         self.made.update(system.fsdecode(read(self.list_of_made)).split("\0")[:-1])
 
 
 def _upwards(path: str) -> Iterator[str]:
+    """Yield the path, and then each folder around it."""
     yield path
     while (parent := paths.dirname(path)) != path:
         yield (path := parent)
@@ -141,7 +160,7 @@ def _status(path: str) -> os.stat_result | None:
 
 
 def _real(path: object) -> str:
-    """Empty for a descriptor, which was judged when it was opened, and for what names no file."""
+    """Resolve a path. Return "" for a descriptor, which was judged when it was opened."""
     try:
         return str(paths.realpath(system.fsdecode(path)))
     except (OSError, TypeError, ValueError):
@@ -149,7 +168,7 @@ def _real(path: object) -> str:
 
 
 def _entry(path: object, folder: int | None) -> str:
-    """The name itself, though it be a link. `folder` is the descriptor that it starts from."""
+    """Resolve a path but for its last part, which may be a link. It starts from `folder`."""
     try:
         name = system.fsdecode(path).rstrip("/")
         if folder is not None and folder >= 0 and not paths.isabs(name):

@@ -13,17 +13,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_JOB, _TEST, _BUG = "UV_GATE_JOB", "UV_GATE_TEST", "UV_GATE_BUG"
+_JOB = "UV_GATE_JOB"
+_TEST = "UV_GATE_TEST"
+_BUG = "UV_GATE_BUG"
 # A test may replace `json.dumps` and `json.loads`.
-_encode, _decode = json.JSONEncoder().encode, json.JSONDecoder().decode
+_encode = json.JSONEncoder().encode
+_decode = json.JSONDecoder().decode
 
 variables = {name: os.environ.get(name, "") for name in (_JOB, _TEST, _BUG)}
-"""What each child process must get."""
+"""Each child process must get these variables."""
 FOLDER = paths.dirname(variables[_JOB])
 
 
 def load(name: str) -> Any:
-    """One of the job's files. Only pytest itself reads those that list tests."""
+    """Read one of the job's files. Only pytest itself reads those that list tests."""
     return _decode(read(paths.join(FOLDER, f"{name}.json")).decode())
 
 
@@ -31,7 +34,7 @@ JOB = SimpleNamespace(**load("job"))
 
 
 def current_test() -> str:
-    """As `set_test` was last told, in this process or in the one that started it."""
+    """Return the test that was last set, in this process or in the one that started it."""
     return variables[_TEST]
 
 
@@ -40,7 +43,7 @@ def set_test(test: str) -> None:
 
 
 def current_bug() -> int:
-    """The number of the planted bug that is switched on, or 0."""
+    """Return the number of the planted bug that is switched on, or 0."""
     return int(variables[_BUG] or 0)
 
 
@@ -56,14 +59,14 @@ def _hand_down(name: str, value: str) -> None:
 
 
 def note(kind: str, **fields: object) -> None:
-    """It is written at once, so a run that is ended still tells how far it got."""
+    """Write a note for the gate at once, so that a run that is ended still tells how far it got."""
     line = _encode({"kind": kind, **fields})
     with suppress(OSError):
         append(paths.join(FOLDER, "notes", str(system.getpid())), f"{line}\n".encode())
 
 
 def notes_so_far() -> list[dict[str, Any]]:
-    """Those of every process. One that is still running may be in the middle of a line."""
+    """Return the notes of every process. One that still runs may be in the middle of a line."""
     folder = paths.join(FOLDER, "notes")
     texts = (read(paths.join(folder, name)).decode() for name in system.listdir(folder))
     return [_decode(line) for text in texts for line in text.split("\n")[:-1]]

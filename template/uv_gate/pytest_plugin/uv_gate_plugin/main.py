@@ -39,7 +39,8 @@ def pytest_addoption(parser: Any) -> None:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, None]:
     """Start before any conftest imports the project's code."""
-    options, plugins = early_config.known_args_namespace, early_config.pluginmanager
+    options = early_config.known_args_namespace
+    plugins = early_config.pluginmanager
     names.start_from(str(early_config.rootpath))
     if getattr(options, "cov_source", None):
         options.cov_report = {"term": None}  # The project's own reports would litter its tree.
@@ -47,7 +48,8 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
         options.no_cov = options.no_cov or JOB.is_partial
     if JOB.original and hasattr(os, "sysconf"):
         limit_memory(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") * _SHARE_OF_MEMORY)
-    reporter, ending = Reporter(_CONNECTIONS, options), Ending()
+    reporter = Reporter(_CONNECTIONS, options)
+    ending = Ending()
     plugins.register(reporter)
     plugins.register(ending)
     if JOB.is_partial:
@@ -61,7 +63,8 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
 
         plugins.register(Mutants(ending))
     if failure := (yield).excinfo:
-        reporter.note_abort(failure[1])
+        _, error, _ = failure
+        reporter.note_abort(error)
 
 
 @pytest.hookimpl(hookwrapper=True)

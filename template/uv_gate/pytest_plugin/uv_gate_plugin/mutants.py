@@ -21,8 +21,13 @@ from .job import JOB
 from .system import read
 
 _MORE_MEMORY = 1 << 30
-_TIMES_THE_USUAL, _SECONDS_TO_COMPUTE, _SECONDS_TO_TEAR_DOWN = 5, 0.3, 5
-_PASSED, _FAILED, _ENDED = 0, 1, 2
+_TIMES_THE_USUAL = 5
+_SECONDS_TO_COMPUTE = 0.3
+_SECONDS_TO_TEAR_DOWN = 5
+# A fork exits with one of these. `_ENDED` means that the run was told to end, or its time is up.
+_PASSED = 0
+_FAILED = 1
+_ENDED = 2
 
 
 class Mutants:
@@ -38,27 +43,25 @@ class Mutants:
         self.session = session
         self.ending.until = JOB.started + JOB.seconds
         gc.freeze()  # Or each fork would copy every page as it collects.
-        self._in_a_fork(self._survey, float("inf"))
+        self._in_a_fork(self._survey)
         notes = job.notes_so_far()
-        seconds = {each["test"]: each["seconds"] for each in notes if each["kind"] == "sound"}
-        sound = {names.of_test(item.nodeid): item for item in session.items}
-        sound = {test: item for test, item in sound.items() if test in seconds}
+        # Only the tests that pass with no bug on can show one.
+        seconds = {note["test"]: note["seconds"] for note in notes if note["kind"] == "sound"}
+        items = {names.of_test(item.nodeid): item for item in session.items}
+        visits = {(note["probe"], note["test"]) for note in notes if note["kind"] == "visit"}
         for bug, is_lasting in JOB.bugs["order"]:
-            visits = {n["test"] for n in notes if n["kind"] == "visit" and n["probe"] == bug}
-            tests = [test for test in sound if test in visits]
-            if tests and is_lasting:  # A later test may get the result from a cache or a fixture.
-                tests += [test for test in sound if test not in visits]
-            if tests:
-                self._try(
-                    bug, [sound[test] for test in tests], sum(map(seconds.__getitem__, tests))
-                )
+            tests = [test for test in seconds if (bug, test) in visits]
+            if not tests:
+                continue
+            if is_lasting:  # A later test may get the result from a cache or a fixture.
+                tests += [test for test in seconds if (bug, test) not in visits]
+            self._try(bug, [items[test] for test in tests], sum(seconds[test] for test in tests))
         os._exit(0)  # The reports that plugins write at the end would only take time.
 
     def _survey(self) -> int:
-        """It leaves a third of the time to the bugs."""
+        """Run the tests with no bug on, and leave a third of the time to the bugs."""
         self.ending.until = (clock.now() + 2 * self.ending.until) / 3
-        items = self.session.items
-        for item, following in zip(items, [*items[1:], None]):  # noqa: B905 - Python 3.8
+        for item, following in _with_following(self.session.items):
             began = clock.now()
             status = self._run(item, following)
             if status == _ENDED:
@@ -70,11 +73,15 @@ class Mutants:
         return _PASSED
 
     def _try(self, bug: int, items: list[Any], usual: float) -> None:
+        """Run these tests with the bug on, until one fails. They usually take `usual` seconds."""
+
         def run_the_tests() -> int:
             job.set_bug(bug)
             self._interrupt_after(_SECONDS_TO_COMPUTE + _TIMES_THE_USUAL * usual, patience)
-            pairs = zip(items, [*items[1:], None])  # noqa: B905 - Python 3.8
-            return next(filter(None, (self._run(*pair) for pair in pairs)), _PASSED)
+            for item, following in _with_following(items):
+                if (status := self._run(item, following)) != _PASSED:
+                    return status
+            return _PASSED
 
         patience = JOB.seconds / 5 + _TIMES_THE_USUAL * usual
         seconds = patience + _SECONDS_TO_TEAR_DOWN
@@ -105,8 +112,8 @@ class Mutants:
             signal.setitimer(signal.ITIMER_PROF, computing)
             signal.setitimer(signal.ITIMER_REAL, waiting)
 
-    def _in_a_fork(self, work: Callable[[], int], seconds: float) -> int:
-        """What `work` returns. A fork that crashes, or has to be killed, has failed."""
+    def _in_a_fork(self, work: Callable[[], int], seconds: float = 0) -> int:
+        """Return the status of `work`. A fork that crashes, or has to be killed, has failed."""
         if sys.platform == "win32":
             raise OSError("no bug is planted without the system's fence")
         if not (child := os.fork()):
@@ -117,14 +124,19 @@ class Mutants:
             finally:
                 status = _ENDED if self.ending.is_asked else status
                 self.ending.phase = "teardown"
-                with suppress(BaseException):  # The fixtures that were kept for the next test.
+                with suppress(BaseException):  # Some fixtures were kept for the next test.
                     self.session._setupstate.teardown_exact(None)
                 os._exit(status)
         signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
-        signal.setitimer(signal.ITIMER_REAL, seconds if seconds < float("inf") else 0)
+        signal.setitimer(signal.ITIMER_REAL, seconds)  # With 0, there is no limit.
         _, ended = os.waitpid(child, 0)
         signal.setitimer(signal.ITIMER_REAL, 0)
         return os.WEXITSTATUS(ended) if os.WIFEXITED(ended) else _FAILED
+
+
+def _with_following(items: list[Any]) -> list[tuple[Any, Any]]:
+    """pytest needs to know the next test, to keep the fixtures that it shares."""
+    return list(zip(items, [*items[1:], None]))  # noqa: B905 - Python 3.8
 
 
 def _limit_growth() -> None:
@@ -135,7 +147,7 @@ def _limit_growth() -> None:
 
 
 def _is_of_the_copy(module: str) -> bool:
-    """If not, the tests ran the code where no probe shows it."""
+    """Tell whether the tests imported the copy's module. If not, no probe saw them run it."""
     file = getattr(sys.modules.get(module), "__file__", None)
     is_own = module not in getattr(sys, "stdlib_module_names", ())
     return not (file and is_own) or os.path.realpath(str(file)).startswith(JOB.root)

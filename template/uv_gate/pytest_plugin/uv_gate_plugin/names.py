@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 
 from .job import JOB
@@ -31,10 +30,11 @@ def of_test(node_id: str) -> str:
     return of_file(file) + separator + name
 
 
-def and_wider(test: str) -> list[str]:
-    """The test's name, and then those of its function, its file and each folder around that."""
+def with_parents(test: str) -> list[str]:
+    """Return the test's name, and those of its function, its file and each folder around that."""
     path, separator, name = test.partition("::")
-    found = [test, path + separator + re.split(r"[\[@]", name)[0], path]
+    function = name.partition("[")[0].partition("@")[0]  # pytest-xdist appends an `@group`.
+    found = [test, path + separator + function, path]
     while path:
         path = path.rpartition("/")[0]
         found.append(path)

@@ -15,7 +15,7 @@ from typing import Any
 from . import job
 from .wrong_values import wrong
 
-_ONLY_TELLING = ("logging", "warnings", "_warnings")
+_ONLY_MESSAGES = ("logging", "warnings", "_warnings")
 _ADDRESS = re.compile(r" at 0x\w+")
 _noted: set[tuple[str, int, str, int]] = set()
 _short = reprlib.Repr()
@@ -23,17 +23,18 @@ _short.maxstring = _short.maxother = _short.maxlong = 400
 _short.maxlist = _short.maxtuple = _short.maxdict = _short.maxset = 50
 
 unbound: dict[str, str] = {}
-"""For a test file that is loaded statement by statement: each name that it could not bind."""
+"""A test file may be loaded statement by statement. Each name it could not bind has its error."""
 
 
 def is_on(probe: int) -> bool:
+    """Note the visit, and tell whether this probe's bug is switched on."""
     if _is_first("visit", probe):
         _note("visit", probe)
     return probe == job.current_bug()
 
 
 def result(value: Any, *probes: int) -> Any:
-    """A function's result, or a wrong one. A value that has no wrong twin counts as no visit."""
+    """Return a function's result, or a wrong one. If none can be made, that counts as no visit."""
     bug = job.current_bug()
     if bug not in probes and (bug or ("visit", 0, job.current_test(), probes[0]) in _noted):
         return value
@@ -41,39 +42,42 @@ def result(value: Any, *probes: int) -> Any:
         other = wrong(value)
         shown = _ADDRESS.sub("", _short.repr(value))
     except Exception:  # noqa: BLE001 - the value's own methods may raise anything
-        other, shown = value, ""
+        other = value
+        shown = ""
     if other is value:
         if bug and value is not None and _is_first("stayed right", bug):
             _note("stayed right", bug)  # The tests may check just this result.
         return value
     caller: Any = sys._getframe(1).f_back
+    callers_file = caller.f_code.co_filename if caller else None
     for probe in probes:
         if _is_first("visit", probe):
-            _note("visit", probe, value=shown, caller=caller and caller.f_code.co_filename)
+            _note("visit", probe, value=shown, caller=callers_file)
     return other if bug else value
 
 
 def callee(probe: int, function: Callable[..., Any], is_awaited: bool) -> Callable[..., Any]:
-    """The function that a statement calls, or one that does nothing. A message is no effect."""
-    owner = getattr(function, "__module__", None) or ""
-    if function is print or str(owner).partition(".")[0] in _ONLY_TELLING or not is_on(probe):
+    """Return the function that a statement calls, or one that does nothing. Messages are spared."""
+    package = str(getattr(function, "__module__", "")).partition(".")[0]
+    if function is print or package in _ONLY_MESSAGES or not is_on(probe):
         return function
     return _await_nothing if is_awaited else _do_nothing
 
 
 def trap() -> None:
-    """Stands before an assertion. Those of a fixture's set-up say nothing about the test."""
+    """Fail in front of an assertion, unless it is a fixture's, which says nothing of the test."""
     if environ.get("PYTEST_CURRENT_TEST", "").endswith("(call)"):
         raise AssertionError("reached an assertion")
 
 
 def note_unbound(names: list[str]) -> None:
-    """Called where a statement that may bind these names has raised."""
-    error = sys.exc_info()[1]
-    missing = re.match(r"name '(\w+)'", str(error))
-    cause = missing and unbound.get(missing[1])
+    """Note that a statement which may bind these names has just raised."""
+    _, error, _ = sys.exc_info()
+    # If it raised for want of a name that is unbound itself, that name's error is the cause.
+    earlier_causes = {f"name '{name}' is not defined": cause for name, cause in unbound.items()}
+    cause = earlier_causes.get(str(error), f"{type(error).__name__}: {error}")
     for name in names:
-        unbound.setdefault(name, cause or f"{type(error).__name__}: {error}")
+        unbound.setdefault(name, cause)
         job.note("unbound", name=name, error=unbound[name])
 
 
@@ -86,7 +90,7 @@ async def _await_nothing(*_arguments: object, **_named: object) -> None:
 
 
 def _is_first(kind: str, probe: int) -> bool:
-    """In this test. With a bug on, only its own probe is of interest."""
+    """Tell whether this is the test's first such note. With a bug on, only its probe counts."""
     bug = job.current_bug()
     key = (kind, bug, job.current_test(), probe)
     if bug not in (0, probe) or key in _noted:

@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
 from . import job
@@ -24,17 +25,19 @@ _ONLY_READING = re.compile(
 
 class ProgramGuard:
     def __init__(self, fence: dict[str, Any], stop: Callable[[str], None]) -> None:
-        self.stop, self.is_in_a_copy = stop, bool(job.JOB.original)
+        self.stop = stop
+        self.is_in_a_copy = bool(job.JOB.original)
         self.is_offline = fence["is_offline"]
 
     def handlers(self) -> dict[str, Callable[..., None]]:
+        signals = ("os.kill", "os.killpg") if self.is_offline else ()
         return {
             "subprocess.Popen": lambda file, words, at, env: self.start(file, words, env, at),
             "os.exec": self.start,
             "os.posix_spawn": self.start,
             "os.spawn": lambda _, file, words, env: self.start(file, words, env),
             "os.system": lambda line: self.start("sh", ["sh", "-c", line], None),
-            **dict.fromkeys(("os.kill", "os.killpg") if self.is_offline else (), self.on_signal),
+            **dict.fromkeys(signals, self.on_signal),
         }
 
     def on_signal(self, process: int, number: int) -> None:
@@ -46,19 +49,19 @@ class ProgramGuard:
         self._hand_down(env)
         if not self.is_in_a_copy:
             return
-        if isinstance(words, str):  # As Windows has it.
+        if isinstance(words, str):  # Windows has the command as one line.
             words = [word.strip('"') for word in shlex.split(words, posix=False)]
         words = [system.fsdecode(word) for word in words]
         program = system.fsdecode(file or words[0])
         name = paths.basename(program)
         if _ONLY_READING.fullmatch(" ".join([name, *words[1:]])):
             return
-        found = _find(program, env, system.fsdecode(folder or "."))
+        found = _which(program, env, system.fsdecode(folder or "."))
         if found is not None and not _is_fenced(found, words[1:]):
             self.stop(f"the program {name}")
 
     def _hand_down(self, env: Any) -> None:
-        """A test may give its child variables of its own choice."""
+        """Give a child the variables that load our hook, even if the test chose its variables."""
         now = os.environ if env is None else env
         folders = [each for each in str(now.get("PYTHONPATH", "")).split(os.pathsep) if each]
         needed = dict(job.variables)
@@ -83,8 +86,8 @@ def _is_of_this_run(process: int) -> bool:
     return True
 
 
-def _find(program: str, env: Any, folder: str) -> str | None:
-    """None where it would not start anyway."""
+def _which(program: str, env: Any, folder: str) -> str | None:
+    """Return the program's file, or None where it would not start anyway."""
     places = [folder] if paths.dirname(program) else system.get_exec_path(env)
     names = [program, f"{program}.exe"] if sys.platform == "win32" else [program]
     files = (paths.join(place, name) for place in places for name in names)
@@ -92,13 +95,14 @@ def _find(program: str, env: Any, folder: str) -> str | None:
 
 
 def _is_fenced(program: str, arguments: list[str]) -> bool:
+    """Tell whether the program is a Python, or a Python script, that will load our hook."""
     if _PYTHON.fullmatch(paths.basename(program)):
-        for word in arguments:
-            if word in ("-c", "-m") or word.endswith(".py"):
-                break
-            if _WITHOUT_OUR_HOOK.fullmatch(word):
-                return False
-        return True
+        own_options = takewhile(_is_before_the_code, arguments)
+        return not any(map(_WITHOUT_OUR_HOOK.fullmatch, own_options))
     start = read(program, 500)
     # Where the interpreter's path is long, an installer writes the second form.
     return bool(re.match(rb"#!(.*|/bin/sh\n'''exec' .*)python[\d.]*\b(?! -\w*[IES])", start))
+
+
+def _is_before_the_code(argument: str) -> bool:
+    return argument not in ("-c", "-m") and not argument.endswith(".py")

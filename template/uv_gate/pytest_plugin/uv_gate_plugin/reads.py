@@ -39,8 +39,11 @@ class Reads:
         }
 
     def watch_variables(self) -> None:
+        """No audit event tells of a variable that is read, so wrap the methods of `os.environ`."""
         kind: Any = type(os.environ)
-        look_up, go_through, names = kind.__getitem__, kind.__iter__, self._variables
+        look_up = kind.__getitem__
+        go_through = kind.__iter__
+        names = self._variables
 
         def __getitem__(variables: Any, name: Any) -> Any:
             if isinstance(name, str):
@@ -51,16 +54,18 @@ class Reads:
             names.add(EVERY_VARIABLE)
             return go_through(variables)
 
-        kind.__getitem__, kind.__iter__ = __getitem__, __iter__
+        kind.__getitem__ = __getitem__
+        kind.__iter__ = __iter__
 
     def save(self) -> None:
-        """Only the first call counts, so what coverage reads for its report is left out."""
+        """Write the note once, which leaves out what coverage reads later for its report."""
         if self._is_saved:
             return
         self._is_saved = True
         # A module whose bytecode is cached is imported without opening its source.
         loaded = {_file_of(module) for module in list(sys.modules.values())}
-        read, written = _own((self._read | loaded) - {""}), _own(self._written)
+        read = _without_foreign((self._read | loaded) - {""})
+        written = _without_foreign(self._written)
         job.note("reads", read=read, written=written, variables=list(self._variables))
 
     def _on_open(self, path: object, _mode: object, flags: int) -> None:
@@ -91,8 +96,8 @@ def _file_of(module: object) -> str:
     return str(paths.abspath(file)) if isinstance(file, str) else ""
 
 
-def _own(files: set[str]) -> list[str]:
-    """Without Python's, the gate's and the system's, unless the checkout lies among those."""
+def _without_foreign(files: set[str]) -> list[str]:
+    """Drop Python's, the gate's and the system's files, unless the checkout lies among those."""
     places = [sys.prefix, sys.base_prefix, *JOB.gates_folders]
     places += ["/proc", "/sys", "/dev", "/etc", "/usr", "/run"]
     folders = [paths.join(place, "") for place in places]

@@ -28,7 +28,9 @@ class Reporter:
     def __init__(self, connections: Connections, options: Any) -> None:
         self.connections = connections
         self.has_own_coverage = bool(getattr(options, "cov_source", None))
-        self.is_worker = self.has_finished = self.lacks_a_module = False
+        self.is_worker = False
+        self.has_finished = False
+        self.lacks_a_module = False
         self.failed: set[str] = set()
         self.collected: list[Any] = []
         self.measurement = None
@@ -109,7 +111,7 @@ class Reporter:
         self.note_abort(excinfo.value)
 
     def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
-        """`pytest.exit` comes here too."""
+        """pytest calls this for `pytest.exit` too."""
         self.note_abort(excinfo.value)
 
     def note_abort(self, error: BaseException) -> None:
@@ -174,19 +176,18 @@ def _describe(report: Any) -> dict[str, Any]:
 
 
 def _line_and_message(report: Any) -> tuple[int, str]:
-    """The line in the test's file, and the failure with its values."""
+    """Return the line in the test's file, and the failure with its values."""
+    _, index, _ = getattr(report, "location", None) or (None, None, None)
+    first_line = 0 if index is None else index + 1
     crash: Any = getattr(report.longrepr, "reprcrash", None)
-    _, line, _ = getattr(report, "location", None) or (None, None, None)
-    line = -1 if line is None else line
     if getattr(crash, "message", "") and report.when != "collect":
         is_in_test = Path(crash.path).as_posix().endswith(report.nodeid.partition("::")[0])
-        return crash.lineno if is_in_test else line + 1, crash.message[:LONGEST_MESSAGE]
+        return crash.lineno if is_in_test else first_line, crash.message[:LONGEST_MESSAGE]
     for place, rows in getattr(report.longrepr, "reprlocation_lines", ()):
         # A doctest's report starts with the page around the example, and ends with a traceback.
-        example = [row[4:].strip() for row in rows if re.match(r"[\d?]{3} +>>>", row)][-1:]
-        said = "\n".join(row for row in rows if not re.match(r"[\d?]{3}|EXAMPLE LOC", row))
-        text = "\n".join([*example, said.partition("\nTraceback (most")[0]])
-        return place.lineno or 0, text[:LONGEST_MESSAGE]
+        text = "\n".join(rows).partition("\nTraceback (most")[0]
+        _, prompt, example_and_result = text.rpartition(">>>")
+        return place.lineno or 0, (prompt + example_and_result)[:LONGEST_MESSAGE]
     text = str(report.longrepr)[-20 * LONGEST_MESSAGE :]
     errors = [row[1:].strip() for row in text.splitlines() if row.startswith("E ")]
-    return line + 1, ("\n".join(errors) or text)[-LONGEST_MESSAGE:]
+    return first_line, ("\n".join(errors) or text)[-LONGEST_MESSAGE:]

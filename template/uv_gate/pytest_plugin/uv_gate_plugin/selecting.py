@@ -15,12 +15,13 @@ class Selector:
         self.ranks: dict[str, int] = selection["ranks"]
         self.collects_all = selection["collects_all"]
         self.places = {name.partition("::")[0] for name in self.ranks}
-        self.on_the_way = {folder for place in self.places for folder in names.and_wider(place)}
+        self.on_the_way = {".", ""}.union(*map(names.with_parents, self.places))
+        """pytest has to enter these folders to get to the places."""
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         name = names.of_file(str(collection_path))
-        leads_there = name in self.on_the_way or name in (".", "") or name.endswith("__init__.py")
-        is_within = not self.places.isdisjoint(names.and_wider(name))
+        leads_there = name in self.on_the_way or name.endswith("__init__.py")
+        is_within = not self.places.isdisjoint(names.with_parents(name))
         return None if self.collects_all or leads_there or is_within else True
 
     @pytest.hookimpl(trylast=True)
@@ -30,7 +31,7 @@ class Selector:
         left_out = []
         for item in items:
             test = names.of_test(item.nodeid)
-            ranks = [self.ranks[name] for name in names.and_wider(test) if name in self.ranks]
+            ranks = [self.ranks[name] for name in names.with_parents(test) if name in self.ranks]
             if ranks:
                 ranked.append((min(ranks), len(ranked), item))
             else:

@@ -18,7 +18,7 @@ paths.os = system
 
 
 def read(path: str, size: int = 0) -> bytes:
-    """The file's content, or its first bytes. Empty if it cannot be read."""
+    """Return the file's content, or its first `size` bytes, or b"" if it cannot be read."""
     try:
         file = system.open(path, system.O_RDONLY | getattr(system, "O_BINARY", 0))
     except OSError:

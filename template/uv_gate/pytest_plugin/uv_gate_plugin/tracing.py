@@ -28,7 +28,8 @@ _ROOT = paths.join(paths.realpath(JOB.root), "")
 
 def start() -> Tracer:
     tracer = Monitored() if hasattr(sys, "monitoring") else Profiled()
-    audit.reads.on_read, audit.reads.on_process = tracer.on_read, tracer.on_process
+    audit.reads.on_read = tracer.on_read
+    audit.reads.on_process = tracer.on_process
     begin = multiprocessing.process.BaseProcess.start
 
     @functools.wraps(begin)
@@ -41,10 +42,11 @@ def start() -> Tracer:
 
 
 class Tracer:
-    """Parts one test from the next. A subclass has the way to see calls."""
+    """The plugin that tells one test's calls from the next one's. A subclass sees the calls."""
 
     def __init__(self) -> None:
-        self.only = JOB.trace["files"] and set(JOB.trace["files"])
+        self.only = set(JOB.trace["files"])
+        """Only these files are traced. With none, all of the project's are."""
         self.seen: set[str] = set()
         self.test = ""
         self.is_whole = True
@@ -56,7 +58,7 @@ class Tracer:
         raise NotImplementedError
 
     def entry(self, code: CodeType) -> str:
-        """Empty for code that is not of interest, and for a module, a lambda or the like."""
+        """Return `path::function`, or "" for foreign code, a module, a lambda or the like."""
         path = self.path_of(code.co_filename)
         return f"{path}::{code.co_qualname}" if path and code.co_name[0] != "<" else ""
 
@@ -79,17 +81,20 @@ class Tracer:
     def _note(self, *tests: str, seconds: float = 0) -> None:
         """An entry is named once, and after that it goes by its number."""
         self.gather()
-        seen, self.seen = self.seen - {""}, set()
+        seen = self.seen - {""}
+        self.seen = set()
         if seen or seconds:
             new = [entry for entry in seen if entry not in self.numbers]
-            self.numbers.update({entry: len(self.numbers) + n for n, entry in enumerate(new)})
+            for entry in new:
+                self.numbers[entry] = len(self.numbers)
             entries = [self.numbers[entry] for entry in seen]
             job.note("trace", tests=tests, new=new, entries=entries, seconds=seconds)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, None, None]:
         self._note("")
-        self.test, began = names.of_test(item.nodeid), clock.now()
+        self.test = names.of_test(item.nodeid)
+        began = clock.now()
         yield
         if getattr(multiprocessing.process, "_children", None):
             self.on_process()  # A pool from an earlier test may have worked for this one.
@@ -118,7 +123,9 @@ class Monitored(Tracer):
     `restart_events` would also restart every line for coverage.
     """
 
-    _FINDER, _WATCHER = 4, 5  # Debuggers, coverage, cProfile and Hypothesis have 0 to 3.
+    # Debuggers, coverage, cProfile and Hypothesis have the tool ids 0 to 3.
+    _FINDER = 4
+    _WATCHER = 5
 
     def __init__(self) -> None:
         super().__init__()
@@ -143,7 +150,8 @@ class Monitored(Tracer):
         return self.monitoring.DISABLE
 
     def gather(self) -> None:
-        fired, self.fired = self.fired, []
+        fired = self.fired
+        self.fired = []
         for code in fired:
             self.seen.add(self.entry(code))
             self.monitoring.set_local_events(self._WATCHER, code, 0)
@@ -170,7 +178,7 @@ class Profiled(Tracer):
         self.is_on = False
         # Code objects are slow to hash, and equal ones can lie in two files.
         self.by_identity: dict[int, tuple[str, CodeType]] = {}
-        self._switch(True)
+        self._switch(is_on=True)
 
     def _see(self, code: Any) -> None:
         if id(code) not in self.by_identity:
@@ -181,7 +189,7 @@ class Profiled(Tracer):
         if event == "call":
             self._see(frame.f_code)
 
-    def _switch(self, is_on: bool) -> None:
+    def _switch(self, *, is_on: bool) -> None:
         if self.is_on and sys.getprofile() is not self.profile:
             self.seen.add(PROCESS)  # Another profiler took over, and anything may have run.
         self.is_whole &= clock.now() < self.until
@@ -194,21 +202,21 @@ class Profiled(Tracer):
 
     def gather(self) -> None:
         was_on = self.is_on
-        self._switch(False)
+        self._switch(is_on=False)
         for call in self.profile.getstats():
             self._see(call.code)
         self.profile.clear()
-        self._switch(was_on)
+        self._switch(is_on=was_on)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> Generator[None, None, None]:
-        self._switch(False)
+        self._switch(is_on=False)
         yield
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
-        self._switch(True)
+        self._switch(is_on=True)
         yield
-        self._switch(False)
+        self._switch(is_on=False)
 
     pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call

@@ -11,11 +11,12 @@ import uuid
 from typing import Any
 
 _WORD = "wrong"
-_DEEPEST, _MOST_ITEMS = 4, 50
+_DEEPEST = 4
+_MOST_ITEMS = 50
 
 
 def wrong(value: Any, depth: int = 0) -> Any:
-    """The value itself where no wrong one can be made, as for None and for most objects."""
+    """Return a wrong value, or the value itself where none can be made, as for most objects."""
     kind = type(value)
     if kind is bool:
         return not value
@@ -51,14 +52,14 @@ def _with_wrong_parts(value: Any, depth: int) -> Any:
         return getattr(kind, "_make", kind)({**parts, **others}.values()) if others else value
     names = getattr(kind, "__dataclass_fields__", None) or getattr(kind, "__pydantic_fields__", ())
     fields = _wrong_values({name: getattr(value, name) for name in names}, depth)
-    twin = copy.copy(value) if fields else value
+    wrong_copy = copy.copy(value) if fields else value
     for name, field in fields.items():
-        object.__setattr__(twin, name, field)
-    return twin
+        object.__setattr__(wrong_copy, name, field)
+    return wrong_copy
 
 
 def _wrong_values(parts: dict[Any, Any], depth: int) -> dict[Any, Any]:
-    """All or nothing, since a test may rightly look at one part alone, such as an object."""
+    """Make every part wrong, or none, since a test may rightly look at one part alone."""
     tried = [(key, part, wrong(part, depth)) for key, part in list(parts.items())[:_MOST_ITEMS]]
     if all(other is part for _, part, other in tried):
         return {}
