@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
-from tests.adoption.guarded import pyproject
+from tests.adoption.guarded import UV_BUILD, pyproject
 from tests.support.shop import PDM, POETRY, SOURCE
 
 MANAGERS = ("uv", "pip", "poetry", "pdm")
@@ -30,7 +30,6 @@ _MEMBER = "libs/kit/src/kit/__init__.py"
 _MIGRATION = "shop/migrations/0001_first.py"
 _FAILING = 'def test_wrong() -> None:\n    assert len("ab") == 3\n'
 _PAID = f"import pytest\n\n\n@pytest.mark.paid\n{_FAILING.replace('3', '2')}"
-_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
 _NOTING_EACH_TEST = """\
 import os
 
@@ -140,7 +139,7 @@ class Mix:
             )
         if self.is_workspace:
             found[_MEMBER] = _TYPED
-            found["libs/kit/pyproject.toml"] = pyproject("kit", _BUILD)
+            found["libs/kit/pyproject.toml"] = pyproject("kit", UV_BUILD)
             found["libs/kit/tests/test_kit.py"] = _FAILING.replace("3", "2")
         tasks = self._unread if self.place in UNREAD_PLACES else getattr(self, f"_{self.place}")
         return found | self._manifest() | tasks()

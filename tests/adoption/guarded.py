@@ -5,6 +5,7 @@ import shutil
 
 CODE = "def double(n):\n    return n * 2\n"
 TEST = "from shop import double\n\n\ndef test_double():\n    assert double(2) == 4\n"
+UV_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
 UNITTEST = """\
 import unittest
 

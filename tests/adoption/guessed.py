@@ -1,11 +1,24 @@
 """The plan that `adopt` guesses for some files, with nothing installed and nothing run."""
 
 from tests.support.project import Project
+from uv_gate.adoption import guessing
 from uv_gate.commands.adopt import planning
 from uv_gate.project import plan
+from uv_gate.project.checkout import Checkout
 
 SHOP = dict.fromkeys(("shop/a.py", "tests/unit/test_a.py", "tests/api/test_b.py"), "")
 SETTINGS = 'formatter = "auto"\n'
+
+
+def evidence(project):
+    """Return what the guesses at the root project start from."""
+    return guessing.guess(Checkout.open(project.root))[""].evidence
+
+
+def guessed(project):
+    """Return the keys and values of the root project's plan, without writing it."""
+    found = guessing.guess(Checkout.open(project.root))[""]
+    return {key: guess.value for key, guess in found.guesses.items()}
 
 
 def write_plan(root, files=()):
@@ -36,3 +49,10 @@ def _written(root, files):
 
 def workflow(steps, job=""):
     return {".github/workflows/ci.yml": f"on: push\njobs:\n  test:\n{job}    steps:\n{steps}"}
+
+
+def jobs(*commands):
+    """Return a workflow with one job for each command."""
+    job = "  job{}:\n    runs-on: ubuntu-latest\n    steps:\n    - run: {}\n"
+    written = (job.format(number, command) for number, command in enumerate(commands))
+    return {".github/workflows/ci.yml": "on: push\njobs:\n" + "".join(written)}

@@ -2,10 +2,9 @@
 
 import pytest
 
-from tests.adoption.guarded import CODE, TEST, UNITTEST, assert_guarded, pasted, pyproject
+from tests.adoption.guarded import CODE, TEST, UNITTEST, UV_BUILD, assert_guarded, pasted, pyproject
 from tests.support.programs import python_at
 
-UV_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
 LAYOUTS = {
     "hatchling, pytest in an extra, strict and colourful config": {
         "pyproject.toml": pyproject(

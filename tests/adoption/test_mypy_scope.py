@@ -4,7 +4,7 @@ import pytest
 import tomlkit
 
 from tests.adoption.guarded import CODE, TEST, pasted
-from tests.adoption.guessing import guessed, workflow
+from tests.adoption.guessed import guessed, jobs
 from tests.support.rendering import render
 from uv_gate import tools
 from uv_gate.envs.environment import Environment
@@ -26,7 +26,7 @@ EVERYTHING = ["sample", "shop", "tests"]
         ({"mypy.ini": "[mypy]\nexclude = ^sample/\n"}, [["shop", "tests"]]),
         ({"tox.ini": "[testenv]\ncommands = mypy shop {toxinidir}/tests\n"}, [["shop", "tests"]]),
         ({"Makefile": "a:\n\tmypy tests\nb:\n\tmypy shop\n"}, [["tests"], ["shop"]]),
-        (workflow("mypy shop\n    needs: [mypy, tests]"), [["shop"]]),
+        (jobs("mypy shop\n    needs: [mypy, tests]"), [["shop"]]),
         (
             {".pre-commit-config.yaml": HOOK, "Makefile": "a:\n\tmypy tests/cases\n"},
             [["tests/cases"], EVERYTHING],

@@ -28,6 +28,19 @@ NOT_FOLLOWED = {
         {"Makefile": "ifdef CI\nexport SHOP_DB = ci.db\nendif\ntest:\n\tpytest\n"},
         "Makefile:5",
     ),
+    "a variable that make adds to": (
+        {"Makefile": "A = tests\nA += -m 'not live'\ntest:\n\tpytest $(A)\n"},
+        "Makefile:4",
+    ),
+    "a variable that make sets twice": (
+        {"Makefile": "export SHOP_DB = a\nSHOP_DB = b\ntest:\n\tpytest\n"},
+        "Makefile:4",
+    ),
+    "a subshell": ({"Makefile": "test:\n\t(cd shop && ls) && pytest tests\n"}, "Makefile:2"),
+    "a computed file of variables": (
+        {"Taskfile.yml": "dotenv: [$HOME/.env]\ntasks:\n  test:\n    cmds: [pytest]\n"},
+        "Taskfile.yml:3",
+    ),
     "make in make": ({"Makefile": "test:\n\t$(MAKE) go DB=a\ngo:\n\tpytest\n"}, "Makefile:4"),
     "a file that make includes": (
         {"Makefile": "-include mine.mk\ntest:\n\tpytest\n"},
@@ -66,6 +79,7 @@ NOT_FOLLOWED = {
     "mise": ({".config/mise.toml": f'[tasks.t]\nrun = "{SAFE}"\n'}, ".config/mise.toml:2"),
     "npm": ({"package.json": '{"scripts": {\n  "test": "pytest"\n}}\n'}, "package.json:2"),
     "GitLab": ({".gitlab-ci.yml": "unit:\n  script:\n  - pytest\n"}, ".gitlab-ci.yml:3"),
+    "a list on one line": ({".gitlab-ci.yml": f"unit:\n  script: [{SAFE}]\n"}, ".gitlab-ci.yml:2"),
     "Jenkins": ({"Jenkinsfile": f'stage("a") {{\n  sh "{SAFE}"\n}}\n'}, "Jenkinsfile:2"),
     "a format of tomorrow": ({"build.zap": f"(task check\n  (exec {SAFE}))\n"}, "build.zap:2"),
     "a second task runner": (

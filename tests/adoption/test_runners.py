@@ -13,7 +13,7 @@ from tests.adoption.guarded import (
     pasted,
     pyproject,
 )
-from tests.adoption.guessing import guessed, workflow
+from tests.adoption.guessed import guessed, jobs
 from tests.support.rendering import render
 
 MODELS = f"from django.db import models\n\n\nclass Item(models.Model):\n    size = models.IntegerField()\n\n\n{CODE}"  # noqa: E501
@@ -266,8 +266,8 @@ def test_the_folders_that_the_repositorys_commands_test(repository, commands, pl
 
 
 def test_the_tests_of_each_job_run(repository):
-    jobs = workflow("pytest tests", "pytest extra")
-    assert guessed(repository(TESTED_FOLDERS | jobs))["test"] == "pytest tests extra"
+    files = jobs("pytest tests", "pytest extra")
+    assert guessed(repository(TESTED_FOLDERS | files))["test"] == "pytest tests extra"
 
 
 def test_the_folder_that_tox_tests_when_it_is_given_none(repository):

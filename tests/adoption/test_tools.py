@@ -3,7 +3,7 @@
 import pytest
 
 from tests.adoption.guarded import CODE, TEST, assert_commands_work, pasted
-from tests.adoption.guessing import evidence, guessed, workflow
+from tests.adoption.guessed import evidence, guessed, jobs
 from uv_gate.adoption import guess_settings
 from uv_gate.project import settings
 
@@ -81,7 +81,7 @@ def test_with_no_config_only_bugs_count_and_paid_debt_makes_no_room(adopted):
         ({"requirements-lint.txt": "Pyrefly>=1\nruff\nmypy-extensions\n"}, "pyrefly", "none"),
         ({"tox.ini": "[testenv:types]\ncommands = mypy src\n"}, "mypy", "none"),
         ({"pyproject.toml": "[tool.black]\n", "Makefile": "f:\n\truff format .\n"}, "none", "ruff"),
-        (workflow("echo ty\n      name: no mypy here"), "none", "none"),
+        (jobs("echo ty\n      name: no mypy here"), "none", "none"),
         ({"pyproject.toml": '[tool.poe]\n[tool.poe.tasks]\nf = "ruff format ."\n'}, "none", "ruff"),
         ({".pre-commit-config.yaml": HOOKS.replace("\n", "\r\n").encode()}, "none", "black"),
         ({".pre-commit-config.yaml": HOOKS.replace("\n", "\r").encode()}, "none", "black"),
@@ -131,9 +131,14 @@ def test_a_version_for_some_of_toxs_environments_is_not_pinned(repository):
 
 def test_extras_that_the_repository_installs_with_its_tests(repository):
     extras = "".join(f'{name} = ["{name}-package"]\n' for name in ("test", "yaml", "docs"))
-    files = workflow("pip install '.[test, yaml]' && pytest", "pip install .[docs]")
+    files = jobs("pip install '.[test, yaml]' && pytest", "pip install .[docs]")
     project = repository(files | {"pyproject.toml": f"[project.optional-dependencies]\n{extras}"})
     assert {"test", "yaml", "docs"}.intersection(guessed(project)["extras"]) == {"test", "yaml"}
+
+
+def test_a_version_from_a_matrix_is_not_planned(repository):
+    files = jobs("pip install six idna==${{ matrix.idna }} && pytest")
+    assert guessed(repository(files))["packages"] == ["six"]
 
 
 def test_a_later_answer_wins_over_what_adopt_found():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.adoption.guarded import CODE, TEST, pyproject
+from tests.adoption.guarded import CODE, TEST, UV_BUILD, pyproject
 from tests.adoption.guessed import workflow
 from tests.support.shop import (
     DEBT,
@@ -25,7 +25,6 @@ from tests.support.shop import (
 
 pytestmark = pytest.mark.slow
 MEMBER = "libs/kit/src/kit/__init__.py"
-UV_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
 PLAN_OF_THE_LAST_RELEASE = """\
 version = 1
 

@@ -11,50 +11,58 @@ from uv_gate.project.checkout import Project
 from uv_gate.project.plan import folder_name
 from uv_gate.project.variables import PROJECT
 
+_PATH_FROM_THE_ROOT = re.compile(rf"{re.escape(ROOT)}((?:/[^\s:;]*)?)")
+
 
 class Guess(NamedTuple):
     value: Any
     origin: str
     steps: Sequence[Step] = ()
-    """The commands that it stands for."""
+    """The value stands for these commands of the repository."""
 
 
 Guesses = dict[str, Guess]
-"""By the plan's key."""
+"""Each guess stands under the key of the plan that it is for."""
 
 
 class Evidence(NamedTuple):
     project: Project
     tasks: list[Task]
     steps: list[Step]
-    """Those of the whole checkout."""
+    """The tasks and the steps are those of the whole checkout."""
 
     @property
     def code(self) -> list[str]:
-        """The project's Python files, from its folder."""
-        return [p for p in map(self.project.local, self.project.python_files()) if p[0] != "."]
+        """Return the project's Python files, as paths from its folder."""
+        local = map(self.project.local, self.project.python_files())
+        return [path for path in local if not path.startswith(".")]
 
     @property
     def own_steps(self) -> list[Step]:
         return [step for step in self.steps if self.owner(step.folder) == self.project.name]
 
-    def owner(self, place: str) -> str:
-        return self.project.checkout.project_at(place).name
+    def read(self, path: str) -> str:
+        """Return the text of a file, by its path from the project's folder."""
+        return files.read_text(self.project.folder / path)
+
+    def owner(self, folder: str) -> str:
+        """Return the name of the project that this folder belongs to."""
+        return self.project.checkout.project_at(folder).name
 
     def from_here(self, path: str) -> str:
-        """A path from the root, as one from the project's folder."""
-        return folder_name(posixpath.relpath(path or ".", self.project.name or "."))
+        """Turn a path from the root into one from the project's folder."""
+        return folder_name(posixpath.relpath(f"./{path}", f"./{self.project.name}"))
 
     def in_the_plan(self, text: str) -> str:
-        """With each place spelled from the project's folder."""
+        """Turn each `{root}/path` in the text into the plan's `{project}/path`."""
 
-        def spelled(found: re.Match[str]) -> str:
-            return posixpath.join(PROJECT, self.from_here(found[1].lstrip("/"))).rstrip("/")
+        def respelled(path: re.Match[str]) -> str:
+            return posixpath.join(PROJECT, self.from_here(path[1])).rstrip("/")
 
-        return re.sub(rf"{re.escape(ROOT)}((?:/[^\s:;]*)?)", spelled, text)
+        return _PATH_FROM_THE_ROOT.sub(respelled, text)
 
     def arguments(self, step: Step) -> list[str]:
-        """As the plan spells them. One that is a path starts at the step's folder."""
+        """Return the step's arguments as the plan spells them. A path starts at its folder."""
         root = self.project.root
         return [
             files.relative(f"{root}{word.removeprefix(ROOT)}", root / step.folder)
@@ -65,10 +73,15 @@ class Evidence(NamedTuple):
 
 
 def places(step: Step, operands: Iterable[str]) -> list[str]:
-    """What the step works on, as paths from the root."""
+    """Return the files and folders that the step works on, as paths from the root."""
     named = [posixpath.join(step.folder, word.partition("::")[0]) for word in operands]
     return list(map(folder_name, named or [step.folder]))
 
 
 def origins(steps: Iterable[Step]) -> str:
-    return "; ".join(list(dict.fromkeys(step.written_in.origin for step in steps))[:3])
+    """Name the first three tasks that these steps are written in."""
+    return "; ".join(unique(step.written_in.origin for step in steps)[:3])
+
+
+def unique(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(texts))

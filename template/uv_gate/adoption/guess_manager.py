@@ -22,43 +22,49 @@ _OWN_TABLES = {
     "poetry": ("dependencies", "dev-dependencies", "group", "source"),
     "pdm": ("dev-dependencies", "source"),
 }
+_CONDA_NAME = re.compile(r"""(?m)^name: *["']?([^\s"']+)""")
+_VERSION_CLAUSE = re.compile(r"([\^~<>=!]*) *(\d+(?:\.\d+)*)")
 
 
 def guess(evidence: Evidence) -> Guesses:
     project = evidence.project
-    pixi = files.parse_toml("pixi.toml", files.read(project.folder / "pixi.toml"))
-    if table := pixi or project.manifest.get("tool", "pixi"):
-        declared, origin = table.get("environments", {}), "pixi.toml" if pixi else "pyproject.toml"
-        name = next((each for each in (*FOR_TESTS, "dev") if each in declared), "default")
-        return {"manager": Guess("pixi", origin), "environment": Guess(name, origin)}
+    pixi_tables = {
+        "pixi.toml": files.parse_toml("pixi.toml", files.read(project.folder / "pixi.toml")),
+        "pyproject.toml": project.manifest.get("tool", "pixi"),
+    }
+    for file, table in pixi_tables.items():
+        if table:
+            declared = table.get("environments", {})
+            name = next((each for each in (*FOR_TESTS, "dev") if each in declared), "default")
+            return {"manager": Guess("pixi", file), "environment": Guess(name, file)}
     manager = _by_its_files(project) or _by_its_environment(evidence)
-    if manager.value == "conda":
-        text = files.read_text(project.folder / manager.origin)
-        name = "".join(re.findall(r"""(?m)^name: *["']?([^\s"']+)""", text)[:1])
-        return {
-            "manager": manager,
-            "environment": Guess(name, manager.origin),
-            "requirements": Guess([manager.origin], manager.origin),
-        }
-    return {"manager": manager, "python": _python(project)}
+    if manager.value != "conda":
+        return {"manager": manager, "python": _python(project)}
+    file = manager.origin
+    return {
+        "manager": manager,
+        "environment": Guess(next(iter(_CONDA_NAME.findall(evidence.read(file))), ""), file),
+        "requirements": Guess([file], file),
+    }
 
 
 def _by_its_files(project: Project) -> Guess | None:
-    manifest, folder, other = project.manifest, project.folder, _other_than_uv(project)
-    # Any `uv run` leaves a lock. Beside another manager's files, only a tracked one counts.
-    is_alone = not other and not any(folder.glob("requirements*"))
-    is_tracked = project.checkout.repository.answer("ls-files", "--", str(folder / "uv.lock"))
+    manifest, folder = project.manifest, project.folder
     if manifest.is_workspace:
         return Guess("uv", "a uv workspace")
+    other = _other_than_uv(project)
     if not manifest.has_project_table:
         return other
-    if (folder / "uv.lock").is_file() and (is_alone or is_tracked):
+    # Any `uv run` leaves a lock. Beside another manager's files, only a tracked one counts.
+    has_no_rival = not other and not any(folder.glob("requirements*"))
+    is_tracked = project.checkout.repository.answer("ls-files", "--", str(folder / "uv.lock"))
+    if (folder / "uv.lock").is_file() and (has_no_rival or is_tracked):
         return Guess("uv", "uv.lock")
     is_rendered = (folder / LAUNCHER).exists() and not project.checkout.was_adopted
-    is_for_uv = (
-        is_rendered or manifest.get("tool", "uv") is not None or (folder / "uv.toml").exists()
-    )
-    return other or (Guess("uv", "pyproject.toml, with no lock") if is_for_uv else None)
+    has_uvs_config = manifest.get("tool", "uv") is not None or (folder / "uv.toml").exists()
+    if not other and (is_rendered or has_uvs_config):
+        return Guess("uv", "pyproject.toml, with no lock")
+    return other
 
 
 def _other_than_uv(project: Project) -> Guess | None:
@@ -75,39 +81,51 @@ def _other_than_uv(project: Project) -> Guess | None:
 
 def _by_its_environment(evidence: Evidence) -> Guess:
     project = evidence.project
-    declares = any(source.lines for source in requirements.declared(project.manifest))
-    is_active = os.environ.get("CONDA_DEFAULT_ENV", "base") != "base"
-    commands = [" ".join([*step.launcher, step.program]) for step in evidence.steps]
-    is_named = re.search(
-        "conda|mamba", f"{commands} {files.read_text(project.folder / 'README.md')}"
-    )
+    has_requirements = any(source.lines for source in requirements.declared(project.manifest))
     for file in sorted(project.folder.glob("environment.y*ml")):
-        if not declares or is_active or is_named:
+        if not has_requirements or _shows_a_sign_of_conda(evidence):
             return Guess("conda", file.name)
-    if not declares and Environment(project.folder / ".venv").installed():
+    if not has_requirements and Environment(project.folder / ".venv").installed():
         return Guess("venv", "no file lists the dependencies, and .venv holds packages")
     return Guess("pip", "no lock")
 
 
+def _shows_a_sign_of_conda(evidence: Evidence) -> bool:
+    """Tell whether a conda environment is active, or a command or the README names conda."""
+    programs = [word for step in evidence.steps for word in (*step.launcher, step.program)]
+    text = " ".join([*programs, evidence.read("README.md")])
+    is_active = os.environ.get("CONDA_DEFAULT_ENV", "base") != "base"
+    return is_active or "conda" in text or "mamba" in text
+
+
 def _python(project: Project) -> Guess:
-    """Poetry's or Pipenv's, which uv would not find by itself. It is empty unless uv has one."""
-    manifest = project.manifest
-    pipfile = files.parse_toml("Pipfile", files.read(project.folder / "Pipfile"))
-    wanted, origin = str(files.lookup(pipfile, "requires", "python_version") or ""), "Pipfile"
-    if constraint := manifest.get("tool", "poetry", "dependencies", "python"):
-        wanted, origin = _as_a_range(str(constraint)), "pyproject.toml"
-    is_known = (project.folder / ".python-version").exists() or manifest.get(
-        "project", "requires-python"
-    )
-    installer = Installer(project.folder, project.checkout.store, None)
-    if is_known or not wanted or installer.uv("python", "find", "--no-project", wanted).code:
+    """Return the Python that Poetry or Pipenv asks for, since uv would not find it by itself.
+
+    The guess is empty where uv has no such Python.
+    """
+    manifest, folder = project.manifest, project.folder
+    if (folder / ".python-version").exists() or manifest.get("project", "requires-python"):
         return Guess("", "")
-    return Guess(wanted, origin)
+    pipfile = files.parse_toml("Pipfile", files.read(folder / "Pipfile"))
+    constraints = {
+        "pyproject.toml": manifest.get("tool", "poetry", "dependencies", "python"),
+        "Pipfile": files.lookup(pipfile, "requires", "python_version"),
+    }
+    installer = Installer(folder, project.checkout.store, None)
+    for file, constraint in constraints.items():
+        wanted = _as_uv_takes_it(str(constraint))
+        if wanted and installer.uv("python", "find", "--no-project", wanted).code == 0:
+            return Guess(wanted, file)
+    return Guess("", "")
 
 
-def _as_a_range(constraint: str) -> str:
-    """Poetry's `^3.11` or `~3.11` as uv takes it. Of alternatives, the last."""
-    last = constraint.split("|")[-1].strip()
-    last = re.sub(r"^~(\d+\.\d+)$", r"~=\1.0", last)
-    last = re.sub(r"^~(?=\d)", "~=", re.sub(r"^\^", ">=", last))
-    return ",".join(re.findall(r"[~<>=!]*[\d.]+", re.sub(r"(?<=[<>=]) +|\.\*", "", last)))
+def _as_uv_takes_it(constraint: str) -> str:
+    """Translate Poetry's `^3.11` or `~3.11`. Of several alternatives, take the last."""
+    clauses = []
+    for operator, version in _VERSION_CLAUSE.findall(constraint.split("|")[-1]):
+        if operator == "~":
+            major, minor, patch, *_ = f"{version}.0.0".split(".")
+            clauses.append(f"~={major}.{minor}.{patch}")
+        else:
+            clauses.append(operator.replace("^", ">=") + version)
+    return ",".join(clauses)

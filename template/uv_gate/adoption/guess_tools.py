@@ -1,7 +1,5 @@
 """Guess the commands that lint, check the format and check the types."""
 
-import re
-
 from uv_gate import tools
 from uv_gate.adoption.evidence import Evidence, Guess, Guesses, origins, places
 from uv_gate.adoption.tasks import HOOK, Step
@@ -13,38 +11,35 @@ from uv_gate.project.requirements import package_of
 from uv_gate.tools.base import Call, Tool
 
 SETTINGS = {"format": "formatter", "types": "type_checker"}
-_NO_CHECK = re.compile(
-    r" (--(version|help|verifytypes|createstub|add-noqa|show-(files|settings)|exit-zero|watch)\b"
-    r"|[;&|<>]+( |$))"
+"""Each of these checks has a setting that names its tool."""
+_WORDS_OF_NO_PLAIN_CHECK = (
+    *("--version", "--help", "--verifytypes", "--createstub", "--add-noqa", "--show-files"),
+    *("--show-settings", "--exit-zero", "--watch", ";", "&", "&&", "|", "||", "<", ">", ">>"),
 )
 
 
 def guess(evidence: Evidence) -> Guesses:
-    found: Guesses = {}
-    hooked: dict[str, Step] = {}
+    guesses: Guesses = {}
+    hook_steps: dict[str, Step] = {}
     for check in ("lint", "format", "types"):
-        if tool := _chosen(evidence, check):
-            found[check] = _commands(evidence, check, tool)
-            for step in found[check].steps:
-                if step.task.runner == HOOK:
-                    hooked.setdefault(tool.name, step)
-    details, origin = (
-        {name: step.task.hook for name, step in hooked.items()},
-        origins(hooked.values()),
-    )
-    return found | {
-        "tools": Guess(
-            {name: _packages(evidence, name, step) for name, step in hooked.items()}, origin
-        ),
-        "only": Guess({name: hook.only for name, hook in details.items()}, origin),
-        "never": Guess({name: list(hook.never) for name, hook in details.items()}, origin),
+        if tool := _chosen_tool(evidence, check):
+            guesses[check] = _commands(evidence, check, tool)
+            for step in filter(_is_a_hook, guesses[check].steps):
+                hook_steps.setdefault(tool.name, step)
+    origin = origins(hook_steps.values())
+    hooks = {name: step.task.hook for name, step in hook_steps.items()}
+    packages = {name: _packages(evidence, name, step) for name, step in hook_steps.items()}
+    return guesses | {
+        "tools": Guess(packages, origin),
+        "only": Guess({name: hook.only for name, hook in hooks.items()}, origin),
+        "never": Guess({name: list(hook.never) for name, hook in hooks.items()}, origin),
     }
 
 
-def _chosen(evidence: Evidence, check: str) -> Tool | None:
-    """An answer or a setting wins. Of rivals, one that is run beats a leftover config."""
+def _chosen_tool(evidence: Evidence, check: str) -> Tool | None:
+    """An answer or a setting wins. Of two rivals, one that is run beats a leftover config."""
     if check == "lint":
-        return tools.linter() if _signs(evidence, tools.linter()) else None
+        return tools.linter() if _signs_of(evidence, tools.linter()) else None
     project, key = evidence.project, SETTINGS[check]
     is_set = settings.is_set(key, files.read_text(project.root / settings.PATH))
     name = getattr(project.settings, key)
@@ -52,85 +47,97 @@ def _chosen(evidence: Evidence, check: str) -> Tool | None:
         return None if name == "none" else tools.named(name)
 
     def weight(tool: Tool) -> tuple[bool, int]:
-        return bool(_uses(evidence, tool)), len(_signs(evidence, tool))
+        return bool(_steps_that_run(evidence, tool)), len(_signs_of(evidence, tool))
 
     best = max(map(tools.named, PROGRAMS[check]), key=weight)
-    return best if _signs(evidence, best) else None
+    return best if _signs_of(evidence, best) else None
 
 
-def _signs(evidence: Evidence, tool: Tool) -> list[str]:
-    """Where the repository shows that it uses the tool."""
-    signs = [origins(_uses(evidence, tool)), tool.config(evidence.project)]
-    if tool.name != tools.linter().name:  # Whoever lists that may only lint with it.
+def _signs_of(evidence: Evidence, tool: Tool) -> list[str]:
+    """Return the places where the repository shows that it uses the tool."""
+    signs = [origins(_steps_that_run(evidence, tool)), tool.config(evidence.project)]
+    if tool.name != tools.linter().name:  # Whoever lists ruff may only lint with it.
         sources = requirements.declared(evidence.project.home.manifest)
-        signs += [source.origin for source in sources if tool.name in source.packages][:1]
-    return list(filter(None, signs))
+        signs.append(next((each.origin for each in sources if tool.name in each.packages), ""))
+    return [sign for sign in signs if sign]
 
 
 def _commands(evidence: Evidence, check: str, tool: Tool) -> Guess:
-    """Those that check. With none, those that fix show the options, unless they pick the rules."""
-    uses = [
-        step
-        for step in _uses(evidence, tool)
-        if not re.search(r"(?=.* --fix).* --select", step.line)
-    ]
-    commanded = [step for step in uses if step.task.runner != HOOK and _only_checks(check, step)]
-    # The plan has one set of patterns for a tool, so a hook's would narrow the other commands.
-    hooks = [
-        step
-        for step in uses
-        if step.task.runner == HOOK
-        and not (commanded and (step.task.hook.only or step.task.hook.never))
-    ]
-    steps = [*commanded, *hooks] or uses
-    lines: dict[str, str] = {}
+    steps = _steps_for_the_plan(evidence, check, tool)
+    if not steps:
+        origin = ", ".join(_signs_of(evidence, tool)) or settings.PATH
+        return Guess(_line(tool, Call(folder=_folder_of_the_config(evidence, tool))), origin)
+    by_meaning: dict[str, str] = {}
     for step in steps:
         call = _call(evidence, tool, step)
-        lines.setdefault(
-            repr([call.folder, call.options, places(step, call.targets)]), _line(tool, call)
-        )
-    if not lines:
-        origin = ", ".join(_signs(evidence, tool)) or settings.PATH
-        return Guess(_line(tool, Call(folder=_folder_of_the_config(evidence, tool))), origin)
-    listed = list(lines.values())
-    return Guess(listed[0] if len(listed) == 1 else listed, origins(steps), steps)
+        meaning = repr([call.folder, call.options, places(step, call.targets)])
+        by_meaning.setdefault(meaning, _line(tool, call))
+    lines = list(by_meaning.values())
+    return Guess(lines[0] if len(lines) == 1 else lines, origins(steps), steps)
+
+
+def _steps_for_the_plan(evidence: Evidence, check: str, tool: Tool) -> list[Step]:
+    """Return the steps that check. Where there is none, those that fix show the options."""
+    # `ruff check --select I --fix` only sorts imports, and says nothing of the rules that count.
+    steps = [
+        step
+        for step in _steps_that_run(evidence, tool)
+        if not (_fixes(step) and step.has_option("--select"))
+    ]
+    hooks = list(filter(_is_a_hook, steps))
+    commands = [step for step in steps if not _is_a_hook(step) and _only_checks(check, step)]
+    if commands:
+        # The plan has one set of patterns for a tool, so a hook's would narrow the other commands.
+        hooks = [step for step in hooks if not step.task.hook.only and not step.task.hook.never]
+    return [*commands, *hooks] or steps
+
+
+def _is_a_hook(step: Step) -> bool:
+    return step.task.runner == HOOK
+
+
+def _fixes(step: Step) -> bool:
+    return any(word.startswith("--fix") for word in step.words)
 
 
 def _only_checks(check: str, step: Step) -> bool:
-    if check == "format":
-        return not {"--check", "--diff"}.isdisjoint(step.words)
-    return not any(word.startswith("--fix") for word in step.words)
+    return step.has_option("--check", "--diff") if check == "format" else not _fixes(step)
 
 
 def _folder_of_the_config(evidence: Evidence, tool: Tool) -> str:
     """A workspace's member with no config of its own is checked from the root, by the root's."""
     project = evidence.project
-    is_the_roots = tool.config_in(project.home.folder) and not tool.config_in(project.folder)
-    return evidence.from_here(project.home.name) if is_the_roots else ""
+    if tool.config_in(project.home.folder) and not tool.config_in(project.folder):
+        return evidence.from_here(project.home.name)
+    return ""
 
 
-def _uses(evidence: Evidence, tool: Tool) -> list[Step]:
-    calls = (step for step in evidence.steps if f"{step.line} ".startswith(f"{tool.line} "))
-    checks = (step for step in calls if step.is_binding and not _NO_CHECK.search(step.line))
-    return [step for step in checks if step.is_spelled_out and _concerns(evidence, tool, step)]
+def _steps_that_run(evidence: Evidence, tool: Tool) -> list[Step]:
+    return [
+        step
+        for step in evidence.steps
+        if step.starts_with(tool.line) and not step.has_option(*_WORDS_OF_NO_PLAIN_CHECK)
+        if step.is_binding and step.is_spelled_out and _concerns_the_project(evidence, tool, step)
+    ]
 
 
-def _concerns(evidence: Evidence, tool: Tool, step: Step) -> bool:
+def _concerns_the_project(evidence: Evidence, tool: Tool, step: Step) -> bool:
     """A command at a workspace's root concerns each member, since a checker follows imports."""
-    name, owner = evidence.project.name, evidence.owner(step.folder)
+    name = evidence.project.name
     if not (evidence.project.root / step.folder).is_dir():
         return False
-    if owner in (name, evidence.project.home.name):
+    if evidence.owner(step.folder) in (name, evidence.project.home.name):
         return True
     named = places(step, _call(evidence, tool, step).targets)
     return any(paths.is_within(name, place) or evidence.owner(place) == name for place in named)
 
 
 def _call(evidence: Evidence, tool: Tool, step: Step) -> Call:
-    own = {k: evidence.in_the_plan(v) for k, v in step.variables.items() if k == "MYPYPATH"}
-    return tool.read(
-        Command(tool.name, evidence.arguments(step), evidence.from_here(step.folder), own)
-    )
+    variables = {}
+    if "MYPYPATH" in step.variables:
+        variables["MYPYPATH"] = evidence.in_the_plan(step.variables["MYPYPATH"])
+    folder = evidence.from_here(step.folder)
+    return tool.read(Command(tool.name, evidence.arguments(step), folder, variables))
 
 
 def _line(tool: Tool, call: Call) -> str:
@@ -139,10 +146,11 @@ def _line(tool: Tool, call: Call) -> str:
 
 
 def _packages(evidence: Evidence, tool: str, step: Step) -> list[str]:
-    """The hook's version, unless a lock or an exact requirement names one, and what it adds."""
+    """Return the packages of a hook, with its version unless a lock or a requirement has one."""
     home, hook = evidence.project.home, step.task.hook
-    lines = [line for source in requirements.in_workspace(home.manifest) for line in source.lines]
-    own = [line for line in lines if package_of(line) == tool]
-    is_pinned = "==" in "".join(own) or (own and any(home.folder.glob("*.lock")))
-    version = [f"{tool}=={hook.version}"] if hook.version and not is_pinned else []
-    return [*version, *filter(package_of, hook.packages)]
+    declared = [line for line in requirements.all_lines(home.manifest) if package_of(line) == tool]
+    is_pinned = "==" in "".join(declared) or (declared and any(home.folder.glob("*.lock")))
+    packages = list(filter(package_of, hook.packages))
+    if hook.version and not is_pinned:
+        packages.insert(0, f"{tool}=={hook.version}")
+    return packages

@@ -2,7 +2,7 @@
 
 import posixpath
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tomlkit
 
@@ -23,6 +23,8 @@ from uv_gate.project.checkout import NO_PROJECTS_IN, Checkout, Project
 from uv_gate.project.requirements import package_of, texts_in
 
 _LISTS = ("requirements.txt", "Pipfile", "environment.yml", "environment.yaml", "pixi.toml")
+_Covers = dict[str, list[str]]
+"""Each folder that is to have an entry in the plan maps to the globs that its entry `covers`."""
 
 
 class Guessed(NamedTuple):
@@ -32,23 +34,24 @@ class Guessed(NamedTuple):
 
 
 def guess(checkout: Checkout) -> dict[str, Guessed]:
-    """By project."""
-    entries: dict[str, dict[str, Any]] = {name: {} for name in _folders_to_list(checkout)}
-    projects = _projects(checkout, entries)
+    """Return the guesses for each project, by its name."""
+    covers: _Covers = {name: [] for name in _folders_to_list(checkout)}
+    projects = _projects(checkout, covers)
     tasks = list(readers.tasks(checkout, [project.name for project in projects]))
     steps = [step for task in tasks for step in follow_tasks.steps(task, tasks)]
-    entries |= _workspaces_with_one_command([Evidence(each, tasks, steps) for each in projects])
-    evidence = [Evidence(project, tasks, steps) for project in _projects(checkout, entries)]
-    found = {each.project.name: _commands(each) for each in evidence}
-    planned = [s for each in found.values() for guess in each.guesses.values() for s in guess.steps]
-    for name, (own, guesses, _) in found.items():
-        guesses["covers"] = Guess(entries.get(name, {}).get("covers"), "one command tests them all")
-        guesses["not_run"] = guess_other_checks.not_run(own, planned)
-        guesses |= _installs(own, guesses)
-    return {
-        name: each._replace(guesses=_without_empty_ones(each.guesses))
-        for name, each in found.items()
+    covers |= _workspaces_with_one_command([Evidence(each, tasks, steps) for each in projects])
+    by_name = {
+        project.name: _guess_commands(Evidence(project, tasks, steps))
+        for project in _projects(checkout, covers)
     }
+    every_guess = [guess for each in by_name.values() for guess in each.guesses.values()]
+    planned_steps = [step for guess in every_guess for step in guess.steps]
+    for name, (evidence, guesses, question) in by_name.items():
+        guesses["covers"] = Guess(covers.get(name), "one command tests them all")
+        guesses["not_run"] = guess_other_checks.not_run(evidence, planned_steps)
+        guesses |= _guess_installs(evidence, guesses)
+        by_name[name] = Guessed(evidence, _without_empty_ones(guesses), question)
+    return by_name
 
 
 def _folders_to_list(checkout: Checkout) -> set[str]:
@@ -67,30 +70,31 @@ def _folders_to_list(checkout: Checkout) -> set[str]:
     }
 
 
-def _projects(checkout: Checkout, entries: dict[str, dict[str, Any]]) -> list[Project]:
-    """As they are under a plan with these entries. The root is always among them."""
-    tables = [{"path": name, **entry} for name, entry in entries.items()]
-    stub = tomlkit.dumps({"version": plan_file.VERSION, "project": tables})
-    under = replace(checkout, settings=checkout.settings._replace(plan=stub))
-    return list(
-        dict.fromkeys([under.top, *(p for each in under.projects for p in (each.home, each))])
-    )
+def _projects(checkout: Checkout, covers: _Covers) -> list[Project]:
+    """Return the projects as they are under a plan with these entries, and always the root."""
+    tables = [{"path": name, "covers": globs} for name, globs in covers.items()]
+    draft = tomlkit.dumps({"version": plan_file.VERSION, "project": tables})
+    with_the_draft = replace(checkout, settings=checkout.settings._replace(plan=draft))
+    projects = [with_the_draft.top]
+    for project in with_the_draft.projects:
+        projects += [project.home, project]
+    return list(dict.fromkeys(projects))
 
 
-def _workspaces_with_one_command(evidence: list[Evidence]) -> dict[str, dict[str, Any]]:
+def _workspaces_with_one_command(evidence: list[Evidence]) -> _Covers:
     """A root that runs the tests stands for each member that has no test command of its own."""
-    entries: dict[str, dict[str, Any]] = {}
+    covers: _Covers = {}
     for each in evidence:
         project = each.project
-        if project.home is not project and guess_tests.steps_of(each):
-            entries[project.name] = {}
+        if project.home is not project and guess_tests.test_steps(each):
+            covers[project.name] = []
         elif project.manifest.is_workspace and guess_tests.has_a_command(each):
-            entries[project.name] = {"covers": _members(project)}
-    return entries
+            covers[project.name] = _member_globs(project)
+    return covers
 
 
-def _members(project: Project) -> list[str]:
-    """By the workspace's own globs, so that a later member is covered too."""
+def _member_globs(project: Project) -> list[str]:
+    """The workspace's own globs are preferred, so that a later member is covered too."""
     workspace = project.manifest.get("tool", "uv", "workspace")
     if workspace.get("exclude"):
         folders = project.manifest.member_folders
@@ -98,29 +102,36 @@ def _members(project: Project) -> list[str]:
     return texts_in(workspace.get("members"))
 
 
-def _commands(evidence: Evidence) -> Guessed:
-    tests, question = guess_tests.guess(evidence)
-    tools = guess_tools.guess(evidence)
-    if plugins := tests.get("tools"):
-        tools["tools"] = plugins._replace(value=plugins.value | tools["tools"].value)
+def _guess_commands(evidence: Evidence) -> Guessed:
+    for_tests, question = guess_tests.guess(evidence)
+    for_tools = guess_tools.guess(evidence)
+    guesses = for_tests | for_tools
+    if plugins := for_tests.get("tools"):
+        guesses["tools"] = plugins._replace(value=plugins.value | for_tools["tools"].value)
     if any(step.program == "prek" for step in evidence.own_steps):
-        tools["hooks"] = Guess("prek", "your commands run it")
-    return Guessed(evidence, tests | tools, question)
+        guesses["hooks"] = Guess("prek", "your commands run it")
+    return Guessed(evidence, guesses, question)
 
 
-def _installs(evidence: Evidence, guesses: Guesses) -> Guesses:
+def _guess_installs(evidence: Evidence, commands: Guesses) -> Guesses:
     project = evidence.project
     if project.home is not project:
         return {"manager": Guess("uv", "a member of the uv workspace")}
-    found = guess_manager.guess(evidence)
-    if found["manager"].value in ("conda", "pixi"):
-        return found
-    checks = [guesses[key] for key in ("lint", "format", "types") if key in guesses]
-    lines = [line for check in checks for line in texts_in(check.value)]
-    programs = {word for line in lines for word in line.split()} & set(tool_names.CONFIGS)
-    programs |= set(map(guess_other_checks.read_only_checker, guesses["not_run"].value))
-    pinned = {package_of(line) for lines in guesses["tools"].value.values() for line in lines}
-    return found | guess_install.guess(evidence, found["manager"].value, sorted(programs - pinned))
+    guesses = guess_manager.guess(evidence)
+    manager = guesses["manager"].value
+    if manager in ("conda", "pixi"):
+        return guesses
+    return guesses | guess_install.guess(evidence, manager, _programs_to_install(commands))
+
+
+def _programs_to_install(commands: Guesses) -> list[str]:
+    """Return the programs that the checks run, apart from those whose version a hook gives."""
+    checks = (commands[key] for key in commands.keys() & {"lint", "format", "types"})
+    words = {word for check in checks for line in texts_in(check.value) for word in line.split()}
+    programs = words & set(tool_names.CONFIGS)
+    programs |= set(map(guess_other_checks.read_only_checker, commands["not_run"].value))
+    pinned = {package_of(line) for lines in commands["tools"].value.values() for line in lines}
+    return sorted(programs - pinned)
 
 
 def _without_empty_ones(guesses: Guesses) -> Guesses:

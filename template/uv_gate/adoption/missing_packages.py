@@ -7,25 +7,29 @@ from uv_gate.project.requirements import Source, normal
 from uv_gate.testrun import failure_causes
 
 
-def that_hold(
-    spare: list[Source], present: Collection[str], causes: Iterable[Cause]
+def lists_that_supply(
+    causes: Iterable[Cause], unused: list[Source], installed: Collection[str]
 ) -> list[Source]:
-    """For each of these causes, the shortest list with the package that fits best."""
-    found = []
+    """For each cause, choose the shortest of the unused lists with the package that fits best."""
+    chosen = set()
     for cause in causes:
         wanted = failure_causes.package(cause)
-        fits = [
+        candidates = [
             (package != wanted, len(source.lines), index)
-            for index, source in enumerate(spare)
-            for package in source.packages.difference(present)
+            for index, source in enumerate(unused)
+            for package in source.packages.difference(installed)
             if wanted in (package, normal(source.name)) or _may_provide(package, cause)
         ]
-        found += [spare[index] for *_, index in sorted(fits)[:1]]
-    return [source for source in spare if source in found]
+        if candidates:
+            _, _, index = min(candidates)
+            chosen.add(index)
+    return [unused[index] for index in sorted(chosen)]
 
 
 def _may_provide(package: str, cause: Cause) -> bool:
+    """A package's name mostly holds that of its module, as `pymongo` does, or the reverse."""
     if cause.lack in (Lack.FIXTURE, Lack.PLUGIN):
         return package.startswith("pytest-")
-    module, name = normal(cause.name.split(".")[0]).replace("-", ""), package.replace("-", "")
-    return min(len(module), len(name)) > 2 and (module in name or name in module)
+    module = normal(cause.name.partition(".")[0]).replace("-", "")
+    shorter, longer = sorted([module, package.replace("-", "")], key=len)
+    return len(shorter) > 2 and shorter in longer

@@ -9,6 +9,7 @@ import tomlkit
 
 from uv_gate.adoption import toml_files
 from uv_gate.adoption.evidence import Guess, Guesses
+from uv_gate.adoption.readers.documents import as_table
 from uv_gate.project.plan import PATH, VERSION, ProjectPlan, folder_name
 
 _HEAD = f"""\
@@ -22,7 +23,7 @@ _ABSENT = object()
 
 
 def write(root: Path, guessed: dict[str, Guesses], sources: dict[str, str], recorded: str) -> str:
-    """`recorded` holds the last guesses. Returns today's, to be recorded in their place."""
+    """`recorded` holds the last guesses as TOML. Return today's, to be recorded in their place."""
     earlier = _by_path(tomllib.loads(recorded))
     with toml_files.editing(root, PATH, _HEAD) as document:
         tables = document.setdefault("project", tomlkit.aot())
@@ -30,31 +31,33 @@ def write(root: Path, guessed: dict[str, Guesses], sources: dict[str, str], reco
             if not (root / tables[index].get("path", ".")).is_dir():
                 del tables[index]
         for name, guesses in guessed.items():
-            is_new = name not in _by_path(document)
-            _merge(_table(document, name), guesses, {} if is_new else earlier.get(name, {}))
+            # An entry that is not there starts afresh, whatever was guessed for it before.
+            old_guesses = earlier.get(name, {}) if name in _by_path(document) else {}
+            _merge(_table(document, name), guesses, old_guesses)
         document.pop("sources", None)
         if sources:
             document["sources"] = sources
             document["sources"].comment(_SOURCES)
     values = [
-        {"path": name} | {k: g.value for k, g in each.items()} for name, each in guessed.items()
+        {"path": name} | {key: guess.value for key, guess in guesses.items()}
+        for name, guesses in guessed.items()
     ]
     return tomlkit.dumps({"project": values})
 
 
 def amend(root: Path, name: str, changes: Guesses) -> None:
-    """What trying the plan has shown. A later `adopt` keeps it, as it does the user's edits."""
+    """Write what trying the plan has shown. A later `adopt` keeps that, as it does any edit."""
     with toml_files.editing(root, PATH, _HEAD) as document:
         for key, guess in changes.items():
             _put(_table(document, name), key, guess)
 
 
 def origins(text: str) -> dict[tuple[str, str], str]:
-    """The comment on each line, by the project and the key."""
-    found: dict[tuple[str, str], str] = {}
+    """Return the comment on each line of the plan, by the project and the key."""
+    comments: dict[tuple[str, str], str] = {}
     for name, table in _by_path(tomlkit.parse(text)).items():
-        found |= {(name, key): table.item(key).trivia.comment.lstrip("# ") for key in table}
-    return found
+        comments |= {(name, key): table.item(key).trivia.comment.lstrip("# ") for key in table}
+    return comments
 
 
 def _by_path(document: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,31 +70,35 @@ def _table(document: tomlkit.TOMLDocument, name: str) -> Any:
     return _by_path(document)[name]
 
 
-def _merge(table: Any, guesses: Guesses, earlier: dict[str, Any]) -> None:
-    own = {key.lower(): value for key, value in table.unwrap().items()}
-    for key in (key for key in ProjectPlan._fields[1:] if key in guesses or key in earlier):
+def _merge(table: Any, guesses: Guesses, old_guesses: dict[str, Any]) -> None:
+    current = {key.lower(): value for key, value in table.unwrap().items()}
+    for key in ProjectPlan._fields:
+        if key == "path" or key not in {*guesses, *old_guesses}:
+            continue
         guess = guesses.get(key, Guess(_ABSENT, ""))
-        value = _merged(own.get(key, _ABSENT), earlier.get(key, _ABSENT), guess.value)
+        value = _merged(current.get(key, _ABSENT), old_guesses.get(key, _ABSENT), guess.value)
         if value is _ABSENT:
             table.pop(key, None)
-        elif value != own.get(key):
+        elif value != current.get(key):
             _put(table, key, guess._replace(value=value))
 
 
-def _merged(own: Any, old: Any, new: Any) -> Any:
-    """What changed from `old` to `new`, wherever the user has left `old` as it was."""
-    if own == old:
+def _merged(current: Any, old: Any, new: Any) -> Any:
+    """Merge three ways: apply the change from `old` to `new` where the user has left `old`."""
+    if current == old:
         return new
-    if isinstance(own, dict):
-        old, new = (each if isinstance(each, dict) else {} for each in (old, new))
+    if isinstance(current, dict):
+        old, new = as_table(old), as_table(new)
         merged = {
-            k: _merged(*(each.get(k, _ABSENT) for each in (own, old, new))) for k in own | new
+            key: _merged(current.get(key, _ABSENT), old.get(key, _ABSENT), new.get(key, _ABSENT))
+            for key in current | new
         }
         return {key: value for key, value in merged.items() if value is not _ABSENT}
-    if isinstance(own, list) and isinstance(old, list) and isinstance(new, list):
-        kept = [item for item in own if item in new or item not in old]
-        return kept + [item for item in new if item not in old and item not in own]
-    return own
+    if all(isinstance(each, list) for each in (current, old, new)):
+        withdrawn = [item for item in old if item not in new]
+        added = [item for item in new if item not in [*old, *current]]
+        return [item for item in current if item not in withdrawn] + added
+    return current
 
 
 def _put(table: Any, key: str, guess: Guess) -> None:

@@ -7,11 +7,17 @@ from typing import NamedTuple
 from uv_gate.shell.syntax import UNKNOWN
 
 ROOT = "{root}"
-"""It stands for the checkout's root in a word or a value."""
-CI, HOOK, SCRIPT = "ci", "hook", "sh"
+"""This stands for the checkout's root in a word or a value."""
+CI = "ci"
+HOOK = "hook"
+SCRIPT = "sh"
 _NOUNS = {"make": "target", "just": "recipe", "tox": "environment", CI: "job", HOOK: "hook"}
 _TEST_RUNNER = re.compile(
+    # The runner is a word of its own, and neither a key nor a requirement such as `pytest>=8`.
     r"(?<![\w.\[-])(py\.?test(\.main)?|nosetests|nose2)(?![\w.*\[/@-]|\s*[:=<>~!;])"
+    # After a bracket it counts only with arguments, as in YAML's `script: [pytest -m quick]`.
+    r"|(?<=\s\[)pytest(?= +[\w-])"
+    # Quotes and commas may stand between the words, as in a list in Python or JSON.
     r"""|-m["', ]+unittest\b|\b(manage\.py|django|django-admin|setup\.py|hatch)["', ]+test\b"""
 )
 _ONLY_NAMES_IT = re.compile(r"(?<![\w-])(install|add|import|echo|printf) ")
@@ -28,21 +34,21 @@ class Hook(NamedTuple):
 
 class Task(NamedTuple):
     runner: str
-    """The program that starts it, such as `make`, or else CI, HOOK or SCRIPT."""
+    """This is the program that starts the task, such as `make`, or else CI, HOOK or SCRIPT."""
     file: str
     name: str
     folder: str
-    scripts: Sequence[str]
-    """Each runs in a shell of its own. What its reader could not work out is UNKNOWN."""
+    scripts: Sequence[str] = ()
+    """Each runs in a shell of its own. What the reader could not work out is UNKNOWN."""
     variables: Mapping[str, str] = {}
     env_files: Sequence[str] = ()
-    """From the root. The runner passes over one that is missing."""
+    """Their paths start at the root. The runner passes over a file that is missing."""
     needs: Sequence[str] = ()
-    """The tasks in the same file that run first."""
+    """These tasks of the same file run first."""
     doubt: str = ""
-    """What its reader did not follow."""
+    """This says what the reader did not follow, if anything."""
     is_binding: bool = True
-    """A job that may fail, or that no change starts, is not."""
+    """A job that may fail, or that no change starts, is not binding."""
     hook: Hook = Hook()
 
     @property
@@ -53,25 +59,26 @@ class Task(NamedTuple):
 
     @property
     def is_a_developers(self) -> bool:
+        """Tell whether a person starts this task, and not the CI or a commit."""
         return self.runner not in (CI, HOOK)
 
 
 class Step(NamedTuple):
     words: list[str]
-    """From the program on, without a launcher such as `uv run` or `python -m`."""
+    """They start at the program, after any launcher such as `uv run` or `python -m`."""
     launcher: list[str]
     path: str
-    """The program as it was written."""
+    """This is the program as it was written, with its folder."""
     folder: str
     variables: Mapping[str, str]
     env_files: Mapping[str, bool]
-    """From the root, each with whether it has to exist."""
+    """Each path starts at the root, and maps to whether the file has to exist."""
     task: Task
-    """The one that was started."""
+    """This task was started. It may have called the one that the step is `written_in`."""
     written_in: Task
-    doubt: str = ""
-    """What on the way to it was not followed."""
-    is_binding: bool = True
+    doubt: str
+    """This says what was not followed on the way to the step, if anything."""
+    is_binding: bool
 
     @property
     def program(self) -> str:
@@ -83,10 +90,22 @@ class Step(NamedTuple):
 
     @property
     def is_spelled_out(self) -> bool:
-        return not re.search(rf"{UNKNOWN}|\$\{{", self.line + self.folder)
+        return is_spelled_out(self.line + self.folder)
+
+    def starts_with(self, *commands: str) -> bool:
+        """Tell whether the step's first words are one of these, such as `ruff check`."""
+        return f"{self.line} ".startswith(tuple(f"{command} " for command in commands))
+
+    def has_option(self, *names: str) -> bool:
+        return any(word.partition("=")[0] in names for word in self.words)
+
+
+def is_spelled_out(text: str) -> bool:
+    """Tell whether all of the text is known without running anything."""
+    return UNKNOWN not in text and "${" not in text
 
 
 def seems_to_run_tests(command: str) -> bool:
-    """It holds for a command in any format, so it needs no knowledge of one."""
-    found = _TEST_RUNNER.search(command)
-    return found is not None and not _ONLY_NAMES_IT.search(command, 0, found.start())
+    """Judge a command by its words alone, so that the format of its file does not matter."""
+    runner = _TEST_RUNNER.search(command)
+    return runner is not None and not _ONLY_NAMES_IT.search(command[: runner.start()])

@@ -3,6 +3,8 @@
 import itertools
 import posixpath
 import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from uv_gate.adoption.evidence import Evidence
@@ -11,25 +13,30 @@ from uv_gate.project.command import options_and_operands
 from uv_gate.shell.syntax import UNKNOWN
 from uv_gate.testrun import pytest_setup
 
-_PYTEST = ("pytest", "py.test")
-_OTHER_RUNNER = re.compile(
-    r"(?:unittest(?: discover)?|(?:manage\.py|django|django-admin) test|run_?tests?\.py)(?= |$)"
+_OTHER_RUNNERS = (
+    *("unittest discover", "unittest", "manage.py test", "django test", "django-admin test"),
+    *("runtests.py", "run_tests.py", "runtest.py", "run_test.py"),
 )
-_ONLY_LISTS = {"--collect-only", "--co", "--version", "--help"}
-_NOT_ABOUT_WHAT_RUNS = (
+_NOT_ABOUT_WHAT_RUNS = re.compile(
     r"-[vqsxl]+|-[rn].*|--(verbose|quiet|exitfirst|maxfail|lf|ff|nf|sw|(last|new)-\w+|failed-first"
     r"|stepwise|pdb|tb|color|durations|showlocals|no-(header|summary)|junit-?xml|html|capture"
     r"|self-contained-html|(no-)?cov.*|dist|numprocesses|basetemp|snapshot-update|cache-clear)"
 )
-"""They shape the output, write a report or spread the run, which the gate does its own way."""
-_VALUED_OF_OTHERS = r"-[st]|--(start-directory|top-level-directory|settings|verbosity)"
-_HARMLESS_OF_OTHERS = (
-    rf"{_VALUED_OF_OTHERS}|-[bf]|-v\d?|--(verbose|buffer|failfast|no-?input|parallel|keepdb|timing)"
+"""These options shape the output, write a report or spread the run. The gate has its own ways."""
+_VALUED_OF_OTHERS = (
+    *("-s", "--start-directory", "-t", "--top-level-directory", "--settings", "--verbosity"),
 )
-_OF_THE_MACHINE = (
+_HARMLESS_OF_OTHERS = (
+    *_VALUED_OF_OTHERS,
+    *("-b", "--buffer", "-f", "--failfast", "-v", "-v0", "-v1", "-v2", "-v3", "--verbose"),
+    *("--noinput", "--no-input", "--parallel", "--keepdb", "--timing"),
+)
+_OF_THE_MACHINE = re.compile(
     r"PYTHON(?!PATH$|WARNINGS$|HASHSEED$|UTF8$)|COVERAGE_|COVERALLS_|CODECOV|PIP_|UV_|POETRY_|PDM_"
     r"|GITHUB_|GH_|(PATH|SHELL|HOME|OS|VIRTUAL_ENV|VENV\w*|\w*COLORS?|MAKEFLAGS)$|\."
 )
+"""These variables are about the machine or its tools, and stay out of the plan."""
+_REFERENCE = re.compile(r"\$\{.*?\}")
 
 
 class NotFollowedError(Exception):
@@ -37,83 +44,101 @@ class NotFollowedError(Exception):
 
 
 class Run(NamedTuple):
-    folder: str
-    """From the project's."""
-    options: list[str]
-    places: list[str]
-    variables: dict[str, str]
-    env_files: dict[str, bool]
+    """One run of pytest. Its paths start at the project's folder, and `places` at its `folder`."""
+
+    folder: str = ""
+    options: Sequence[str] = ()
+    places: Sequence[str] = ()
+    variables: Mapping[str, str] = {}
+    env_files: Mapping[str, bool] = {}
+    """Each file maps to whether it has to exist."""
 
 
-def is_one(step: Step) -> bool:
-    """Whether the step runs tests, or seems to."""
-    seems_to = _OTHER_RUNNER.match(step.line) or seems_to_run_tests(step.line)
-    return bool(seems_to) and _ONLY_LISTS.isdisjoint(step.words)
+def runs_tests(step: Step) -> bool:
+    """Tell whether the step runs tests, or seems to."""
+    if step.has_option("--collect-only", "--co", "--version", "--help"):
+        return False
+    return step.starts_with(*_OTHER_RUNNERS) or seems_to_run_tests(step.line)
 
 
 def read(evidence: Evidence, step: Step) -> Run:
-    """Raises NotFollowedError."""
-    runner = _OTHER_RUNNER.match(step.line)
+    """Raise NotFollowedError unless all of the step is known."""
+    folder = evidence.project.root / step.folder
     if step.doubt:
         raise NotFollowedError(step.doubt)
-    if not runner and step.program not in _PYTEST:
+    if not step.starts_with("pytest", "py.test", *_OTHER_RUNNERS):
         raise NotFollowedError("it starts the tests in a way that `adopt` does not know")
-    if not step.is_spelled_out or re.search(rf"{UNKNOWN}|\$", "".join(step.env_files)):
+    if not step.is_spelled_out or not {UNKNOWN, "$"}.isdisjoint("".join(step.env_files)):
         raise NotFollowedError("a part of the command is known only when it runs")
-    if not (evidence.project.root / step.folder).is_dir():
+    if not folder.is_dir():
         raise NotFollowedError("the folder that it runs in does not exist")
-    options, places = of_pytest(evidence, step)
-    if runner:
-        arguments = evidence.arguments(step)[runner[0].count(" ") :]
-        options, places = [], _places_of_another_runner(evidence, step, arguments)
-    env_files = {evidence.from_here(path): is_needed for path, is_needed in step.env_files.items()}
+    if runner := next(filter(step.starts_with, _OTHER_RUNNERS), ""):
+        arguments = evidence.arguments(step)[runner.count(" ") :]
+        options, places = list[str](), _places_of_another_runner(folder, arguments)
+    else:
+        options, places = pytest_arguments(evidence, step)
     return Run(
-        evidence.from_here(step.folder), options, places, _variables(evidence, step), env_files
+        folder=evidence.from_here(step.folder),
+        options=options,
+        places=places,
+        variables=_variables(evidence, step),
+        env_files={evidence.from_here(path): needed for path, needed in step.env_files.items()},
     )
 
 
-def of_pytest(evidence: Evidence, step: Step) -> tuple[list[str], list[str]]:
-    """The options that decide what runs, and the places."""
+def pytest_arguments(evidence: Evidence, step: Step) -> tuple[list[str], list[str]]:
+    """Return the options that decide what runs, and the files and folders."""
     kept = []
     for before, word in itertools.pairwise(["", *evidence.arguments(step)]):
         is_a_value = re.fullmatch(pytest_setup.VALUED, before) and not word.startswith("-")
-        if not re.fullmatch(_NOT_ABOUT_WHAT_RUNS, before if is_a_value else word.partition("=")[0]):
+        option = before if is_a_value else word.partition("=")[0]
+        if not _NOT_ABOUT_WHAT_RUNS.fullmatch(option):
             kept.append(word)
     options, places = pytest_setup.split(kept, evidence.project.root / step.folder)
     return options, list(map(posixpath.normpath, places))
 
 
-def _places_of_another_runner(evidence: Evidence, step: Step, arguments: list[str]) -> list[str]:
-    """unittest's and Django's runners take a folder, or a module by its dotted name."""
-    options, operands = options_and_operands(arguments, _VALUED_OF_OTHERS)
-    for flag, _, value in ("=".join(option).partition("=") for option in options):
-        if not re.fullmatch(_HARMLESS_OF_OTHERS, flag):
+def _places_of_another_runner(folder: Path, arguments: list[str]) -> list[str]:
+    options, labels = options_and_operands(arguments, "|".join(_VALUED_OF_OTHERS))
+    for option in options:
+        flag, _, value = "=".join(option).partition("=")
+        if flag not in _HARMLESS_OF_OTHERS:
             raise NotFollowedError(f"`{flag}` has to be put into pytest's words")
         if flag in ("-s", "--start-directory"):
-            operands.append(value)
-    folder, places = evidence.project.root / step.folder, []
-    # `-v` and `--parallel` may take a number.
-    for label in (each for each in operands if not re.fullmatch(r"\d+|auto", each)):
-        spellings = (label, label.replace(".", "/"), f"{label.replace('.', '/')}.py")
-        if not (place := next((each for each in spellings if (folder / each).exists()), "")):
-            raise NotFollowedError(f"`{label}` is no file or folder")
-        places.append(posixpath.normpath(place))
-    return places
+            labels.append(value)
+    # `-v` may take a number, and `--parallel` a number or `auto`.
+    return [_as_a_path(folder, each) for each in labels if not each.isdigit() and each != "auto"]
+
+
+def _as_a_path(folder: Path, label: str) -> str:
+    """unittest's and Django's runners take a folder, or a module by its dotted name."""
+    module = label.replace(".", "/")
+    for path in (label, module, f"{module}.py"):
+        if (folder / path).exists():
+            return posixpath.normpath(path)
+    raise NotFollowedError(f"`{label}` is no file or folder")
 
 
 def _variables(evidence: Evidence, step: Step) -> dict[str, str]:
-    """One that is lost would fall back on its default, which may be the real data."""
+    """A variable that is lost would fall back on its default, which may be the real data."""
     kept = {}
     for name, value in step.variables.items():
-        if re.match(_OF_THE_MACHINE, name) or value in (f"${{{name}}}", f"${{{name}:-}}"):
+        is_only_passed_on = value in (f"${{{name}}}", f"${{{name}:-}}")
+        if is_only_passed_on or _OF_THE_MACHINE.match(name):
             continue
         if UNKNOWN in value or not name.isidentifier():
             raise NotFollowedError(f"the value of {name.strip(UNKNOWN)} is known only when it runs")
         kept[name] = evidence.in_the_plan(value)
     if "PYTHONPATH" in kept:
-        entries = re.findall(r"[^:;]+", re.sub(r"\$\{.*?\}", "", kept["PYTHONPATH"]))
-        here = evidence.from_here(step.folder)
-        kept["PYTHONPATH"] = ":".join(
-            e if e[0] == "{" else posixpath.join(here, e) for e in entries
-        )
+        kept["PYTHONPATH"] = _python_path(kept["PYTHONPATH"], evidence.from_here(step.folder))
     return kept
+
+
+def _python_path(value: str, folder: str) -> str:
+    """In the plan each entry starts at the project's folder, and the gate adds the inherited."""
+    entries = _REFERENCE.sub("", value).replace(";", ":").split(":")
+    return ":".join(
+        entry if entry.startswith("{") else posixpath.join(folder, entry)
+        for entry in entries
+        if entry
+    )

@@ -15,8 +15,9 @@ _WIDEST_LIST = 100
 
 @contextmanager
 def editing(root: Path, path: str, start: str = "") -> Iterator[tomlkit.TOMLDocument]:
-    """A file that is missing starts with `start`."""
-    original, before = files.read(root / path), files.read_text(root / path)
+    """Yield the file's document, and save it afterwards. A missing file starts with `start`."""
+    original = files.read(root / path)
+    before = files.read_text(root / path)
     document = tomlkit.parse(settings.without_overruled(before or start))
     yield document
     if (text := tomlkit.dumps(document)) != before:
@@ -24,7 +25,7 @@ def editing(root: Path, path: str, start: str = "") -> Iterator[tomlkit.TOMLDocu
 
 
 def key_in(table: MutableMapping[str, Any], key: str) -> str:
-    """As the user has spelled it."""
+    """Return the key in the letter case that the user has written it in."""
     return next((written for written in table if written.lower() == key), key)
 
 

@@ -16,17 +16,23 @@ from uv_gate.base import files, paths
 from uv_gate.git import stamps
 from uv_gate.project.checkout import Checkout
 
-_NO_TASKS = re.compile(
+_FILES_WITHOUT_TASKS = re.compile(
+    # Prose, data and output hold none, nor does the code of other languages below the top folder.
     r"\.(md|mdx|rst|txt|in|adoc|lock|ipynb|html?|css|svg|pot?|csv|log|out|pyi|patch|diff)$"
     r"|(junit|report|result|coverage)[^/]*\.(xml|json)$|/.*\.([jt]sx?|vue|scss|[ch]|cpp|go|rs|java)$"
+    # A LICENSE, an ignore file or a list of packages only names pytest.
     r"|(^|/)([A-Z_-]+|\.\w*ignore|\.gitattributes|Pipfile|setup\.py|pylock.*|environment.*\.ya?ml)$"
+    # Samples and templates are about other projects.
     r"|(^|/)(docs?|examples?|fixtures|\w*data|templates?|ISSUE_TEMPLATE|debian|\{\{.*)/"
+    r"|\.(example|sample|template|dist)$"
+    # The rest are the files of the gate, of editors and of bots.
     r"|^\.(agents|claude|codex|cursor|gemini|idea|copier-answers)|^\.vscode/(?!tasks)"
-    r"|^\.github/(workflows/gate\.yml|hooks/|dependabot)|renovate|\.(example|sample|template|dist)$"
+    r"|^\.github/(workflows/gate\.yml|hooks/|dependabot)|renovate"
 )
-_OF_A_CI = re.compile(
-    r"(?i)^\.(github|circleci|gitlab|travis|buildkite|woodpecker|drone|cirrus|forgejo|gitea)"
-    r"|^\.?(jenkinsfile|azure-pipelines|bitbucket-pipelines|appveyor|cloudbuild|buildspec)"
+_FILES_OF_A_CI = (
+    *("github", "circleci", "gitlab", "travis", "buildkite", "woodpecker", "drone", "cirrus"),
+    *("forgejo", "gitea", "jenkinsfile", "azure-pipelines", "bitbucket-pipelines", "appveyor"),
+    *("cloudbuild", "buildspec"),
 )
 _NO_COMMANDS = re.compile(
     r"(?i)depend|requir|extras|allowlist|whitelist|displayName"
@@ -35,95 +41,95 @@ _NO_COMMANDS = re.compile(
     r"|\[tool\.(pytest|ruff|mypy|isort|pylint|deptry|uv|pyright)\b"
 )
 """Under a heading or a key of such a name, `pytest` is a package, a title or a setting."""
+_COMMENT = re.compile(r"(^|\s)(#|//).*|^\s*;.*")
+_HEADING = re.compile(r"\[+[\w.:\"' {},-]+\]+\s*")
 _KEY = re.compile(r"""^[\s"'-]*([\w.-]+)["']?\s*[:=]""")
 _VARIABLE = re.compile(r"""(?:^|[\s"'{,])([A-Z][A-Z\d_]{2,})["']?\s*[:?]?[=:]""")
+_ABOUT_TESTS = re.compile(r"(?i)(?<![a-z])test")
+_BETWEEN_COMMANDS = re.compile(r"&&|\|\||; ")
 _LARGEST_FILE = 200_000
+_LONGEST_LINE = 1000
 
 
 class Line(NamedTuple):
     file: str
     number: int
     text: str
+    """It may hold a secret, so it stays out of every message."""
     context: str
-    """The heading and the key above it, and its own key."""
-
-    def __str__(self) -> str:
-        """Its text stays out of every message, since it may hold a secret."""
-        return f"{self.file}:{self.number}"
+    """This holds the heading and the key above the line, and the line's own key."""
 
     @property
     def is_of_a_ci(self) -> bool:
-        return bool(_OF_A_CI.search(self.file))
+        return self.file.lower().removeprefix(".").startswith(_FILES_OF_A_CI)
 
 
 def test_commands(evidence: Evidence) -> list[Line]:
     return [
         line
-        for line in _concerning(evidence)
-        if any(map(seems_to_run_tests, re.split(r"&&|\|\||; ", line.text)))
+        for line in _lines_about_the_project(evidence)
+        if any(map(seems_to_run_tests, _BETWEEN_COMMANDS.split(line.text)))
         if not _NO_COMMANDS.search(line.context)
     ]
 
 
 def test_variables(evidence: Evidence) -> Iterator[tuple[Line, str]]:
-    """Each line about tests that sets a variable which the code names, and that variable.
-
-    The code may itself load a file that it names, such as `.env.test`.
-    """
-    project = evidence.project
+    """Yield each line about tests that sets a variable which the code names, and that variable."""
     readers = [*evidence.code, *paths.MANIFESTS, "pytest.ini", "tox.ini"]
-    code = "\n".join(files.read_text(project.folder / path) for path in readers)
+    code = "\n".join(map(evidence.read, readers))
     words = set(re.findall(r"\w+", code.upper()))
-    for line in _concerning(evidence):
-        is_about_tests = re.search(r"(?i)(?<![a-z])test", f"{line.file} {line.context} {line.text}")
-        is_local = line.file.endswith(".sh") and "export" not in line.text
-        if is_about_tests and not is_local and not _is_loaded(line, code):
+    for line in _lines_about_the_project(evidence):
+        is_about_tests = _ABOUT_TESTS.search(f"{line.file} {line.context} {line.text}")
+        is_not_exported = line.file.endswith(".sh") and "export" not in line.text
+        if is_about_tests and not is_not_exported and not _holds_in_any_run(line, code):
             yield from ((line, name) for name in _VARIABLE.findall(line.text) if name in words)
 
 
-def _is_loaded(line: Line, code: str) -> bool:
-    """By Python itself, by the code or by pytest."""
+def _holds_in_any_run(line: Line, code: str) -> bool:
+    """Tell whether Python, pytest or the code itself loads this line, as it may `.env.test`."""
     name = posixpath.basename(line.file)
-    is_named = name == ".env" or ("env" in name and name in code)
-    return is_named or name.endswith(".py") or "pytest" in f"{name} {line.context}"
+    is_loaded_by_the_code = name == ".env" or ("env" in name and name in code)
+    return is_loaded_by_the_code or name.endswith(".py") or "pytest" in f"{name} {line.context}"
 
 
-def _concerning(evidence: Evidence) -> Iterator[Line]:
-    """A file in the project's folder or above it. One in another project's is about that one."""
-    for line in _lines(evidence.project.checkout):
+def _lines_about_the_project(evidence: Evidence) -> Iterator[Line]:
+    """Yield the lines of the files in the project's folder or above it, and in no other project."""
+    for line in _all_lines(evidence.project.checkout):
         if paths.is_within(evidence.project.name, evidence.owner(posixpath.dirname(line.file))):
             yield line
 
 
 @lru_cache(maxsize=1)
-def _lines(checkout: Checkout) -> list[Line]:
-    """Also of the files that git ignores, which no reader opens."""
-    ignored = checkout.repository.ignored_paths()
-    listed = {*checkout.repository.visible_files(), *ignored}
+def _all_lines(checkout: Checkout) -> list[Line]:
+    """The files that git ignores count too, though no reader opens them."""
+    listed = {*checkout.repository.visible_files(), *checkout.repository.ignored_paths()}
     candidates = (path for path in sorted(listed) if _may_hold_tasks(checkout, path))
     return [line for path in candidates for line in _lines_of(checkout, path)]
 
 
 def _may_hold_tasks(checkout: Checkout, path: str) -> bool:
-    status = stamps.lstat(checkout.root / path)
-    if not status or status.st_size > _LARGEST_FILE or _NO_TASKS.search(path):
+    file = checkout.root / path
+    status = stamps.lstat(file)
+    if not status or status.st_size > _LARGEST_FILE or _FILES_WITHOUT_TASKS.search(path):
         return False
     if paths.is_python(path):
-        is_in_a_package = (checkout.root / path).with_name("__init__.py").exists()
-        return not is_in_a_package and not paths.is_test_code(path)
+        return not file.with_name("__init__.py").exists() and not paths.is_test_code(path)
     is_test_data = paths.is_test_code(path) and path.endswith((".json", ".toml", ".yaml", ".yml"))
-    return not is_test_data and b"\0" not in files.read(checkout.root / path)
+    return not is_test_data and b"\0" not in files.read(file)
 
 
 def _lines_of(checkout: Checkout, path: str) -> Iterator[Line]:
-    heading, above = "", [(-1, "")]
+    """Indentation shows which key a line stands under, in most formats."""
+    heading = ""
+    keys_by_depth = {-1: ""}
     for number, written in enumerate(files.read_text(checkout.root / path).splitlines(), 1):
-        text = re.sub(r"(^|\s)(#|//).*|^\s*;.*", "", written[:1000])
-        if re.fullmatch(r"\[+[\w.:\"' {},-]+\]+\s*", text):
-            heading, above = text, above[:1]
+        text = _COMMENT.sub("", written[:_LONGEST_LINE])
+        if _HEADING.fullmatch(text):
+            heading = text
+            keys_by_depth = {-1: ""}
         elif text.strip():
             depth = len(text) - len(text.lstrip(" \t-"))
-            above = [each for each in above if each[0] < depth]
-            key = "".join(_KEY.findall(text))
-            yield Line(path, number, text, f"{heading} {above[-1][1]} {key}")
-            above.append((depth, key))
+            keys_by_depth = {above: key for above, key in keys_by_depth.items() if above < depth}
+            parent = keys_by_depth[max(keys_by_depth)]
+            keys_by_depth[depth] = "".join(_KEY.findall(text))
+            yield Line(path, number, text, f"{heading} {parent} {keys_by_depth[depth]}")

@@ -14,7 +14,7 @@ def from_the_root(project: Project, *words: str) -> str:
 
 
 def launcher(project: Project, *, is_plain: bool = True) -> list[str]:
-    """What goes before a command in this folder: `uv run` where that does as the gate does."""
+    """Return what goes before a command here: `uv run` wherever that does as the gate does."""
     plan = project.plan
     has_variables = any([plan.env, plan.env_files, plan.optional_env_files, project.settings.env])
     is_elsewhere = isinstance(project, PreparedProject) and project.environment.is_gates_own
@@ -24,6 +24,6 @@ def launcher(project: Project, *, is_plain: bool = True) -> list[str]:
 
 
 def has_by_default(project: Project, package: str) -> bool:
-    """Whether a plain `uv run` installs it."""
+    """Tell whether a plain `uv run` installs the package."""
     sources = requirements.in_workspace(project.home.manifest)
     return any(package in each.packages for each in sources if each.is_plain)

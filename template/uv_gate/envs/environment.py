@@ -16,9 +16,14 @@ from uv_gate.project.requirements import normal
 def python_in(prefix: Path) -> str:
     if os.name != "nt":
         return str(prefix / "bin/python")
-    return str(
-        prefix / ("python.exe" if (prefix / "conda-meta").exists() else "Scripts/python.exe")
-    )
+    if (prefix / "conda-meta").exists():
+        return str(prefix / "python.exe")
+    return str(prefix / "Scripts/python.exe")
+
+
+def version_numbers(text: str) -> tuple[int, ...]:
+    """Return the numbers in a version or a requirement, to compare: (1, 14) for `mypy==1.14`."""
+    return tuple(map(int, re.findall(r"\d+", text)))
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,13 @@ class Environment:
     """It is in the gate's cache, so the manager's own `run` would use another."""
     is_lock_stale: bool = False
     activation: tuple[tuple[str, str], ...] = ()
-    """The variables that its manager sets."""
+    """Its manager sets these variables."""
     layers: tuple[Path, ...] = ()
-    """Folders in the gate's cache, for PYTHONPATH, with what the environment lacks."""
+    """These folders in the gate's cache go on PYTHONPATH, and hold what the environment lacks."""
     local_code: str = ""
-    """A mark of the local packages that no snapshot follows."""
+    """This is a fingerprint of the local packages that no snapshot follows."""
     failure: InstallError | None = None
-    """Why the project's packages are missing. It then serves tools that need none."""
+    """This says why the project's packages are missing. Tools that need none can still run."""
 
     @property
     def scripts(self) -> Path:
@@ -62,46 +67,47 @@ class Environment:
         return [*self.sites, *self.layers]
 
     def installed(self, *more_layers: Path) -> dict[str, str]:
-        """Each package's version."""
-        sites = [*self.sites, *self.layers, *more_layers]
-        found = (info.stem.split("-") for site in sites for info in sorted(site.glob("*-*.*-info")))
-        return {normal(name): version for name, version, *_ in found}
+        """Return the version of each installed package, by its name."""
+        versions = {}
+        for folder in (*self.package_folders, *more_layers):
+            for info in sorted(folder.glob("*-*.*-info")):
+                name, version, *_ = info.stem.split("-")
+                versions[normal(name)] = version
+        return versions
 
     @cached_property
     def packages(self) -> str:
-        """A mark of the interpreter and the installed versions."""
+        """Return a fingerprint of the interpreter and the installed versions."""
         interpreter = files.read_text(self.prefix / "pyvenv.cfg"), os.path.realpath(self.python)
         from_conda = sorted(file.name for file in self.prefix.glob("conda-meta/*.json"))
         return digest(str(self.prefix), interpreter, self.installed(), from_conda)
 
     @property
     def fingerprint(self) -> str:
-        """All of it that a result rests on."""
+        """Return a fingerprint of all in the environment that a check's result rests on."""
         return digest(self.packages, self.local_code)
 
     @cached_property
     def misread_paths(self) -> list[str]:
         """Before 3.13, Python on Windows reads the UTF-8 of a `.pth` file in the code page."""
-        if os.name != "nt" or tuple(map(int, re.findall(r"\d+", self.python_version))) >= (3, 13):
+        if os.name != "nt" or version_numbers(self.python_version) >= (3, 13):
             return []
         texts = (files.read_text(file) for site in self.sites for file in site.glob("*.pth"))
         lines = (line for text in texts for line in text.splitlines())
         return [line for line in lines if not line.isascii() and os.path.isdir(line)]
 
     def require(self, package: str, oldest: tuple[int, ...], *more_layers: Path) -> None:
-        """An older one would give results that the gate misreads."""
+        """Refuse an older version of the package, since the gate would misread its results."""
         version = self.installed(*more_layers).get(package, "")
-        if version and tuple(map(int, re.findall(r"\d+", version))) < oldest:
+        if version and version_numbers(version) < oldest:
             raise NotVerifiedError(
                 f"the project has {package} {version}, and the gate needs "
                 f"{'.'.join(map(str, oldest))} or newer. Raise the version that the project names."
             )
 
     def variables(self, *more_layers: Path) -> dict[str, str]:
-        env, layers = (
-            process.clean_environment() | dict(self.activation),
-            [*more_layers, *self.layers],
-        )
+        env = process.clean_environment() | dict(self.activation)
+        layers = [*more_layers, *self.layers]
         programs = [*(layer / "bin" for layer in layers), self.scripts, Path(self.python).parent]
         env["PATH"] = paths.search_path([*dict.fromkeys(programs), env.get("PATH", os.defpath)])
         env["PYTHONPATH"] = paths.search_path([*layers, env.get("PYTHONPATH"), *self.misread_paths])

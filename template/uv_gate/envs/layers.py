@@ -14,27 +14,27 @@ from uv_gate.project.requirements import normal, package_of
 
 _KEYS = Slot("environments/layers", str)
 _making: dict[str, threading.Lock] = {}
-"""By name. Two checks may need the same layer, and different ones are made side by side."""
+"""Each layer has a lock, since two checks may need the same one at the same time."""
 
 
 def with_packages(
-    installer: Installer, environment: Environment, name: str, lines: Sequence[str], own: str
+    installer: Installer, environment: Environment, name: str, lines: Sequence[str], own_name: str
 ) -> Path:
-    """A layer with these requirements and what they need, as far as that is missing."""
+    """Return a layer with these requirements and what they need, as far as that is missing."""
 
     def fill(draft: Path) -> None:
-        plan = installer.pip_install(environment.python, "--dry-run", *lines)
-        added = re.findall(r"(?m)^ \+ (.+?)(?: \(from .*)?$", plan)
+        dry_run = installer.pip_install(environment.python, "--dry-run", *lines)
+        added = re.findall(r"(?m)^ \+ (.+?)(?: \(from .*)?$", dry_run)
         # A released copy of the project itself would be tested in place of its source.
-        added = [line for line in added if package_of(line) != normal(own)]
+        added = [line for line in added if package_of(line) != normal(own_name)]
         if added:
             installer.pip_install(environment.python, "--no-deps", "--target", str(draft), *added)
 
-    return made(installer, name, digest(environment.packages, lines), fill)
+    return find_or_make(installer, name, digest(environment.packages, lines), fill)
 
 
-def made(installer: Installer, name: str, key: str, fill: Callable[[Path], None]) -> Path:
-    """Find the layer, or make it. A sandbox can read the usual cache, though not write it."""
+def find_or_make(installer: Installer, name: str, key: str, fill: Callable[[Path], None]) -> Path:
+    """The usual cache is tried first, since a sandbox can read it though not write it."""
     with _making.setdefault(name, threading.Lock()):
         for store in (installer.store.usual, installer.store):
             layer = folder(store, installer.folder, name)
@@ -51,5 +51,5 @@ def made(installer: Installer, name: str, key: str, fill: Callable[[Path], None]
 
 
 def folder(store: Store, project: Path, name: str) -> Path:
-    """Its name is short, since Windows ends a path at 260 characters."""
+    """Return the layer's folder. Its name is short, since Windows ends a path at 260 characters."""
     return store.folder / "envs" / f"{digest(str(project))[:6]}-{name}"

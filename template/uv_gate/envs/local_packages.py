@@ -11,7 +11,7 @@ from uv_gate.base import files, paths
 from uv_gate.base.store import digest
 from uv_gate.envs import layers
 from uv_gate.envs.environment import Environment
-from uv_gate.envs.installing import Installer, undoing_litter
+from uv_gate.envs.installing import Installer, restoring_egg_infos
 from uv_gate.git import stamps
 
 _MOST_ENTRIES = 20_000
@@ -19,30 +19,30 @@ _BUILDS = ("build", "*.egg-info", "*/*.egg-info")
 _GONE = b'raise ModuleNotFoundError(f"No module named {__name__!r}", name=__name__)\n'
 
 
-class Local(NamedTuple):
+class LocalPackage(NamedTuple):
     folder: Path
     is_editable: bool
     record: Path
-    """The list of the files that were installed."""
+    """This file lists the files that were installed."""
 
 
-def find(environment: Environment) -> list[Local]:
+def installed_in(environment: Environment) -> list[LocalPackage]:
     found = []
     for site in environment.sites:
         for file in sorted(site.glob("*.dist-info/direct_url.json")):
             origin = files.parse_json(str(file), files.read(file))
             if "dir_info" in origin and (folder := _folder(origin["url"])).is_dir():
                 is_editable = bool(origin["dir_info"].get("editable"))
-                found.append(Local(folder.resolve(), is_editable, file.with_name("RECORD")))
+                found.append(LocalPackage(folder.resolve(), is_editable, file.with_name("RECORD")))
     return found
 
 
 def brought_up_to_date(installer: Installer, environment: Environment, root: Path) -> Environment:
     """A manager installs a copy by default, and keeps it until the package's manifest changes."""
-    others = [each for each in find(environment) if each.folder != installer.folder]
+    others = [each for each in installed_in(environment) if each.folder != installer.folder]
     copied = [each.folder for each in others if not each.is_editable]
-    unseen = [each.folder for each in others if not each.folder.is_relative_to(root)]
-    if not copied and not unseen:
+    outside = [each.folder for each in others if not each.folder.is_relative_to(root)]
+    if not copied and not outside:
         return environment
 
     def fill(draft: Path) -> None:
@@ -51,18 +51,17 @@ def brought_up_to_date(installer: Installer, environment: Environment, root: Pat
         for record in (each.record for each in others if not each.is_editable):
             _hide_what_is_gone(record, draft)
 
-    mark = digest([_stamps(folder) for folder in sorted({*copied, *unseen})])
-    fresh = (
-        [layers.made(installer, "local", digest(environment.packages, mark), fill)]
-        if copied
-        else []
-    )
-    return replace(environment, layers=(*fresh, *environment.layers), local_code=mark)
+    fingerprint = digest([_stamps(folder) for folder in sorted({*copied, *outside})])
+    if copied:
+        key = digest(environment.packages, fingerprint)
+        fresh = layers.find_or_make(installer, "local", key, fill)
+        environment = replace(environment, layers=(fresh, *environment.layers))
+    return replace(environment, local_code=fingerprint)
 
 
 def remove_new_builds(environment: Environment, since: float) -> None:
-    """setuptools leaves them in the folder of each package that it has copied."""
-    copied = (each.folder for each in find(environment) if not each.is_editable)
+    """setuptools leaves build folders in the folder of each package that it has copied."""
+    copied = (each.folder for each in installed_in(environment) if not each.is_editable)
     for build in [path for folder in copied for glob in _BUILDS for path in folder.glob(glob)]:
         if build.is_dir() and all(p.lstat().st_ctime >= since for p in (build, *build.rglob("*"))):
             files.remove_tree(build)
@@ -72,7 +71,7 @@ def _install_afresh(
     installer: Installer, environment: Environment, folder: Path, layer: Path
 ) -> None:
     """setuptools would pack whatever it once left in `build/` into every later build."""
-    with installer.store.scratch() as scratch, undoing_litter(folder):
+    with installer.store.scratch() as scratch, restoring_egg_infos(folder):
         config, base = scratch / "setuptools.cfg", str(scratch / "build").replace("%", "%%")
         files.write(config, f"[build]\nbuild_base = {base}\n".encode())
         request = ["--no-deps", "--reinstall", "--target", str(layer), str(folder)]
@@ -98,20 +97,19 @@ def _folder(address: str) -> Path:
 
 
 def _stamps(package: Path) -> list[str]:
-    found = []
-    for folder, folders, names in os.walk(package):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not (
-                name.startswith(".")
-                or name in ("build", "dist")
-                or paths.is_tool_output(f"{name}/")
-            )
-            if not os.path.exists(os.path.join(folder, name, "pyvenv.cfg"))
-        )
-        statuses = {name: stamps.lstat(Path(folder, name)) for name in sorted(names)}
-        found += [stamps.version(f"{folder}/{n}", each) for n, each in statuses.items() if each]
-        if len(found) > _MOST_ENTRIES:
-            return [os.urandom(8).hex()]  # Too big to follow, so it always counts as changed.
-    return found
+    """Return the size and the time of each of the package's files."""
+    versions = []
+    for folder, subfolders, names in os.walk(package):
+        subfolders[:] = sorted(name for name in subfolders if _holds_source(Path(folder, name)))
+        for name in sorted(names):
+            if status := stamps.lstat(Path(folder, name)):
+                versions.append(stamps.version(f"{folder}/{name}", status))
+        if len(versions) > _MOST_ENTRIES:
+            return [os.urandom(8).hex()]  # It is too big to follow, so it counts as changed.
+    return versions
+
+
+def _holds_source(folder: Path) -> bool:
+    is_output = folder.name in ("build", "dist") or paths.is_tool_output(f"{folder.name}/")
+    is_an_environment = os.path.exists(folder / "pyvenv.cfg")
+    return not (folder.name.startswith(".") or is_output or is_an_environment)

@@ -31,27 +31,24 @@ class PreparedProject(Project):
         return self.environment.activation
 
     def in_copy(self, root: Path, tree: Tree | None = None) -> "PreparedProject":
-        """In a copy of the checkout: the copy's configs, and the same environment."""
+        """Return the project in a copy of the checkout, with the same environment."""
         return replace(self, copy=CheckoutCopy(root, tree or self.checkout.tree))
 
     def need_packages(self) -> None:
-        """Call it before whatever imports the project's dependencies."""
+        """Call this before whatever imports the project's dependencies."""
         if self.environment.failure:
             raise self.environment.failure
 
     def variables(
         self, *layers: Path, of_a_command: Mapping[str, str] | None = None
     ) -> dict[str, str]:
-        env, given = self.environment.variables(*layers), variables.of(self, of_a_command)
-        own = [self.folder / each for each in given.get("PYTHONPATH", "").split(os.pathsep) if each]
-        return (
-            env
-            | given
-            | {
-                "PYTHONPATH": paths.search_path([*own, env["PYTHONPATH"]]),
-                "PYTHONPYCACHEPREFIX": str(self.checkout.store.bytecode),
-            }
-        )
+        env = self.environment.variables(*layers)
+        planned = variables.of(self, of_a_command)
+        entries = planned.get("PYTHONPATH", "").split(os.pathsep)
+        own_folders = [self.folder / entry for entry in entries if entry]
+        python_path = paths.search_path([*own_folders, env["PYTHONPATH"]])
+        bytecode = str(self.checkout.store.bytecode)
+        return env | planned | {"PYTHONPATH": python_path, "PYTHONPYCACHEPREFIX": bytecode}
 
     def for_seconds(self, seconds: float) -> "PreparedProject":
         return replace(self, checkout=self.checkout.for_seconds(seconds))
@@ -67,5 +64,5 @@ class PreparedProject(Project):
             yield masked
 
     def keeping_the_lock(self) -> dict[str, str]:
-        """Variables for a command of the project's own, whose `uv run` could rewrite the lock."""
+        """Return the variables that keep a `uv run` in the project's commands from relocking."""
         return {"UV_FROZEN": "1"} if (self.home.folder / "uv.lock").exists() else {}

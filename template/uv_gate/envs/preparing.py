@@ -15,13 +15,14 @@ from uv_gate.project.requirements import normal, package_of
 
 _READY: "weakref.WeakKeyDictionary[Repository, dict[str, Environment]]"
 _READY = weakref.WeakKeyDictionary()
-"""One run of the gate opens one repository."""
+"""The environments are kept by repository, since one run of the gate opens one."""
 
 
 def prepare(project: Project) -> PreparedProject:
     if project.obstacle:
         raise NotVerifiedError(project.obstacle)
-    ready, home = _READY.setdefault(project.checkout.repository, {}), project.home
+    ready = _READY.setdefault(project.checkout.repository, {})
+    home = project.home
     if home.name not in ready:
         try:
             ready[home.name] = _environment(home)
@@ -35,7 +36,8 @@ def _environment(project: Project) -> Environment:
     manager = managers.of(project)
     installer = manager.installer(project)
     environment = manager.environment(project)
-    present, own = environment.installed(), normal(project.manifest.name)
+    present = environment.installed()
+    own = normal(project.manifest.name)
     # A line that says more than a name may not be met by what is there, so uv is asked.
     wanted = (line for line in _for_the_tests(project) if not own or package_of(line) != own)
     if missing := [line for line in wanted if normal(line) not in present]:
@@ -48,13 +50,16 @@ def _environment(project: Project) -> Environment:
 
 
 def _for_the_tests(project: Project) -> list[str]:
-    """What the gate needs to run them, and what the plan lists beside a manager's own lists."""
-    settings, lines = project.settings, list(project.settings.test_packages)
+    """Return what the gate needs to run the tests, and what the manager does not install."""
+    settings = project.settings
+    lines = list(settings.test_packages)
     if project.plan.manager != "pip":
         lines += project.plan.packages
     if settings.wants("tests"):
-        members = [each for each in project.checkout.projects if each.home is project]
-        lines += ["pytest", *(x for each in members for x in each.plan.tools.get("pytest", ()))]
+        lines.append("pytest")
+        for member in project.checkout.projects:
+            if member.home is project:
+                lines += member.plan.tools.get("pytest", ())
     if settings.wants("coverage"):
         lines.append("coverage")
     return list(dict.fromkeys(lines))

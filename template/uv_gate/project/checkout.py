@@ -2,7 +2,6 @@
 
 import math
 import posixpath
-import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -29,8 +28,6 @@ from uv_gate.project.settings import Settings
 
 # A manifest below one of these is test data or an example, not a project to gate.
 NO_PROJECTS_IN = {*paths.TEST_FOLDERS, "testing", "fixtures", "testdata", "docs", "examples"}
-
-
 _OTHER_LOCKS = ("poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock")
 
 
@@ -38,24 +35,24 @@ class RunMode(StrEnum):
     """What the gate was started for."""
 
     GLANCE = "glance"
-    """A hook or a command that gives no verdict."""
+    """A hook or a command runs that gives no verdict."""
     CHECK = "check"
     CHECK_CHANGED = "check --changed"
     JOINED = "joined"
-    """`check`, after it has waited for the full check behind a turn on the same files."""
+    """`check` runs, after it has waited for the full check behind a turn on the same files."""
     STOP = "stop"
     BACKGROUND = "background"
-    """The full check behind a turn. Nobody waits for it."""
+    """The full check runs behind a turn, and nobody waits for it."""
     DOCTOR = "doctor"
     BASELINE = "baseline"
     ADOPT = "adopt"
     """Nobody has seen yet what the tests touch."""
     PLANNING = "planning"
-    """As ADOPT, which may yet install a missing module. So the tests do not run without one."""
+    """`adopt` may yet install a missing module, so the tests do not run while one is missing."""
 
     @property
     def may_reuse(self) -> bool:
-        """Whether a green result on the same files stands."""
+        """Tell whether a green result on the same files stands."""
         return self in (RunMode.CHECK_CHANGED, RunMode.JOINED) or self.is_of_a_turn
 
     @property
@@ -72,7 +69,7 @@ class RunMode(StrEnum):
 
     @property
     def takes_stock(self) -> bool:
-        """Whether it looks at the project as it is, with no change to judge."""
+        """Tell whether the run looks at the project as it is, with no change to judge."""
         return self is RunMode.DOCTOR or self.records_debt
 
 
@@ -85,15 +82,15 @@ class Checkout:
     mode: RunMode = RunMode.GLANCE
     deadline: float | None = None
     base: str = ""
-    """The commit that the turn began on, or `check`'s base; empty if there is none."""
+    """This is the commit that the turn began on, or `check`'s base, or else empty."""
 
     @classmethod
     def open(cls, root: Path, mode: RunMode = RunMode.GLANCE) -> "Checkout":
-        """With today's settings."""
+        """Open the checkout with the settings that its files have now."""
         return cls(Repository.open(root), settings_file.load(root), mode)
 
     def for_seconds(self, seconds: float) -> "Checkout":
-        """With a deadline that is no later than the one that it has, and the files as they were."""
+        """Return the checkout with the same files, and a deadline within this many seconds."""
         deadline = min(time.monotonic() + seconds, self.deadline or math.inf)
         hurried = replace(self, deadline=deadline)
         vars(hurried).update({k: v for k, v in vars(self).items() if k in ("snapshot", "tree")})
@@ -120,7 +117,7 @@ class Checkout:
 
     @cached_property
     def beyond_git(self) -> dict[str, str]:
-        """The stamps of the files that a check may read, and that the tree lacks."""
+        """Return the stamps of the files that a check may read, and that the tree lacks."""
         data = ignored.data_in(self.root, self.snapshot.ignored)
         return data | watched.that_tests_read(self.store, self.root)
 
@@ -134,10 +131,10 @@ class Checkout:
 
     @cached_property
     def was_adopted(self) -> bool:
-        """Whether the code was here before the gate, so that it has ways of its own."""
+        """Tell whether the code was here before the gate, so that it has ways of its own."""
         holder = gate_file(self.root, "").parent
         answers = (files.read_text(file) for file in holder.glob(".copier-answers*.y*ml"))
-        return any(re.search(r"(?m)^existing_code: true", text) for text in answers)
+        return any("\nexisting_code: true" in f"\n{text}" for text in answers)
 
     @cached_property
     def worktrees(self) -> tuple[str, ...]:
@@ -165,15 +162,14 @@ class Checkout:
         if folder not in self._owners:
             outer = self.owner(folder)
             covered = self.plan.projects.get(outer.name, ProjectPlan()).covers
-            is_own = _is_project(self.root, folder) and not paths.matches(
-                outer.local(folder), covered
-            )
+            is_own = _is_project(self.root, folder)
+            is_own = is_own and not paths.matches(outer.local(folder), covered)
             is_project = is_own or folder in self.plan.projects
             self._owners[folder] = Project(self, folder) if is_project else outer
         return self._owners[folder]
 
     def python_files(self, tree: Tree) -> dict[str, tuple[str, ...]]:
-        """By project. Many steps ask, each for one project or one file."""
+        """Return the tree's Python files by project. The answer is kept, since many steps ask."""
         if tree not in self._python_files:
             found: dict[str, list[str]] = {}
             for path in filter(paths.is_python, tree.files):
@@ -183,9 +179,10 @@ class Checkout:
         return self._python_files[tree]
 
     def uncommitted(self, base: str = "") -> Change:
-        """The change since HEAD, or since `base`. With no commit there is none."""
+        """Return the change since HEAD, or since `base`. Before the first commit it is empty."""
         if base not in self._changes:
-            commit, now = base or self.repository.head(), self.tree
+            commit = base or self.repository.head()
+            now = self.tree
             before = Tree.of_commit(self.repository, commit, ignored_as_in=now) if commit else now
             self._changes[base] = Change(before, now)
         return self._changes[base]
@@ -224,9 +221,9 @@ class Project:
 
     checkout: Checkout
     name: str
-    """The folder's path from the root; empty for the root itself."""
+    """A project is named by its folder's path from the root, which is empty for the root."""
     copy: CheckoutCopy | None = None
-    """Set where the project's files and configs are to be those of a copy."""
+    """Where this is set, the project's files and configs are those of a copy."""
 
     @property
     def settings(self) -> Settings:
@@ -251,7 +248,7 @@ class Project:
 
     @cached_property
     def plan(self) -> ProjectPlan:
-        """Its entry in the plan, or else a rendered project's, unless there is an `obstacle`."""
+        """Return its entry in the plan, or else the defaults. See also `obstacle`."""
         if planned := self.checkout.plan.projects.get(self.name):
             return planned
         if not self.home.name or (self.home.folder / "uv.lock").exists():
@@ -260,23 +257,23 @@ class Project:
 
     @property
     def obstacle(self) -> str:
-        """Why nobody knows how this project is to be run. Empty if that is known."""
+        """Say why nobody knows how this project is to be run, or return an empty string."""
         plan = self.checkout.plan
         if plan.problem or self.name in plan.projects:
             return plan.problem
+        if self.home.name != self.name and not self.home.obstacle:
+            return ""  # A member of a workspace runs in its root's environment.
+        has_another_manager = any((self.folder / lock).exists() for lock in _OTHER_LOCKS)
+        if not self.checkout.was_adopted and not (self.name and has_another_manager):
+            return ""  # The defaults fit a project that the template made.
         if self.settings.plan is None and self.checkout.was_adopted:
             return f"this repository has no {plan_file.PATH} yet. {plan_file.ADOPT}"
-        is_foreign = any((self.folder / lock).exists() for lock in _OTHER_LOCKS)
-        is_member = self.home.name != self.name and not self.home.obstacle
-        if self.name and not is_member and (self.checkout.was_adopted or is_foreign):
-            return f"{plan_file.PATH} has no entry for {self.name}. {plan_file.ADOPT}"
-        if not self.name and self.checkout.was_adopted:
-            return f"{plan_file.PATH} has no entry for the root folder. {plan_file.ADOPT}"
-        return ""
+        name = self.name or "the root folder"
+        return f"{plan_file.PATH} has no entry for {name}. {plan_file.ADOPT}"
 
     @cached_property
     def home(self) -> "Project":
-        """The project that holds this one's lock and environment: its uv workspace, or itself."""
+        """Return the project with this one's lock and environment: its uv workspace, or itself."""
         outer = own = self.checkout.project_at(self.name)
         while outer.name:
             outer = self.checkout.owner(outer.name)
@@ -286,11 +283,11 @@ class Project:
         return own
 
     def path_of(self, reported: str) -> str:
-        """A path that a tool printed, as a path from the root."""
+        """Turn a path that a tool printed into a path from the root."""
         return files.relative(self.folder / reported, self.root)
 
     def local(self, path: str) -> str:
-        """A path from the root, as a path from this project's folder."""
+        """Turn a path from the root into a path from this project's folder."""
         return path.removeprefix(f"{self.name}/") if self.name else path
 
     def owns(self, path: str) -> bool:

@@ -6,19 +6,8 @@ import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _LAUNCHING = {
-    "env",
-    "uv",
-    "uvx",
-    "poetry",
-    "pdm",
-    "pipenv",
-    "pixi",
-    "run",
-    "python",
-    "python3",
-    "-m",
+    *("env", "uv", "uvx", "poetry", "pdm", "pipenv", "pixi", "run", "python", "python3", "-m"),
 }
 _OPERATORS = {"&&", "||", "|", ";", "&", ">", ">>", "<"}
 
@@ -27,22 +16,26 @@ class Command(NamedTuple):
     program: str
     arguments: Sequence[str] = ()
     folder: str = ""
-    """From the project's."""
+    """This path starts at the project's folder."""
     variables: Mapping[str, str] = {}
 
     @classmethod
     def parse(cls, line: str, programs: Collection[str]) -> "Command":
-        """A plain launcher before the program, such as `uv run`, is left out. Raises ValueError."""
-        words, folder, variables = shlex.split(line), "", dict[str, str]()
-        if words[:1] == ["cd"] and words[2:3] == ["&&"]:
-            folder, words = words[1], words[3:]
+        """Read a line, or raise ValueError. A plain launcher such as `uv run` is left out."""
+        words = shlex.split(line)
+        folder = ""
+        match words:
+            case ["cd", target, "&&", *rest]:
+                folder, words = target, rest
+        variables: dict[str, str] = {}
         if not _OPERATORS.isdisjoint(words):
             raise ValueError("holds more than one command")
         for index, word in enumerate(words):
             if word in programs:
                 return cls(word, words[index + 1 :], folder, variables)
-            if assigned := _ASSIGNMENT.fullmatch(word):
-                variables[assigned[1]] = assigned[2]
+            name, sign, value = word.partition("=")
+            if sign and name.isidentifier():
+                variables[name] = value
             elif word not in _LAUNCHING:
                 raise ValueError(f"has `{word}` where {' or '.join(programs)} must stand")
         raise ValueError(f"runs none of {', '.join(programs)}")
@@ -53,11 +46,22 @@ class Command(NamedTuple):
         return f"cd {shlex.quote(self.folder)} && {line}" if self.folder else line
 
 
+def values_of(arguments: Iterable[str], *flags: str) -> list[str]:
+    """Return the value of each of these options, written as `--flag value` or as `--flag=value`."""
+    options, _ = options_and_operands(arguments, "|".join(flags))
+    pairs = ("=".join(option).partition("=") for option in options)
+    return [value for flag, _, value in pairs if flag in flags]
+
+
 def options_and_operands(
     arguments: Iterable[str], valued: str
 ) -> tuple[list[list[str]], list[str]]:
-    """Each option with its value, and the other words. `valued` matches those that take one."""
-    options, operands, words = [], [], iter(arguments)
+    """Return each option with its value, and the other words.
+
+    The regex `valued` matches the options whose value is the next word.
+    """
+    options, operands = [], []
+    words = iter(arguments)
     for word in words:
         if not word.startswith("-"):
             operands.append(word)

@@ -1,7 +1,8 @@
 """`.agents/gate-debt.json`: the findings that a repository had when it took on the gate."""
 
+import itertools
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,19 +13,20 @@ from uv_gate.base.roots import gate_file
 PATH = ".agents/gate-debt.json"
 VERSION = 1
 _SKETCH_LINES = 8
+_MOST_FINDINGS = 100_000
 
 
 class Debt(NamedTuple):
     counts: Mapping[str, dict[str, int]] = {}
-    """For each path, how many findings of each "check rule"."""
+    """Each path maps to the count of its findings of each kind, such as "lint F401"."""
     sketches: Mapping[str, str] = {}
-    """For each path, hashes of a few of its lines, by which the file is known once renamed."""
+    """Each path maps to hashes of a few of its lines, by which the file is known once renamed."""
     coverage: Mapping[str, list[int]] = {}
-    """For each directory, its covered and missing statements."""
+    """Each directory maps to the counts of its covered and its missing statements."""
     marks: Mapping[str, dict[str, str]] = {}
-    """Beside `counts`, a word for each finding that tells it from another of its rule."""
+    """Each finding in `counts` has a fingerprint here, which tells it from others of its kind."""
     lacking: Sequence[str] = ()
-    """What kept tests from running. Those tests are no debt, and are told as not verified."""
+    """These things kept tests from running. Such tests are no debt, and are not verified."""
 
     @classmethod
     def load(cls, root: Path) -> "Debt":
@@ -45,14 +47,14 @@ class Debt(NamedTuple):
         try:
             entries = document.get("files", {})
             return cls(
-                {p: {k: int(n) for k, n in e["findings"].items()} for p, e in entries.items()},
-                {path: str(entry.get("sketch", "")) for path, entry in entries.items()},
-                {
+                counts={path: _typed(int, entry["findings"]) for path, entry in entries.items()},
+                sketches={path: str(entry.get("sketch", "")) for path, entry in entries.items()},
+                coverage={
                     folder: [int(tally["covered"]), int(tally["missing"])]
                     for folder, tally in document.get("coverage", {}).items()
                 },
-                {p: {k: str(m) for k, m in e.get("marks", {}).items()} for p, e in entries.items()},
-                list(map(str, document.get("lacking", []))),
+                marks={path: _typed(str, each.get("marks", {})) for path, each in entries.items()},
+                lacking=list(map(str, document.get("lacking", []))),
             )
         except (AttributeError, OverflowError, LookupError, TypeError, ValueError):
             raise BrokenConfigError(f"{PATH} is not in the debt format. {remedy}") from None
@@ -61,52 +63,50 @@ class Debt(NamedTuple):
     def of(
         cls, root: Path, findings: Iterable[tuple[str, str, str]], coverage: dict[str, list[int]]
     ) -> "Debt":
-        """From each finding's path, kind and mark."""
-        found: dict[str, dict[str, list[str]]] = {}
-        for path, kind, mark in sorted(findings):
-            found.setdefault(path, {}).setdefault(kind, []).append(mark)
-        return cls(
-            {path: {kind: len(marks) for kind, marks in of.items()} for path, of in found.items()},
-            {path: " ".join(sorted(_line_hashes(root / path))[:_SKETCH_LINES]) for path in found},
-            coverage,
-            {path: {k: " ".join(m) for k, m in of.items() if all(m)} for path, of in found.items()},
-        )
+        """Make the debt from each finding's path, kind and fingerprint."""
+        grouped: dict[str, dict[str, list[str]]] = {}
+        for path, kind, fingerprint in sorted(findings):
+            grouped.setdefault(path, {}).setdefault(kind, []).append(fingerprint)
+        counts, sketches, marks = {}, {}, {}
+        for path, by_kind in grouped.items():
+            counts[path] = {kind: len(each) for kind, each in by_kind.items()}
+            sketches[path] = " ".join(sorted(_line_hashes(root / path))[:_SKETCH_LINES])
+            marks[path] = {kind: " ".join(each) for kind, each in by_kind.items() if all(each)}
+        return cls(counts, sketches, coverage, marks)
 
     def save(self, root: Path) -> None:
-        document: dict[str, Any] = {
-            "version": VERSION,
-            "files": {
-                path: {"findings": counts, "sketch": self.sketches[path]}
-                | ({"marks": self.marks[path]} if self.marks.get(path) else {})
-                for path, counts in self.counts.items()
-            },
-            "coverage": {
-                folder: {"covered": covered, "missing": missing}
-                for folder, (covered, missing) in self.coverage.items()
-            },
+        entries: dict[str, dict[str, Any]] = {}
+        for path, counts in self.counts.items():
+            entries[path] = {"findings": counts, "sketch": self.sketches[path]}
+            if self.marks.get(path):
+                entries[path]["marks"] = self.marks[path]
+        coverage = {
+            folder: {"covered": covered, "missing": missing}
+            for folder, (covered, missing) in self.coverage.items()
         }
+        document = {"version": VERSION, "files": entries, "coverage": coverage}
+        if self.lacking:
+            document["lacking"] = self.lacking
         files.refuse_if_outside(root, root / PATH)
-        files.write_json(
-            root / PATH, document | ({"lacking": self.lacking} if self.lacking else {})
-        )
+        files.write_json(root / PATH, document)
 
     def entries(self) -> Iterator[tuple[str, str, str]]:
-        """As `of` takes them."""
+        """Yield each finding's path, kind and fingerprint, as `of` takes them."""
         for path, counts in self.counts.items():
             yield from ((path, kind, mark) for kind in counts for mark in self.owed(path, kind))
 
     def owed(self, path: str, kind: str) -> list[str]:
-        """A mark for each recorded finding; empty ones where only their count is known."""
+        """Return each recorded finding's fingerprint, or empty ones if only the count is known."""
         count = self.counts.get(path, {}).get(kind, 0)
         marks = self.marks.get(path, {}).get(kind, "").split()
         is_marked = len(marks) == count and all(mark.count(".") == 2 for mark in marks)
-        return marks if is_marked else [""] * min(count, 100_000)
+        return marks if is_marked else list(itertools.repeat("", min(count, _MOST_FINDINGS)))
 
     def allowances(self, root: Path, wanted: Iterable[str]) -> dict[str, dict[str, int]]:
         return {path: self.counts[old] for path, old in self.origins(root, wanted).items()}
 
     def origins(self, root: Path, wanted: Iterable[str]) -> dict[str, str]:
-        """For each path with debt, its name in the record: a file among `wanted` may be renamed."""
+        """Map each path with debt to its recorded name. A `wanted` file may be a renamed one."""
         names = {path: path for path in self.counts}
         gone = [path for path in names if self.sketches[path] and not (root / path).exists()]
         likenesses = []
@@ -119,6 +119,10 @@ class Debt(NamedTuple):
             if likeness >= 0.5 and old in names and new not in names:
                 names[new] = names.pop(old)
         return names
+
+
+def _typed(convert: Callable[[Any], Any], table: dict[str, Any]) -> dict[str, Any]:
+    return {key: convert(value) for key, value in table.items()}
 
 
 def _line_hashes(path: Path) -> set[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from uv_gate.base import notebooks
 from uv_gate.git.change import Tree
-from uv_gate.project.own_modules import parse
+from uv_gate.project.own_modules import module_of, parse
 
 _CATCHING = re.compile(r"ImportError|ModuleNotFoundError|AttributeError|\b(Base)?Exception\b")
 
@@ -63,7 +63,15 @@ def uses(path: str, content: bytes) -> list[Use]:
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             first, dot, rest = _dotted(node.value).partition(".")
             if first in modules:
-                found.append(Use(modules[first] + dot + rest, node.attr, False, node.lineno, cell))
+                found.append(
+                    Use(
+                        modules[first] + dot + rest,
+                        node.attr,
+                        is_sure=False,
+                        line=node.lineno,
+                        cell=cell,
+                    )
+                )
     return found
 
 
@@ -83,8 +91,7 @@ def _catches(node: ast.Try | ast.With) -> bool:
 
 def _imported_by(node: ast.AST) -> list[tuple[str, str]]:
     if isinstance(node, ast.ImportFrom):
-        module = "." * node.level + (node.module or "")
-        return [(module, each.name.strip("*")) for each in node.names]
+        return [(module_of(node), each.name.strip("*")) for each in node.names]
     return [(each.name, "") for each in node.names] if isinstance(node, ast.Import) else []
 
 
@@ -98,8 +105,8 @@ def _modules_by_alias(nodes: list[ast.AST]) -> dict[str, str]:
                     top = each.name.partition(".")[0]
                     bound_to = each.name if each.asname else top
                     found.setdefault(each.asname or top, set()).add(bound_to)
-            case ast.ImportFrom(module, aliases, level):
-                start = "." * level + (f"{module}." if module else "")
+            case ast.ImportFrom(module, aliases):
+                start = f"{module_of(node)}." if module else module_of(node)
                 for each in aliases:
                     found.setdefault(each.asname or each.name, set()).add(start + each.name)
             case ast.Name(name, ast.Store()) | ast.arg(name):

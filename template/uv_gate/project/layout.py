@@ -15,7 +15,7 @@ _NOT_SOURCE = {*NO_PROJECTS_IN, "doc", "scripts", "benchmarks", "setup.py", "nox
 
 
 def top_levels(project: Project, tree: Tree | None = None) -> list[str]:
-    """The top-level folders and modules that hold the project's code, tests aside."""
+    """Return the top-level folders and modules that hold the project's code, tests aside."""
     return list(_top_levels(project.name, project.python_files(tree)))
 
 
@@ -27,14 +27,14 @@ def _top_levels(name: str, listed: tuple[str, ...]) -> list[str]:
 
 
 def shipped(project: Project, tree: Tree | None = None) -> list[str]:
-    """The code that the project ships: `src` alone, where there is one."""
+    """Return the code that the project ships: `src` alone, where there is one."""
     code = top_levels(project, tree)
     members = files.expanded([f"{glob}/src" for glob in project.plan.covers], project.folder)
     return ["src", *members] if "src" in code else code
 
 
 def affected(checkout: Checkout, change: Change, touched: list[str]) -> list[Project]:
-    """The projects that own these paths, with those that depend on them."""
+    """Return the projects that own these paths, with those that depend on them."""
     everything = checkout.projects
     chosen = {checkout.owner(path) for path in touched}
     # A new manifest takes files away from the project around it.
@@ -50,24 +50,26 @@ def affected(checkout: Checkout, change: Change, touched: list[str]) -> list[Pro
     chosen |= {member for member in everything if member.home in chosen}
     pending = list(chosen)
     for other in pending:
-        pending += (
-            dependents := {one for one in set(everything) - chosen if _depends_on(one, other)}
-        )
+        dependents = {each for each in set(everything) - chosen if _depends_on(each, other)}
+        pending += dependents
         chosen |= dependents
     return [project for project in everything if project in chosen]
 
 
 def _is_declared(project: Project) -> bool:
-    """Not so a root that only holds tool config."""
+    """Tell a real project from a root whose manifest holds only the config of tools."""
     with suppress(BrokenConfigError):
         return bool(project.manifest.has_project_table or project.manifest.is_installable)
     return False
 
 
 def _depends_on(project: Project, other: Project) -> bool:
-    """Every manager writes a local package as its path. A word that only looks so checks more."""
+    """Look for the other's name within a workspace, and for its path anywhere else.
+
+    A word that matches by chance only has one more project checked.
+    """
     if project.home is other.home:
-        name = re.sub(r"[-_.]+", "[-_.]+", other.manifest.name)
+        name = requirements.normal(other.manifest.name).replace("-", "[-_.]+")
         declared = files.read_text(project.folder / "pyproject.toml")
         return bool(re.search(rf"""(?i)["']{name}(?![\w/.-])""", declared))
     lists = [*paths.MANIFESTS, "Pipfile", "pixi.toml", *project.plan.requirements]

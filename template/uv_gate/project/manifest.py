@@ -25,10 +25,10 @@ class Manifest:
 
     @property
     def is_installable(self) -> bool:
-        """As uv has it: `[project]` alone is an application, and only its dependencies install."""
+        """To uv, `[project]` alone is an application, of which only the dependencies install."""
         for keys in (("uv", "package"), ("poetry", "package-mode"), ("pdm", "distribution")):
-            if (said := self.get("tool", *keys)) is not None:
-                return bool(said)
+            if (switch := self.get("tool", *keys)) is not None:
+                return bool(switch)
         return self.get("build-system") is not None or (self.folder / "setup.py").exists()
 
     @property

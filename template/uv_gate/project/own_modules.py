@@ -18,7 +18,7 @@ _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def parse(code: bytes | str) -> ast.Module | None:
-    """None for code that this Python cannot read: the project's may be newer."""
+    """Return None for code that this Python cannot read, since the project's may be newer."""
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(code)
@@ -26,20 +26,27 @@ def parse(code: bytes | str) -> ast.Module | None:
             return None
 
 
+def module_of(statement: ast.ImportFrom) -> str:
+    """Return the module as it is written, with the dots of a relative import."""
+    return ast.unparse(statement).split()[1]  # It reads `from MODULE import ...`.
+
+
 class Modules:
-    """Those of one tree. A module's place is its path with no ending: `src/shop/prices`."""
+    """The modules of one tree. A module's place is its path with no ending: `src/shop/prices`."""
 
     def __init__(self, tree: Tree, roots: Sequence[str]) -> None:
         """`roots` are the folders that any file may import from."""
-        self.tree, self._roots = tree, roots
+        self.tree = tree
+        self._roots = roots
         self.names = cache(self._names)
 
     def places(self, importer: str, module: str) -> list[str]:
-        """Each that the module may be. A relative one starts with its dots."""
+        """Return each place that the module may be. A relative module starts with its dots."""
         name = module.lstrip(".")
-        folder, path = posixpath.dirname(importer), name.replace(".", "/")
+        folder = posixpath.dirname(importer)
+        path = name.replace(".", "/")
         if dots := len(module) - len(name):
-            starts = [posixpath.join(folder, *[".."] * (dots - 1))]
+            starts = [posixpath.join(folder, *(".." for _ in range(dots - 1)))]
         else:
             # A script imports from its own folder, and pytest from the one around a package.
             starts = [*self._roots, folder]
@@ -60,7 +67,7 @@ class Modules:
         return f"{place}/__init__.py" in self.tree.files
 
     def is_closed(self, place: str) -> bool:
-        """Whether all that can be imported from it is known. Any folder may add to a bare one."""
+        """Tell whether all its names are known. Any folder may add to a namespace package."""
         return (self.is_package(place) or place in self._modules) and self.names(place) is not None
 
     def provides(self, place: str, name: str) -> bool:
@@ -69,7 +76,7 @@ class Modules:
         return names is None or name in names or is_inside or name.startswith("__")
 
     def _names(self, place: str, seen: tuple[str, ...] = ()) -> frozenset[str] | None:
-        """What it binds at its top level. None where reading it cannot tell."""
+        """Return the names that the module binds, or None where reading it cannot tell."""
         path = f"{place}/__init__.py" if self.is_package(place) else f"{place}.py"
         if place in seen or (path not in self.tree.files and place not in self._modules):
             return frozenset()
@@ -81,7 +88,7 @@ class Modules:
         for node in _at_the_top(module):
             names.update(_bound_by(node))
             if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
-                places = self.places(path, "." * node.level + (node.module or ""))
+                places = self.places(path, module_of(node))
                 more = [self._names(other, (*seen, place)) for other in places]
                 if not more or None in more:
                     return None
@@ -111,5 +118,5 @@ def _bound_by(node: ast.AST) -> list[str]:
             return [name]
         case ast.alias(name, alias):
             return [alias or name.partition(".")[0]]
-    name = getattr(node, "name", "")  # Of a definition, a handler or a pattern.
+    name = getattr(node, "name", "")  # A definition, a handler and a pattern have one.
     return [name] if isinstance(name, str) else []

@@ -24,7 +24,7 @@ PROGRAMS: dict[str, Collection[str]] = {
     "format": tool_names.FORMATTERS,
     "types": tool_names.TYPE_CHECKERS,
 }
-"""For each key that holds commands, what they may run."""
+"""Each key that holds commands maps to the programs that they may run."""
 
 
 class ProjectPlan(NamedTuple):
@@ -63,9 +63,9 @@ class ProjectPlan(NamedTuple):
 class Plan(NamedTuple):
     projects: Mapping[str, ProjectPlan] = {}
     sources: Mapping[str, str] = {}
-    """For each file that commands came from, a mark of its commands at that time."""
+    """Each file that commands came from maps to a fingerprint of its commands at that time."""
     problem: str = ""
-    """Why it cannot be followed."""
+    """This says why the plan cannot be followed, if it cannot."""
 
 
 @functools.lru_cache(maxsize=4)
@@ -85,7 +85,8 @@ def _read(document: dict[str, Any]) -> Plan:
             f"`version` is {version!r}, and this gate reads {VERSION}. If a newer gate wrote it, "
             "run `copier update`"
         )
-    tables, sources = document.pop("project", []), document.pop("sources", {})
+    tables = document.pop("project", [])
+    sources = document.pop("sources", {})
     if document:
         raise ValueError(f"`{min(document)}` must stand under a [[project]] heading")
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
@@ -97,7 +98,8 @@ def _read(document: dict[str, Any]) -> Plan:
 
 
 def _project(table: dict[str, Any]) -> ProjectPlan:
-    kinds, values = typing.get_type_hints(ProjectPlan), {}
+    kinds = typing.get_type_hints(ProjectPlan)
+    values = {}
     for written, value in table.items():
         if (key := written.lower()) not in kinds:
             raise ValueError(f"`{written}` is not a key. Did you mean `{nearest(key, kinds)}`?")
@@ -123,7 +125,7 @@ def _project(table: dict[str, Any]) -> ProjectPlan:
 
 
 def folder_name(path: str) -> str:
-    """As projects are named: from the root, and empty for the root itself."""
+    """Spell a folder as projects are named: from the root, and empty for the root itself."""
     tidy = posixpath.normpath(path.replace("\\", "/"))
     return "" if tidy == "." else tidy
 

@@ -16,16 +16,21 @@ TASK_TABLES = (
     ("pdm", "scripts"),
     ("pixi", "tasks"),
 )
-"""Under `tool` in `pyproject.toml`."""
-_ALL_COMMANDS = r"tox\.(ini|toml)|noxfile\.py|hatch\.toml|\.pre-commit-config\.yaml|prek\.toml"
-_TELLING = re.compile(
+"""These tables under `tool` in `pyproject.toml` hold commands."""
+_FILES_OF_COMMANDS_ALONE = (
+    *("tox.ini", "tox.toml", "noxfile.py", "hatch.toml", ".pre-commit-config.yaml", "prek.toml"),
+)
+_ABOUT_THE_CHECKS = re.compile(
     r"\b(py\.?test|unittest|manage\.py|ruff|black|mypy|(based)?pyright|ty|pyrefly|export|source|cd"
     r"|working-directory|(pip|poetry|pdm|uv) (install|sync))\b|\b[A-Z][A-Z\d_]+ *[:?+]?[=:]"
 )
 
 
 def mark(path: str, content: bytes) -> str:
-    """The same while only comments, layout and lines about other things change."""
+    """Return a fingerprint of the file without its comments, layout and lines about other things.
+
+    Plans store it, so a change to how it is made would call each of them outdated.
+    """
     name = posixpath.basename(path)
     if name == "pyproject.toml":
         with suppress(BrokenConfigError):  # The checks report that.
@@ -33,6 +38,6 @@ def mark(path: str, content: bytes) -> str:
             return digest(repr([files.lookup(tool, *keys) for keys in TASK_TABLES]))[:8]
     text = re.sub(r"(?m)(^|\s)#.*|\\\r?\n", " ", content.decode("utf-8-sig", "replace"))
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
-    return digest(
-        lines if re.fullmatch(_ALL_COMMANDS, name) else [*filter(_TELLING.search, lines)]
-    )[:8]
+    if name not in _FILES_OF_COMMANDS_ALONE:
+        lines = list(filter(_ABOUT_THE_CHECKS.search, lines))
+    return digest(lines)[:8]

@@ -7,10 +7,11 @@ from uv_gate.project.plan import Plan
 _LAST = Slot("plan-renewed", str)
 
 
-def note(store: Store, old: Plan, new: Plan) -> None:
+def record(store: Store, old: Plan, new: Plan) -> None:
     if old.projects != new.projects:
         _LAST.write(store, digest(old.projects, new.projects))
 
 
 def is_the_last(store: Store, old: Plan, new: Plan) -> bool:
+    """Tell whether this very change to the plan is the one that `adopt` made last."""
     return _LAST.read(store) == digest(old.projects, new.projects)

@@ -18,7 +18,7 @@ _FILES = ("*requirements*.txt", "requirements/*.txt", "test*/requirements*.txt")
 
 
 class Kind(StrEnum):
-    """Each but the first is the key of the plan that names such lists."""
+    """Each value but the first is the key of the plan that names such lists."""
 
     DEPENDENCIES = "dependencies"
     GROUP = "groups"
@@ -32,10 +32,11 @@ class Source(NamedTuple):
     name: str
     origin: str
     lines: list[str]
-    """As in a requirements file. Of a manager's own tables, only the names."""
-    is_default: bool
+    """They read as in a requirements file. A manager's own tables give only the names."""
+    is_default: bool = False
+    """`adopt` plans such a list without any sign that the tests need it."""
     is_plain: bool = False
-    """Whether uv installs it unasked."""
+    """A plain `uv run` installs such a list."""
 
     @property
     def packages(self) -> set[str]:
@@ -47,7 +48,7 @@ def normal(name: str) -> str:
 
 
 def package_of(line: str) -> str:
-    """Empty for an option, a path or a bare address."""
+    """Return the package that a line requires, or "" for an option, a path or a bare URL."""
     name = re.match(r"(\w[\w.-]*)\s*($|[\[<>=!~;@(])", line.strip())
     return normal(name[1]) if name else ""
 
@@ -59,13 +60,13 @@ def extras_of(line: str) -> list[str]:
 
 
 def declared(manifest: Manifest) -> list[Source]:
-    """Most binding first."""
+    """Return every list that the project declares, the most binding first."""
     own_tables = [*_poetry(manifest), *_pdm(manifest), *_pipfile(manifest)]
     return [*_standard(manifest), *own_tables, *_setuptools(manifest), *_files(manifest)]
 
 
 def for_users(manifest: Manifest) -> list[str] | None:
-    """The dependencies and all extras. None where `pyproject.toml` does not list them."""
+    """Return the dependencies and all extras, or None where `pyproject.toml` lists none."""
     poetry = manifest.get("tool", "poetry", "dependencies") or {}
     is_dynamic = any("dependencies" in key for key in manifest.get("project", "dynamic") or ())
     is_listed = manifest.get("project", "dependencies") is not None and not is_dynamic
@@ -74,13 +75,13 @@ def for_users(manifest: Manifest) -> list[str] | None:
     extras = manifest.get("project", "optional-dependencies") or {}
     lines = [*texts_in(manifest.get("project", "dependencies"))]
     lines += [line for extra in extras.values() for line in texts_in(extra)]
-    for name, wish in poetry.items():
-        lines.append(f"{name}[{','.join(texts_in(files.lookup(wish, 'extras')))}]")
+    for name, details in poetry.items():
+        lines.append(f"{name}[{','.join(texts_in(files.lookup(details, 'extras')))}]")
     return lines
 
 
 def in_workspace(manifest: Manifest) -> list[Source]:
-    """With those of its uv workspace's members."""
+    """Return the lists of the project and of its uv workspace's members."""
     return [source for each in (manifest, *manifest.members()) for source in declared(each)]
 
 
@@ -100,15 +101,17 @@ def _standard(manifest: Manifest) -> Iterator[Source]:
                 if (group := files.lookup(item, "include-group")) not in seen:
                     yield from expand(groups.get(group), (*seen, group))
             elif manifest.name and package_of(item) == normal(manifest.name):
-                for extra in set(re.findall(r"[\w.-]+", item.partition("[")[2])) - set(seen):
+                for extra in set(extras_of(item)) - set(seen):
                     yield from expand(extras.get(extra), (*seen, extra))
             else:
                 yield item
 
     lines = list(expand(manifest.get("project", "dependencies")))
-    yield Source(Kind.DEPENDENCIES, "", "pyproject.toml", lines, True, True)
+    yield Source(Kind.DEPENDENCIES, "", "pyproject.toml", lines, is_default=True, is_plain=True)
     lines = list(expand(manifest.get("tool", "uv", "dev-dependencies")))
-    yield Source(Kind.DEPENDENCIES, "", "uv's dev-dependencies", lines, True, True)
+    yield Source(
+        Kind.DEPENDENCIES, "", "uv's dev-dependencies", lines, is_default=True, is_plain=True
+    )
     listed = manifest.get("tool", "uv", "default-groups")
     for name, items in groups.items():
         is_plain = listed == "all" or name in (["dev"] if listed is None else listed)
@@ -123,7 +126,7 @@ def _poetry(manifest: Manifest) -> Iterator[Source]:
     always = [
         name for name in main if name != "python" and not files.lookup(main[name], "optional")
     ]
-    yield Source(Kind.DEPENDENCIES, "", "pyproject.toml", always, True)
+    yield Source(Kind.DEPENDENCIES, "", "pyproject.toml", always, is_default=True)
     for name, packages in table.get("extras", {}).items():
         yield _extra(name, list(packages))
     if "dev-dependencies" in table:
@@ -140,7 +143,7 @@ def _pdm(manifest: Manifest) -> Iterator[Source]:
 def _pipfile(manifest: Manifest) -> Iterator[Source]:
     pipfile = files.parse_toml("Pipfile", files.read(manifest.folder / "Pipfile"))
     names = [name for key in ("packages", "dev-packages") for name in pipfile.get(key, ())]
-    yield Source(Kind.DEPENDENCIES, "", "Pipfile", names, True)
+    yield Source(Kind.DEPENDENCIES, "", "Pipfile", names, is_default=True)
 
 
 def _group(name: str, lines: list[str], *, is_plain: bool = False) -> Source:
@@ -162,14 +165,14 @@ def _setuptools(manifest: Manifest) -> Iterator[Source]:
     for key in ("install_requires", "tests_require"):
         lines = lines_in(config.get("options", {}).get(key, "")) + texts_in(given.get(key))
         kind = Kind.DEPENDENCIES if key == "install_requires" else Kind.PACKAGES
-        yield Source(kind, "", key, [line for line in lines if package_of(line)], True)
+        yield Source(kind, "", key, [line for line in lines if package_of(line)], is_default=True)
     if isinstance(extras := given.get("extras_require"), dict):
         for name, lines in extras.items():
             yield _extra(str(name), texts_in(lines))
 
 
 def _setup_arguments(file: Path) -> dict[str | None, object]:
-    """Those that are written out, or that name a variable which is."""
+    """Return the keyword arguments that are written out, or that name a variable which is."""
 
     def value(node: ast.expr | None) -> Any:
         match node:
@@ -199,13 +202,15 @@ def _files(manifest: Manifest) -> Iterator[Source]:
         path = file.relative_to(manifest.folder).as_posix()
         words = set(re.split(r"[\W_]+", path.lower())) - {"requirements", "txt"}
         if file.is_file() and not path.startswith("."):
-            yield Source(Kind.FILE, path, path, in_file(file), words <= _ALWAYS)
+            yield Source(Kind.FILE, path, path, in_file(file), is_default=words <= _ALWAYS)
 
 
 def in_file(file: Path, seen: tuple[Path, ...] = ()) -> list[str]:
-    """Its lines, with each `-r` replaced by that file's, and each `-c` by its own, marked so."""
+    """Return the file's lines and those of the files that it names. A constraint gets `-c `."""
+    if file.resolve() in seen:
+        return []
     found = []
-    for line in lines_in(files.read_text(file)) if file.resolve() not in seen else ():
+    for line in lines_in(files.read_text(file)):
         if named := re.fullmatch(r"(-r|--requirement|-c|--constraint)[ =]*(.+)", line):
             inner = in_file(file.parent / named[2], (*seen, file.resolve()))
             found += [f"-c {each}" for each in inner] if "-c" in named[1] else inner
@@ -215,9 +220,11 @@ def in_file(file: Path, seen: tuple[Path, ...] = ()) -> list[str]:
 
 
 def lines_in(text: str) -> list[str]:
+    """Return the lines without comments and blank ones, and with continued ones joined."""
     lines = re.sub(r"(?m)(^|\s)#.*|\\\n", "", text).splitlines()
     return [line.strip() for line in lines if line.strip()]
 
 
 def texts_in(value: object) -> list[str]:
+    """Return the strings of a config value, which may be one string, a list or anything else."""
     return [each for each in (value if isinstance(value, list) else [value]) if type(each) is str]

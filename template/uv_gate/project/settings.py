@@ -1,8 +1,9 @@
 """`.agents/gate.toml`. A wrong entry is named in `problems`, and its default applies."""
 
+import math
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,10 +16,8 @@ from uv_gate.base.wording import nearest
 PATH = ".agents/gate.toml"
 VARIABLE = "UV_GATE_MODE"
 FOUND = "# found by adopt"
-"""Ends a line that gives way to another line with the same key, such as a later answer's."""
-
-
-FOUND_LINE = rf"(?m)^(\w+) = .*{FOUND}.*\n?"
+"""A line with this comment gives way to another with the same key, such as a later answer's."""
+_FOUND_LINE = re.compile(rf"(?m)^(\w+) = .*{FOUND}.*\n?")
 
 
 class Mode(StrEnum):
@@ -41,9 +40,9 @@ class SelectTests(StrEnum):
 
 class ExtraCheck(NamedTuple):
     run: str | Sequence[str]
-    """A line for the shell, or a program and its arguments."""
+    """This is a line for the shell, or a program and its arguments."""
     paths: Sequence[str] = ()
-    """With any, a turn runs it only when one of them has changed."""
+    """If there are any, a turn runs the check only when one of them has changed."""
 
 
 class Settings(NamedTuple):
@@ -72,11 +71,11 @@ class Settings(NamedTuple):
     # The fields from here on are no keys of the file.
     problems: Sequence[str] = ()
     found: Sequence[str] = ()
-    """The keys whose lines `adopt` wrote."""
+    """`adopt` wrote the lines of these keys."""
     plan: str | None = None
-    """The text of `plan.toml`, so that a turn is judged by the plan that it began with."""
+    """The text of `plan.toml` is kept, so that a turn is judged by the plan that it began with."""
     forbidden: Sequence[str] = ()
-    """The checks that `gate:no-tests` has put into `skip` for this turn."""
+    """`gate:no-tests` has put these checks into `skip` for this turn."""
 
     def wants(self, check: str) -> bool:
         switches = {
@@ -129,7 +128,7 @@ def with_plan(settings: Settings, root: Path) -> Settings:
 
 
 def personal_mode() -> Mode | None:
-    """For hooks alone. Commands take no notice of it."""
+    """Return the mode that the user's variable sets. Only hooks obey it, and no command does."""
     mode = os.environ.get(VARIABLE, "").strip().lower()
     return Mode(mode) if mode in (Mode.WARN, Mode.OFF) else None
 
@@ -157,13 +156,15 @@ def parse(content: bytes) -> Settings:
         except ValueError as error:
             problems.append(f"{PATH}: `{written}` {error}")
     values.setdefault("patch_coverage", values.get("coverage", 0))
-    return Settings(**values, problems=problems, found=tuple(re.findall(FOUND_LINE, text)))
+    return Settings(**values, problems=problems, found=tuple(_FOUND_LINE.findall(text)))
 
 
 def without_overruled(text: str) -> str:
-    for found in re.finditer(FOUND_LINE, text):
-        rest = text.replace(found[0], "", 1)
-        text = rest if is_set(found[1], rest) else text
+    """Drop each line of `adopt`'s whose key another line sets too."""
+    for line in _FOUND_LINE.finditer(text):
+        rest = text.replace(line[0], "", 1)
+        if is_set(line[1], rest):
+            text = rest
     return text
 
 
@@ -171,69 +172,80 @@ def is_set(key: str, text: str) -> bool:
     return bool(re.search(rf"""(?im)^[ \t]*["']?{key}["']?[ \t]*=""", text))
 
 
+class _Range(NamedTuple):
+    types: tuple[type, ...]
+    lowest: float
+    highest: float
+    description: str
+
+
+_ABOVE_ZERO = math.ulp(0)
+_PERCENTAGE = _Range((int, float), 0, 100, "a number from 0 to 100, such as 90")
+_SWITCH = _Range((bool,), False, True, "true or false, without quotes")
+_RANGES = {
+    "block_budget": _Range((int,), 1, math.inf, "a whole number above 0, such as 3"),
+    "coverage_slack": _Range((int,), 0, math.inf, "a whole number of statements, such as 3"),
+    "timeout": _Range((int, float), _ABOVE_ZERO, 999_999, "seconds above 0, such as 300"),
+    "proof_seconds": _Range((int, float), 0, 999_999, "seconds, such as 3, or 0 for none"),
+    "coverage": _PERCENTAGE,
+    "patch_coverage": _PERCENTAGE,
+    "pre_commit": _SWITCH,
+    "ratchet": _SWITCH,
+    "receipt": _SWITCH,
+}
+_TEXTS = 'a list of quoted texts, such as ["one", "two"]'
+_VARIABLES = 'a table of quoted texts, such as { SHOP_DB = "test.db" }'
+_COMMANDS = 'a list of commands, such as ["make lint", { run = "npm test", paths = ["web/"] }]'
+
+
 def _checked(key: str, value: Any) -> Any:
+    """Return the value as `Settings` holds it. Raise ValueError with the rest of a sentence."""
+
+    def require(condition: bool, description: str) -> None:
+        if not condition:
+            raise ValueError(f"is {value!r}. Make it {description}.")
+
     if key not in KEYS:
         if isinstance(value, dict):
             raise ValueError("is a table, but settings are top-level keys. Remove that heading.")
         raise ValueError(f"is not a setting. Did you mean `{nearest(key, KEYS)}`?")
-    if key == "skip" and _is_texts(value):
-        return [_choice(key, item) for item in value]
-    if key in CHOICES and key != "skip":
-        return _choice(key, value)
-    fits, wanted = _FORMS.get(key, (_is_texts, 'a list of quoted texts, such as ["one", "two"]'))
-    if not fits(value):
-        raise ValueError(f"is {value!r}. Make it {wanted}.")
+    if key in _RANGES:
+        types, lowest, highest, description = _RANGES[key]
+        require(type(value) in types and lowest <= value <= highest, description)
+        return value
+    if key == "env":
+        require(isinstance(value, dict) and all(map(_is_a_variable, value.items())), _VARIABLES)
+        return {name: str(each) for name, each in value.items()}
     if key == "extra_checks":
-        return [ExtraCheck(**each) if type(each) is dict else ExtraCheck(each) for each in value]
-    return {name: str(each) for name, each in value.items()} if key == "env" else value
+        require(isinstance(value, list) and all(map(_is_an_extra_check, value)), _COMMANDS)
+        return [ExtraCheck(**_as_a_table(each)) for each in value]
+    if key == "skip":
+        require(_is_texts(value), _TEXTS)
+        return [_choice(key, item) for item in value]
+    if key in CHOICES:
+        return _choice(key, value)
+    require(_is_texts(value), _TEXTS)
+    return value
 
 
 def _is_texts(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def _is_number(value: object) -> bool:
-    return type(value) in (int, float)
+def _is_a_variable(entry: tuple[str, object]) -> bool:
+    name, value = entry
+    return bool(re.fullmatch(r"[^=\0]+", name)) and type(value) in (str, int)
 
 
-def _is_variables(value: object) -> bool:
-    return isinstance(value, dict) and all(
-        re.fullmatch(r"[^=\0]+", name) and type(each) in (str, int) for name, each in value.items()
-    )
+def _as_a_table(extra_check: object) -> dict[str, Any]:
+    return extra_check if isinstance(extra_check, dict) else {"run": extra_check}
 
 
-def _is_extra_check(value: object) -> bool:
-    table = value if isinstance(value, dict) else {"run": value}
-    command, places = table.get("run"), table.get("paths", [])
-    is_command = bool(command) and (isinstance(command, str) or _is_texts(command))
-    return is_command and _is_texts(places) and table.keys() <= {"run", "paths"}
-
-
-_Form = tuple[Callable[[Any], bool], str]
-_PERCENTAGE: _Form = lambda v: _is_number(v) and 0 <= v <= 100, "a number from 0 to 100, such as 90"
-_SWITCH: _Form = lambda v: type(v) is bool, "true or false, without quotes"
-_FORMS: dict[str, _Form] = {
-    "block_budget": (lambda v: type(v) is int and v > 0, "a whole number above 0, such as 3"),
-    "coverage_slack": (
-        lambda v: type(v) is int and v >= 0,
-        "a whole number of statements, such as 3",
-    ),
-    "timeout": (lambda v: _is_number(v) and 0 < v < 1e6, "seconds above 0, such as 300"),
-    "coverage": _PERCENTAGE,
-    "patch_coverage": _PERCENTAGE,
-    "pre_commit": _SWITCH,
-    "ratchet": _SWITCH,
-    "receipt": _SWITCH,
-    "proof_seconds": (
-        lambda v: _is_number(v) and 0 <= v < 1e6,
-        "seconds, such as 3, or 0 for none",
-    ),
-    "env": (_is_variables, 'a table of quoted texts, such as { SHOP_DB = "test.db" }'),
-    "extra_checks": (
-        lambda v: isinstance(v, list) and all(map(_is_extra_check, v)),
-        'a list of commands, such as ["make lint", { run = "npm test", paths = ["web/"] }]',
-    ),
-}
+def _is_an_extra_check(value: object) -> bool:
+    table = _as_a_table(value)
+    command = table.get("run")
+    is_a_command = bool(command) and (isinstance(command, str) or _is_texts(command))
+    return is_a_command and _is_texts(table.get("paths", [])) and table.keys() <= {"run", "paths"}
 
 
 def _choice(key: str, value: object) -> str:

@@ -29,7 +29,7 @@ _IN_A_LIBRARYS_WORDS = re.compile(
     r"""|(\w[\w-]*)['"`]?(?: support| package| library)? (?:is not|must be|to be) installed)"""
 )
 _MOST_LEFT_OUT = 3
-# Where a package's name cannot be guessed from what it provides.
+# The names of these packages cannot be guessed from what they provide.
 _PACKAGES = {
     "yaml": "pyyaml",
     "PIL": "pillow",
@@ -67,7 +67,7 @@ def in_pytests_words(message: str) -> Cause | None:
 
 
 def requirement(cause: Cause) -> str:
-    """What most likely supplies it."""
+    """Return the requirement that most likely supplies what is lacking."""
     top = cause.name.split(".")[0]
     guess = normal(top) if cause.lack is Lack.MODULE else f"pytest-{normal(top.strip('-'))}"
     return _PACKAGES.get(top, guess)
@@ -78,7 +78,7 @@ def package(cause: Cause) -> str:
 
 
 def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list[Finding]:
-    """One finding for each thing that these tests lack, and one for all that the fence stopped."""
+    """Return a finding for each thing that the tests lack, and one for all that were fenced."""
     by_cause: dict[Cause, list[Finding]] = {}
     fenced = []
     for failure in sorted(failures):
@@ -93,60 +93,64 @@ def as_unverified(project: PreparedProject, failures: Iterable[Finding]) -> list
         if cause.lack is Lack.SERVICE:
             who = counted(len(alike), "test") if test_files else "pytest"
             message = f"{who} cannot run, since nothing answers at {cause.name}."
-        mend = remedy(project, cause, test_files if len(test_files) <= _MOST_LEFT_OUT else ())
+        how = remedy(project, cause, test_files if len(test_files) <= _MOST_LEFT_OUT else ())
         findings.append(
-            alike[0]._replace(message=message, remedy=mend, severity=Severity.UNVERIFIED)
+            alike[0]._replace(message=message, remedy=how, severity=Severity.UNVERIFIED)
         )
     return findings
 
 
 def _stopped_by_the_fence(project: PreparedProject, failures: list[Finding]) -> Finding:
     by_target = advice.tests_by_target(failures)
-    said = [f"{some(tests)} reached for {target}" for target, tests in by_target.items()]
+    reaches = [f"{some(tests)} reached for {target}" for target, tests in by_target.items()]
     return failures[0]._replace(
-        message=f"{'; '.join(said[:5])}. The gate stopped that in time.\n ",
+        message=f"{'; '.join(reaches[:5])}. The gate stopped that in time.\n ",
         remedy=advice.remedy(project.checkout, by_target),
         severity=Severity.UNVERIFIED,
     )
 
 
 def remedy(project: PreparedProject, cause: Cause, test_files: Sequence[str] = ()) -> str:
-    """What lets such a test run: mostly a line for gate.toml."""
+    """Say what lets such a test run, which is mostly a line for gate.toml."""
     if cause.is_outside:
         return _remedy_outside(project, cause)
     if cause.lack is Lack.VERSION:
         return (
             f"Name the version of {cause.name} that the code needs among the project's "
-            f"dependencies, or under `test_packages` in {settings.PATH}."
+            f"dependencies, or under `test_packages` in {settings.PATH}. Then run `adopt` again."
         )
-    top, arguments = cause.name.split(".")[0], project.settings.pytest_args
-    # Also in a project within this one, lest its name be taken for a package on the index.
-    inside = (path for path in project.checkout.tree.files if paths.is_within(path, project.name))
-    code = map(project.local, filter(paths.is_python, inside))
-    homes = (re.match(rf"(.+)/{re.escape(top)}(\.py$|/)", path) for path in code)
-    folders = (found[1] for found in homes if found)
-    home = next((f for f in folders if not (project.folder / f / "__init__.py").exists()), "")
-    if (
-        cause.lack is Lack.MODULE
-        and package(cause) == normal(project.manifest.name)
-        and "." in cause.name
-    ):
+    is_a_submodule = cause.lack is Lack.MODULE and "." in cause.name
+    if is_a_submodule and package(cause) == normal(project.manifest.name):
         return f"{cause.name} belongs to this project. Restore it, or run the build that writes it."
-    if cause.lack is Lack.SETTINGS:
-        lines = [_line("test_packages", *project.settings.test_packages, "pytest-django")]
-        lines.append(_line("pytest_args", *arguments, "--ds=YOUR.SETTINGS"))
-    elif (
-        cause.lack is Lack.MODULE
-        and home
-        and (home != "src" or not project.owns(project.path_of("src/_")))
-    ):
-        lines = [_line("pytest_args", *arguments, "-o", f"pythonpath={home}")]
-    else:
-        lines = [_line("test_packages", *project.settings.test_packages, requirement(cause))]
-    text = f"To supply {cause}, put this into {settings.PATH}: {' and '.join(lines)}"
+    text = f"To supply {cause}, put this into {settings.PATH}: {_lines_that_supply(project, cause)}"
     if ignoring := [f"--ignore={project.local(path)}" for path in test_files]:
-        text += f"\n  Or leave those tests out with: {_line('pytest_args', *arguments, *ignoring)}"
+        line = _line("pytest_args", *project.settings.pytest_args, *ignoring)
+        text += f"\n  Or leave those tests out with: {line}"
     return text
+
+
+def _lines_that_supply(project: PreparedProject, cause: Cause) -> str:
+    packages, arguments = project.settings.test_packages, project.settings.pytest_args
+    if cause.lack is Lack.SETTINGS:
+        plugin = _line("test_packages", *packages, "pytest-django")
+        return f"{plugin} and {_line('pytest_args', *arguments, '--ds=YOUR.SETTINGS')}"
+    if cause.lack is Lack.MODULE and (folder := _folder_with(project, cause.name.split(".")[0])):
+        return _line("pytest_args", *arguments, "-o", f"pythonpath={folder}")
+    return _line("test_packages", *packages, requirement(cause))
+
+
+def _folder_with(project: PreparedProject, module: str) -> str:
+    """Return a folder of the project from which the module could be imported, if there is one.
+
+    A project within this one counts too, lest its name be taken for a package on the index.
+    """
+    inside = (path for path in project.checkout.tree.files if paths.is_within(path, project.name))
+    for path in map(project.local, filter(paths.is_python, inside)):
+        folder = f"{path.removesuffix('.py')}/".rpartition(f"/{module}/")[0]
+        is_on_the_path = folder == "src" and project.owns(project.path_of("src/_"))
+        if folder and not is_on_the_path and not (project.folder / folder / "__init__.py").exists():
+            return folder
+    return ""
 
 
 def _remedy_outside(project: PreparedProject, cause: Cause) -> str:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def named(name: str, role: str = "TOOL") -> "Tool":
-    """Imported on demand, since a run needs few of them."""
+    """Import the tool's module on demand, since a run needs few of them."""
     module = f"{__name__}.{name.replace('-', '_')}"
     __import__(module)
     tool: Tool = getattr(sys.modules[module], role)

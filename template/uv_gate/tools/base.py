@@ -1,6 +1,5 @@
 """What the gate needs to know of a linter, a formatter or a type checker."""
 
-import itertools
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from uv_gate.base import files, paths, tool_names
 from uv_gate.base.process import Output
+from uv_gate.envs.environment import version_numbers
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project.checkout import Project
 from uv_gate.project.command import Command, options_and_operands
@@ -17,8 +17,9 @@ from uv_gate.project.plan import folder_name
 
 UNFORMATTED = "unformatted"
 LINE, BLOCK, FILE = range(3)
+"""A suppression holds for one of these."""
 RULES = r"(?:\s*\[(?P<codes>[^\]]*)\])?"
-"""The list of rules that may follow a suppression."""
+"""This matches the list of rules that may follow a suppression."""
 
 
 class Error(NamedTuple):
@@ -27,7 +28,7 @@ class Error(NamedTuple):
     rule: str
     message: str
     cell: int = 0
-    """In a notebook, from 1. The line is then one of that cell's."""
+    """A notebook's cells count from 1, and `line` is then a line of that cell."""
 
 
 class Call(NamedTuple):
@@ -36,38 +37,38 @@ class Call(NamedTuple):
     options: Sequence[str] = ()
     targets: Sequence[str] = ()
     folder: str = ""
-    """From the project's."""
+    """This path starts at the project's folder."""
     variables: Mapping[str, str] = {}
     is_planned: bool = False
-    """Otherwise the repository has no command for the tool, and the gate makes one up."""
+    """This is false where the repository has no command for the tool, and the gate makes one up."""
 
 
 class Tool:
     name: str
-    """Of its package and its program."""
+    """Its package and its program both have this name."""
     verb: tuple[str, ...] = ()
     newest: str
-    """The version that the gate was tested with. It runs where the repository names none."""
+    """The gate was tested with this version, and runs it where the repository names none."""
     oldest: tuple[int, ...] = ()
     companions: tuple[str, ...] = ()
-    """Packages to install with it."""
+    """These packages are installed with it."""
     hooks: tuple[str, ...] = ()
-    """The ids of its published pre-commit hooks."""
+    """Its published pre-commit hooks have these ids."""
     valued = ""
-    """A pattern for its options that take a value."""
+    """This regex matches its options that take a value."""
     dropped = ""
-    """A pattern for those that fix, or shape its output or exit code. The gate sets its own."""
+    """This regex matches its options that fix, or shape its output or exit code."""
     dry_run: tuple[str, ...] = ()
-    """What makes a formatter only look."""
+    """These options keep a formatter from writing."""
     reporting: tuple[str, ...] = ()
-    """For a run that only reports: what makes its output one that `errors` reads, or quicker."""
+    """A run that only reports gets these options, so that `errors` can read its output."""
     suppressions: tuple[tuple[str, int, str], ...] = ()
-    """Each comment that makes it look away: from what, how far, and the pattern after the `#`."""
+    """Each comment that silences it has a check, a scope, and a regex for what follows the `#`."""
     resumption = ""
-    """The pattern of the comment that ends a BLOCK."""
+    """This regex matches the comment that ends a BLOCK."""
     has_language_server = False
     is_quick = True
-    """Whether it can run after each edit."""
+    """A quick tool can run after each edit."""
 
     @property
     def line(self) -> str:
@@ -75,53 +76,60 @@ class Tool:
 
     @property
     def configs(self) -> tuple[str, ...]:
-        """Its own files, besides a table in `pyproject.toml`."""
+        """Return the names of its own config files. A table in `pyproject.toml` counts too."""
         return tool_names.CONFIGS.get(self.name, ())
 
     def version(self, project: PreparedProject) -> tuple[int, ...]:
-        """Of the copy that the gate runs, as far as the plan or the environment tells."""
-        planned = " ".join(project.plan.tools.get(self.name, ())[:1])
-        texts = (planned, project.environment.installed().get(self.name, ""), self.newest)
-        numbers = (tuple(map(int, re.findall(r"\d+", text))) for text in texts)
-        return next(filter(None, numbers))
+        """Return the version that the gate runs, as far as the plan or the environment tells."""
+        planned = next(iter(project.plan.tools.get(self.name, ())), "")
+        installed = project.environment.installed().get(self.name, self.newest)
+        return version_numbers(planned) or version_numbers(installed)
 
     def config_in(self, folder: Path) -> str:
-        if own := next((name for name in self.configs if (folder / name).is_file()), ""):
-            return own
+        """Return the name of its config file in this folder, or an empty string."""
+        for name in self.configs:
+            if (folder / name).is_file():
+                return name
         heading = rf"(?m)^\s*\[+\s*tool\.{self.name}[.\]]"
         return "pyproject.toml" if has_text(folder / "pyproject.toml", heading) else ""
 
     def config(self, project: Project) -> str:
-        """The file that configures it, in the project's folder or above. Empty if there is none."""
-        above = [each for each in project.folder.parents if each.is_relative_to(project.root)]
-        return next(filter(None, map(self.config_in, (project.folder, *above))), "")
+        """Return the name of its config file in the project's folder or above, if there is one."""
+        for folder in (project.folder, *project.folder.parents):
+            if folder.is_relative_to(project.root) and (name := self.config_in(folder)):
+                return name
+        return ""
 
     def read(self, command: Command) -> Call:
-        words = list(command.arguments)
-        words = words[len(self.verb) :] if tuple(words[: len(self.verb)]) == self.verb else words
+        """Turn a command of the plan into a call, without the options that the gate drops."""
+        words = tuple(command.arguments)
+        if words[: len(self.verb)] == self.verb:
+            words = words[len(self.verb) :]
         options, targets = options_and_operands(words, self.valued)
-        kept = [
-            each for each in options if not re.fullmatch(self.dropped, each[0].partition("=")[0])
-        ]
-        return Call(list(itertools.chain(*kept)), targets, command.folder, command.variables, True)
+        kept = []
+        for flag, *value in options:
+            if not re.fullmatch(self.dropped, flag.partition("=")[0]):
+                kept += [flag, *value]
+        return Call(kept, targets, command.folder, command.variables, is_planned=True)
 
     def completed(self, project: PreparedProject, call: Call) -> Call:
-        """With what the gate must add, so that the call means what it does for the repository."""
+        """Add what the call needs here, so that it means what it does for the repository."""
         return call
 
     def for_named_files(self, project: Project, call: Call) -> list[str]:
-        """The options with which it passes over a named file that the whole call leaves out."""
+        """Return the options with which it passes over a named file that the call leaves out."""
         return []
 
     def covers(self, project: Project, path: str) -> bool:
-        """By the patterns that the plan took from its pre-commit hook."""
-        only, never = project.plan.only.get(self.name, ""), project.plan.never.get(self.name, ())
+        """Tell whether the file counts, by the patterns that the plan took from its hook."""
+        only = project.plan.only.get(self.name, "")
+        never = project.plan.never.get(self.name, ())
         names = (path, project.local(path))
         is_left_out = any(re.search(pattern, name) for pattern in never for name in names)
         return any(re.search(only, name) for name in names) and not is_left_out
 
     def reaches(self, project: Project, call: Call, path: str) -> bool:
-        """Whether the call would start from this file, so that naming it finds nothing more."""
+        """Tell whether the call would start from this file, so that naming it finds no more."""
         places = [posixpath.join(project.name, call.folder, each) for each in call.targets or ["."]]
         return paths.matches(path, [folder_name(place) or "**" for place in places])
 

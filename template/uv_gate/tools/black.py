@@ -1,4 +1,4 @@
-"""Black."""
+"""How the gate runs Black, and reads its output."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,14 @@ from uv_gate.base import files
 from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project.checkout import Project
+from uv_gate.project.command import values_of
 from uv_gate.tools.base import UNFORMATTED, Call, Error, Tool
 from uv_gate.tools.output import output_lines
 
 
 class Black(Tool):
-    name, newest = "black", "26.99"
+    name = "black"
+    newest = "26.99"
     hooks = ("black", "black-jupyter")
     valued = r"-[ltW]|--(config|line-length|\w+-version|workers|include|(\w+-)?exclude)"
     dropped = r"-[qv]|--(check|diff|color|quiet|verbose)"
@@ -27,14 +29,12 @@ class Black(Tool):
 
     def for_named_files(self, project: Project, call: Call) -> list[str]:
         """Only `--force-exclude` holds for a named file, and it replaces the config's own."""
-        named = re.search(r"--config[= ](\S+)", " ".join(call.options))
-        name = named[1] if named else "pyproject.toml"
+        name = next(iter(values_of(call.options, "--config")), "pyproject.toml")
         config = files.parse_toml(name, files.read(project.folder / call.folder / name))
         table = files.lookup(config, "tool", "black") or {}
-        patterns = [text for key, text in table.items() if key.endswith("exclude") and text]
-        patterns += re.findall(r"exclude[=\0]([^\0]+)", "\0".join(call.options))
-        patterns = [f"(?x:{text}\n)" if "\n" in text else text for text in patterns]
-        patterns = [re.sub(r"^\(\?x:\s*\(\?x\)", "(?x:", text) for text in patterns]
+        given = [text for key, text in table.items() if key.endswith("exclude") and text]
+        given += values_of(call.options, "--exclude", "--extend-exclude", "--force-exclude")
+        patterns = list(map(_as_an_alternative, given))
         return [f"--force-exclude={'|'.join(patterns)}"] if patterns else []
 
     def variables(self, project: PreparedProject, call: Call, cache: Path) -> dict[str, str]:
@@ -46,6 +46,13 @@ class Black(Tool):
                 yield Error(line.removeprefix("would reformat "), 0, UNFORMATTED, "")
             elif found := re.fullmatch(r"error: cannot \w+:? (.+?\.pyi?):? ?(.*)", line):
                 yield Error(found[1], 0, "invalid-syntax", found[2])
+
+
+def _as_an_alternative(pattern: str) -> str:
+    """Black reads a pattern of several lines as verbose, which must not spread to the others."""
+    if "\n" not in pattern:
+        return pattern
+    return f"(?x:{pattern.lstrip().removeprefix('(?x)')}\n)"
 
 
 TOOL = Black()

@@ -17,8 +17,9 @@ from uv_gate.tools.base import Call, Tool
 
 
 def chosen(project: Project) -> dict[str, Tool]:
-    """The tool of each check that is on. With "auto" that is the plan's, project by project."""
-    found, settings = {"lint": tools.linter()}, project.settings
+    """Return the tool of each check that is on. With "auto" that is the one in the plan."""
+    settings = project.settings
+    found = {"lint": tools.linter()}
     for check, name in (("format", settings.formatter), ("types", settings.type_checker)):
         if name == "auto":
             name = next((command.program for command in project.plan.commands(check)), "none")
@@ -31,49 +32,53 @@ def chosen(project: Project) -> dict[str, Tool]:
 
 
 def calls(project: PreparedProject, check: str, tool: Tool) -> list[Call]:
-    """Each must pass. None narrows another."""
+    """Return the calls of the tool for this check. Each must pass, and none narrows another."""
     found = []
     for call in _as_planned(project, check, tool):
-        options, targets = ([variables.filled_in(project, w) for w in words] for words in call[:2])
+        options = [variables.filled_in(project, word) for word in call.options]
+        targets = [variables.filled_in(project, word) for word in call.targets]
         found.append(tool.completed(project, call._replace(options=options, targets=targets)))
     return found
 
 
 def program(project: PreparedProject, tool: Tool) -> tuple[str, list[Path]]:
-    """Install the tool if need be. Returns its program, and the layers that it needs."""
-    environment, listed = project.environment, project.plan.tools.get(tool.name, ())
-    installed = environment.installed()
+    """Install the tool if need be. Return its program, and the layers that it needs."""
+    environment = project.environment
+    own_layers = []
+    if missing := _missing_packages(project, tool):
+        installer = managers.of(project).installer(project.home)
+        own_name = project.manifest.name
+        own_layers = [layers.with_packages(installer, environment, tool.name, missing, own_name)]
+    environment.require(tool.name, tool.oldest, *own_layers)
+    search_path = environment.variables(*own_layers)["PATH"]
+    return shutil.which(tool.name, path=search_path) or tool.name, own_layers
+
+
+def _missing_packages(project: PreparedProject, tool: Tool) -> list[str]:
+    """Return the requirements that the environment does not meet for this tool."""
+    listed = project.plan.tools.get(tool.name, ())
+    installed = project.environment.installed()
     wanted = next((line for line in listed if package_of(line) == tool.name), "")
-    if not wanted and tool.name not in installed:
-        wanted = _as_declared(project, tool)
-    extras = [line for line in listed if package_of(line) not in ("", tool.name, *installed)]
-    if version := installed.get(tool.name):
-        is_fit = wanted.partition("==")[2] in ("", version)
+    if tool.name in installed:
+        is_there = wanted.partition("==")[2] in ("", installed[tool.name])
     else:
-        is_fit = not wanted and bool(shutil.which(tool.name, path=environment.variables()["PATH"]))
-    more = []
-    if extras or not is_fit:
-        needed = [] if is_fit else [wanted or f"{tool.name}<={tool.newest}"]
-        installer, lines = (
-            managers.of(project).installer(project.home),
-            [*needed, *tool.companions, *extras],
-        )
-        more = [
-            layers.with_packages(installer, environment, tool.name, lines, project.manifest.name)
-        ]
-    environment.require(tool.name, tool.oldest, *more)
-    return shutil.which(tool.name, path=environment.variables(*more)["PATH"]) or tool.name, more
+        wanted = wanted or _as_declared(project, tool)
+        search_path = project.environment.variables()["PATH"]
+        is_there = not wanted and bool(shutil.which(tool.name, path=search_path))
+    extras = [line for line in listed if package_of(line) not in ("", tool.name, *installed)]
+    if is_there:
+        return [*tool.companions, *extras] if extras else []
+    return [wanted or f"{tool.name}<={tool.newest}", *tool.companions, *extras]
 
 
 def _as_declared(project: PreparedProject, tool: Tool) -> str:
-    """The repository's version of a tool that the environment lacks. Empty where it names none."""
+    """Return the tool with the version that the repository locks or pins, or an empty string."""
     home = project.home
     lock = files.read_text(home.folder / managers.of(home).lock_file)
     if locked := re.search(rf'(?m)^name = "{tool.name}"\nversion = "(.+)"', lock):
         return f"{tool.name}=={locked[1]}"
-    lines = [line for source in requirements.in_workspace(home.manifest) for line in source.lines]
-    own = [line for line in (*home.plan.packages, *lines) if package_of(line) == tool.name]
-    if pinned := re.search(rf"(?im)^{tool.name} *== *[\w.]+", "\n".join(own)):
+    lines = [*home.plan.packages, *requirements.all_lines(home.manifest)]
+    if pinned := re.search(rf"(?im)^{tool.name} *== *[\w.]+", "\n".join(lines)):
         return pinned[0]
     # Only the install could have told which version that is.
     if re.search(rf"(?i)[\"' ]{tool.name}\b", str(own_environment.declarations(home))):
@@ -84,41 +89,38 @@ def _as_declared(project: PreparedProject, tool: Tool) -> str:
 def command(
     project: PreparedProject, tool: Tool, call: Call, cache: str = "cache"
 ) -> tuple[list[str], dict[str, str]]:
-    """The call's command up to the targets, and its variables."""
-    start, more = program(project, tool)
-    folder = (
-        project.checkout.store.folder / f"{tool.name}-{cache}" / digest(project.name, call.options)
-    )
-    env = project.variables(*more, of_a_command=call.variables) | tool.variables(
-        project, call, folder
-    )
+    """Return the call's command up to its targets, and its variables."""
+    start, own_layers = program(project, tool)
+    caches = project.checkout.store.folder / f"{tool.name}-{cache}"
+    env = project.variables(*own_layers, of_a_command=call.variables)
+    env |= tool.variables(project, call, caches / digest(project.name, call.options))
     return [start, *tool.verb, *call.options], env
 
 
 def lines(project: PreparedProject, check: str, tool: Tool, *arguments: str) -> list[str]:
-    """For each of `calls`, the command that runs it as the gate does."""
+    """Return, for each of `calls`, the command line that runs it as the gate does."""
     found = []
-    for number, planned in enumerate(_as_planned(project, check, tool)):
-        call, start = tool.completed(project, planned), [tool.name, *tool.verb, *arguments]
-        is_bare = (
-            call == planned and "{" not in str(call[:2]) and not call.folder and not call.variables
-        )
-        is_plain = (
-            is_bare
-            and command_line.has_by_default(project, tool.name)
-            and tool.name not in project.plan.tools
-        )
-        launcher = command_line.launcher(project, is_plain=is_plain)
+    for number, call in enumerate(_as_planned(project, check, tool), 1):
+        words = [tool.name, *tool.verb, *arguments]
+        launcher = command_line.launcher(project, is_plain=_needs_no_help(project, tool, call))
         if launcher == ["uv", "run"]:
-            start += [*call.options, *call.targets]
-        elif number:
-            launcher.append(f"--nth={number + 1}")
-        found.append(command_line.from_the_root(project, *launcher, *start))
+            words += [*call.options, *call.targets]
+        elif number > 1:
+            launcher.append(f"--nth={number}")
+        found.append(command_line.from_the_root(project, *launcher, *words))
     return found
 
 
+def _needs_no_help(project: PreparedProject, tool: Tool, call: Call) -> bool:
+    """Tell whether the gate adds nothing to this call: no option, folder, variable or package."""
+    has_a_placeholder = "{" in "".join([*call.options, *call.targets])
+    if has_a_placeholder or call.folder or call.variables or tool.name in project.plan.tools:
+        return False
+    return tool.completed(project, call) == call and command_line.has_by_default(project, tool.name)
+
+
 def is_plain(project: PreparedProject, check: str, tool: Tool) -> bool:
-    """Whether `uv run` before the tool's own command does what the gate does."""
+    """Tell whether `uv run` before the tool's own command does what the gate does."""
     return lines(project, check, tool)[0].endswith(f"uv run {tool.line}")
 
 

@@ -1,4 +1,4 @@
-"""mypy."""
+"""How the gate runs mypy, on which files, and how it reads the output."""
 
 import itertools
 import os
@@ -14,17 +14,20 @@ from uv_gate.base.process import Output
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.project import layout
 from uv_gate.project.checkout import Project
-from uv_gate.project.command import Command, options_and_operands
+from uv_gate.project.command import Command, options_and_operands, values_of
 from uv_gate.project.manifest import Manifest
+from uv_gate.project.requirements import texts_in
 from uv_gate.tools.base import FILE, LINE, RULES, Call, Error, Tool, has_text, with_options
 from uv_gate.tools.output import output_lines
 
 _ERROR = re.compile(r"(.+?)(?::(\d+))?(?::\d+)*: error: (.*?)(?:  \[([\w-]+)\])?")
+_NAMING_A_PACKAGE = ("-p", "-m", "--package", "--module")
 _SAMPLES = r"^tests?/(.*/)?(fixtures|\w*data|[^/]*-[^/]*)/"
 
 
 class Mypy(Tool):
-    name, newest = "mypy", "2.5.0"
+    name = "mypy"
+    newest = "2.5.0"
     hooks = ("mypy",)
     valued = (
         r"-[pm]|--(config-file|python-\w+|exclude|(en|dis)able-[\w-]+|platform|follow-imports|cache-dir"
@@ -38,7 +41,7 @@ class Mypy(Tool):
         ("types", LINE, rf"type:\s*ignore(?![\w-]){RULES}"),
         ("types", FILE, r"mypy:(?!\s*ignore\b(?!-))(?P<options>[^#]+)"),
     )
-    # Text, since only mypy 1.11 and later write JSON.
+    # The output is read as text, since only mypy 1.11 and later write JSON.
     reporting = ("--no-pretty", "--show-error-codes", "--no-color-output", "--hide-error-context")
 
     def config_in(self, folder: Path) -> str:
@@ -46,15 +49,16 @@ class Mypy(Tool):
         return super().config_in(folder) or ("setup.cfg" if in_setup_cfg else "")
 
     def read(self, command: Command) -> Call:
-        """A package that it is given is a target, and cannot stand beside a file."""
+        """A package that mypy is given is a target, and cannot stand beside a file."""
         call = super().read(command)
         options, _ = options_and_operands(call.options, self.valued)
-        packages = [each for each in options if re.match(r"-[pm]$|--(package|module)", each[0])]
+        packages = [each for each in options if each[0].partition("=")[0] in _NAMING_A_PACKAGE]
         others = [word for each in options if each not in packages for word in each]
         return call._replace(options=others, targets=[*call.targets, *itertools.chain(*packages)])
 
     def completed(self, project: PreparedProject, call: Call) -> Call:
-        if self._has_no_scope(project, call):
+        # A hook is given its files by pre-commit, and a command that the gate makes up has none.
+        if not call.targets and not self._configured(project, call):
             # Without this, two files of one name would stop mypy before it checks anything.
             tables = self._tables(project, call)
             if all(str(t.get("namespace_packages")).lower() != "false" for t in tables):
@@ -81,19 +85,17 @@ class Mypy(Tool):
     def errors(self, output: Output) -> Iterator[Error]:
         for found in filter(None, map(_ERROR.fullmatch, output_lines(self.name, output))):
             # With exit 2, one error has hidden all others, so it must never become debt.
-            rule = FATAL if output.code == 2 else found[4] or "error"
-            yield Error(found[1], int(found[2] or 0), rule, found[3])
-
-    def _has_no_scope(self, project: Project, call: Call) -> bool:
-        """A hook is given the files, and so is a command that the gate makes up."""
-        return not call.targets and not self._configured(project, call)
+            file, line, message, code = found.groups()
+            rule = FATAL if output.code == 2 else code or "error"
+            yield Error(file, int(line or 0), rule, message)
 
     def _scope(self, project: PreparedProject, call: Call) -> list[str]:
-        """The sources and the tests, from the call's folder."""
-        places, code = {*layout.top_levels(project), *paths.TEST_FOLDERS}, project.python_files()
+        """Return the sources and the tests, as paths from the call's folder."""
+        places = {*layout.top_levels(project), *paths.TEST_FOLDERS}
+        code = project.python_files()
         # A file that the hook leaves out may be one that mypy cannot even read.
         left_out = {project.local(path) for path in code if not self.covers(project, path)}
-        # It refuses a folder in which its config excludes every file.
+        # mypy refuses a folder in which its config excludes every file.
         places &= {path.split("/")[0] for path in self._not_excluded(project, call, code)}
         return [
             files.relative(project.folder / place, project.folder / call.folder)
@@ -101,15 +103,16 @@ class Mypy(Tool):
         ]
 
     def _not_excluded(self, project: Project, call: Call, code: Iterable[str]) -> list[str]:
-        given = [table["exclude"] for table in self._tables(project, call) if "exclude" in table]
-        patterns = [p for each in given for p in (each if isinstance(each, list) else [each])]
+        patterns = [_SAMPLES]
+        for table in self._tables(project, call):
+            patterns += texts_in(table.get("exclude"))
         local = list(map(project.local, code))
-        with suppress(re.error, TypeError):  # mypy reports that.
-            return [p for p in local if not any(re.search(e, p) for e in (*patterns, _SAMPLES))]
+        with suppress(re.error):  # mypy reports a bad pattern itself.
+            return [path for path in local if not any(re.search(each, path) for each in patterns)]
         return local
 
     def _configured(self, project: Project, call: Call) -> list[str]:
-        """What its config tells it to check."""
+        """Return what mypy's config tells it to check."""
         for table in self._tables(project, call):
             if files.lookup(table, "packages") or files.lookup(table, "modules"):
                 return ["**"]
@@ -119,12 +122,11 @@ class Mypy(Tool):
         return []
 
     def _tables(self, project: Project, call: Call) -> list[dict[str, Any]]:
-        named = re.findall(r"--config-file[= ](\S+)", " ".join(call.options))
+        """Return mypy's section of each config file that it may read."""
         folder = project.folder / call.folder
-        found = [
-            files.read_ini(folder / n).get("mypy") for n in (*named, *self.configs, "setup.cfg")
-        ]
-        return list(filter(None, [*found, Manifest(folder).get("tool", "mypy")]))
+        names = [*values_of(call.options, "--config-file"), *self.configs, "setup.cfg"]
+        tables = [files.read_ini(folder / name).get("mypy", {}) for name in names]
+        return [*tables, Manifest(folder).get("tool", "mypy") or {}]
 
 
 TOOL = Mypy()

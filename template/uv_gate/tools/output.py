@@ -10,7 +10,7 @@ from uv_gate.base.process import Output
 
 MOST_FINDINGS = 50_000
 MOST_BYTES = 8 << 20
-"""Of one JSON document. Both limits bound the gate's memory."""
+"""One JSON document may be this long. Both limits bound the gate's memory."""
 _CANNOT_RUN = (
     *("unrecognized arguments", "unexpected argument", "Traceback", "panicked"),
     *("Failed to fetch", "network was disabled", "Failed to initialize cache"),
@@ -37,14 +37,14 @@ def json_document(tool: str, output: Output) -> Any:
 
 
 def failure(tool: str, output: Output) -> Exception:
-    """Why a tool ended badly without a finding: its config, unless it could not run at all."""
-    said = output.tail()
-    if output.code not in (1, 2, 3) or any(sign in said for sign in _CANNOT_RUN):
+    """Return the error for a tool that failed with no finding. Mostly its config is at fault."""
+    tail = output.tail()
+    if output.code not in (1, 2, 3) or any(sign in tail for sign in _CANNOT_RUN):
         return NotVerifiedError(
             f"{tool} could not run (exit {output.code}). Reinstall it, or raise the version that "
-            f"the project names.\n{said}"
+            f"the project names.\n{tail}"
         )
-    return BrokenConfigError(f"{tool} stopped before checking. Fix the config.\n{said}")
+    return BrokenConfigError(f"{tool} stopped before checking. Fix the config.\n{tail}")
 
 
 def _flood(tool: str) -> Exception:

@@ -4,7 +4,8 @@ from uv_gate.tools.base import Tool
 
 
 class PreCommit(Tool):
-    name, newest = "pre-commit", "4.7.0"
+    name = "pre-commit"
+    newest = "4.7.0"
 
 
 TOOL = PreCommit()

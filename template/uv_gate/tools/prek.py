@@ -4,7 +4,8 @@ from uv_gate.tools.base import Tool
 
 
 class Prek(Tool):
-    name, newest = "prek", "0.6.2"
+    name = "prek"
+    newest = "0.6.2"
 
 
 TOOL = Prek()

@@ -1,4 +1,4 @@
-"""Pyrefly."""
+"""How the gate runs Pyrefly, and reads its output."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,9 @@ from uv_gate.tools.output import json_document
 
 
 class Pyrefly(Tool):
-    name, verb, newest = "pyrefly", ("check",), "1.5.3"
+    name = "pyrefly"
+    verb = ("check",)
+    newest = "1.5.3"
     hooks = ("pyrefly", "pyrefly-check")
     suppressions = (
         ("types", LINE, rf"(?:pyrefly:\s*ignore|pyre-ignore|pyre-fixme)(?![\w-]){RULES}"),
@@ -23,7 +25,7 @@ class Pyrefly(Tool):
     has_language_server = True
 
     def completed(self, project: PreparedProject, call: Call) -> Call:
-        """Unconfigured, it passes `y: int = "a"`."""
+        """With no config and no preset, Pyrefly passes `y: int = "a"`."""
         if not call.options and not self.config(project):
             call = with_options(call, "--preset=default")
         if (project.environment.scripts / self.name).exists():

@@ -21,17 +21,19 @@ from uv_gate.tools.base import (
 )
 from uv_gate.tools.output import output_lines
 
-# With no config, the rules that find bugs. A package's exports and names from `import *` are none.
-# Nor is what a notebook leaves unused, or defines again in a later cell.
+# With no config, only the rules that find bugs count. A package's exports and names from `import *`
+# are no bugs, and nor is what a notebook leaves unused or defines again in a later cell.
 _NO_BUGS = "__init__.py:F401,*.ipynb:F401,*.ipynb:F541,*.ipynb:F811,*.ipynb:F841"
 _BUGS_ONLY = ("--isolated", "--select=F", "--ignore=F405", f"--per-file-ignores={_NO_BUGS}")
 _NEWEST_PYTHON = {(): 12, (0, 5): 13, (0, 14): 14, (0, 17): 15}
-"""From each version of ruff on, the newest Python 3 that it takes as a target."""
+"""From each of these versions on, ruff takes Python 3 up to this minor version as a target."""
 _CODES = r"(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?"
 
 
 class Ruff(Tool):
-    name, oldest, newest = "ruff", (0, 1), "0.17.8"
+    name = "ruff"
+    oldest = (0, 1)
+    newest = "0.17.8"
     valued = (
         r"-o|--(config|line-length|target-version|cache-dir|output-\w+|format|extension|range"
         r"|(extend-)?(select|ignore|exclude|per-file-ignores|(un)?fixable))"
@@ -42,7 +44,7 @@ class Ruff(Tool):
     )
 
     def for_named_files(self, project: Project, call: Call) -> list[str]:
-        """It refuses an option that is given twice."""
+        """ruff refuses an option that is given twice."""
         return [] if "--force-exclude" in call.options else ["--force-exclude"]
 
     def variables(self, project: PreparedProject, call: Call, cache: Path) -> dict[str, str]:
@@ -55,7 +57,7 @@ class Ruff(Tool):
     def errors(self, output: Output) -> Iterator[Error]:
         for line in output_lines("ruff", output):
             if line.startswith("Would reformat: "):
-                yield Error(line.split(": ", 1)[1], 0, UNFORMATTED, "")
+                yield Error(line.removeprefix("Would reformat: "), 0, UNFORMATTED, "")
             elif line.startswith('{"') and line.endswith("}"):
                 item = json.loads(line)
                 rule = item["code"] or item.get("name") or "invalid-syntax"
@@ -105,11 +107,12 @@ class Formatter(Ruff):
 
 
 def _target_version(project: PreparedProject) -> list[str]:
-    """The project's Python, or else the newest that its ruff knows: it would refuse another."""
+    """Target the project's Python, or else the newest that its ruff knows and does not refuse."""
     ruff = LINTER.version(project)
     newest = max(minor for since, minor in _NEWEST_PYTHON.items() if ruff >= since)
     minor = project.environment.python_version.partition(".")[2]
     return [f"--target-version=py3{min(int(minor), newest)}"] if minor else []
 
 
-LINTER, TOOL = Linter(), Formatter()
+LINTER = Linter()
+TOOL = Formatter()

@@ -24,22 +24,30 @@ _IN_TYPESHED = {
     **{name: f"types-{name}" for name in ("requests", "pytz", "psycopg2", "passlib", "openpyxl")},
     **{name: f"types-{name}" for name in ("seaborn", "geopandas", "shapely", "networkx", "tqdm")},
 }
-"""Some checkers bring these along. The others say that they lack them."""
-_OF_THE_CODE_ITSELF = re.compile(
-    r"(?i)undefined|name-defined|unresolved-ref|unknown-name|untyped-def"
+"""Some checkers bring these stubs along, and the others say that they lack them."""
+_RULES_THAT_NO_STUB_CURES = (
+    *("undefined", "name-defined", "unresolved-ref", "unknown-name", "untyped-def"),
 )
+_QUOTED_MODULE = re.compile(r'["`](\w+)')
+_IMPORTED_MODULE = re.compile(r"(?m)^\s*(?:from|import) (\w+)")
 
 
 def wanted_for(rule: str, message: str, source: str, installed: Collection[str]) -> list[str]:
-    """The stubs that may cure this error in this file."""
-    if "import" in rule.lower():
+    """Return the packages of stubs that may cure this error in a file with this source."""
+    stubs = _stubs_for(rule.lower(), message, source, has_pandas="pandas" in installed)
+    return sorted(name for name in stubs if normal(name) not in installed)
+
+
+def _stubs_for(rule: str, message: str, source: str, *, has_pandas: bool) -> set[str]:
+    if any(part in rule for part in _RULES_THAT_NO_STUB_CURES):
+        return set()
+    if "import" in rule:
+        known = _LOOSE | _IN_TYPESHED
         is_untyped = "untyped" in rule or "stub" in message.lower()
-        modules = re.findall(r'["`](\w+)', message)[:1] if is_untyped else []
-        found = [(_LOOSE | _IN_TYPESHED).get(module) for module in modules]
-    elif not _OF_THE_CODE_ITSELF.search(rule):
-        found = list(map(_LOOSE.get, re.findall(r"(?m)^\s*(?:from|import) (\w+)", source)))
-        found += [_LOOSE["pandas"]] if re.search(r"\b(DataFrame|Series)\b", message) else []
-        found = found if "pandas" in installed else [f for f in found if f != _LOOSE["pandas"]]
-    else:
-        found = []
-    return sorted({name for name in found if name and normal(name) not in installed})
+        modules = set(_QUOTED_MODULE.findall(message)[:1]) if is_untyped else set()
+        return {known[module] for module in modules & known.keys()}
+    modules = set(_IMPORTED_MODULE.findall(source))
+    # A frame may come from another module, so the file need not import pandas.
+    if has_pandas and ("DataFrame" in message or "Series" in message):
+        modules.add("pandas")
+    return {_LOOSE[module] for module in modules & _LOOSE.keys()}

@@ -1,4 +1,4 @@
-"""ty."""
+"""How the gate runs ty, and reads its output."""
 
 import posixpath
 from collections.abc import Iterator
@@ -12,7 +12,9 @@ from uv_gate.tools.output import json_document
 
 
 class Ty(Tool):
-    name, verb, newest = "ty", ("check",), "1.5.0"
+    name = "ty"
+    verb = ("check",)
+    newest = "1.5.0"
     hooks = ("ty",)
     suppressions = (("types", LINE, rf"ty:\s*ignore(?![\w-]){RULES}"),)
     reporting = ("--output-format=gitlab",)
@@ -24,7 +26,7 @@ class Ty(Tool):
     has_language_server = True
 
     def completed(self, project: PreparedProject, call: Call) -> Call:
-        """It alone walks into hidden folders."""
+        """Unlike the other tools, ty walks into hidden folders, and so into the gate's."""
         is_at_the_root = not folder_name(posixpath.join(project.name, call.folder))
         if not is_at_the_root or has_text(project.root / self.config(project), r"\.agents"):
             return call

@@ -1,6 +1,6 @@
 """One module for each format of tasks. Each reads the common forms, and runs nothing.
 
-A reader need not be complete: `unread.py` finds the test commands that none of them followed.
+A reader need not be complete: `unread_commands.py` finds the test commands that none followed.
 """
 
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ _READERS = (
 
 
 def tasks(checkout: Checkout, folders: list[str]) -> Iterator[Task]:
-    """Only from files that git holds, since their values go into the plan."""
+    """Read only files that git holds, since their values go into the plan."""
     visible = sorted(checkout.repository.visible_files())
     for read in _READERS:
         for name in folders:

@@ -11,15 +11,18 @@ from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.shell.syntax import UNKNOWN
 
+_CONTINUATION = re.compile(r"\\\n\s*")
+_AFTER_A_SHORT_OPTION = re.compile(r"(?<=^-\w) +")
+
 
 class Folder(NamedTuple):
     root: Path
     name: str
     visible: list[str]
-    """The checkout's files that git holds or would add."""
+    """These are the checkout's files that git holds or would add."""
 
     def matching(self, pattern: str) -> list[str]:
-        """The files whose path from this folder matches, in any letter case."""
+        """Return the files whose path from this folder matches the regex, in any letter case."""
         prefix = re.escape(posixpath.join(self.name, ""))
         return list(filter(re.compile(f"{prefix}(?i:{pattern})").fullmatch, self.visible))
 
@@ -30,28 +33,38 @@ class Folder(NamedTuple):
         return files.read_text(self.root / path)
 
     def document(self, path: str) -> dict[str, Any]:
-        """A TOML or YAML file. In YAML every value is a text, as a shell gets it."""
+        """Parse a TOML or YAML file. In YAML every value is a string, as a shell gets it."""
         if path.endswith(".toml"):
             return files.parse_toml(path, files.read(self.root / path))
         try:
-            return table(yaml.load(self.text(path), yaml.BaseLoader))
+            return as_table(yaml.load(self.text(path), yaml.BaseLoader))
         except (yaml.YAMLError, RecursionError) as error:
             raise BrokenConfigError(f"{path} is not valid YAML: {error}") from None
 
 
-def table(value: object) -> dict[str, Any]:
+def as_table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def listed(value: object) -> list[Any]:
+def as_list(value: object) -> list[Any]:
     if isinstance(value, list):
         return value
     return [value] if value else []
 
 
 def variables_in(value: object) -> dict[str, str]:
-    """A value that is a table says how to compute it."""
+    """A value that is a table says how to compute it, so it is UNKNOWN."""
     return {
         name: str(each) if isinstance(each, str | int) else UNKNOWN
-        for name, each in table(value).items()
+        for name, each in as_table(value).items()
     }
+
+
+def with_lines_joined(text: str) -> str:
+    """Join each line that ends in a backslash to the next."""
+    return _CONTINUATION.sub(" ", text)
+
+
+def as_words(arguments: list[str]) -> list[str]:
+    """People write a short option and its value as one argument, such as `-r base.txt`."""
+    return [word for argument in arguments for word in _AFTER_A_SHORT_OPTION.split(argument)]

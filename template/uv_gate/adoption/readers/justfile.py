@@ -3,47 +3,57 @@
 import re
 from collections.abc import Iterator
 
-from uv_gate.adoption.readers.documents import Folder
+from uv_gate.adoption.readers.documents import Folder, with_lines_joined
 from uv_gate.adoption.tasks import Task
 from uv_gate.shell.syntax import UNKNOWN
 
 _RECIPE = re.compile(
-    r"(?m)^@?([\w-]+)((?:[^:\n\"']|\"[^\"\n]*\"|'[^'\n]*')*):(?!=)(.*)((?:\n(?:[ \t]+.*)?)*)$"
+    r"""(?mx) ^@?(?P<name>[\w-]+)
+    (?P<parameters>(?:[^:\n"']|"[^"\n]*"|'[^'\n]*')*) :(?!=) (?P<dependencies>.*)
+    (?P<body>(?:\n(?:[ \t]+.*)?)*)$"""
 )
+_ASSIGNMENT = re.compile(r"(?m)^(export )?([\w-]+)\s*:=\s*(.*)")
 _PARAMETER = re.compile(r"""(\$?)([\w-]+)(?:=("[^"]*"|'[^']*'|\S+))?""")
-_NOT_FOLLOWED = re.compile(
-    r"(?m)^(import|mod|set (export|working-directory|dotenv-(filename|path))|\[(env|working))\b.*"
+"""Like an assignment, it has a sign that exports it, a name and a value."""
+_QUOTED_OR_NOTHING = re.compile(r"""(?:"([^"]*)"|'([^']*)')?\s*(?:#.*)?""")
+_INTERPOLATION = re.compile(r"\{\{\s*(.*?)\s*\}\}")
+_NOT_FOLLOWED = (
+    *("import ", "import?", "mod ", "mod?", "[env", "[working"),
+    *("set export", "set working-directory", "set dotenv-filename", "set dotenv-path"),
 )
 
 
 def tasks(folder: Folder) -> Iterator[Task]:
     for path in folder.matching(r"\.?justfile"):
-        text = re.sub(r"\\\n\s*", " ", folder.text(path))
-        assigned = re.findall(r"(?m)^(export )?([\w-]+)\s*:=\s*(.*)", text)
-        loads = re.search(r"(?m)^set dotenv-load(?!\s*:=\s*false)", text)
-        for name, parameters, needs, body in _RECIPE.findall(text):
-            unread = _NOT_FOLLOWED.search(text) or re.search(r"^[^#(]*\(.*\)", needs)
-            given = [*assigned, *_PARAMETER.findall(parameters)]
-            values = {each: _value(value) for _, each, value in given}
-            lines = [_filled_in(line, values) for line in re.findall(r"(?m)^\s+@?(.+)", body)]
-            yield Task(
-                "just",
-                path,
-                name,
-                folder.name,
-                ["\n".join(lines)] if body.lstrip().startswith("#!") else lines,
-                {each: values[each] for is_exported, each, _ in given if is_exported},
-                [folder.path_of(".env")] if loads else [],
-                re.findall(r"[\w-]+", needs.partition("#")[0]),
-                f"it has `{unread[0]}`" if unread else "",
-            )
+        text = with_lines_joined(folder.text(path))
+        top_lines = [line.partition("#")[0].rstrip() for line in text.splitlines()]
+        task = Task("just", path, "", folder.name)
+        if any(line.startswith("set dotenv-load") and "false" not in line for line in top_lines):
+            task = task._replace(env_files=[folder.path_of(".env")])
+        if unread := [line for line in top_lines if line.startswith(_NOT_FOLLOWED)]:
+            task = task._replace(doubt=f"it has `{unread[0]}`")
+        for recipe in _RECIPE.finditer(text):
+            yield _recipe(task, recipe, _ASSIGNMENT.findall(text))
+
+
+def _recipe(task: Task, recipe: re.Match[str], assignments: list[tuple[str, str, str]]) -> Task:
+    given = [*assignments, *_PARAMETER.findall(recipe["parameters"])]
+    values = {name: _value(text) for _, name, text in given}
+    body = _INTERPOLATION.sub(lambda found: values.get(found[1], UNKNOWN), recipe["body"]).strip()
+    lines = [line.strip().removeprefix("@") for line in body.splitlines()]
+    dependencies = recipe["dependencies"].partition("#")[0]
+    if "(" in dependencies:
+        task = task._replace(doubt="it passes arguments to another recipe")
+    return task._replace(
+        name=recipe["name"],
+        # A recipe with a shebang is one script. Otherwise each line has a shell of its own.
+        scripts=["\n".join(lines)] if body.startswith("#!") else lines,
+        variables={name: values[name] for is_exported, name, _ in given if is_exported},
+        needs=[word.strip("()") for word in dependencies.split()],
+    )
 
 
 def _value(text: str) -> str:
     """Anything but a quoted text is computed. A parameter with no default is empty."""
-    plain = re.fullmatch(r"""(?:"([^"]*)"|'([^']*)')?\s*(?:#.*)?""", text)
+    plain = _QUOTED_OR_NOTHING.fullmatch(text)
     return "".join(plain.groups("")) if plain else UNKNOWN
-
-
-def _filled_in(line: str, values: dict[str, str]) -> str:
-    return re.sub(r"\{\{\s*(.*?)\s*\}\}", lambda found: values.get(found[1], UNKNOWN), line)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from uv_gate.adoption.readers.documents import Folder, listed, table, variables_in
+from uv_gate.adoption.readers.documents import Folder, as_list, as_table, variables_in
 from uv_gate.adoption.tasks import Task
 from uv_gate.base import files
 from uv_gate.project.requirements import texts_in
@@ -14,55 +14,63 @@ _COMMANDS = ("cmd", "cmds", "shell", "composite", "sequence")
 _NEEDS = ("deps", "depends-on")
 _ENV_FILES = ("env_file", "envfile", "dotenv")
 _FOLLOWED = {*_COMMANDS, *_NEEDS, *_ENV_FILES, "env", "desc", "description", "help", "silent"}
+_THE_USERS_ARGUMENTS = re.compile(r"\{args:?(?P<default>.*?)\}|\{\{\s*\.CLI_ARGS\s*\}\}")
+_PLACEHOLDER = re.compile(r"\{\{.*?\}\}|(?<!\$)\{\w+\}")
 
 
 def of_a_taskfile(folder: Folder) -> Iterator[Task]:
     for path in folder.matching(r"taskfile\.ya?ml"):
         document = folder.document(path)
-        yield from _tasks(folder, "task", path, document.get("tasks"), document)
+        yield from _tasks(folder, "task", path, document.get("tasks"), shared=document)
 
 
 def of_manifests(folder: Folder) -> Iterator[Task]:
     for path in folder.matching(r"pyproject\.toml"):
         tool = folder.document(path).get("tool")
-        scripts, poe = files.lookup(tool, "pdm", "scripts"), files.lookup(tool, "poe")
-        yield from _tasks(folder, "pdm", path, scripts, files.lookup(scripts, "_"))
-        yield from _tasks(folder, "poe", path, files.lookup(poe, "tasks"), poe)
-        yield from _tasks(folder, "task", path, files.lookup(tool, "taskipy", "tasks"), {})
-        yield from _tasks(folder, "pixi", path, files.lookup(tool, "pixi", "tasks"), {})
+        pdm = files.lookup(tool, "pdm", "scripts")
+        poe = files.lookup(tool, "poe")
+        yield from _tasks(folder, "pdm", path, pdm, shared=files.lookup(pdm, "_"))
+        yield from _tasks(folder, "poe", path, files.lookup(poe, "tasks"), shared=poe)
+        yield from _tasks(folder, "task", path, files.lookup(tool, "taskipy", "tasks"))
+        yield from _tasks(folder, "pixi", path, files.lookup(tool, "pixi", "tasks"))
     for path in folder.matching(r"pixi\.toml"):
-        yield from _tasks(folder, "pixi", path, folder.document(path).get("tasks"), {})
+        yield from _tasks(folder, "pixi", path, folder.document(path).get("tasks"))
 
 
-def _tasks(folder: Folder, runner: str, path: str, given: object, shared: Any) -> Iterator[Task]:
-    """`shared` is the table that holds the variables of all of them."""
-    for name, written in table(given).items():
-        own = table(written) or {"cmds": written}
-        commands = [each for key in _COMMANDS for each in listed(own.get(key))]
+def _tasks(
+    folder: Folder, runner: str, path: str, by_name: object, *, shared: object = None
+) -> Iterator[Task]:
+    """`shared` is the table that holds the variables of all the tasks."""
+    common = as_table(shared)
+    for name, written in as_table(by_name).items():
+        own = as_table(written) or {"cmds": written}
+        commands = _entries(own, _COMMANDS)
+        needs = _entries(own, _NEEDS)
+        env_files = _entries(common, _ENV_FILES) + _entries(own, _ENV_FILES)
+        variables = variables_in(common.get("env")) | variables_in(own.get("env"))
         scripts = list(map(_filled_in, texts_in(commands)))
-        holders = (table(shared), own)
-        variables = {k: v for each in holders for k, v in variables_in(each.get("env")).items()}
-        env_files = [
-            file for each in holders for key in _ENV_FILES for file in listed(each.get(key))
-        ]
-        needs = [each for key in _NEEDS for each in listed(own.get(key))]
-        parts = [*commands, *needs, *env_files]
-        is_plain = own.keys() <= _FOLLOWED and parts == texts_in(parts)
-        is_plain &= not isinstance(own.get("cmd"), list)
+        is_followed = (
+            own.keys() <= _FOLLOWED
+            and all(isinstance(entry, str) for entry in (*commands, *needs, *env_files))
+            and not isinstance(own.get("cmd"), list)  # Such a list holds the words of one command.
+        )
         yield Task(
             runner,
             path,
             name,
             folder.name,
-            scripts,
-            {key: _filled_in(value) for key, value in variables.items()},
-            [folder.path_of(_filled_in(file)) for file in texts_in(env_files)],
+            scripts=scripts,
+            variables={key: _filled_in(value) for key, value in variables.items()},
+            env_files=[folder.path_of(_filled_in(file)) for file in texts_in(env_files)],
             # An entry of a sequence may be the name of another task.
-            [*texts_in(needs), *scripts],
-            "" if is_plain else "the task has a form that `adopt` does not read",
+            needs=[*texts_in(needs), *scripts],
+            doubt="" if is_followed else "the task has a form that `adopt` does not read",
         )
 
 
+def _entries(table: dict[str, Any], keys: tuple[str, ...]) -> list[Any]:
+    return [entry for key in keys for entry in as_list(table.get(key))]
+
+
 def _filled_in(text: str) -> str:
-    text = re.sub(r"\{args:?(.*?)\}|\{\{\s*\.CLI_ARGS\s*\}\}", r"\1", text)
-    return re.sub(r"\{\{.*?\}\}|(?<!\$)\{\w+\}", UNKNOWN, text)
+    return _PLACEHOLDER.sub(UNKNOWN, _THE_USERS_ARGUMENTS.sub(r"\g<default>", text))

@@ -18,6 +18,7 @@ from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import history
 
 _HELD = Slot("plan-held", str)
+"""This holds a fingerprint of the last plan under which every check could run here."""
 
 
 def run(root: Path) -> int:
@@ -25,11 +26,12 @@ def run(root: Path) -> int:
     safeguard.recover_from_a_killed_run(checkout)
     before = checkout.tree.id
     problems = [*checkout.settings.problems, *merging.merge_all(root)]
-    is_recorded, questions = False, list[str]()
+    is_recorded = False
+    questions: list[str] = []
     try:
         if not checkout.settings.problems:
             is_recorded = _plan_and_record(checkout, questions)
-            plan_updates.note(checkout.store, checkout.plan, Checkout.open(root).plan)
+            plan_updates.record(checkout.store, checkout.plan, Checkout.open(root).plan)
             _describe(root)
     except (BrokenConfigError, NotVerifiedError) as error:
         problems.append(str(error))
@@ -50,6 +52,7 @@ def run(root: Path) -> int:
 
 
 def tables(checkout: Checkout) -> Iterator[str]:
+    """Yield a summary of each project's plan."""
     origins = {}
     if checkout.plan.projects:
         libraries.supply(checkout)
@@ -63,11 +66,12 @@ def tables(checkout: Checkout) -> Iterator[str]:
 
 
 def _plan_and_record(checkout: Checkout, questions: list[str]) -> bool:
-    """Whether the debt is complete. What the plan leaves open is added to `questions`."""
+    """Return whether the debt is complete. What the plan leaves open is added to `questions`."""
     libraries.supply(checkout)
     from uv_gate.commands.adopt import planning, trying
 
-    root, planned = checkout.root, planning.write(checkout.root)
+    root = checkout.root
+    planned = planning.write(root)
     if planned.is_new:
         print(".agents/plan.toml: wrote how this repository is installed and checked")
     for name, question in planned.questions.items():
@@ -87,12 +91,13 @@ def _plan_and_record(checkout: Checkout, questions: list[str]) -> bool:
 
 
 def _has_held(checkout: Checkout) -> bool:
-    """Whether this plan has been tried here, and no test has lacked anything since."""
+    """Tell whether this plan has been tried here, and no test has lacked anything since."""
     lacks = (history.latest(project).causes for project in checkout.projects)
     return _HELD.read(checkout.store) == digest(checkout.plan.projects) and not any(lacks)
 
 
 def _describe(root: Path) -> None:
+    """Tell the agent the commands, in its rules and permissions, and the user the plan."""
     checkout = Checkout.open(root)
     projects = list(map(prepare, checkout.projects))
     if rules := agent_commands.with_commands(root, projects):

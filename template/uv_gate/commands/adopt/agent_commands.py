@@ -11,15 +11,14 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.testrun import pytest_setup
 from uv_gate.tools import install
 
-_BEGIN, _END = (
-    "<!-- uv-gate commands: begin. `adopt` rewrites this. -->",
-    "<!-- uv-gate commands: end -->",
-)
+_BEGIN = "<!-- uv-gate commands: begin. `adopt` rewrites this. -->"
+_END = "<!-- uv-gate commands: end -->"
+_END_OF_THE_RULES = "<!-- uv-gate rules: end -->\n"
 _BLOCK = re.compile(rf"(?s)<!-- uv-gate commands: begin.*?{_END}")
 
 
 def with_commands(root: Path, projects: list[PreparedProject]) -> bytes | None:
-    """AGENTS.md with this repository's commands; None when it has them, or does not want them."""
+    """Return AGENTS.md with this repository's commands, or None if it has them or wants none."""
     file = merging.real_file(root, "AGENTS.md")
     content = files.read(file)
     text = files.decode("AGENTS.md", content).replace("\r\n", "\n")
@@ -29,10 +28,9 @@ def with_commands(root: Path, projects: list[PreparedProject]) -> bytes | None:
     if _BLOCK.search(text):
         merged = _BLOCK.sub(lambda _: block, text)
     else:
-        # Beside the rules, since a client may read only the start of a long file.
-        merged = re.sub(
-            r"(<!-- uv-gate rules: end -->\n|\Z)", lambda end: f"{end[0]}\n{block}\n", text, count=1
-        )
+        # They go right after the rules, since a client may read only the start of a long file.
+        rules, end, rest = text.partition(_END_OF_THE_RULES)
+        merged = f"{rules}{end}\n{block}\n{rest}"
     if merged == text:
         return None
     files.refuse_if_outside(root, file, "AGENTS.md")
@@ -40,13 +38,15 @@ def with_commands(root: Path, projects: list[PreparedProject]) -> bytes | None:
 
 
 def lines(projects: list[PreparedProject]) -> list[str]:
-    return [line for project in projects for line in _commands(project, len(projects) > 1)]
+    written = []
+    for project in projects:
+        if len(projects) > 1:
+            written += ["", f"In {project.name or 'the root folder'}:"]
+        written += ["", *_commands(project)]
+    return written
 
 
-def _commands(project: PreparedProject, is_one_of_many: bool) -> Iterator[str]:
-    yield ""
-    if is_one_of_many:
-        yield from (f"In {project.name or 'the root folder'}:", "")
+def _commands(project: PreparedProject) -> Iterator[str]:
     if project.settings.wants("tests") and pytest_setup.test_files(project):
         yield f"- Tests: `{pytest_setup.line(project)}`"
     for check, tool in install.chosen(project).items():

@@ -31,7 +31,7 @@ def add_those_that_pass(root: Path) -> None:
 
 
 def _passes(checkout: Checkout, line: str) -> bool:
-    """Only a checker that the project installs is tried, since only that has its version."""
+    """Only a checker that the project installs is tried, since only its version is known."""
     checker = guess_other_checks.read_only_checker(line)
     with suppress(BrokenConfigError, NotVerifiedError):
         top = prepare(checkout.top).for_seconds(_MOST_SECONDS)

@@ -11,8 +11,9 @@ from uv_gate.verdict.work import Checked
 
 
 def is_given(checked: Checked) -> bool:
-    """If so, the setting now says so."""
-    checkout, file = checked.checkout, checked.checkout.root / settings.PATH
+    """Return whether the user allows anything, which is then added to `tests_may_use`."""
+    checkout = checked.checkout
+    file = checkout.root / settings.PATH
     stopped = advice.tests_by_target(checked.verdict.red)
     reached = {t: tests for t, tests in stopped.items() if t not in checkout.settings.tests_may_use}
     if not reached or not file.exists() or not (os.isatty(0) and os.isatty(1)):

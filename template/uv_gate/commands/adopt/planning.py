@@ -28,11 +28,11 @@ _HOW_TO_ANSWER = """\
 
 class Planned(NamedTuple):
     is_new: bool
-    """Whether it runs something else than before."""
+    """A new plan runs something else than the one before it."""
     evidence: dict[str, Evidence]
-    """By project."""
+    """The evidence and the questions stand under the name of their project."""
     questions: dict[str, Question]
-    """By project, those that the plan does not answer yet."""
+    """The plan does not answer these yet."""
 
 
 def write(root: Path) -> Planned:
@@ -48,12 +48,16 @@ def write(root: Path) -> Planned:
         text = plan_writing.write(root, guesses, _sources(root, guessed), record.get(plan.PATH, ""))
         if text != record.get(plan.PATH):
             merging.save_record(root, record | {plan.PATH: text})
-    now, evidence = Checkout.open(root), {name: each.evidence for name, each in guessed.items()}
+    now = Checkout.open(root)
+    evidence = {name: each.evidence for name, each in guessed.items()}
     guess_settings.write(now, checkout.plan, evidence.values())
-    unanswered = [each.name for each in now.projects if not each.plan.test]
-    questions = {name: guessed[name].question for name in unanswered if now.settings.wants("tests")}
-    asked = {name: question for name, question in questions.items() if question}
-    return Planned(now.plan.projects != checkout.plan.projects, evidence, asked)
+    questions = {}
+    for project in now.projects:
+        is_open = now.settings.wants("tests") and not project.plan.test
+        if is_open and (question := guessed[project.name].question):
+            questions[project.name] = question
+    is_new = now.plan.projects != checkout.plan.projects
+    return Planned(is_new, evidence, questions)
 
 
 def what_was_not_followed(question: Question) -> str:
@@ -70,7 +74,7 @@ def how_to_answer(name: str, question: Question) -> str:
 
 
 def _is_as_rendered(root: Path, guessed: dict[str, Guessed]) -> bool:
-    """Such a project needs no plan, unless it has come to have commands or lists of its own."""
+    """A rendered project needs no plan, until it has commands or lists of its own."""
     found = guessed[""].guesses
     is_bare = (found["manager"].value, found["test"].value, len(guessed)) == ("uv", "pytest", 1)
     has_own_commands = any(guess.steps for key, guess in found.items() if key != "test")
@@ -79,6 +83,7 @@ def _is_as_rendered(root: Path, guessed: dict[str, Guessed]) -> bool:
 
 
 def _sources(root: Path, guessed: dict[str, Guessed]) -> dict[str, str]:
+    """Return a fingerprint of each file that the plan's commands come from."""
     guesses = [guess for each in guessed.values() for guess in each.guesses.values()]
     steps = [step for guess in guesses for step in guess.steps]
     named = {task.file for step in steps for task in (step.task, step.written_in)}

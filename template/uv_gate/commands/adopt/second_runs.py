@@ -1,4 +1,4 @@
-"""Hooks of the user's own that run the tests when a turn ends, as the gate does."""
+"""Warn of the user's own hooks that run the tests when a turn ends, as the gate does."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from pathlib import Path
 from uv_gate.base import files, report
 from uv_gate.clients import settings_files
 from uv_gate.clients.client import Client, Moment
+from uv_gate.project.requirements import lines_in
 
 _RUNS_TESTS = re.compile(
     r"\b(py\.?test|unittest|tox|nox|(make|just|task|poe|manage\.py|hatch|run) (tests?|check))\b"
@@ -29,8 +30,8 @@ def warnings(root: Path, client: Client) -> Iterator[str]:
 
 
 def _scripts(root: Path, command: str) -> Iterator[str]:
-    """The code of each of the project's files that the command names."""
+    """Yield the code of each of the project's files that the command names."""
     for word in re.findall(r"[\w./\\-]+", re.sub(r"\$\{?\w+\}?", " ", command)):
         file = root / word[:200].replace("\\", "/").lstrip("/")
         if file.is_file() and file.stat().st_size < _LONGEST_SCRIPT:
-            yield re.sub(r"(?m)^\s*#.*", "", files.read_text(file))
+            yield "\n".join(lines_in(files.read_text(file)))

@@ -27,9 +27,10 @@ def table(project: PreparedProject, origins: Mapping[tuple[str, str], str]) -> s
 
 
 def _rows(project: PreparedProject, origin: Callable[[str], str]) -> Iterator[tuple[str, str, str]]:
+    """Yield each row's title, what runs, and where that comes from."""
     plan, environment = project.plan, project.environment
-    is_own = environment.prefix.parent.name == "envs"
-    place = "in the gate's cache" if is_own else f"in {environment.prefix.name}"
+    is_in_the_cache = environment.prefix.parent.name == "envs"
+    place = "in the gate's cache" if is_in_the_cache else f"in {environment.prefix.name}"
     yield "Manager", f"{managers.of(project).title}, {place}", origin("manager")
     installed = "failed" if environment.failure else f"{len(environment.installed())} packages"
     yield "Installed", installed, ", ".join(_lists(project.home))
@@ -62,7 +63,7 @@ def _lists(project: Project) -> Iterator[str]:
 
 
 def _tool(project: PreparedProject, check: str) -> tuple[str, str]:
-    """What runs, and why if the plan does not say."""
+    """Return what runs for the check, and why if the plan does not say."""
     if not (tool := install.chosen(project).get(check)):
         return "none", "skipped" if check in project.settings.skip else "no sign of one"
     layer = layers.folder(project.checkout.store, project.home.folder, tool.name)
@@ -84,9 +85,13 @@ def _outcomes(project: Project) -> str:
     debts = [owed for path, owed in project.checkout.debt.counts.items() if project.owns(path)]
     owed = sum(len(set(known_debt.rules(each, tests.NAME)) - {"exit-status"}) for each in debts)
     ran = counts.total() - counts["skipped"]
-    idle = "".join(f", {counts[how]} {how}" for how in ("xfailed", "skipped") if counts[how])
-    red = f", {counts['failed'] - owed} red at the last run" if counts["failed"] > owed else ""
-    return f"{ran} ran, {counts['passed']} passed, {owed} debt{red}{idle}"
+    others = {
+        "red at the last run": counts["failed"] - owed,
+        "xfailed": counts["xfailed"],
+        "skipped": counts["skipped"],
+    }
+    rest = "".join(f", {count} {outcome}" for outcome, count in others.items() if count > 0)
+    return f"{ran} ran, {counts['passed']} passed, {owed} debt{rest}"
 
 
 def _not_run(project: PreparedProject) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """What the gate needs to know of a package manager."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,34 +20,34 @@ class Manager:
     title: str
     lock_file = ""
     add = ""
-    """The command that adds a dependency. Without one, a person edits a file."""
+    """This command adds a dependency. Where it is empty, a person edits a file."""
     add_for_tests = ""
     remove = ""
     relock = ""
 
     def environment(self, project: Project) -> Environment:
-        """With all that the plan lists. Raises InstallError where some of that cannot be had."""
+        """Return an environment with all that the plan lists, or raise InstallError."""
         return own_environment.provide(project, partial(self.fill, project))
 
     def fill(self, project: Project, prefix: Path) -> bool:
-        """Install into a new virtual environment. Returns whether the lock is stale."""
+        """Install into a new virtual environment. Return whether the lock is stale."""
         raise NotImplementedError
 
     def installer(self, project: Project) -> Installer:
         return Installer(project.folder, project.checkout.store, project.checkout.deadline)
 
     def sources(self, project: Project) -> list[Mapping[str, Any]]:
-        """The indexes that uv cannot read by itself: `url`, and maybe `username` and `password`."""
+        """Return the manager's own indexes, with `url` and maybe `username` and `password`."""
         return []
 
     def installer_with_sources(self, project: Project) -> Installer:
-        """For packages that the user names outside the manager's files. They may be private."""
+        """Return an installer for packages outside the manager's files, which may be private."""
         if not (sources := [each for each in self.sources(project) if each.get("url")]):
             return self.installer(project)
         return replace(self.installer(project), index=partial(_as_uvs_variables, sources))
 
     def lock(self, project: Project) -> str:
-        """The name of the project's lock. Empty where it has none."""
+        """Return the name of the project's lock, or an empty string if it has none."""
         return self.lock_file if (project.folder / self.lock_file).is_file() else ""
 
     def is_stale(self, project: Project, environment: Environment) -> bool:
@@ -57,14 +56,12 @@ class Manager:
     def how_to_add_by_hand(self, project: Project) -> str:
         """A list for the tests or the tools is no place for what the code needs."""
         names = [*project.plan.requirements, *paths.MANIFESTS]
-        names.sort(key=lambda name: bool(re.search("dev|test|lint|doc", name)))
-        file = next(
-            (name for name in names if (project.folder / name).exists()), "requirements.txt"
-        )
-        return f"list it in {file}, and the gate installs it"
+        names.sort(key=lambda name: any(word in name for word in ("dev", "test", "lint", "doc")))
+        existing = (name for name in names if (project.folder / name).exists())
+        return f"list it in {next(existing, 'requirements.txt')}, and the gate installs it"
 
     def install_the_project(self, project: Project, prefix: Path) -> None:
-        """As editable, on top of its dependencies."""
+        """Install the project itself as editable, on top of its dependencies."""
         if is_installed(project):
             self.installer(project).pip_install(python_in(prefix), "--no-deps", *editable(project))
 
@@ -85,13 +82,15 @@ def is_installed(project: Project) -> bool:
 
 
 def editable(project: Project, extras: Sequence[str] = ()) -> list[str]:
-    """From uv's cache, the project would come without what its build writes into the tree."""
-    name = package_of(project.manifest.name)
-    rebuild = [f"--reinstall-package={name}"] if name else []
-    return [*rebuild, "-e", f".[{','.join(extras)}]" if extras else "."]
+    """Return the arguments of `uv pip install` for the project itself."""
+    arguments = ["-e", f".[{','.join(extras)}]" if extras else "."]
+    if name := package_of(project.manifest.name):
+        # From uv's cache, the project would come without what its build writes into the tree.
+        arguments.append(f"--reinstall-package={name}")
+    return arguments
 
 
 def planned(project: Project, kind: Kind) -> list[str]:
-    """The plan's groups or extras, as far as the project has them today."""
+    """Return the plan's groups or extras, as far as the project has them today."""
     declared = {s.name for s in requirements.in_workspace(project.manifest) if s.kind is kind}
     return [name for name in getattr(project.plan, kind) if name in declared]

@@ -17,7 +17,7 @@ from uv_gate.project.checkout import Project
 
 _PROGRAMS = ("micromamba", "mamba", "conda")
 _LAST_SEEN = Slot("environments/conda", tuple[str, str])
-"""The declarations, and the user's environment as it was when it went with them."""
+"""This holds fingerprints of the environment file and of the user's packages."""
 
 
 class Conda(Manager):
@@ -29,7 +29,8 @@ class Conda(Manager):
         return own_environment.provide(project, partial(self.fill, project), is_venv=False)
 
     def fill(self, project: Project, prefix: Path) -> bool:
-        installer, program = self.installer(project), _program()
+        installer = self.installer(project)
+        program = _program()
         if not program:
             raise InstallError(
                 f"no conda environment is current for {_file(project)}, and none of "
@@ -46,25 +47,25 @@ class Conda(Manager):
         return f"list it in {_file(project)}, and the gate installs it"
 
     def _users_own(self, project: Project) -> Environment | None:
-        """The one of the plan's name. With no name there, the active one."""
-        name, active = project.plan.environment, os.environ.get("CONDA_PREFIX")
+        """Return the environment that the plan names, or with no name there the active one."""
+        name = project.plan.environment
+        active = os.environ.get("CONDA_PREFIX")
         is_base = os.environ.get("CONDA_DEFAULT_ENV") == "base"
         if active and (Path(active).name == name if name else not is_base):
             return Environment(Path(active), is_users_own=True)
-        # Each of the three lists its environments there, and asking one takes up to a second.
+        # All three programs list their environments there, and asking one takes a second.
         known = map(Path, files.read_text(Path.home() / ".conda/environments.txt").splitlines())
         named = (each for each in known if name == each.name and os.path.exists(python_in(each)))
         return next((Environment(prefix, is_users_own=True) for prefix in named), None)
 
 
 def _has_kept_up(project: Project, users: Environment) -> bool:
-    store, declared = (
-        project.checkout.store,
-        digest(requirements.in_file(project.folder / _file(project))),
-    )
-    seen = _LAST_SEEN.read(store.usual, project.name)
-    if seen and seen[1] == users.packages:
-        return seen[0] == declared
+    """Tell whether the user's environment has changed too, if the environment file has."""
+    store = project.checkout.store
+    declared = digest(requirements.in_file(project.folder / _file(project)))
+    last_declared, last_packages = _LAST_SEEN.read(store.usual, project.name) or ("", "")
+    if last_packages == users.packages:
+        return last_declared == declared
     _LAST_SEEN.write(store, (declared, users.packages), project.name)
     return True
 
@@ -75,5 +76,7 @@ def _file(project: Project) -> str:
 
 def _program() -> str | None:
     """An activated shell knows them as functions, and names their programs in these variables."""
-    names = [*_PROGRAMS, *filter(None, map(os.environ.get, ("MAMBA_EXE", "CONDA_EXE")))]
-    return next(filter(None, map(shutil.which, names)), None)
+    for name in (*_PROGRAMS, os.environ.get("MAMBA_EXE", ""), os.environ.get("CONDA_EXE", "")):
+        if program := shutil.which(name):
+            return program
+    return None

@@ -1,4 +1,4 @@
-"""pip's files, from pip's own indexes. And a `.venv` that the user fills by hand."""
+"""Install pip's files from pip's own indexes, or use a `.venv` that the user fills by hand."""
 
 import os
 from dataclasses import replace
@@ -26,19 +26,21 @@ class Pip(Manager):
         return replace(super().installer(project), index=cache(index))
 
     def environment(self, project: Project) -> Environment:
-        indexes = partial(pip_config.index_marks, project)
+        indexes = partial(pip_config.index_fingerprints, project)
         return own_environment.provide(project, partial(self.fill, project), indexes=indexes)
 
     def fill(self, project: Project, prefix: Path) -> bool:
-        installer, python, is_stale = self.installer(project), python_in(prefix), False
+        installer = self.installer(project)
+        python = python_in(prefix)
+        is_stale = False
         if self.lock(project):
             installer.pip_install(python, "-r", self.lock_file, *self._locked_lists(project))
             if project.manifest.has_project_table:
-                would = installer.pip_install(python, "--dry-run", "-r", "pyproject.toml")
-                is_stale = "Would make no changes" not in would
+                dry_run = installer.pip_install(python, "--dry-run", "-r", "pyproject.toml")
+                is_stale = "Would make no changes" not in dry_run
         with project.checkout.store.scratch() as scratch:
             files.write(listed := scratch / "packages.txt", "\n".join(_lines(project)).encode())
-            # As an address, since uv splits the value of this option at spaces.
+            # The file is given as a URL, since uv splits the value of this option at spaces.
             installer.pip_install(python, *request(project), "-r", listed.as_uri())
         return is_stale
 
@@ -51,7 +53,7 @@ class Pip(Manager):
 
 
 def request(project: Project) -> list[str]:
-    """The arguments of `uv pip install` for the project and the plan's lists."""
+    """Return the arguments of `uv pip install` for the project and the plan's lists."""
     lists = [f"--group={name}" for name in planned(project, Kind.GROUP)]
     for name in project.plan.requirements:
         if (file := project.folder / name).is_file():
@@ -77,7 +79,7 @@ def _lines(project: Project) -> list[str]:
 
 
 class UsersVenv(Pip):
-    """For a project that declares nothing, so that its `.venv` is all that is known."""
+    """This serves a project that declares nothing, so that its `.venv` is all that is known."""
 
     title = "your .venv"
 

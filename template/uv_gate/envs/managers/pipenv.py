@@ -14,8 +14,10 @@ from uv_gate.project.checkout import Project
 class Pipenv(Manager):
     title = "Pipenv"
     lock_file = "Pipfile.lock"
-    add, add_for_tests = "pipenv install", "pipenv install --dev"
-    remove, relock = "pipenv uninstall", "pipenv lock"
+    add = "pipenv install"
+    add_for_tests = "pipenv install --dev"
+    remove = "pipenv uninstall"
+    relock = "pipenv lock"
 
     def sources(self, project: Project) -> list[Mapping[str, Any]]:
         pipfile = files.parse_toml("Pipfile", files.read(project.folder / "Pipfile"))

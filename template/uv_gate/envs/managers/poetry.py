@@ -21,8 +21,10 @@ _OUT_OF_DATE = "changed significantly"
 class Poetry(Manager):
     title = "Poetry"
     lock_file = "poetry.lock"
-    add, add_for_tests = "poetry add", "poetry add --group dev"
-    remove, relock = "poetry remove", "poetry lock"
+    add = "poetry add"
+    add_for_tests = "poetry add --group dev"
+    remove = "poetry remove"
+    relock = "poetry lock"
 
     def sources(self, project: Project) -> list[Mapping[str, Any]]:
         listed = project.manifest.get("tool", "poetry", "source") or ()
@@ -30,7 +32,9 @@ class Poetry(Manager):
 
     def fill(self, project: Project, prefix: Path) -> bool:
         groups = [*_main_group(project), *planned(project, Kind.GROUP)]
-        extras, installer, is_stale = planned(project, Kind.EXTRA), self.installer(project), False
+        extras = planned(project, Kind.EXTRA)
+        installer = self.installer(project)
+        is_stale = False
         if (lines := without_poetry.requirements(project, installer, groups, extras)) is None:
             is_stale = self._run_poetry(project, prefix, groups, extras)
         elif lines:
@@ -41,8 +45,10 @@ class Poetry(Manager):
     def _run_poetry(
         self, project: Project, prefix: Path, groups: list[str], extras: list[str]
     ) -> bool:
-        install = ["install", "--no-root", *([f"--only={','.join(groups)}"] if groups else [])]
-        install += [f"--extras={name}" for name in extras]
+        """Install with Poetry itself. Return whether the lock is stale."""
+        install = ["install", "--no-root", *(f"--extras={name}" for name in extras)]
+        if groups:
+            install.append(f"--only={','.join(groups)}")
         with project.checkout.store.scratch() as scratch:
             poetry = partial(
                 self.installer(project).manager,
@@ -51,13 +57,13 @@ class Poetry(Manager):
                 "--no-ansi",
                 VIRTUAL_ENV=str(prefix),
                 CONDA_DEFAULT_ENV="",  # Under conda's base, Poetry 2.5 passes over VIRTUAL_ENV.
-                # There it would find the environment of `poetry env use`, and prefer that.
+                # In its usual folder, Poetry would prefer the environment of `poetry env use`.
                 POETRY_VIRTUALENVS_PATH=str(scratch),
             )
             result = poetry(*install) if self.lock(project) else None
             is_stale = bool(result and result.code and _OUT_OF_DATE in result.output)
             if not result or is_stale:
-                # It installs from a current lock alone, which must not land in the repository.
+                # Poetry installs from a current lock alone, which must not land in the repository.
                 _copy_the_declarations(project, scratch)
                 if is_stale:
                     require_success(poetry("lock", folder=scratch), self.title)
@@ -67,7 +73,7 @@ class Poetry(Manager):
 
 
 def _main_group(project: Project) -> list[str]:
-    """Poetry 2.5 refuses that name where the manifest lists nothing for it."""
+    """Poetry 2.5 refuses the group `main` where the manifest lists nothing for it."""
     get = project.manifest.get
     is_listed = get("project", "dependencies") or get("project", "optional-dependencies")
     return ["main"] if is_listed or get("tool", "poetry", "dependencies") else []
@@ -79,7 +85,7 @@ def _login(source: str) -> dict[str, str]:
 
 
 def _copy_the_declarations(project: Project, target: Path) -> None:
-    """With each path to a local package leading where it did."""
+    """Copy Poetry's files, with each path to a local package leading where it did."""
 
     def from_the_target(found: re.Match[str]) -> str:
         return found[1] + (project.folder / found[2]).resolve().as_posix()

@@ -1,4 +1,4 @@
-"""uv. The project's `.venv` serves while the lock only adds to it."""
+"""With uv, the project's `.venv` serves as long as the lock only adds to it."""
 
 import os
 import re
@@ -17,36 +17,40 @@ from uv_gate.project import requirements
 from uv_gate.project.checkout import Project
 from uv_gate.project.requirements import Kind
 
-# A local package is brought up to date in any case.
+# The removal of a local package does not count, since that is brought up to date in any case.
 _WOULD_REMOVE = re.compile(r"(?m)^Would replace|^ - (?!.*\(from file:.*(?<!\.whl)\)$)")
 _OF_A_USER = re.compile(r"UV_(\w*INDEX(_URL)?|EXCLUDE_NEWER|FIND_LINKS|CONFIG_FILE)$")
 _CONFIG_FOLDERS = ("XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "APPDATA")
 _HASHES = Slot("environments/uv-hashes", dict[str, str])
-"""For each file that the lock names, the hash that it had first."""
+"""This holds the hash that each file of the lock had when the gate first saw it."""
 
 
 class Uv(Manager):
     title = "uv"
     lock_file = "uv.lock"
-    add, add_for_tests, remove, relock = "uv add", "uv add --dev", "uv remove", "uv lock"
+    add = "uv add"
+    add_for_tests = "uv add --dev"
+    remove = "uv remove"
+    relock = "uv lock"
 
     def environment(self, project: Project) -> Environment:
-        """Anything else in `.venv` is the user's choice, or is no longer declared."""
+        """What a sync would remove from `.venv` is the user's choice, or no longer declared."""
         installer = self.installer(project)
         if not self.lock(project):
             if project.checkout.was_adopted and not project.manifest.is_workspace:
                 return own_environment.provide(project, partial(self._fill_unlocked, project))
-            require_success(installer.uv("lock"), "uv")  # A rendered project's first run.
+            require_success(installer.uv("lock"), "uv")  # This is a new project's first run.
         sync = [*self._sync(project), *self._lists(project)]
-        tried = installer.uv(*sync, "--dry-run")
-        if tried.code or _WOULD_REMOVE.search(tried.output) or self._has_a_new_hash(project):
+        dry_run = installer.uv(*sync, "--dry-run")
+        if dry_run.code or _WOULD_REMOVE.search(dry_run.output) or self._has_a_new_hash(project):
             return super().environment(project)
-        if "Would make no changes" not in tried.output or "Would create" in tried.output:
+        if "Would make no changes" not in dry_run.output or "Would create" in dry_run.output:
             require_success(installer.uv(*sync, "--inexact"), "uv")
         return Environment(project.folder / (os.getenv("UV_PROJECT_ENVIRONMENT") or ".venv"))
 
     def fill(self, project: Project, prefix: Path) -> bool:
-        installer, place = self.installer(project), {"UV_PROJECT_ENVIRONMENT": str(prefix)}
+        installer = self.installer(project)
+        place = {"UV_PROJECT_ENVIRONMENT": str(prefix)}
         result = installer.uv(*self._sync(project), *self._lists(project), **place)
         if result.code and "needs to be updated" in installer.uv("lock", "--check").output:
             # A stale lock may lack a group. The lock check says so, once there is an environment.
@@ -70,10 +74,10 @@ class Uv(Manager):
         # Offline is quick and enough for a current lock, unless uv must build to learn a version.
         for offline in (["--offline"], []):
             result = self.installer(project).uv("lock", "--check", *offline)
-            if not result.code or _says_stale(result.output):
-                return bool(result.code) and not self._is_current_for_others(project)
-            if self._is_current_for_others(project):
+            if not result.code or self._is_current_for_others(project):
                 return False
+            if _says_stale(result.output):
+                return True
         raise NotVerifiedError(
             f"uv could not check the lock. Fix what it names.\n{result.output[:1500]}"
         )
@@ -89,7 +93,8 @@ class Uv(Manager):
 
     def _has_a_new_hash(self, project: Project) -> bool:
         """uv checks a hash only as it installs, so `.venv` would hide a wrong one."""
-        store, lock = project.checkout.store, files.read_text(project.folder / self.lock_file)
+        store = project.checkout.store
+        lock = files.read_text(project.folder / self.lock_file)
         locked = dict(re.findall(r'/([^/"]+)", hash = "([^"]+)"', lock))
         known = _HASHES.read(store.usual, project.name) or {}
         first = {name: known.get(name, value) for name, value in locked.items()}
@@ -98,15 +103,17 @@ class Uv(Manager):
         return first != locked
 
     def _sync(self, project: Project) -> list[str]:
-        return ["sync", "--frozen", *(["--all-packages"] if project.manifest.is_workspace else [])]
+        if project.manifest.is_workspace:
+            return ["sync", "--frozen", "--all-packages"]
+        return ["sync", "--frozen"]
 
     def _lists(self, project: Project) -> list[str]:
         groups = [f"--group={name}" for name in planned(project, Kind.GROUP)]
         return groups + [f"--extra={name}" for name in planned(project, Kind.EXTRA)]
 
 
-def _says_stale(said: str) -> bool:
+def _says_stale(output: str) -> bool:
     """uv resolves, and so asks the network, only once it has found the lock out of date."""
-    has_resolved = "No solution" in said or "to fetch" in said
-    is_online = "network was disabled" not in said and "Failed to build" not in said
-    return "needs to be updated" in said or (has_resolved and is_online)
+    has_resolved = "No solution" in output or "to fetch" in output
+    is_online = "network was disabled" not in output and "Failed to build" not in output
+    return "needs to be updated" in output or (has_resolved and is_online)

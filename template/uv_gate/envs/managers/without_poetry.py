@@ -29,7 +29,7 @@ for name in groups:
 def requirements(
     project: Project, installer: Installer, groups: Sequence[str], extras: Sequence[str]
 ) -> list[str] | None:
-    """None where Poetry is needed, as for a dependency by path or from git."""
+    """Return the requirements, or None where Poetry is needed, as for a dependency from git."""
     has_its_files = any((project.folder / name).exists() for name in ("poetry.lock", "poetry.toml"))
     if has_its_files or project.manifest.get("tool", "poetry", "source") or shutil.which("poetry"):
         return None

@@ -16,7 +16,7 @@ _IN_A_DRIVERS_WORDS = (
     r'server on socket "([^"]+)" failed: (?:No such file|Connection refused)',
     r"""(?:could not translate host name|failed to resolve host) ["']([^"']+)""",
     r"Can't connect to (?:local )?(?:MySQL )?server (?:on|through socket) '([^']+)'",
-    # Tried only at the start of a word, or a message with a long one would take hours.
+    # This one starts only where a word does, or a message with a long word would take hours.
     rf"(?<![\w.-])([\w.-]+):(\d+): \[\w+ -?\d+\] (?:{_REFUSAL})",
     r"Connect call failed \('([^']+)', (\d+)",
 )
@@ -27,7 +27,7 @@ _FIRST_FREE_PORT = 32768
 class Connections:
     def __init__(self) -> None:
         self._last: Any = None
-        """The latest address that this test looked up or connected to."""
+        """This is the latest address that the test looked up or connected to."""
         self._bound: set[str] = set()
 
     def handlers(self) -> dict[str, Callable[..., None]]:
@@ -41,13 +41,13 @@ class Connections:
         self._last = None
 
     def unanswered(self, error: BaseException) -> dict[str, str]:
-        """The service's address and the error's words. Empty for a failure of any other cause."""
+        """Return the service's address and the error's text, or nothing for any other failure."""
         for cause in causes_of(error):
             # A shared fixture raises the same error again for each test that uses it.
             if address := vars(cause).get("uv_gate_address") or self._address(cause):
                 vars(cause)["uv_gate_address"] = address
-                said = " ".join(f"{type(cause).__name__}: {cause}".split())
-                return {"service": address, "message": said[:300]}
+                message = " ".join(f"{type(cause).__name__}: {cause}".split())
+                return {"service": address, "message": message[:300]}
         return {}
 
     def _on_lookup(self, host: object, port: object, *_: object) -> None:
@@ -67,11 +67,13 @@ class Connections:
                 name = host.decode(errors="replace") if isinstance(host, bytes) else str(host)
                 return self._unless_own(name, port)
         try:
-            text = f"{error} {getattr(error, 'stderr', '')}"  # A child, such as alembic, has those.
+            text = f"{error} {getattr(error, 'stderr', '')}"  # A child process may have failed.
         except Exception:  # noqa: BLE001 - any `__str__` may fail
             return ""
-        found = next(filter(None, (re.search(words, text) for words in _IN_A_DRIVERS_WORDS)), None)
-        return self._unless_own(*found.groups()) if found else ""
+        for pattern in _IN_A_DRIVERS_WORDS:
+            if address := re.search(pattern, text):
+                return self._unless_own(*address.groups())
+        return ""
 
     def _unless_own(self, host: str, port: str = "") -> str:
         """A server that the tests start themselves is the project's code, and its crash is red."""
@@ -82,13 +84,15 @@ class Connections:
 
 
 def causes_of(error: BaseException) -> Iterator[BaseException]:
-    """A bug in the code that handles a refusal is a bug all the same."""
+    """Yield the error and those behind it. A bug in handling a refusal hides the refusal."""
     found = [error]
     for each in found:
         if not isinstance(each, _BUGS):
             yield each
-            members = getattr(each, "exceptions", ())
-            behind = [each.__cause__, each.__context__, *(type(members) is tuple and members or ())]
+            behind = [each.__cause__, each.__context__]
+            members = getattr(each, "exceptions", None)  # An exception group has them.
+            if isinstance(members, tuple):
+                behind += members
             found += [one for one in behind if isinstance(one, BaseException) and one not in found]
 
 
