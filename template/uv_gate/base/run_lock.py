@@ -37,7 +37,7 @@ def run_behind_a_turn(root: Path) -> Iterator[None]:
         yield
 
 
-def without_it(variables: Mapping[str, str]) -> dict[str, str]:
+def variables_without_the_lock(variables: Mapping[str, str]) -> dict[str, str]:
     """Return the variables for a process that is to take the lock once this one has let it go."""
     return {name: value for name, value in variables.items() if name != _HELD}
 

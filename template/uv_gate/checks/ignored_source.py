@@ -18,6 +18,8 @@ from uv_gate.testrun import inputs
 
 __all__ = ["NAME", "run"]
 
+_HEADER_BYTES = 500
+
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
     newly_imported = {
@@ -26,7 +28,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
         for use in imported.new_uses(path, change.before.read(path), change.after.read(path))
         for word in use.words
     }
-    last_run = inputs.of(project) or inputs.Inputs()
+    last_run = inputs.recorded(project) or inputs.Inputs()
     loaded = [
         path
         for path in last_run.files
@@ -51,8 +53,12 @@ def _is_inside(path: str) -> bool:
 
 
 def _finding(project: PreparedProject, path: str, pattern: str) -> Finding:
-    """Only a module that an agent typed is red. protoc or the install may have written another."""
-    if str(project.root / path) not in _files_that_agents_edited():
+    """A module that a program such as protoc has generated is only told, since a build makes it.
+
+    Nothing but its header shows that, so the header counts only where no agent has typed it.
+    """
+    header = files.read(project.root / path)[:_HEADER_BYTES].lower()
+    if b"generated" in header and str(project.root / path) not in _files_that_agents_edited():
         return Finding.notice(
             NAME,
             f"the code now imports {path}, but git ignores it ({pattern}). Unless your build "

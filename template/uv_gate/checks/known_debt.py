@@ -46,7 +46,7 @@ def can_be_debt(finding: Finding) -> bool:
     return finding.severity == Severity.RED and not is_hiding and finding.check != "coverage"
 
 
-def mark(root: Path, finding: Finding) -> str:
+def fingerprint(root: Path, finding: Finding) -> str:
     """Return a finding's fingerprint: hashes of its message, its line, and the function around it.
 
     A failed test, or a finding with no line, has none.
@@ -139,7 +139,7 @@ def _is_about_a_new_name(finding: Finding, written: set[int], before: bytes) -> 
 
 def _matching(root: Path, candidates: list[Finding], owed: list[str]) -> list[Finding]:
     """Return the findings that match a recorded mark. Each mark covers one, the best match."""
-    unmatched = [(mark(root, finding), finding) for finding in candidates]
+    unmatched = [(fingerprint(root, finding), finding) for finding in candidates]
     unused = owed
     covered = []
     for parts in _WAYS_TO_MATCH:
@@ -177,10 +177,10 @@ def _moved(checkout: Checkout, red: list[Finding], covered: list[Finding]) -> li
         return []
     # A renamed file has already taken its own debt along.
     in_renamed_files = (each for each in covered if each.path not in checkout.debt.counts)
-    vacant.subtract((kind(finding), mark(root, finding)) for finding in in_renamed_files)
+    vacant.subtract((kind(finding), fingerprint(root, finding)) for finding in in_renamed_files)
     moved = []
     for finding in candidates:
-        entry = (kind(finding), mark(root, finding))
+        entry = (kind(finding), fingerprint(root, finding))
         if vacant[entry] > 0:
             vacant[entry] -= 1
             moved.append(finding)

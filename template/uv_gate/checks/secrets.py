@@ -22,13 +22,13 @@ _ADDED_FILES = ("--root", "-r", "-z", "-M", "--no-commit-id", "--name-only", "--
 
 
 class Tracked(NamedTuple):
-    """What git held at some moment: these commits, and the paths that were added beyond them."""
+    """At some moment git held these commits, and the paths that were added beyond them."""
 
     commits: Collection[str]
     added: Collection[str] = ()
 
 
-def find(repository: Repository, before: Tracked) -> list[Finding]:
+def newly_tracked(repository: Repository, before: Tracked) -> list[Finding]:
     """Fault each secret that git has begun to track, and tell of those that only a commit holds."""
     globs = house.load(repository.root).secrets
     red = _newly_tracked(repository, before, globs)

@@ -48,7 +48,7 @@ def has_work(check: str, project: Project) -> bool:
     return check in install.chosen(project) and _has_code(check, project)
 
 
-def read_among(check: str, project: PreparedProject, listed: list[str]) -> list[str]:
+def files_read(check: str, project: PreparedProject, listed: list[str]) -> list[str]:
     """Return those of the listed files that the check's tool reads."""
     if not listed or not (tool := install.chosen(project).get(check)):
         return []

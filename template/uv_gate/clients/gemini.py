@@ -50,7 +50,7 @@ class Gemini(Client):
         if event.moment is not Moment.COMMAND:
             from uv_gate.clients import gemini_variables
 
-            gemini_variables.forget(event.home)
+            gemini_variables.drop_dotenv_variables(event.home)
 
     def lines(self, event: Event, reply: Reply) -> list[Line]:
         if reply.refusal:

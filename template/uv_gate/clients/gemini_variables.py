@@ -11,7 +11,7 @@ _ASSIGNMENT = (
 )
 
 
-def forget(project: str) -> None:
+def drop_dotenv_variables(project: str) -> None:
     """Take out of this process what only that file gave it. The gate's own variables stay."""
     loaded = {name for name, value in _assignments(Path(project)) if os.environ.get(name) == value}
     if not loaded:

@@ -24,13 +24,13 @@ class Event:
         senders = [
             client for client in SENDERS if self.name in client.moments and client.has_sent(payload)
         ]
-        self.stranger = ""
+        self.unknown_client_id = ""
         """For a client that the gate does not know, this text tells its conversations apart."""
         if senders:
             self.client = senders[-1]
         else:
             self.client = SENDERS[0]
-            self.stranger = _strangers_conversation(self.name, payload)
+            self.unknown_client_id = _strangers_conversation(self.name, payload)
 
         payload = self.client.with_standard_fields(payload, home)
         self._payload = payload

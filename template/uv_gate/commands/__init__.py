@@ -48,7 +48,7 @@ def main(home: str) -> int:
     """The launcher calls this, with the checkout that it lies in."""
     name, options = parse("uv run .agents/gate.py")
     if "GEMINI_CLI" in os.environ:  # Its agent's shell has started the command.
-        gemini_variables.forget(home)
+        gemini_variables.drop_dotenv_variables(home)
     newer_python.entered.append(newer_python.Entry(__name__, home))
     return execute(name, Path(home), options)
 

@@ -96,7 +96,9 @@ def _tell_what_did_not_run(checked: Checked) -> tuple[set[str], set[str]]:
 def _save(checkout: Checkout, verdict: Verdict, stopped: set[str], missing: list[str]) -> None:
     root, floor = checkout.root, _coverage_floor(checkout)
     findings = list(filter(known_debt.can_be_debt, verdict.red))
-    entries = Counter((f.path, known_debt.kind(f), known_debt.mark(root, f)) for f in findings)
+    entries = Counter(
+        (f.path, known_debt.kind(f), known_debt.fingerprint(root, f)) for f in findings
+    )
     if stopped:
         # What was not looked at again is still owed.
         with suppress(BrokenConfigError):

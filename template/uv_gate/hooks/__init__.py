@@ -41,7 +41,7 @@ def _leave() -> None:
 
 
 def _answer(event: Event) -> Reply:
-    if event.stranger:
+    if event.unknown_client_id:
         from uv_gate.hooks import start
 
         return start.for_an_unknown_client(event)

@@ -68,7 +68,7 @@ def _git_status(root: Path) -> list[str]:
 
 def for_an_unknown_client(event: Event) -> Reply:
     """Say so once a day, on both streams, since nobody knows which one that client shows."""
-    store, key = Store.open(Path(event.home)), (event.stranger, time.time() // DAY)
+    store, key = Store.open(Path(event.home)), (event.unknown_client_id, time.time() // DAY)
     if _TOLD.read(store, *key):
         return SILENCE
     _TOLD.write(store, True, *key)

@@ -14,7 +14,7 @@ from uv_gate.mutation.findings import NAME
 __all__ = ["NAME", "find"]
 
 
-def find(projects: Sequence[PreparedProject], change: Change, seconds: float) -> list[Finding]:
+def prove(projects: Sequence[PreparedProject], change: Change, seconds: float) -> list[Finding]:
     """Prove a change on projects whose tests are green. A red finding costs just one block."""
     changed = targets.changed_functions(projects, change)
     found = [finding for function in changed for finding in unfinished.signs_in(function, change)]

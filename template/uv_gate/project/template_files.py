@@ -3,11 +3,10 @@
 import glob
 import os
 import re
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from uv_gate import clients
-from uv_gate.git.repository import GitError, git, join, split
+from uv_gate.git.ignored import check_ignore
 
 RUFF_BASE = ".agents/ruff-base.toml"
 _GLOBS = (
@@ -38,14 +37,14 @@ def present(root: Path) -> list[str]:
 
 def ignored(root: Path) -> list[str]:
     """Return the template's files that git ignores, which `copier update` would delete."""
-    return _ignored(root, [path for path in present(root) if path != ".python-version"])
+    return list(check_ignore(root, [path for path in present(root) if path != ".python-version"]))
 
 
 def lines_to_unignore(root: Path) -> list[str]:
     """Return lines for .gitignore that open each ignored folder, for the template's files alone."""
     paths = ignored(root)
     folders = sorted({str(f) for path in paths for f in PurePosixPath(path).parents[:-1]})
-    if closed := _ignored(root, folders, "--no-index"):
+    if closed := list(check_ignore(root, folders, no_index=True)):
         # git looks into no ignored folder, so what lies deeper shows only once this one is open.
         return [f"!/{closed[0]}/", f"/{closed[0]}/*"]
     return [f"!/{path}" for path in paths]
@@ -59,9 +58,3 @@ def warning_if_ignored(root: Path) -> str:
         f"git ignores {', '.join(names)}. Teammates do not get an ignored file, and "
         "`copier update` deletes it. Run `uv run .agents/gate.py adopt`, or change .gitignore."
     )
-
-
-def _ignored(root: Path, paths: list[str], *flags: str) -> list[str]:
-    with suppress(GitError):  # It exits 1 when it ignores none.
-        return split(git(root, "check-ignore", *flags, "-z", "--stdin", stdin=join(paths)))
-    return []

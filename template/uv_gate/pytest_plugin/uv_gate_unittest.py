@@ -63,7 +63,7 @@ class Added(pytest.Collector):
 
 
 class Case(pytest.Item):
-    """One added test, which unittest itself runs."""
+    """This stands for one added test, which unittest itself runs."""
 
     def __init__(self, *, case: unittest.TestCase, **options: Any) -> None:
         super().__init__(**options)

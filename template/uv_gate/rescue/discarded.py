@@ -40,7 +40,9 @@ class _Fate(Enum):
     """The work was edited further, or an edit tool took it out in the user's sight."""
 
 
-def find(repository: Repository, prompt: Snapshot, now: Snapshot, witness: Witness) -> Found:
+def find_discarded(
+    repository: Repository, prompt: Snapshot, now: Snapshot, witness: Witness
+) -> Found:
     """Find what became of the work that was uncommitted at `prompt`."""
     change = Change(Tree.of_snapshot(repository, prompt), Tree.of_snapshot(repository, now))
     at_risk = in_changed_files(repository, prompt, change)

@@ -33,7 +33,7 @@ def _content_file(store: Store, copy: Copy) -> Path:
     return _COPIES.file(store, copy.path, copy.time).with_suffix("")
 
 
-def read_from(repository: Repository, prompt: Snapshot, lost: list[Work]) -> dict[Copy, bytes]:
+def copies_of(repository: Repository, prompt: Snapshot, lost: list[Work]) -> dict[Copy, bytes]:
     """Return a copy of each lost file, with the exact bytes and mode that it had at the prompt."""
     originals = ORIGINALS.read(repository.store, prompt.originals) or {}
     stashed = [work for work in lost if work.stash and not _why_not(work)]

@@ -24,7 +24,7 @@ from uv_gate.rescue.saved import Copy
 
 
 class _Entry(NamedTuple):
-    """What a file was like when it was set aside."""
+    """A file was like this when it was set aside."""
 
     stamp: str
     mode: int

@@ -90,7 +90,9 @@ def _in_stash(repository: Repository, stash: str, stash_edits: list[Edit]) -> li
     ]
 
 
-def note_ending(repository: Repository, prompt: Snapshot, own: Change, *, is_red: bool) -> None:
+def remember_red_files(
+    repository: Repository, prompt: Snapshot, own: Change, *, is_red: bool
+) -> None:
     """Remember the files that the agent's `own` change left red, until a turn ends green.
 
     Throwing such a file away later loses no work, unless it held some before that turn.

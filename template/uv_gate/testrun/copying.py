@@ -71,7 +71,7 @@ def _bulk_that_no_test_reads(checkout: Checkout, tree: Tree) -> set[str]:
     """Return the data of each big folder at the root, where no test was seen to read any of it."""
     read: set[str] = set()
     for project in checkout.projects:
-        record = inputs.of(project)
+        record = inputs.recorded(project)
         if record is None:
             return set()
         read.update(record.files)

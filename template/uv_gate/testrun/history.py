@@ -91,7 +91,7 @@ def summarize(project: PreparedProject, tree: Tree, report: Report) -> None:
     causes = sorted({failure.cause for failure in failures if failure.cause})
     earlier = latest(project)
     counts = Counter(report.outcomes.values())
-    seconds = usual(project, earlier.seconds, report.seconds)
+    seconds = usual_seconds(project, earlier.seconds, report.seconds)
     if report.abort or any(not test.name for test in report.failures):
         seconds = max(seconds, earlier.seconds)  # Some tests did not get to run.
     summary = Summary(tree.id, state(project, tree), counts, causes, seconds, report.servers)
@@ -111,7 +111,7 @@ def latest_run(project: Project) -> Run | None:
     return _runs(project).read(project.checkout.store, latest(project).tree)
 
 
-def usual(project: Project, earlier: float, now: float) -> float:
+def usual_seconds(project: Project, earlier: float, now: float) -> float:
     """Return the seconds that a check usually takes, given the last figure and this run's.
 
     Behind a turn it is traced and has a low priority, so such a run can only lower the figure.

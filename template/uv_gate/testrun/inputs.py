@@ -46,15 +46,15 @@ def record(project: Project, report: Report) -> None:
     watched.note(project.checkout.store, project.name, beyond_git)
 
 
-def spoil(project: Project, unsteady: str) -> None:
+def note_unsteady(project: Project, unsteady: str) -> None:
     """Note that this file was written during the latest run."""
-    if found := of(project):
+    if found := recorded(project):
         _INPUTS.write(project.checkout.store, found._replace(unsteady=unsteady), project.name)
 
 
 def why_stale(project: Project) -> str:
     """Say what has changed since the latest run beyond what git sees, or return ""."""
-    found = of(project)
+    found = recorded(project)
     if not found:
         return "no run is on record"
     if found.unsteady:
@@ -72,7 +72,7 @@ def may_read(project: Project, changed: Collection[str], new: Collection[str]) -
     """
     if not changed or not project.settings.wants("tests"):
         return False
-    if not (found := of(project)):
+    if not (found := recorded(project)):
         return _is_one_named(project, changed)
     has_read_one = not set(found.files).isdisjoint(changed)
     return has_read_one or not set(map(_kind, new)).isdisjoint(map(_kind, found.files))
@@ -105,7 +105,7 @@ def _ways_to_name(path: str) -> list[str]:
     return ways
 
 
-def of(project: Project) -> Inputs | None:
+def recorded(project: Project) -> Inputs | None:
     """Return what the project's latest whole run read, or None before the first."""
     return _INPUTS.read(project.checkout.store, project.name)
 

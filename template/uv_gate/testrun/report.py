@@ -61,7 +61,7 @@ class Ending(NamedTuple):
 
 
 class Traced(NamedTuple):
-    """Which tests ran each `path::function`, opened each file, or started a `PROCESS`."""
+    """These tests ran each `path::function`, opened each file, or started a `PROCESS`."""
 
     tests: dict[str, list[NodeId]]
     seconds: dict[NodeId, float]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uv_gate.shell.calls import Call, calls
+from uv_gate.shell.calls import Call, calls_in
 from uv_gate.shell.options import arguments
-from uv_gate.shell.syntax import UNKNOWN, OverLimit, Script, Unreadable, Word
+from uv_gate.shell.syntax import UNKNOWN, Word
 
 _FILES_OF_PACKAGES = (
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|pixi\.toml|environment\.ya?ml)$"
@@ -39,11 +39,7 @@ def is_a_list_of_packages(path: str) -> bool:
 
 
 def in_line(line: str, dialect: str) -> Iterator[Addition]:
-    try:
-        started = calls(Script(line, dialect))
-    except (Unreadable, OverLimit, RecursionError):
-        return
-    for call in started:
+    for call in calls_in(line, dialect):
         if call.program != "git":  # `git add` is common, and must not wait for the managers.
             yield from _of_call(call)
 

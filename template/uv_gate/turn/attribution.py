@@ -148,7 +148,7 @@ class Authors:
         steps = (step for step in self._own + self._others if step.time >= self._since)
         return {reset for step in steps for reset in step.resets}
 
-    def marks(self, path: str) -> set[str]:
+    def fingerprints(self, path: str) -> set[str]:
         """Return the fingerprint of each content that an edit tool gave the file."""
         return {step.content for step in self._edits(self._own + self._others, path)}
 

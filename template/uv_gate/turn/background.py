@@ -60,7 +60,7 @@ def start(root: Path, deferred: DeferredCheck, turn: Turn | None, event: Event |
         subprocess.Popen(
             [sys.executable, "-IS", "-c", _START, str(CODE)],
             cwd=root,
-            env=run_lock.without_it(os.environ),
+            env=run_lock.variables_without_the_lock(os.environ),
             stdin=given,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -8,7 +8,7 @@ import os
 import re
 import time
 
-from uv_gate.base.variables import state_folder
+from uv_gate.base.variables import EVENT_LOGS, state_folder
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 
@@ -86,7 +86,7 @@ def since(conversation: str, moment: float) -> "list[dict[str, Any]]":
 
 
 def folder() -> str:
-    return os.path.join(state_folder(), "trails")
+    return os.path.join(state_folder(), EVENT_LOGS)
 
 
 def file_of(conversation: str) -> str:

@@ -39,12 +39,12 @@ def rescue(turn: Turn, repository: Repository, now: Snapshot) -> list[Finding]:
     notices = []
     for prompt in turn.snapshots:
         try:
-            found = discarded.find(repository, prompt, now, authors)
+            found = discarded.find_discarded(repository, prompt, now, authors)
             stashed |= found.stashed
             pruned.update(found.pruned)
-            for copy, content in saved.read_from(repository, prompt, found.lost).items():
+            for copy, content in saved.copies_of(repository, prompt, found.lost).items():
                 # What the agent wrote before it was interrupted has never been green.
-                is_the_agents = attribution.fingerprint(content) in authors.marks(copy.path)
+                is_the_agents = attribution.fingerprint(content) in authors.fingerprints(copy.path)
                 if prompt is turn.start or not is_the_agents:
                     lost[copy.path, content] = copy
         except GitError:

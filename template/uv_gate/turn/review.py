@@ -16,7 +16,7 @@ from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import plan, settings
 from uv_gate.project.checkout import Checkout, RunMode
 from uv_gate.project.settings import Autofix
-from uv_gate.rescue.work import note_ending
+from uv_gate.rescue.work import remember_red_files
 from uv_gate.turn import (
     attribution,
     autofix,
@@ -217,7 +217,7 @@ def _new_dependencies(checkout: Checkout, own: OwnWork) -> Verdict:
 
 
 def _note_the_agents_files(verdict: Verdict, checked: Checked, own: OwnWork) -> None:
-    """A later turn that throws these files away is judged by whether they were green."""
+    """A later turn may throw these files away, which is no loss if they were left red."""
     turn, authors = own.turn, own.authors
     if not turn.start or turn.scope or not (verdict.ran or verdict.red):
         return
@@ -225,7 +225,7 @@ def _note_the_agents_files(verdict: Verdict, checked: Checked, own: OwnWork) -> 
     edited = [path for path in change.paths if authors.has_edited(path)]
     if edited and authors.ran_nothing:
         change = change.limited_to(edited)
-    note_ending(own.repository, turn.start, change, is_red=bool(verdict.red))
+    remember_red_files(own.repository, turn.start, change, is_red=bool(verdict.red))
 
 
 def _rechecked(checked: Checked, turn: Turn) -> set[str]:

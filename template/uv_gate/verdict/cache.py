@@ -45,7 +45,7 @@ def keep(name: str, project: Project, key: str, found: Sequence[Finding], second
     """With no seconds, the check did not come to an end, and its earlier time stands."""
     earlier = _read(name, project).seconds
     beyond = project.checkout.beyond_git if key and name in (types.NAME, extra.NAME) else {}
-    seconds = history.usual(project, earlier, seconds) or earlier
+    seconds = history.usual_seconds(project, earlier, seconds) or earlier
     entry = _Entry(key, found if key else (), seconds, variable_changes.variables(), beyond)
     _ENTRIES.write(project.checkout.store, entry, project.name, name)
 

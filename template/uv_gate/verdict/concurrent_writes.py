@@ -14,10 +14,10 @@ def files_written_since(ready: Checked, began: float) -> list[str]:
     at_work = {*ready.change.paths, *checkout.uncommitted().paths}
     found = set(Change(ready.change.after, checkout.refreshed().tree).paths)
     for project in ready.prepared:
-        read = (inputs.of(project) or inputs.Inputs()).files
+        read = (inputs.recorded(project) or inputs.Inputs()).files
         own = {*read, *filter(project.owns, at_work)}
         if written := [path for path in own if _was_written(f"{checkout.root}/{path}", began)]:
-            inputs.spoil(project, written[0])
+            inputs.note_unsteady(project, written[0])
             found.update(written)
     return sorted(found)
 
@@ -25,7 +25,7 @@ def files_written_since(ready: Checked, began: float) -> list[str]:
 def were_written_by_the_tests(ready: Checked, written: list[str]) -> bool:
     if not written:
         return True
-    records = filter(None, map(inputs.of, ready.prepared))
+    records = filter(None, map(inputs.recorded, ready.prepared))
     return {path for record in records for path in record.written}.issuperset(written)
 
 

@@ -27,7 +27,9 @@ def prune(checked: Checked) -> list[Finding]:
     paid = Counter(old.entries()).total() - kept.total() - len(verdict.in_debt)
     if paid <= 0:
         return []
-    kept.update((f.path, known_debt.kind(f), known_debt.mark(root, f)) for f in verdict.in_debt)
+    kept.update(
+        (f.path, known_debt.kind(f), known_debt.fingerprint(root, f)) for f in verdict.in_debt
+    )
     new = Debt.of(root, kept.elements(), dict(old.coverage))
     sketches = {path: sketch or old.sketches.get(path, "") for path, sketch in new.sketches.items()}
     new._replace(sketches=sketches, lacking=old.lacking).save(root)

@@ -56,7 +56,9 @@ def run(checkout: Checkout, work: Work) -> Checked:
         parts.append(attempt(weakening.NAME, "", partial(_weakening, checked)))
     parts.append(attempt(weakening.NAME, "", partial(_protected, checkout, change)))
     if (before := work.tracked_before) and checkout.settings.wants(secrets.NAME):
-        parts.append(findings_of(secrets.NAME, partial(secrets.find, checkout.repository, before)))
+        parts.append(
+            findings_of(secrets.NAME, partial(secrets.newly_tracked, checkout.repository, before))
+        )
     if checked.verdict.is_green:
         parts.insert(0, findings_of("receipt", partial(receipt.passed, checked)))
     if checked.verdict.is_green and not checked.is_quick:
@@ -100,7 +102,7 @@ def _proof(ready: Checked, work: Work) -> Iterator[Verdict]:
     before = {path: change.before.files.get(path) for path in filter(paths.is_python, change.paths)}
     key = cache.key_of(change, ready.prepared, before, seconds)
     if (found := cache.recall(mutation.NAME, checkout.top, change, key)) is None:
-        found = mutation.find(ready.prepared, change, seconds)
+        found = mutation.prove(ready.prepared, change, seconds)
         cache.keep(mutation.NAME, checkout.top, key, found, 0)
     verdict = Verdict.of(found)
     yield verdict._replace(red=(), weakened=verdict.red)
@@ -127,7 +129,7 @@ def _weakening(checked: Checked) -> Iterator[Verdict]:
 
 def _protected(checkout: Checkout, change: Change) -> Iterator[Verdict]:
     """The user has named these files, so `skip` does not switch this off."""
-    yield Verdict(weakened=list(protected.find(checkout, change)))
+    yield Verdict(weakened=list(protected.changed_files(checkout, change)))
 
 
 def _search(checkout: Checkout, change: Change, red: list[Finding]) -> list[Finding]:

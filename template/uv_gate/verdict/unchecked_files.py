@@ -53,13 +53,13 @@ def _unread(checkout: Checkout, projects: Sequence[PreparedProject], change: Cha
         return []
     read: set[str] = set()
     for project in projects:
-        tested = inputs.of(project) if project.settings.wants("tests") else None
+        tested = inputs.recorded(project) if project.settings.wants("tests") else None
         if tested:
             read.update(tested.files)
             if not project.environment.is_users_own:
                 read.update(building.sources(project))
         modules = list(filter(paths.is_python, code))
         linted = [*modules, *filter(notebooks.is_notebook, code)]
-        read.update(tool_run.read_among(lint.NAME, project, linted))
-        read.update(tool_run.read_among(types.NAME, project, [*set(modules) - read]))
+        read.update(tool_run.files_read(lint.NAME, project, linted))
+        read.update(tool_run.files_read(types.NAME, project, [*set(modules) - read]))
     return [path for path in code if path not in read]

@@ -11,7 +11,7 @@ from uv_gate.project.checkout import Checkout
 from uv_gate.weakening.findings import NAME
 
 
-def find(checkout: Checkout, change: Change) -> Iterator[Finding]:
+def changed_files(checkout: Checkout, change: Change) -> Iterator[Finding]:
     for path in change.paths:
         if path in change.before.files and paths.matches(path, checkout.settings.protected):
             what = "changed" if path in change.after.files else "moved or deleted"

@@ -7,6 +7,6 @@ This folder comes from the Copier template copier-uv-gate, whose address is
 in the answers file. Do not edit it: `uvx copier update` renews it.
 """
 
-WHEEL = "uv_gate-0.2.0-py3-none-any.whl"
+WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "ece10e4fdd931c8f912b65e6f7dfbd3cb67c77b9041a88b94d2b7742b910b803"
+SHA256 = "771905746b26082f55604f7ad17d0e7a9420f89a76e45e606b532cae132ac8aa"
