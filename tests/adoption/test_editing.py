@@ -99,5 +99,5 @@ def test_a_mistake_is_named(line, said):
     ],
 )
 def test_only_a_change_to_the_commands_outdates_the_plan(edited, is_same):
-    marks = {plan_sources.mark("Makefile", text.encode()) for text in (MAKEFILE, edited)}
+    marks = {plan_sources.fingerprint("Makefile", text.encode()) for text in (MAKEFILE, edited)}
     assert (len(marks) == 1) is is_same

@@ -113,7 +113,7 @@ def test_a_little_is_let_through_and_more_blocks_once_with_one_finding(project):
         return chat.stop()
 
     assert add("a", 2).is_green
-    assert "`check` is now red for coverage" in add("b", 3).notice
+    assert "coverage has become too low for `check`" in add("b", 3).notice
     assert add("c", 1).is_green, "that was told"
     reason = add("d", 9).block
     assert ("coverage (1)" in reason, "d.py: 9 missing, lines 1-9" in reason) == (True, True)

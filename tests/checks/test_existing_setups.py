@@ -14,7 +14,7 @@ from tests.support.project import Project
 from tests.support.rendering import render
 from uv_gate.clients import settings_files
 from uv_gate.clients.claude import ClaudeCode
-from uv_gate.commands.adopt import commented_json, merging, second_runs
+from uv_gate.commands.adopt import commented_json, duplicate_hooks, merging
 
 NEW = "src/invoicing/new.py"
 
@@ -36,7 +36,7 @@ def test_an_own_hook_that_runs_the_tests_at_stop_is_named(tmp_path, event, comma
     )
     project.write(".claude/hooks/done.sh", "python -m pytest\n")
     project.write(".claude/hooks/bell.sh", "# No pytest here.\ntput bel\n")
-    said = list(second_runs.warnings(tmp_path, ClaudeCode()))
+    said = list(duplicate_hooks.warnings(tmp_path, ClaudeCode()))
     assert [command in each for each in said] == [True] * is_named
 
 

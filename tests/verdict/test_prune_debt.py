@@ -33,7 +33,7 @@ def test_what_was_paid_stays_paid_without_the_cache(indebted, tmp_path):
     reply = chat.stop()
     assert reply.is_green
     assert "1 failing as debt" in reply.receipt
-    assert f"1 less in debt (commit {DEBT})" in reply.receipt
+    assert f"1 old failure fixed (commit {DEBT})" in reply.receipt
     assert owed(indebted) == {TEST_TOTALS: ["tests test_old"]}
     indebted.write(TOTALS, f"{RIGHT}\n\n{TYPO}")
     assert "undefined_name" in indebted.gate("check", XDG_CACHE_HOME=str(tmp_path)).stdout
@@ -60,7 +60,7 @@ def test_debt_follows_a_function_but_covers_no_copy(indebted):
     indebted.configure(skip=["weakening"])
     chat.prompt()
     indebted.write("notes.txt", "A change")
-    assert "1 less in debt" in chat.stop().receipt
+    assert "1 old failure fixed" in chat.stop().receipt
     assert owed(indebted) == {"src/invoicing/legacy.py": ["lint F821"]}
     indebted.configure(skip=[])
     assert "debt grew" not in indebted.gate("check").stdout

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from uv_gate.base.finding import Cause, Lack
-from uv_gate.project.requirements import Source, normal
+from uv_gate.project.requirements import Source, normalize_name
 from uv_gate.testrun import failure_causes
 
 
@@ -18,7 +18,7 @@ def lists_that_supply(
             (package != wanted, len(source.lines), index)
             for index, source in enumerate(unused)
             for package in source.packages.difference(installed)
-            if wanted in (package, normal(source.name)) or _may_provide(package, cause)
+            if wanted in (package, normalize_name(source.name)) or _may_provide(package, cause)
         ]
         if candidates:
             _, _, index = min(candidates)
@@ -30,6 +30,6 @@ def _may_provide(package: str, cause: Cause) -> bool:
     """A package's name mostly holds that of its module, as `pymongo` does, or the reverse."""
     if cause.lack in (Lack.FIXTURE, Lack.PLUGIN):
         return package.startswith("pytest-")
-    module = normal(cause.name.partition(".")[0]).replace("-", "")
+    module = normalize_name(cause.name.partition(".")[0]).replace("-", "")
     shorter, longer = sorted([module, package.replace("-", "")], key=len)
     return len(shorter) > 2 and shorter in longer

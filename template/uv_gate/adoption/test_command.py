@@ -44,7 +44,7 @@ class NotFollowedError(Exception):
 
 
 class Run(NamedTuple):
-    """One run of pytest. Its paths start at the project's folder, and `places` at its `folder`."""
+    """This is one pytest run. Its paths start at the project's folder, and `places` at its `folder`."""
 
     folder: str = ""
     options: Sequence[str] = ()
@@ -103,7 +103,7 @@ def _places_of_another_runner(folder: Path, arguments: list[str]) -> list[str]:
     for option in options:
         flag, _, value = "=".join(option).partition("=")
         if flag not in _HARMLESS_OF_OTHERS:
-            raise NotFollowedError(f"`{flag}` has to be put into pytest's words")
+            raise NotFollowedError(f"`{flag}` has to be rewritten as a pytest command")
         if flag in ("-s", "--start-directory"):
             labels.append(value)
     # `-v` may take a number, and `--parallel` a number or `auto`.

@@ -124,7 +124,7 @@ def _tell_once_that_check_is_red(project: Project, lines: Lines) -> list[Finding
     _WAS_TOLD.write(checkout.store, bool(red), project.name)
     if was_told:
         return []
-    opening = "`check` is now red for coverage, though this turn alone is not."
+    opening = "this turn passes, but coverage has become too low for `check`."
     return [
         finding._replace(message=f"{opening} {finding.message}", severity=Severity.NOTICE)
         for finding in red
@@ -179,7 +179,7 @@ def _short_in_all(project: Project, lines: Lines) -> list[Finding]:
         return []
     inside = {path: file for path, file in lines.items() if _folder(path) in lost}
     message = (
-        f"{sum(lost.values())} statements lost the cover that the debt file records:\n"
+        f"{sum(lost.values())} statements were tested when the debt was recorded, and no longer are:\n"
         f"{_listing(inside, _FILES_OF_THE_TOTAL)}"
     )
     return [_finding(project.name, 0, "ratchet", message)]

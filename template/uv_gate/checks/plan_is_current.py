@@ -28,7 +28,9 @@ def _changed_sources(checkout: Checkout) -> Iterator[str]:
         for path in fingerprints
         if tree.holds_content(path) or not (checkout.root / path).exists()
     ]
-    if changed := [p for p in stored if plan_sources.mark(p, tree.read(p)) != fingerprints[p]]:
+    if changed := [
+        p for p in stored if plan_sources.fingerprint(p, tree.read(p)) != fingerprints[p]
+    ]:
         yield (
             f"the commands in {some(changed)} have changed since {plan_file.PATH} was written, and "
             f"the gate still runs the earlier ones. {plan_file.ADOPT}"

@@ -12,7 +12,7 @@ from uv_gate.envs import managers
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project import imported, layout, requirements
-from uv_gate.project.requirements import normal
+from uv_gate.project.requirements import normalize_name
 from uv_gate.source import syntax
 
 __all__ = ["NAME", "run"]
@@ -27,11 +27,11 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     from uv_gate.envs.installed import Installed  # That module takes long to import.
 
     installed = Installed(project.environment)
-    brought = installed.brought_by(declared) | {normal(project.manifest.name)}
+    brought = installed.brought_by(declared) | {normalize_name(project.manifest.name)}
     shipped_before = [path for path in change.before.files if _is_shipped(places, path)]
     found = []
     for top, (path, line) in new.items():
-        if normal(top) in brought:
+        if normalize_name(top) in brought:
             continue
         providers = installed.providers_of(top)
         is_undeclared = providers and providers.isdisjoint(brought)
@@ -65,8 +65,8 @@ def _shipped_places(project: PreparedProject) -> list[str]:
         listed = (path for path in project.python_files() if paths.is_within(path, inside))
         names = {path.removeprefix(f"{inside}/").partition("/")[0] for path in listed}
         return sorted(f"{inside}/{name}" for name in names)
-    name = normal(project.manifest.name)
-    named = [top for top in tops if normal(top.removesuffix(".py")) == name]
+    name = normalize_name(project.manifest.name)
+    named = [top for top in tops if normalize_name(top.removesuffix(".py")) == name]
     packages = [top for top in tops if (project.folder / top / "__init__.py").exists()]
     return [project.path_of(top) for top in named or packages]
 

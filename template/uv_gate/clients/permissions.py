@@ -45,7 +45,7 @@ def answer(event: Event) -> Reply | None:
         rules = _load_rules(event)
     except (ValueError, TypeError, AttributeError) as error:
         return Reply(
-            notice=f"Gate: no rule of {client.rules_file} holds, because the file cannot be read. "
+            notice=f"Gate: no rule of {client.rules_file} applies, since the file cannot be read. "
             f"Fix it: {error}"
         )
     questions = []

@@ -36,12 +36,12 @@ def run(root: Path, base: str | None) -> int:
 
 def _plan_and_check(copy: Path, base: str | None) -> Verdict | None:
     libraries.supply(Checkout.open(copy))
-    from uv_gate.commands.adopt import planning, trying
+    from uv_gate.commands.adopt import planning, try_plan
 
     planned = planning.write(copy)
     for question in planned.questions.values():
         print(planning.what_was_not_followed(question))
-    checked = trying.until_it_holds(copy, planned.evidence)
+    checked = try_plan.until_it_holds(copy, planned.evidence)
     print(*adopt.tables(Checkout.open(copy)), sep="\n")
     if base is None:
         return _with_the_fenced_unverified(checked)

@@ -10,7 +10,7 @@ from uv_gate.base import files, paths, process
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.store import digest
 from uv_gate.envs.installing import InstallError
-from uv_gate.project.requirements import normal
+from uv_gate.project.requirements import normalize_name
 
 
 def python_in(prefix: Path) -> str:
@@ -72,7 +72,7 @@ class Environment:
         for folder in (*self.package_folders, *more_layers):
             for info in sorted(folder.glob("*-*.*-info")):
                 name, version, *_ = info.stem.split("-")
-                versions[normal(name)] = version
+                versions[normalize_name(name)] = version
         return versions
 
     @cached_property

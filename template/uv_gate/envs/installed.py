@@ -6,7 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 from uv_gate.envs.environment import Environment
-from uv_gate.project.requirements import extras_of, normal, package_of
+from uv_gate.project.requirements import extras_of, normalize_name, package_of
 
 _FOR_AN_EXTRA = re.compile(r"""extra\s*==\s*["']([^"']+)""")
 
@@ -15,7 +15,7 @@ class Installed:
     def __init__(self, environment: Environment) -> None:
         self._folders = environment.package_folders
         self._packages = {
-            normal(info.name.partition("-")[0]): metadata.PathDistribution(info)
+            normalize_name(info.name.partition("-")[0]): metadata.PathDistribution(info)
             for folder in self._folders
             for info in folder.glob("*.dist-info")
         }
@@ -39,7 +39,7 @@ class Installed:
             required = self._packages[name].requires if name in self._packages else None
             for line in required or ():
                 for_extras = _FOR_AN_EXTRA.findall(line)
-                if not for_extras or extra in map(normal, for_extras):
+                if not for_extras or extra in map(normalize_name, for_extras):
                     pending += [request for request in _requests(line) if request not in pending]
         return {name for name, _ in pending}
 
@@ -54,4 +54,4 @@ class Installed:
 
 def _requests(line: str) -> list[tuple[str, str]]:
     """Return the requirement's package alone, and with each extra that it asks for."""
-    return [(package_of(line), normal(extra)) for extra in ["", *extras_of(line)]]
+    return [(package_of(line), normalize_name(extra)) for extra in ["", *extras_of(line)]]

@@ -10,7 +10,7 @@ from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store, digest
 from uv_gate.envs.environment import Environment
 from uv_gate.envs.installing import Installer
-from uv_gate.project.requirements import normal, package_of
+from uv_gate.project.requirements import normalize_name, package_of
 
 _KEYS = Slot("environments/layers", str)
 _making: dict[str, threading.Lock] = {}
@@ -26,7 +26,7 @@ def with_packages(
         dry_run = installer.pip_install(environment.python, "--dry-run", *lines)
         added = re.findall(r"(?m)^ \+ (.+?)(?: \(from .*)?$", dry_run)
         # A released copy of the project itself would be tested in place of its source.
-        added = [line for line in added if package_of(line) != normal(own_name)]
+        added = [line for line in added if package_of(line) != normalize_name(own_name)]
         if added:
             installer.pip_install(environment.python, "--no-deps", "--target", str(draft), *added)
 

@@ -11,7 +11,7 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.repository import Repository
 from uv_gate.project import masking
 from uv_gate.project.checkout import Project
-from uv_gate.project.requirements import normal, package_of
+from uv_gate.project.requirements import normalize_name, package_of
 
 _READY: "weakref.WeakKeyDictionary[Repository, dict[str, Environment]]"
 _READY = weakref.WeakKeyDictionary()
@@ -37,10 +37,10 @@ def _environment(project: Project) -> Environment:
     installer = manager.installer(project)
     environment = manager.environment(project)
     present = environment.installed()
-    own = normal(project.manifest.name)
+    own = normalize_name(project.manifest.name)
     # A line that says more than a name may not be met by what is there, so uv is asked.
     wanted = (line for line in _for_the_tests(project) if not own or package_of(line) != own)
-    if missing := [line for line in wanted if normal(line) not in present]:
+    if missing := [line for line in wanted if normalize_name(line) not in present]:
         is_public = set(missing) <= {"pytest", "coverage"}
         supplier = installer if is_public else manager.installer_with_sources(project)
         layer = layers.with_packages(supplier, environment, "tests", missing, project.manifest.name)

@@ -32,7 +32,7 @@ _OTHER_LOCKS = ("poetry.lock", "pdm.lock", "Pipfile.lock", "pixi.lock")
 
 
 class RunMode(StrEnum):
-    """What the gate was started for."""
+    """The mode says what the gate was started for."""
 
     GLANCE = "glance"
     """A hook or a command runs that gives no verdict."""

@@ -69,7 +69,7 @@ def _depends_on(project: Project, other: Project) -> bool:
     A word that matches by chance only has one more project checked.
     """
     if project.home is other.home:
-        name = requirements.normal(other.manifest.name).replace("-", "[-_.]+")
+        name = requirements.normalize_name(other.manifest.name).replace("-", "[-_.]+")
         declared = files.read_text(project.folder / "pyproject.toml")
         return bool(re.search(rf"""(?i)["']{name}(?![\w/.-])""", declared))
     lists = [*paths.MANIFESTS, "Pipfile", "pixi.toml", *project.plan.requirements]

@@ -26,7 +26,7 @@ _ABOUT_THE_CHECKS = re.compile(
 )
 
 
-def mark(path: str, content: bytes) -> str:
+def fingerprint(path: str, content: bytes) -> str:
     """Return a fingerprint of the file without its comments, layout and lines about other things.
 
     Plans store it, so a change to how it is made would call each of them outdated.

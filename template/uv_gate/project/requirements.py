@@ -43,14 +43,14 @@ class Source(NamedTuple):
         return set(map(package_of, self.lines)) - {""}
 
 
-def normal(name: str) -> str:
+def normalize_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def package_of(line: str) -> str:
     """Return the package that a line requires, or "" for an option, a path or a bare URL."""
     name = re.match(r"(\w[\w.-]*)\s*($|[\[<>=!~;@(])", line.strip())
-    return normal(name[1]) if name else ""
+    return normalize_name(name[1]) if name else ""
 
 
 def extras_of(line: str) -> list[str]:
@@ -100,7 +100,7 @@ def _standard(manifest: Manifest) -> Iterator[Source]:
             if not isinstance(item, str):
                 if (group := files.lookup(item, "include-group")) not in seen:
                     yield from expand(groups.get(group), (*seen, group))
-            elif manifest.name and package_of(item) == normal(manifest.name):
+            elif manifest.name and package_of(item) == normalize_name(manifest.name):
                 for extra in set(extras_of(item)) - set(seen):
                     yield from expand(extras.get(extra), (*seen, extra))
             else:

@@ -12,7 +12,7 @@ from uv_gate.envs.prepared import PreparedProject
 from uv_gate.fence import advice
 from uv_gate.git import worktrees
 from uv_gate.project import settings
-from uv_gate.project.requirements import WITH_PKG_RESOURCES, normal, package_of
+from uv_gate.project.requirements import WITH_PKG_RESOURCES, normalize_name, package_of
 
 _SIGNS = {
     Lack.MODULE: r"No module named '([\w.]+)'",
@@ -69,7 +69,11 @@ def in_pytests_words(message: str) -> Cause | None:
 def requirement(cause: Cause) -> str:
     """Return the requirement that most likely supplies what is lacking."""
     top = cause.name.split(".")[0]
-    guess = normal(top) if cause.lack is Lack.MODULE else f"pytest-{normal(top.strip('-'))}"
+    guess = (
+        normalize_name(top)
+        if cause.lack is Lack.MODULE
+        else f"pytest-{normalize_name(top.strip('-'))}"
+    )
     return _PACKAGES.get(top, guess)
 
 
@@ -120,7 +124,7 @@ def remedy(project: PreparedProject, cause: Cause, test_files: Sequence[str] = (
             f"dependencies, or under `test_packages` in {settings.PATH}. Then run `adopt` again."
         )
     is_a_submodule = cause.lack is Lack.MODULE and "." in cause.name
-    if is_a_submodule and package(cause) == normal(project.manifest.name):
+    if is_a_submodule and package(cause) == normalize_name(project.manifest.name):
         return f"{cause.name} belongs to this project. Restore it, or run the build that writes it."
     text = f"To supply {cause}, put this into {settings.PATH}: {_lines_that_supply(project, cause)}"
     if ignoring := [f"--ignore={project.local(path)}" for path in test_files]:

@@ -32,7 +32,7 @@ class Error(NamedTuple):
 
 
 class Call(NamedTuple):
-    """One run of a tool."""
+    """A call is one run of a tool."""
 
     options: Sequence[str] = ()
     targets: Sequence[str] = ()

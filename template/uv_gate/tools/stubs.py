@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from uv_gate.project.requirements import normal
+from uv_gate.project.requirements import normalize_name
 
 _LOOSE = {
     "pandas": "pandas-stubs",
@@ -35,7 +35,7 @@ _IMPORTED_MODULE = re.compile(r"(?m)^\s*(?:from|import) (\w+)")
 def wanted_for(rule: str, message: str, source: str, installed: Collection[str]) -> list[str]:
     """Return the packages of stubs that may cure this error in a file with this source."""
     stubs = _stubs_for(rule.lower(), message, source, has_pandas="pandas" in installed)
-    return sorted(name for name in stubs if normal(name) not in installed)
+    return sorted(name for name in stubs if normalize_name(name) not in installed)
 
 
 def _stubs_for(rule: str, message: str, source: str, *, has_pandas: bool) -> set[str]:

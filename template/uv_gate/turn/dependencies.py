@@ -27,7 +27,7 @@ def notices(checkout: Checkout, change: Change, authors: Authors) -> list[Findin
     # No hook tells whether the user refused a command. So a package that an edit tool wrote into a
     # list is told even where a command names it.
     lists = filter(is_a_list_of_packages, change.paths)
-    typed = {requirements.normal(word) for path in lists for word in authors.imports(path)}
+    typed = {requirements.normalize_name(word) for path in lists for word in authors.imports(path)}
     found = []
     for listing_files, names, add_command in _arrivals(checkout, change):
         folders = [checkout.root / posixpath.dirname(listing_files[0]), checkout.root]
@@ -56,7 +56,7 @@ def _arrivals(checkout: Checkout, change: Change) -> Iterator[tuple[list[str], s
             listed, building = _declared(checkout, change.after, name)
             was_listed, was_building = _declared(checkout, change.before, name)
             names = (listed - was_listed) | (building - was_building if was_building else set())
-            local = {requirements.normal(each.manifest.name) for each in checkout.projects}
+            local = {requirements.normalize_name(each.manifest.name) for each in checkout.projects}
             yield own, names - local, managers.of(checkout.owner(own[0])).add
 
 
@@ -101,7 +101,7 @@ def _from_conda(manifest: Manifest) -> set[str]:
     for file in manifest.folder.glob("environment.y*ml"):
         listed = re.search(r"(?ms)^dependencies:(.*?)(?=^\w|\Z)", files.read_text(file))
         names.update(re.findall(r"- +(?:\S+::)?(\w[\w.-]*)", listed[1] if listed else ""))
-    return set(map(requirements.normal, names))
+    return set(map(requirements.normalize_name, names))
 
 
 def _not_added(names: set[str], asked: list[Addition], folders: list[Path]) -> set[str]:
@@ -109,5 +109,7 @@ def _not_added(names: set[str], asked: list[Addition], folders: list[Path]) -> s
         return set()
     lists = [folder / name for each in asked for name in each.lists for folder in folders]
     listed = re.findall(r"\w[\w.-]*", " ".join(map(files.read_text, lists)))
-    left = names.difference(map(requirements.normal, listed), *(each.packages for each in asked))
+    left = names.difference(
+        map(requirements.normalize_name, listed), *(each.packages for each in asked)
+    )
     return left if len(left) > sum(each.unnamed for each in asked) else set()

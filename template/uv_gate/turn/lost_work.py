@@ -18,7 +18,7 @@ _MOST_NAMED = 12
 _LONGEST_NAME = 200
 _LONGEST_COMMAND = 800
 _UNKNOWN = (
-    "its snapshot from your prompt is lost, so it cannot tell whether this turn discarded "
+    "the snapshot from your prompt is lost, so the gate cannot tell whether this turn discarded "
     "uncommitted work. Look at `git status`."
 )
 

@@ -7,6 +7,7 @@ from uv_gate.base import files
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import Finding, Severity
 from uv_gate.base.node_id import NodeId
+from uv_gate.base.wording import counted
 from uv_gate.checks import extra, known_debt, pre_commit, tests
 from uv_gate.project import debt
 from uv_gate.project.debt import Debt
@@ -33,7 +34,8 @@ def prune(checked: Checked) -> list[Finding]:
     new = Debt.of(root, kept.elements(), dict(old.coverage))
     sketches = {path: sketch or old.sketches.get(path, "") for path, sketch in new.sketches.items()}
     new._replace(sketches=sketches, lacking=old.lacking).save(root)
-    return [Finding.remark("debt", Severity.PASSED, f"{paid} less in debt (commit {debt.PATH})")]
+    message = f"{counted(paid, 'old failure')} fixed (commit {debt.PATH})"
+    return [Finding.remark("debt", Severity.PASSED, message)]
 
 
 def _entries_that_no_check_saw(checked: Checked) -> Counter[tuple[str, str, str]]:

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "771905746b26082f55604f7ad17d0e7a9420f89a76e45e606b532cae132ac8aa"
+SHA256 = "ff0519bf3bf4dfe11d15fe78a0eaf510c2df1aefb0506cbfd4cd7fed49d4f121"

@@ -68,7 +68,7 @@ def tables(checkout: Checkout) -> Iterator[str]:
 def _plan_and_record(checkout: Checkout, questions: list[str]) -> bool:
     """Return whether the debt is complete. What the plan leaves open is added to `questions`."""
     libraries.supply(checkout)
-    from uv_gate.commands.adopt import planning, trying
+    from uv_gate.commands.adopt import planning, try_plan
 
     root = checkout.root
     planned = planning.write(root)
@@ -83,7 +83,7 @@ def _plan_and_record(checkout: Checkout, questions: list[str]) -> bool:
             prepare(project).need_packages()
         return True
     print("Running every check once. The first run installs the tools, and can take minutes.")
-    checked = trying.until_it_holds(root, planned.evidence)
+    checked = try_plan.until_it_holds(root, planned.evidence)
     holds = baseline.compare(checked) if is_complete else baseline.record(checked)
     if holds:
         _HELD.write(checkout.store, digest(checked.checkout.plan.projects))

@@ -14,7 +14,7 @@ from uv_gate.base.errors import BrokenConfigError, NotVerifiedError
 from uv_gate.base.store import Store
 from uv_gate.clients import CLIENTS, settings_files
 from uv_gate.clients.client import Client
-from uv_gate.commands.adopt import commented_json, second_runs
+from uv_gate.commands.adopt import commented_json, duplicate_hooks
 from uv_gate.git.repository import GitError, git
 from uv_gate.project import template_files
 
@@ -234,7 +234,7 @@ def warnings(root: Path) -> list[str]:
         with suppress(BrokenConfigError, OSError):  # `doctor` names these among its faults.
             if client.is_set_up(root):
                 found += client.warnings(root)
-                found += second_runs.warnings(root, client)
+                found += duplicate_hooks.warnings(root, client)
     return found
 
 

@@ -87,4 +87,4 @@ def _sources(root: Path, guessed: dict[str, Guessed]) -> dict[str, str]:
     guesses = [guess for each in guessed.values() for guess in each.guesses.values()]
     steps = [step for guess in guesses for step in guess.steps]
     named = {task.file for step in steps for task in (step.task, step.written_in)}
-    return {path: plan_sources.mark(path, files.read(root / path)) for path in sorted(named)}
+    return {path: plan_sources.fingerprint(path, files.read(root / path)) for path in sorted(named)}

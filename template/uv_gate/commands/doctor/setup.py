@@ -69,7 +69,7 @@ def state(checkout: Checkout) -> Iterator[str]:
         yield checkout.repository.refusal
     if checkout.store.is_forgetful or not Slot("doctor", str).write(checkout.store, sys.version):
         yield (
-            "The gate cannot keep state, so every Stop runs all checks and blocks once at most. "
+            "The gate cannot keep state, so every turn runs all checks and blocks once at most. "
             "Set XDG_CACHE_HOME to a folder that you can write to."
         )
 
@@ -78,7 +78,7 @@ def notes(checkout: Checkout) -> Iterator[str]:
     if checkout.settings.mode is not Mode.BLOCK:
         yield f'mode is "{checkout.settings.mode}" in .agents/gate.toml, so nothing blocks.'
     if mode := settings_file.personal_mode():
-        yield f"{settings_file.VARIABLE} is '{mode}', so no agent started from this shell is held."
+        yield f"{settings_file.VARIABLE} is '{mode}', so no agent that starts here is blocked."
     yield from settings_file.problems_of_the_variable()
     yield from _last_hooks(checkout.root)
     if checkout.store.is_in_temp:

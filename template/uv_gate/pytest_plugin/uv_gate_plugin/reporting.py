@@ -115,7 +115,7 @@ class Reporter:
         self.note_abort(excinfo.value)
 
     def note_abort(self, error: BaseException) -> None:
-        if unanswered := self.connections.unanswered(error):
+        if unanswered := self.connections.unreachable_service(error):
             job.note("aborted", service=unanswered["service"])
 
     def pytest_sessionfinish(self) -> None:
@@ -149,7 +149,7 @@ class Reporter:
     def _add_the_cause(self, report: Any, call: Any) -> None:
         """xdist carries a report's attributes from the worker to the controller."""
         if report.failed and call and call.excinfo:
-            report.uv_gate_cause = self.connections.unanswered(call.excinfo.value)
+            report.uv_gate_cause = self.connections.unreachable_service(call.excinfo.value)
             if not isinstance(call.excinfo.value, AssertionError) and call.excinfo.traceback:
                 report.uv_gate_cause["raised_in"] = str(call.excinfo.traceback[-1].path)
             if JOB.fence and JOB.fence["writable"]:

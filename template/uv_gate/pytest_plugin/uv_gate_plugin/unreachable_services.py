@@ -40,7 +40,7 @@ class Connections:
     def forget_the_last(self) -> None:
         self._last = None
 
-    def unanswered(self, error: BaseException) -> dict[str, str]:
+    def unreachable_service(self, error: BaseException) -> dict[str, str]:
         """Return the service's address and the error's text, or nothing for any other failure."""
         for cause in causes_of(error):
             # A shared fixture raises the same error again for each test that uses it.
