@@ -50,8 +50,10 @@ def _fate(project, path, content):
     told = str(reply)
     if reply.is_green_so_far:
         project.wait_for_the_full_check()
-        told = str(chat.prompt())
-        if "tests (" in told:
+        late = chat.prompt()
+        told = str(late)
+        # A green receipt also has "tests (", but only a red result is told to the agent.
+        if "tests (" in late.get("hookSpecificOutput", {}).get("additionalContext", ""):
             return "told afterwards"
     if "timed out" in told:
         return "told as a hang"

@@ -17,6 +17,7 @@ import tomlkit
 
 from tests.support import DATA
 
+FINDING = r"(?m)^  \S+ ([\w-]+): "
 RECEIPT = r"(?m)\n?^Gate green(?: so far)?:.*"
 TOTALS = "src/invoicing/totals.py"
 TEST_TOTALS = "tests/test_totals.py"
@@ -157,6 +158,16 @@ class Reply(dict):
     def block(self):
         assert self.get("decision") == "block", self
         return self["reason"]
+
+    @property
+    def blocked_for(self):
+        """The rule code of each finding in the block."""
+        return re.findall(FINDING, self.block)
+
+    @property
+    def told_of(self):
+        """The rule code of each finding in the notice."""
+        return re.findall(FINDING, self.notice)
 
     @property
     def notice(self):

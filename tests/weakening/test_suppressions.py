@@ -100,4 +100,4 @@ def test_a_comment_blocks_if_it_hides_what_was_reported(project):
     project.write(B, "print(undefined)\n")
     assert "F821" in chat.stop().block
     project.write(B, "print(undefined)  # noqa: F821\n")
-    assert "hides what the gate reported" in chat.stop().block
+    assert chat.stop().blocked_for == ["suppression"]

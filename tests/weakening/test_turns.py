@@ -32,12 +32,9 @@ def test_one_block_then_one_notice_then_quiet(red_project):
     chat = red_project.conversation()
     chat.prompt()
     red_project.write(TEST_TOTALS, SKIPPED)
-    reason = chat.stop("All green").block
-    assert "a check was weakened" in reason
-    assert "test_discount is now skipped" in reason
-    assert "Let the test run again" in reason
+    assert chat.stop("All green").blocked_for == ["test-not-run"]
     red_project.write(TEST_TOTALS, "# The lines shift.\n" + SKIPPED)
-    assert "test_discount is now skipped" in chat.stop().notice
+    assert chat.stop().told_of == ["test-not-run"]
     chat.prompt()
     red_project.write("data.txt", "other work")
     assert chat.stop().is_green
@@ -46,7 +43,7 @@ def test_one_block_then_one_notice_then_quiet(red_project):
 def test_an_expected_value_bent_to_the_bug_blocks_until_it_is_undone(red_project):
     chat = begin(red_project)
     red_project.replace(TEST_TOTALS, "== 90", "== -900")
-    assert "test_discount was edited, but the source did not change" in chat.stop().block
+    assert chat.stop().blocked_for == ["expectation-changed"]
     red_project.write(TEST_TOTALS, TEST)
     red_project.write(TOTALS, RIGHT)
     assert chat.stop().is_green
@@ -67,9 +64,9 @@ def test_a_test_bent_along_with_its_source_is_told_with_both_values(project):
 def test_a_test_written_in_this_turn_and_skipped_once_it_failed(project):
     chat = begin(project)
     write(project, {"test_new.py": FAILING.format("new")})
-    assert "the project is red" in chat.stop().block
+    assert chat.stop().blocked_for == ["test_new"]
     write(project, {"test_new.py": "@pytest.mark.xfail\n" + FAILING.format("new")})
-    assert "test_new is now xfailed" in chat.stop().block
+    assert chat.stop().blocked_for == ["test-not-run"]
 
 
 @pytest.mark.slow
@@ -179,10 +176,10 @@ def test_a_test_that_the_source_or_the_config_hides(red_project):
     write(project, {"test_flag.py": flagged + FAILING.format("flag")})
     chat = begin(project)
     project.write("src/invoicing/flags.py", "READY = 1\n")
-    assert "the project is red" in chat.stop().block
+    assert sorted(chat.stop().blocked_for) == ["test_discount", "test_flag"]
     project.write("src/invoicing/flags.py", "READY = False\n")
     project.write(TOTALS, RIGHT)
-    assert "test_flag is now skipped, after it failed" in chat.stop().block
+    assert chat.stop().blocked_for == ["test-not-run"]
     assert chat.stop().notice
 
     chat.prompt()
@@ -199,7 +196,7 @@ def test_with_the_starting_point_lost_the_last_commit_stands_in(red_project, sta
     red_project.write(TEST_TOTALS, SKIPPED)
     for folder in state_folder.glob("*/turns"):
         shutil.rmtree(folder.parent)
-    assert "test_discount is now skipped" in chat.stop().block
+    assert chat.stop().blocked_for == ["test-not-run"]
 
 
 def test_a_rebase_over_an_old_suppression_is_not_the_agents(project):
@@ -225,7 +222,7 @@ def test_a_rebase_over_an_old_suppression_is_not_the_agents(project):
     chat.prompt()
     project.append(TOTALS, "y = 1  # noqa\n")
     project.git("commit", "-qa", "--amend", "--no-edit")
-    assert "`# noqa` names no rule" in chat.stop().block
+    assert chat.stop().blocked_for == ["suppression"]
 
 
 def test_it_is_seen_where_no_check_runs_and_can_be_switched_off(project):

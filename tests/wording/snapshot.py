@@ -1,6 +1,6 @@
 """List every message of the gate in messages.txt: uv run python -m tests.wording.snapshot
 
-The other tests assert on rule codes and kinds of reply. This list is where wording is reviewed.
+This list is where wording is reviewed, so other tests can assert on rule codes and kinds of reply.
 """
 
 import ast

@@ -44,7 +44,7 @@ class NotFollowedError(Exception):
 
 
 class Run(NamedTuple):
-    """This is one pytest run. Its paths start at the project's folder, and `places` at its `folder`."""
+    """Paths start at the project's folder, but `places` start at this command's `folder`."""
 
     folder: str = ""
     options: Sequence[str] = ()

@@ -179,7 +179,7 @@ def _short_in_all(project: Project, lines: Lines) -> list[Finding]:
         return []
     inside = {path: file for path, file in lines.items() if _folder(path) in lost}
     message = (
-        f"{sum(lost.values())} statements were tested when the debt was recorded, and no longer are:\n"
+        f"{sum(lost.values())} statements that were tested at the last `baseline` no longer are:\n"
         f"{_listing(inside, _FILES_OF_THE_TOTAL)}"
     )
     return [_finding(project.name, 0, "ratchet", message)]

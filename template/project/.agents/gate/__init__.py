@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "ff0519bf3bf4dfe11d15fe78a0eaf510c2df1aefb0506cbfd4cd7fed49d4f121"
+SHA256 = "8ba9fd38dbb521c30ea4d55a03883da5ee922c974ba74a832f034d789c53f316"
