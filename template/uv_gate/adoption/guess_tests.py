@@ -175,12 +175,12 @@ def _require_every_line_followed(evidence: Evidence, chosen: list[Step], run: Ru
     testing = filter(test_command.runs_tests, evidence.steps)
     written = {(step.written_in.file, step.written_in.name, step.line) for step in testing}
     steps_left = Counter(file for file, _, _ in written)
-    for line in unread_commands.test_commands(evidence):
+    for line in unread_commands.lines_that_seem_to_run_tests(evidence):
         steps_left[line.file] -= 1
         if steps_left[line.file] < 0 and not is_outranked(line):
             raise _QuestionError(line.file, line.number, "`adopt` does not read this form")
     followed = files_read | set(map(evidence.project.path_of, run.env_files))
-    for line, name in unread_commands.test_variables(evidence):
+    for line, name in unread_commands.lines_that_set_test_variables(evidence):
         if line.file not in followed and name not in run.variables and not is_outranked(line):
             raise _QuestionError(line.file, line.number, f"it sets {name}, which the code reads")
 
@@ -203,7 +203,7 @@ def _question_about(evidence: Evidence, task: Task, cause: str) -> _QuestionErro
     heading = rf"(?m)^.*?(?<![\w.-]){re.escape(task.name)}\b(?:\]|.*?:\s*$|\s*[:=])"
     named = re.search(heading, text)
     start = text.count("\n", 0, named.start()) + 1 if named else 1
-    for line in unread_commands.test_commands(evidence):
+    for line in unread_commands.lines_that_seem_to_run_tests(evidence):
         if line.file == task.file and line.number >= start:
             return _QuestionError(task.file, line.number, cause)
     return _QuestionError(task.file, start, cause)

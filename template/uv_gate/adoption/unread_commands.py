@@ -64,7 +64,8 @@ class Line(NamedTuple):
         return self.file.lower().removeprefix(".").startswith(_FILES_OF_A_CI)
 
 
-def test_commands(evidence: Evidence) -> list[Line]:
+def lines_that_seem_to_run_tests(evidence: Evidence) -> list[Line]:
+    """Return all such lines, in files of any format. The caller takes away those that it read."""
     return [
         line
         for line in _lines_about_the_project(evidence)
@@ -73,7 +74,7 @@ def test_commands(evidence: Evidence) -> list[Line]:
     ]
 
 
-def test_variables(evidence: Evidence) -> Iterator[tuple[Line, str]]:
+def lines_that_set_test_variables(evidence: Evidence) -> Iterator[tuple[Line, str]]:
     """Yield each line about tests that sets a variable which the code names, and that variable."""
     readers = [*evidence.code, *paths.MANIFESTS, "pytest.ini", "tox.ini"]
     code = "\n".join(map(evidence.read, readers))

@@ -30,6 +30,10 @@ class NodeId(str):
         return self.function.name.rpartition("::")[2]
 
     @property
+    def is_method(self) -> bool:
+        return self.function.name != self.last_name
+
+    @property
     def parameters(self) -> str:
         """The text between the brackets, such as `1`."""
         return self.name.partition("[")[2].rpartition("]")[0]

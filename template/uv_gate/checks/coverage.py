@@ -199,7 +199,7 @@ def _left_uncovered(project: Project, lines: Lines, change: Change) -> list[Find
     if reasons or (needed > 0 and patch.percent < settings.coverage):
         for path, file in changed.items():
             uncovered[path] |= file.missing
-    lost = _lost_cover(project, lines, change, changed)
+    lost = _lost_coverage(project, lines, change, changed)
     if lost and (settings.ratchet or needed > 0):
         reasons.append(f"{len(lost)} did not change, and were covered before")
         for path, line in lost:
@@ -240,7 +240,7 @@ def _with_first_lines(source: bytes, changed: set[int]) -> set[int]:
     return changed | {first_line.get(line, line) for line in changed}
 
 
-def _lost_cover(
+def _lost_coverage(
     project: Project, lines: Lines, change: Change, changed: Lines
 ) -> list[tuple[str, int]]:
     """Return the unchanged statements that no longer run, in directories whose coverage fell.

@@ -59,7 +59,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
 
 
 def _files_to_prove(project: PreparedProject, change: Change) -> list[str]:
-    if not project.settings.proof_seconds or project.checkout.mode.takes_stock:
+    if not project.settings.proof_seconds or project.checkout.mode.has_no_change:
         return []
     changed = {each.path for each in diff.of(change).functions if not each.does_the_same}
     return sorted(path for path in changed if not paths.is_test_code(path))
@@ -119,7 +119,7 @@ def _until_the_time_ran_out(
 
 def _may_be_chance(project: PreparedProject, red: list[NodeId]) -> bool:
     """Running the tests again can only help where every failure is new, and might be chance."""
-    if project.checkout.mode.takes_stock or not 0 < len(red) <= _MOST_FLAKY:
+    if project.checkout.mode.has_no_change or not 0 < len(red) <= _MOST_FLAKY:
         return False
     failing = history.FAILING.read(project.checkout.store, project.name) or []
     return all(test.name for test in red) and set(red).isdisjoint(failing)

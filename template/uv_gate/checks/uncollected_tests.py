@@ -21,12 +21,12 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     if not new or not (ran := history.recorded(project, change.after)):
         return []
     # A test under an `if` may be meant for another system, and one in a function is a helper.
-    suite = Suite(change.after, set())
+    suite = Suite(change.after, test_files=set())
     plain = {test for path in {each.path for each in new} for test in suite.tests(path)}
     new = [each for each in new if each.node_id in plain]
     collected = {*ran.outcomes, *ran.deselected}
     # A class may hand its tests down to classes in other files, so the name alone counts.
-    inheritable = {test.last_name for test in collected if test.last_name != test.function.name}
+    inheritable = {test.last_name for test in collected if test.is_method}
     functions = {test.function for test in collected}
     found = []
     for test in new:

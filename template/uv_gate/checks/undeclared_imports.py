@@ -21,7 +21,7 @@ __all__ = ["NAME", "run"]
 def run(project: PreparedProject, change: Change) -> list[Finding]:
     places = _shipped_places(project)
     new = _new_imports(project, change, places)
-    declared = requirements.for_users(project.manifest) if new else None
+    declared = requirements.runtime_requirements(project.manifest) if new else None
     if declared is None:
         return []
     from uv_gate.envs.installed import Installed  # That module takes long to import.

@@ -72,7 +72,7 @@ def provide(
     """
     checkout = project.checkout
     key = digest(declarations(project))
-    known = indexes(is_thorough=checkout.mode.takes_stock)
+    known = indexes(is_thorough=checkout.mode.has_no_change)
     # A sandbox can read the usual cache, though not write it.
     if found := _current(project, checkout.store.usual, key, known):
         return found

@@ -42,18 +42,19 @@ class _Trial(NamedTuple):
 def plant_and_try(
     projects: Sequence[PreparedProject], change: Change, changed: Sequence[ChangedFunction]
 ) -> Iterator[Finding]:
+    """Report the changed functions that no test runs, and try planted bugs on the others."""
     maps = _dependency_maps(projects, change)
     if not maps:
         return
     to_try: list[Target] = []
-    unseen: list[Target] = []
+    maybe_never_run: list[Target] = []
     never_run: list[Target] = []
     for target in targets.of(changed, change):
         has_run = any(each.has_run(target.function) for each in maps.values())
         if any(each.possible_tests(target.function) for each in maps.values()):
             to_try.append(target)
             if not has_run:
-                unseen.append(target)  # The trial will show whether a test runs it.
+                maybe_never_run.append(target)  # The trial will show whether a test runs it.
         elif not has_run:
             never_run.append(target)
     yield from _no_test_runs(never_run)
@@ -63,7 +64,9 @@ def plant_and_try(
         yield findings.not_checked("planted bugs (they need the system's fence; see `doctor`)")
         return
     trials = _run_trials(change, to_try, maps)
-    yield from _no_test_runs([target for target in unseen if _is_never_visited(target, trials)])
+    yield from _no_test_runs(
+        [target for target in maybe_never_run if _is_never_visited(target, trials)]
+    )
     yield from _results(to_try, trials, change)
 
 

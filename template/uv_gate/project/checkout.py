@@ -68,7 +68,7 @@ class RunMode(StrEnum):
         return self is RunMode.BASELINE or self.is_adopting
 
     @property
-    def takes_stock(self) -> bool:
+    def has_no_change(self) -> bool:
         """Tell whether the run looks at the project as it is, with no change to judge."""
         return self is RunMode.DOCTOR or self.records_debt
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.store import digest
+from uv_gate.base.tool_names import TYPE_CHECKERS
 
 TASK_TABLES = (
     ("tox",),
@@ -21,7 +22,7 @@ _FILES_OF_COMMANDS_ALONE = (
     *("tox.ini", "tox.toml", "noxfile.py", "hatch.toml", ".pre-commit-config.yaml", "prek.toml"),
 )
 _ABOUT_THE_CHECKS = re.compile(
-    r"\b(py\.?test|unittest|manage\.py|ruff|black|mypy|(based)?pyright|ty|pyrefly|export|source|cd"
+    rf"\b(py\.?test|unittest|manage\.py|ruff|black|{'|'.join(TYPE_CHECKERS)}|export|source|cd"
     r"|working-directory|(pip|poetry|pdm|uv) (install|sync))\b|\b[A-Z][A-Z\d_]+ *[:?+]?[=:]"
 )
 

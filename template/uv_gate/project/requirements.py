@@ -65,8 +65,11 @@ def declared(manifest: Manifest) -> list[Source]:
     return [*_standard(manifest), *own_tables, *_setuptools(manifest), *_files(manifest)]
 
 
-def for_users(manifest: Manifest) -> list[str] | None:
-    """Return the dependencies and all extras, or None where `pyproject.toml` lists none."""
+def runtime_requirements(manifest: Manifest) -> list[str] | None:
+    """Return the dependencies and all extras.
+
+    Return None where `pyproject.toml` does not list them all, as when the build computes either.
+    """
     poetry = manifest.get("tool", "poetry", "dependencies") or {}
     is_dynamic = any("dependencies" in key for key in manifest.get("project", "dynamic") or ())
     is_listed = manifest.get("project", "dependencies") is not None and not is_dynamic
@@ -76,7 +79,8 @@ def for_users(manifest: Manifest) -> list[str] | None:
     lines = [*texts_in(manifest.get("project", "dependencies"))]
     lines += [line for extra in extras.values() for line in texts_in(extra)]
     for name, details in poetry.items():
-        lines.append(f"{name}[{','.join(texts_in(files.lookup(details, 'extras')))}]")
+        if name != "python":
+            lines.append(f"{name}[{','.join(texts_in(files.lookup(details, 'extras')))}]")
     return lines
 
 

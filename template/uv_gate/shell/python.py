@@ -2,6 +2,7 @@
 
 import re
 
+from uv_gate.base.tool_names import TYPE_CHECKERS
 from uv_gate.shell.calls import Call
 from uv_gate.shell.edits import Fix, replace
 from uv_gate.shell.options import arguments, from_subcommand
@@ -11,7 +12,7 @@ from uv_gate.shell.wrappers import UV_VALUED
 
 TOOLS = {
     *("pytest", "py.test", "coverage", "tox", "nox", "pre-commit", "bandit", "pip-audit"),
-    *("mypy", "dmypy", "pyright", "basedpyright", "ty", "pyrefly"),
+    *(*TYPE_CHECKERS, "dmypy"),
     *("ruff", "black", "isort", "flake8", "pylint", "pyflakes", "pycodestyle", "autopep8", "yapf"),
     *("ipython", "ipython3", "jupyter", "jupyter-lab", "mkdocs", "sphinx-build", "twine"),
     *("alembic", "celery", "django-admin", "fastapi", "flask", "gunicorn", "streamlit", "uvicorn"),

@@ -114,6 +114,7 @@ def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def nodes_of_type(kind: type[_Node], nodes: Iterable[ast.AST]) -> list[_Node]:
+    """Like `walk`, this leaves out the messages of assertions."""
     return [node for node in walk(nodes) if isinstance(node, kind)]
 
 

@@ -56,7 +56,11 @@ def _named_as_absent(message: str, signs: dict[str, re.Pattern[str]]) -> str:
 
 
 def _missing(repository: Repository, main: Path, change: Change) -> list[str]:
-    """Return what only the main checkout has, and the change did not delete. Folders end in /."""
+    """Return the git-ignored data that only the main checkout has. A folder ends in a slash.
+
+    Caches, environments and other repositories are left out. So are hidden paths other than `.env`
+    files, which are mostly the state of an editor or a tool.
+    """
     if not main.is_dir():
         return []
     flags = ("--others", "--ignored", "--exclude-standard", "--directory")

@@ -1,4 +1,4 @@
-"""The table of tools. Each is one module here, and no other code names one."""
+"""Each tool is one module here. `base/tool_names.py` lists them."""
 
 import sys
 from typing import TYPE_CHECKING

@@ -52,11 +52,13 @@ class Tool:
     oldest: tuple[int, ...] = ()
     companions: tuple[str, ...] = ()
     """These packages are installed with it."""
+    also_configured_as: tuple[str, ...] = ()
+    """It also reads the settings of these other tools, so a turn could loosen it through them."""
     hooks: tuple[str, ...] = ()
     """Its published pre-commit hooks have these ids."""
-    valued = ""
+    options_with_values = ""
     """This regex matches its options that take a value."""
-    dropped = ""
+    dropped_options = ""
     """This regex matches its options that fix, or shape its output or exit code."""
     dry_run: tuple[str, ...] = ()
     """These options keep a formatter from writing."""
@@ -105,14 +107,14 @@ class Tool:
         words = tuple(command.arguments)
         if words[: len(self.verb)] == self.verb:
             words = words[len(self.verb) :]
-        options, targets = options_and_operands(words, self.valued)
+        options, targets = options_and_operands(words, self.options_with_values)
         kept = []
         for flag, *value in options:
-            if not re.fullmatch(self.dropped, flag.partition("=")[0]):
+            if not re.fullmatch(self.dropped_options, flag.partition("=")[0]):
                 kept += [flag, *value]
         return Call(kept, targets, command.folder, command.variables, is_planned=True)
 
-    def completed(self, project: PreparedProject, call: Call) -> Call:
+    def with_needed_options(self, project: PreparedProject, call: Call) -> Call:
         """Add what the call needs here, so that it means what it does for the repository."""
         return call
 

@@ -17,6 +17,7 @@ class BasedPyright(pyright.Pyright):
     name = "basedpyright"
     newest = "1.40.2"
     companions = ()
+    also_configured_as = ("pyright",)
     hooks = ("basedpyright",)
     suppressions = ()  # It has pyright's, and those are listed once.
 

@@ -17,14 +17,16 @@ class Black(Tool):
     name = "black"
     newest = "26.99"
     hooks = ("black", "black-jupyter")
-    valued = r"-[ltW]|--(config|line-length|\w+-version|workers|include|(\w+-)?exclude)"
-    dropped = r"-[qv]|--(check|diff|color|quiet|verbose)"
+    options_with_values = (
+        r"-[ltW]|--(config|line-length|\w+-version|workers|include|(\w+-)?exclude)"
+    )
+    dropped_options = r"-[qv]|--(check|diff|color|quiet|verbose)"
     dry_run = ("--check",)
     # Black caches no file that it would change, and without `--fast` formats each such file twice.
     # Under `quiet = true` in its config, only `--verbose` has it name those files.
     reporting = ("--fast", "--verbose")
 
-    def completed(self, project: PreparedProject, call: Call) -> Call:
+    def with_needed_options(self, project: PreparedProject, call: Call) -> Call:
         return call._replace(targets=call.targets or ["."])
 
     def for_named_files(self, project: Project, call: Call) -> list[str]:

@@ -37,7 +37,9 @@ def calls(project: PreparedProject, check: str, tool: Tool) -> list[Call]:
     for call in _as_planned(project, check, tool):
         options = [variables.filled_in(project, word) for word in call.options]
         targets = [variables.filled_in(project, word) for word in call.targets]
-        found.append(tool.completed(project, call._replace(options=options, targets=targets)))
+        found.append(
+            tool.with_needed_options(project, call._replace(options=options, targets=targets))
+        )
     return found
 
 
@@ -116,7 +118,9 @@ def _needs_no_help(project: PreparedProject, tool: Tool, call: Call) -> bool:
     has_a_placeholder = "{" in "".join([*call.options, *call.targets])
     if has_a_placeholder or call.folder or call.variables or tool.name in project.plan.tools:
         return False
-    return tool.completed(project, call) == call and command_line.has_by_default(project, tool.name)
+    return tool.with_needed_options(project, call) == call and command_line.has_by_default(
+        project, tool.name
+    )
 
 
 def is_plain(project: PreparedProject, check: str, tool: Tool) -> bool:

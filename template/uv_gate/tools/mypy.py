@@ -29,11 +29,11 @@ class Mypy(Tool):
     name = "mypy"
     newest = "2.5.0"
     hooks = ("mypy",)
-    valued = (
+    options_with_values = (
         r"-[pm]|--(config-file|python-\w+|exclude|(en|dis)able-[\w-]+|platform|follow-imports|cache-dir"
         r"|package|module|always-\w+|[\w-]+-report|junit-\w+|custom-typeshed-dir|output)"
     )
-    dropped = (
+    dropped_options = (
         r"-v|--(pretty|(show|hide)-[\w-]+|(no-)?(color-output|error-summary)|install-types|verbose"
         r"|non-interactive|cache-dir|[\w-]+-report|junit-\w+|python-executable|output)"
     )
@@ -51,12 +51,12 @@ class Mypy(Tool):
     def read(self, command: Command) -> Call:
         """A package that mypy is given is a target, and cannot stand beside a file."""
         call = super().read(command)
-        options, _ = options_and_operands(call.options, self.valued)
+        options, _ = options_and_operands(call.options, self.options_with_values)
         packages = [each for each in options if each[0].partition("=")[0] in _NAMING_A_PACKAGE]
         others = [word for each in options if each not in packages for word in each]
         return call._replace(options=others, targets=[*call.targets, *itertools.chain(*packages)])
 
-    def completed(self, project: PreparedProject, call: Call) -> Call:
+    def with_needed_options(self, project: PreparedProject, call: Call) -> Call:
         # A hook is given its files by pre-commit, and a command that the gate makes up has none.
         if not call.targets and not self._configured(project, call):
             # Without this, two files of one name would stop mypy before it checks anything.
@@ -83,11 +83,7 @@ class Mypy(Tool):
         return variables
 
     def errors(self, output: Output) -> Iterator[Error]:
-        for found in filter(None, map(_ERROR.fullmatch, output_lines(self.name, output))):
-            # With exit 2, one error has hidden all others, so it must never become debt.
-            file, line, message, code = found.groups()
-            rule = FATAL if output.code == 2 else code or "error"
-            yield Error(file, int(line or 0), rule, message)
+        return errors_in(self.name, output)
 
     def _scope(self, project: PreparedProject, call: Call) -> list[str]:
         """Return the sources and the tests, as paths from the call's folder."""
@@ -127,6 +123,16 @@ class Mypy(Tool):
         names = [*values_of(call.options, "--config-file"), *self.configs, "setup.cfg"]
         tables = [files.read_ini(folder / name).get("mypy", {}) for name in names]
         return [*tables, Manifest(folder).get("tool", "mypy") or {}]
+
+
+def errors_in(tool: str, output: Output) -> Iterator[Error]:
+    """Read the output of any checker that prints its errors as mypy does."""
+    for line in output_lines(tool, output):
+        if found := _ERROR.fullmatch(line):
+            file, row, message, code = found.groups()
+            # With exit 2, one error has hidden all others, so it must never become debt.
+            rule = FATAL if output.code == 2 else code or "error"
+            yield Error(file, int(row or 0), rule, message)
 
 
 TOOL = Mypy()

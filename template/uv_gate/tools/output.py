@@ -41,8 +41,8 @@ def failure(tool: str, output: Output) -> Exception:
     tail = output.tail()
     if output.code not in (1, 2, 3) or any(sign in tail for sign in _CANNOT_RUN):
         return NotVerifiedError(
-            f"{tool} could not run (exit {output.code}). Reinstall it, or raise the version that "
-            f"the project names.\n{tail}"
+            f"{tool} could not run (exit {output.code}). If it names a setting below, correct "
+            f"that. If not, reinstall it, or raise the version that the project names.\n{tail}"
         )
     return BrokenConfigError(f"{tool} stopped before checking. Fix the config.\n{tail}")
 

@@ -18,13 +18,15 @@ class Pyrefly(Tool):
         ("types", FILE, rf"(?:pyrefly:\s*ignore-errors|pyre-ignore-all-errors){RULES}"),
     )
     reporting = ("--output-format=json",)
-    valued = (
+    options_with_values = (
         r"-[cj]|--(config|preset|output(-format)?|threads|[\w-]+-(path|version|platform|excludes))"
     )
-    dropped = r"-[vo]|--(output(-format)?|verbose|watch|summar[\w-]+|suppress-errors|remove-[\w-]+)"
+    dropped_options = (
+        r"-[vo]|--(output(-format)?|verbose|watch|summar[\w-]+|suppress-errors|remove-[\w-]+)"
+    )
     has_language_server = True
 
-    def completed(self, project: PreparedProject, call: Call) -> Call:
+    def with_needed_options(self, project: PreparedProject, call: Call) -> Call:
         """With no config and no preset, Pyrefly passes `y: int = "a"`."""
         if not call.options and not self.config(project):
             call = with_options(call, "--preset=default")

@@ -19,8 +19,12 @@ class Pyright(Tool):
         ("types", FILE, r"pyright:(?!\s*ignore\b(?!-))(?P<options>[^#]+)"),
     )
     reporting = ("--outputjson",)
-    valued = r"-[ptv]|--(project|level|python(path|platform|version)|typeshedpath|venvpath|threads)"
-    dropped = r"-w|--(outputjson|stats|verbose|watch|pythonpath|writebaseline|gitlabcodequality)"
+    options_with_values = (
+        r"-[ptv]|--(project|level|python(path|platform|version)|typeshedpath|venvpath|threads)"
+    )
+    dropped_options = (
+        r"-w|--(outputjson|stats|verbose|watch|pythonpath|writebaseline|gitlabcodequality)"
+    )
     has_language_server = True
     is_quick = False
 

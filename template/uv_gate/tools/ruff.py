@@ -34,11 +34,11 @@ class Ruff(Tool):
     name = "ruff"
     oldest = (0, 1)
     newest = "0.17.8"
-    valued = (
+    options_with_values = (
         r"-o|--(config|line-length|target-version|cache-dir|output-\w+|format|extension|range"
         r"|(extend-)?(select|ignore|exclude|per-file-ignores|(un)?fixable))"
     )
-    dropped = (
+    dropped_options = (
         r"-[qvsoew]|--((no-|show-|unsafe-|no-unsafe-)?fix(es|-only)?|check|diff|exit-[\w-]+|quiet"
         r"|verbose|silent|output-\w+|format|statistics|show-source|watch|cache-dir)"
     )
@@ -82,7 +82,7 @@ class Linter(Ruff):
     # `fix = true` or `fix-only = true` in a config would make ruff rewrite files.
     reporting = ("--no-fix", "--no-fix-only")
 
-    def completed(self, project: PreparedProject, call: Call) -> Call:
+    def with_needed_options(self, project: PreparedProject, call: Call) -> Call:
         if not call.is_planned and not self.config(project):
             call = with_options(call, *_BUGS_ONLY, *_target_version(project))
         return call

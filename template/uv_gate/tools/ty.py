@@ -18,14 +18,16 @@ class Ty(Tool):
     hooks = ("ty",)
     suppressions = (("types", LINE, rf"ty:\s*ignore(?![\w-]){RULES}"),)
     reporting = ("--output-format=gitlab",)
-    valued = (
+    options_with_values = (
         r"-c|--(project|python|python-\w+|typeshed|extra-search-path|error|warn|ignore|config"
         r"|config-file|output-format|color|exclude)"
     )
-    dropped = r"-[qvW]|--(output-format|color|quiet|verbose|watch|exit-zero|force-exclude|python)"
+    dropped_options = (
+        r"-[qvW]|--(output-format|color|quiet|verbose|watch|exit-zero|force-exclude|python)"
+    )
     has_language_server = True
 
-    def completed(self, project: PreparedProject, call: Call) -> Call:
+    def with_needed_options(self, project: PreparedProject, call: Call) -> Call:
         """Unlike the other tools, ty walks into hidden folders, and so into the gate's."""
         is_at_the_root = not folder_name(posixpath.join(project.name, call.folder))
         if not is_at_the_root or has_text(project.root / self.config(project), r"\.agents"):

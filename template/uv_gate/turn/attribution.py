@@ -112,7 +112,7 @@ class Authors:
         return [step for step in self._own if step.moment is Moment.COMMAND]
 
     @property
-    def ran_nothing(self) -> bool:
+    def ran_no_command(self) -> bool:
         """Tell whether the turn is known to have run no shell command."""
         return self._has_the_prompt and not self.commands
 
@@ -169,7 +169,7 @@ class Authors:
             steps = recent if path in changed else self._others
             if self._is_as_left(self._edits(steps, path), path):
                 their_files.add(path)
-        if self.ran_nothing:
+        if self.ran_no_command:
             have_run_commands = any(map(self._is_a_command_here, recent))
             their_files.update(
                 path for path in changed if have_run_commands or self._edits(recent, path)

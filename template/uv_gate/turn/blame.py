@@ -18,6 +18,7 @@ from uv_gate.verdict.work import Checked
 
 
 def findings_of_others(checked: Checked, own: OwnWork) -> list[Finding]:
+    """Return the red findings that a person or another conversation has caused."""
     red = _in_scope(list(checked.verdict.red), own)
     of_others = {
         each for each in red if _is_unused_code_of_others(each, checked.change, own.authors)
@@ -25,8 +26,9 @@ def findings_of_others(checked: Checked, own: OwnWork) -> list[Finding]:
     if own.start and red:
         committed = Tree.of_commit(own.repository, own.repository.head())
         of_others.update(_in_unfinished_notebooks(red, checked.change, committed))
-        without_their_work = committed.with_files_of(own.start, own.changed_by_anyone)
-        of_others.update(_of_other_conversations(checked.checkout, red, own, without_their_work))
+        # Their work on a file may have begun before this turn, and the last commit lacks that.
+        earlier = committed.with_files_of(own.start, own.changed_by_anyone)
+        of_others.update(_of_other_conversations(checked.checkout, red, own, earlier))
     return [finding for finding in red if finding in of_others]
 
 
@@ -37,7 +39,7 @@ def own_findings(red: list[Finding], of_others: list[Finding], own: OwnWork) -> 
 
 def _in_scope(red: list[Finding], own: OwnWork) -> list[Finding]:
     """What is red outside a subagent's files may be its parent's unfinished work."""
-    if own.is_part_of_a_change:
+    if own.is_beside_other_changes:
         return [finding for finding in red if finding.path in own.turn.scope]
     return red
 
@@ -50,13 +52,13 @@ def _is_unused_code_of_others(finding: Finding, change: Change, authors: Authors
     if path not in change.paths:
         return False
     if finding.rule != unused_imports.RULE:
-        return authors.ran_nothing and not authors.has_edited(path)
+        return authors.ran_no_command and not authors.has_edited(path)
     name = unused_imports.qualified_name(finding.message).rpartition(".")[2]
     if name in authors.imports(path):
         return False
     if authors.has_edited(path) and unused_imports.uses(change.before.read(path), name):
         return False
-    return authors.ran_nothing or name in authors.imports_of_others(path)
+    return authors.ran_no_command or name in authors.imports_of_others(path)
 
 
 def _in_unfinished_notebooks(red: list[Finding], change: Change, committed: Tree) -> list[Finding]:
@@ -67,7 +69,7 @@ def _in_unfinished_notebooks(red: list[Finding], change: Change, committed: Tree
 
 
 def _of_other_conversations(
-    checkout: Checkout, red: list[Finding], own: OwnWork, without_their_work: Tree
+    checkout: Checkout, red: list[Finding], own: OwnWork, earlier: Tree
 ) -> list[Finding]:
     their_files = own.files_of_others
     if not their_files:
@@ -86,7 +88,7 @@ def _of_other_conversations(
         or (finding.check in far_reaching and finding.path not in own.change.paths)
     ]
     failing = [finding for finding in red if finding.check == tests.NAME]
-    their_change = Change(without_their_work, own.change.after)
+    their_change = Change(earlier, own.change.after)
     failing_anyway = _failing_without(checkout, failing, their_change, their_files)
     return [finding for finding in (*failing, *elsewhere) if finding not in failing_anyway]
 

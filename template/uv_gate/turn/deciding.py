@@ -112,13 +112,17 @@ def _without_a_block(turn: Turn, review: Review, why_red: str) -> Decision:
 
 
 def _news(turn: Turn, review: Review) -> tuple[Review, tuple[str, ...]]:
-    """Return the review without what the user has heard, and fingerprints of all they now have."""
+    """Return the review without what the user has heard, and the new value of `Turn.told`.
+
+    Only a green turn leaves anything out. In any other, an old notice may explain the trouble.
+    """
     verdict = review.verdict
     is_plain_green = verdict.is_green and not review.of_others and not turn.paused_by
     heard = set(turn.told) if is_plain_green else set()
     told = dict.fromkeys(turn.told)
 
-    def is_news(*parts: object) -> bool:
+    def tell_once(*parts: object) -> bool:
+        """Remember this as told, and return whether it is new."""
         fingerprint = digest(*parts)
         told[fingerprint] = None
         return fingerprint not in heard
@@ -126,11 +130,11 @@ def _news(turn: Turn, review: Review) -> tuple[Review, tuple[str, ...]]:
     # What a turn did is news again when a later turn does the same.
     began = turn.start.time if turn.start else turn.id
     news = verdict._replace(
-        notices=[f for f in dict.fromkeys(verdict.notices) if is_news(f.message)],
-        weakened=[f for f in verdict.weakened if is_news(began, _identity(f))],
-        for_review=[f for f in verdict.for_review if is_news(began, _identity(f))],
+        notices=[f for f in dict.fromkeys(verdict.notices) if tell_once(f.message)],
+        weakened=[f for f in verdict.weakened if tell_once(began, _identity(f))],
+        for_review=[f for f in verdict.for_review if tell_once(began, _identity(f))],
     )
-    incidents = [f for f in review.incidents if is_news(began, f.message)]
+    incidents = [f for f in review.incidents if tell_once(began, f.message)]
     return review._replace(verdict=news, incidents=incidents), tuple(told)[-_MOST_TOLD:]
 
 

@@ -27,7 +27,11 @@ _WORTH_A_WORD = (Severity.UNPROVEN, Severity.NOT_CHECKED)
 def result_of(
     review: Review, known: Sequence[str], root: Path, turn: Turn | None, event: Event | None
 ) -> LateResult:
-    """The findings in `known` are left out, since the quick look has told them."""
+    """Note the review in `log`, and return what the user and the agent are to hear of it.
+
+    `known` holds fingerprints of the findings that the quick look has told, which are left out.
+    After `check --changed` there is neither a turn nor an event.
+    """
     turn = turn or Turn("", str(root), settings.load(root))
     whole = deciding.after_the_turn(turn, review)
     if event:

@@ -15,6 +15,7 @@ from uv_gate.turn.state import Turn
 
 _MOST_NAMED = 12
 _LONGEST_NAME = 200
+_LONGEST_LIST_IN_A_BLOCK = 200
 
 
 class _Data(NamedTuple):
@@ -36,7 +37,7 @@ def note(turn: Turn, store: Store, since: float, found: dict[str, str]) -> None:
 
 def notice(turn: Turn) -> str:
     """Return an empty text if nothing is gone. Each loss is told once."""
-    names = _lost(turn, is_ending=True)
+    names = _take_note_of_losses(turn, is_ending=True)
     if not names:
         return ""
     return (
@@ -47,16 +48,20 @@ def notice(turn: Turn) -> str:
 
 def warning_for_the_agent(turn: Turn) -> str:
     """Without this line, the agent might answer a block with invented data."""
-    names = _lost(turn, is_ending=False)[:_LONGEST_NAME]
+    names = _take_note_of_losses(turn, is_ending=False)
     if not names:
         return ""
+    from uv_gate.base.report import clip
+
+    names = clip(names, _LONGEST_LIST_IN_A_BLOCK)
     return (
         f"\nThis turn deleted or emptied files that git ignores: {names}. If a check needs "
         "them, do not make up their content. Ask the user for them."
     )
 
 
-def _lost(turn: Turn, *, is_ending: bool) -> str:
+def _take_note_of_losses(turn: Turn, *, is_ending: bool) -> str:
+    """Return the names of what is gone. They are remembered until the turn ends."""
     root = Path(turn.root)
     if not root.is_dir():
         return ""
@@ -86,7 +91,7 @@ def _named(turn: Turn, root: Path, data: _Data, gone: list[str]) -> str:
     from uv_gate.base.wording import some
     from uv_gate.turn.attribution import Authors
 
-    if Authors(turn.conversation, root, data.since).ran_nothing:
+    if Authors(turn.conversation, root, data.since).ran_no_command:
         return ""  # Then a person did it, or an edit that the client showed.
     moved = _stamps_of_today(root)
     lost = {_outermost_gone(root, path) for path in gone if data.stamps[path] not in moved}

@@ -48,7 +48,7 @@ def rescue(turn: Turn, repository: Repository, now: Snapshot) -> list[Finding]:
                 if prompt is turn.start or not is_the_agents:
                     lost[copy.path, content] = copy
         except GitError:
-            notices = [] if authors.ran_nothing else [_UNKNOWN]
+            notices = [] if authors.ran_no_command else [_UNKNOWN]
     kept = [saved.keep(repository.store, copy, content) for (_, content), copy in lost.items()]
     notices += [*_ways_back(kept, turn.snapshots), *_beyond_help(kept), *_in_stashes(stashed)]
     if pruned:

@@ -51,7 +51,7 @@ class OwnWork:
         return places.steps_of(self.turn)
 
     @property
-    def is_part_of_a_change(self) -> bool:
+    def is_beside_other_changes(self) -> bool:
         """Tell whether this is a subagent's work, beside which others have changed files too."""
         if not self.turn.scope:
             return False

@@ -223,7 +223,7 @@ def _note_the_agents_files(verdict: Verdict, checked: Checked, own: OwnWork) -> 
         return
     change = own.change.ending_at(checked.change.after)
     edited = [path for path in change.paths if authors.has_edited(path)]
-    if edited and authors.ran_nothing:
+    if edited and authors.ran_no_command:
         change = change.limited_to(edited)
     remember_red_files(own.repository, turn.start, change, is_red=bool(verdict.red))
 

@@ -20,10 +20,10 @@ from uv_gate.verdict.steps import Result, Step
 from uv_gate.verdict.verdict import Verdict, together
 from uv_gate.verdict.work import Checked
 
-SIDE_BY_SIDE: tuple[Check, ...] = (types, lint, formatting, lock)
+CACHEABLE: tuple[Check, ...] = (types, lint, formatting, lock)
 """These checks rest on the files and the packages alone, so a green result is reused."""
 OF_THE_CHANGE: tuple[Check, ...] = (imports, undeclared_imports, entry_points, saved_errors)
-"""These checks read what the change did, and are named only where they are red."""
+"""These checks read what the change did, and the receipt does not name them."""
 
 
 def steps_for(ready: Checked) -> list[Step]:
@@ -31,7 +31,7 @@ def steps_for(ready: Checked) -> list[Step]:
     return [
         Step(check, project, cache.key_of(ready.change, [project]))
         for project in ready.prepared
-        for check in SIDE_BY_SIDE
+        for check in CACHEABLE
         if check is not types or not project.environment.failure
     ]
 
@@ -62,7 +62,7 @@ class RunningChecks:
 
 @contextmanager
 def beside_the_tests(ready: Checked, due: Iterable[Step]) -> Iterator[RunningChecks]:
-    with ThreadPoolExecutor(len(SIDE_BY_SIDE) + 1) as pool:
+    with ThreadPoolExecutor(len(CACHEABLE) + 1) as pool:
         yield RunningChecks(pool, ready, due)
 
 
@@ -70,7 +70,7 @@ def _of_the_change(ready: Checked, results: Sequence[Result]) -> Iterator[Verdic
     """A line that the type checker has faulted is not told twice."""
     type_errors = (f for each in results if each.step.check is types for f in each.verdict.red)
     faulted = {(error.path, error.line) for error in type_errors}
-    if ready.checkout.mode.takes_stock:
+    if ready.checkout.mode.has_no_change:
         return
     for project in ready.prepared:
         for check in OF_THE_CHANGE:

@@ -70,7 +70,7 @@ def extra_steps(ready: Checked) -> list[Step]:
 def _tests_and_coverage(ready: Checked) -> Iterator[Result]:
     """Test one project after another, since their tests may share a port or a database."""
     later_checks = AFTER_GREEN_TESTS
-    if not ready.checkout.mode.takes_stock:
+    if not ready.checkout.mode.has_no_change:
         later_checks += FOR_OTHERS
     for step in test_steps(ready):
         tested = steps.run(step, ready.change)
@@ -83,7 +83,7 @@ def _tests_and_coverage(ready: Checked) -> Iterator[Result]:
 def _with_the_files_as_they_are(result: Result, ready: Checked, written: list[str]) -> Verdict:
     """A test may have written code, which the tools then have to read again."""
     check, project = result.step.check, result.step.project
-    is_due = check in file_checks.SIDE_BY_SIDE and check is not lock
+    is_due = check in file_checks.CACHEABLE and check is not lock
     if not is_due or not any(project.owns(p) and paths.is_checked_by_tools(p) for p in written):
         return result.verdict
     now = ready.checkout.refreshed()

@@ -79,7 +79,7 @@ def _pre_commit(checkout: Checkout, change: Change) -> Iterator[Verdict]:
 def _conflicts(checkout: Checkout) -> Iterator[Verdict]:
     yield Verdict(red=conflicts.in_template_files(checkout.root), ran=frozenset([conflicts.NAME]))
     # Whether to commit a file is the user's choice, so no agent is sent back for that.
-    if not checkout.repository.is_absent and not checkout.mode.takes_stock:
+    if not checkout.repository.is_absent and not checkout.mode.has_no_change:
         ignored = conflicts.ignored_files(checkout.root)
         if checkout.mode.is_of_a_turn:
             ignored = [Finding.notice(f.check, f"{f.message}. {f.remedy}") for f in ignored]

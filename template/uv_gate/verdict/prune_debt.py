@@ -86,5 +86,4 @@ def _is_known_to_be_gone(
     test = NodeId.of(path, rule)
     if test in outcomes or not path.endswith(".py"):
         return outcomes.get(test) is Outcome.PASSED
-    is_a_method = test.function.name != test.last_name
-    return not is_a_method and test.last_name.encode() not in files.read(checkout.root / path)
+    return not test.is_method and test.last_name.encode() not in files.read(checkout.root / path)

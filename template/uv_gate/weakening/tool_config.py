@@ -86,9 +86,11 @@ def _with_the_earlier_settings(
 
 
 def _checks_to_repeat(project: Project, config: ConfigChange) -> list[str]:
-    # basedpyright reads the settings of pyright.
-    tools = install.chosen(project)
-    checks = [check for check, tool in tools.items() if tool.name.endswith(config.tool)]
+    checks = [
+        check
+        for check, tool in install.chosen(project).items()
+        if config.tool in (tool.name, *tool.also_configured_as)
+    ]
     if any("exclude" in each or "include" in each for each in config.descriptions):
         return checks
     # Another line length makes every file differ for the formatter, and hides nothing.

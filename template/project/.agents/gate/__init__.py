@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "8ba9fd38dbb521c30ea4d55a03883da5ee922c974ba74a832f034d789c53f316"
+SHA256 = "c2c7bda7a4a73cfbaedc508db4214de5b4af90b8d1e2d793a2c29c603f4579f8"
