@@ -163,8 +163,7 @@ class _Comparison:
     def _deleted_together_with(self, test: NodeId) -> list[NodeId]:
         """If the test's whole class is gone, return all of its tests: they were about one thing."""
         prefix = test.removesuffix(test.last_name)
-        is_in_a_class = test.name != test.last_name
-        if is_in_a_class and not any(other.startswith(prefix) for other in self.today):
+        if test.is_method and not any(other.startswith(prefix) for other in self.today):
             return [other for other in self.earlier.outcomes if other.startswith(prefix)]
         return [test]
 
