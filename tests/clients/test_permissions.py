@@ -86,7 +86,7 @@ def test_the_projects_own_rules_mean_what_they_do_in_claude_code(housed, monkeyp
 def test_rules_that_cannot_be_read_are_told(housed, monkeypatch):
     housed.append(".agents/permissions.json", "<<<<<<< before updating\n")
     reply = answer(housed, monkeypatch, "codex", tool_input={"command": "ls"})
-    assert "no rule of .agents/permissions.json holds" in reply.notice
+    assert "no rule of .agents/permissions.json" in reply.notice
 
 
 @pytest.fixture

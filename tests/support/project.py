@@ -114,9 +114,10 @@ class Project:
     def full_checks(self):
         """The processes that run one behind a turn here."""
         found = []
-        for process in psutil.process_iter(["cmdline"]):
-            with suppress(psutil.Error):
-                is_one = any("import background" in word for word in process.info["cmdline"] or ())
+        for process in psutil.process_iter():
+            # Under Wine, asking a process that is just ending raises a plain OSError.
+            with suppress(psutil.Error, OSError):
+                is_one = any("import background" in word for word in process.cmdline())
                 if is_one and Path(process.cwd()) == self.root.resolve():
                     found.append(process)
         return found

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "c2c7bda7a4a73cfbaedc508db4214de5b4af90b8d1e2d793a2c29c603f4579f8"
+SHA256 = "29c8e21bf4cee6d3675f52a9a4da3a0ec83a1d9dca641b9d454d041c204dc0af"
