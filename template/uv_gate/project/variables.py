@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,3 +97,11 @@ def filled_in(project: Project, text: str, known: Mapping[str, str] | None = Non
 
 def temp_folder(project: Project) -> Path:
     return project.checkout.store.folder / "scratch" / f"temp-{digest(str(project.folder))}"
+
+
+def empty_temp_folder(project: Project) -> None:
+    """The folder itself stays, since the tools that run beside the tests may have been given it."""
+    for entry in temp_folder(project).glob("*"):
+        files.remove_tree(entry)
+        with suppress(OSError):
+            entry.unlink()  # A file or a link is no tree.

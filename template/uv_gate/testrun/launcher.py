@@ -18,7 +18,7 @@ from uv_gate.fence.system import SystemFence
 from uv_gate.git import worktrees
 from uv_gate.project import layout
 from uv_gate.project.checkout import RunMode
-from uv_gate.project.variables import temp_folder
+from uv_gate.project.variables import empty_temp_folder, temp_folder
 from uv_gate.testrun import pytest_setup, report
 from uv_gate.testrun.report import Report
 
@@ -75,7 +75,7 @@ def provide(project: PreparedProject) -> tuple[list[str], dict[str, str]]:
     """Return the command that runs the tests, without the paths to collect, and its variables."""
     project.need_packages()
     project.environment.require("pytest", OLDEST_PYTEST)
-    files.remove_tree(temp_folder(project))
+    empty_temp_folder(project)
     setup = pytest_setup.of(project)
     nested = [
         other.name
@@ -231,4 +231,4 @@ def _watching(project: PreparedProject, scratch: Path) -> Iterator[None]:
         is_done.set()
         if _is_throw_away(project):
             leftovers.end_processes_with(_JOB, str(scratch / "job.json"))
-            files.remove_tree(temp_folder(project))
+            empty_temp_folder(project)

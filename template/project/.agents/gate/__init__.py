@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "29c8e21bf4cee6d3675f52a9a4da3a0ec83a1d9dca641b9d454d041c204dc0af"
+SHA256 = "cafb61537862c1d182895d5890e289924e89ab8164636a864bd8a3749021c3a1"
