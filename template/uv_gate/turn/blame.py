@@ -9,6 +9,7 @@ from uv_gate.base.node_id import NodeId
 from uv_gate.checks import extra, lint, lock, secrets, tests, types
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change, Tree
+from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import copies
 from uv_gate.turn import autofix, unused_imports
@@ -17,24 +18,17 @@ from uv_gate.turn.own_work import OwnWork
 from uv_gate.verdict.work import Checked
 
 
-def findings_of_others(checked: Checked, own: OwnWork) -> list[Finding]:
-    """Return the red findings that a person or another conversation has caused."""
+def split_by_author(checked: Checked, own: OwnWork) -> tuple[list[Finding], list[Finding]]:
+    """Return the agent's red findings, and those that a person or another conversation caused."""
     red = _in_scope(list(checked.verdict.red), own)
     of_others = {
         each for each in red if _is_unused_code_of_others(each, checked.change, own.authors)
     }
     if own.start and red:
-        committed = Tree.of_commit(own.repository, own.repository.head())
-        of_others.update(_in_unfinished_notebooks(red, checked.change, committed))
-        # Their work on a file may have begun before this turn, and the last commit lacks that.
-        earlier = committed.with_files_of(own.start, own.changed_by_anyone)
-        of_others.update(_of_other_conversations(checked.checkout, red, own, earlier))
-    return [finding for finding in red if finding in of_others]
-
-
-def own_findings(red: list[Finding], of_others: list[Finding], own: OwnWork) -> list[Finding]:
-    not_own = set(of_others)
-    return [finding for finding in _in_scope(red, own) if finding not in not_own]
+        of_others.update(_in_unfinished_notebooks(red, checked.change, own.repository))
+        of_others.update(_of_other_conversations(checked.checkout, red, own, own.start))
+    own_red = [finding for finding in red if finding not in of_others]
+    return own_red, [finding for finding in red if finding in of_others]
 
 
 def _in_scope(red: list[Finding], own: OwnWork) -> list[Finding]:
@@ -61,15 +55,20 @@ def _is_unused_code_of_others(finding: Finding, change: Change, authors: Authors
     return authors.ran_no_command or name in authors.imports_of_others(path)
 
 
-def _in_unfinished_notebooks(red: list[Finding], change: Change, committed: Tree) -> list[Finding]:
+def _in_unfinished_notebooks(
+    red: list[Finding], change: Change, repository: Repository
+) -> list[Finding]:
     """Jupyter saves a cell while its author is still typing it."""
+    linted = [each for each in red if each.check == lint.NAME and each.path.endswith(".ipynb")]
+    if not linted:
+        return []
+    committed = Tree.of_commit(repository, repository.head())
     at_work = set(Change(committed, change.after).paths) - set(change.paths)
-    notebooks = {path for path in at_work if path.endswith(".ipynb")}
-    return [each for each in red if each.check == lint.NAME and each.path in notebooks]
+    return [each for each in linted if each.path in at_work]
 
 
 def _of_other_conversations(
-    checkout: Checkout, red: list[Finding], own: OwnWork, earlier: Tree
+    checkout: Checkout, red: list[Finding], own: OwnWork, at_prompt: Tree
 ) -> list[Finding]:
     their_files = own.files_of_others
     if not their_files:
@@ -88,6 +87,9 @@ def _of_other_conversations(
         or (finding.check in far_reaching and finding.path not in own.change.paths)
     ]
     failing = [finding for finding in red if finding.check == tests.NAME]
+    # Their work on a file may have begun before this turn, and the last commit lacks that.
+    committed = Tree.of_commit(own.repository, own.repository.head())
+    earlier = committed.with_files_of(at_prompt, own.changed_by_anyone)
     their_change = Change(earlier, own.change.after)
     failing_anyway = _failing_without(checkout, failing, their_change, their_files)
     return [finding for finding in (*failing, *elsewhere) if finding not in failing_anyway]

@@ -133,6 +133,8 @@ class OwnWork:
         if self.turn.scope or not self.now.has_moved_since(prompt):
             return change
         branches = history.branches_left(repository, prompt.time)
+        if not branches:
+            return change
         self.unjudged += [f"the commits on {branch}" for branch in branches]
         return history.without_work_left_on(repository, branches, change)
 

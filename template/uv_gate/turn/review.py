@@ -103,9 +103,11 @@ def of_checked(checked: Checked, own: OwnWork, *, is_users_work: bool) -> Review
 
     `is_users_work` says that only a person has written since the agent's last work.
     """
-    red = list(checked.verdict.red)
-    of_others = red if is_users_work else blame.findings_of_others(checked, own)
-    own_red = [] if is_users_work else blame.own_findings(red, of_others, own)
+    own_red: list[Finding] = []
+    if is_users_work:
+        of_others = list(checked.verdict.red)
+    else:
+        own_red, of_others = blame.split_by_author(checked, own)
     ending = findings_of("receipt", partial(_end_a_green_run, checked, own))
     return Review(
         together([checked.verdict._replace(red=own_red), ending]),

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "cafb61537862c1d182895d5890e289924e89ab8164636a864bd8a3749021c3a1"
+SHA256 = "11902589f624885556121c8853aa5ececa92712ac2d3e901a9bc566e8e76b835"
