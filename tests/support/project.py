@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,9 +15,8 @@ import psutil
 import tomlkit
 
 from tests.support import DATA
+from tests.support.replies import Output, Reply
 
-FINDING = r"(?m)^  \S+ ([\w-]+): "
-RECEIPT = r"(?m)\n?^Gate green(?: so far)?:.*"
 TOTALS = "src/invoicing/totals.py"
 TEST_TOTALS = "tests/test_totals.py"
 LINE_TOTAL = """\
@@ -81,6 +79,7 @@ class Project:
             check=False,
         )
         assert not check or done.returncode == 0, f"{command}:\n{done.stdout}{done.stderr}"
+        done.stdout = Output(done.stdout)
         return done
 
     def git(self, *args, **options):
@@ -124,67 +123,6 @@ class Project:
 
     def conversation(self, client="claude", **options):
         return Conversation(self, client, **options)
-
-
-class Reply(dict):
-    """A hook's JSON, with the receipt set apart. It equals `{}` only where nothing was said."""
-
-    progress = ()
-    """The lines that Copilot CLI would show the user."""
-    receipt = ""
-
-    def __eq__(self, other):
-        return super().__eq__(other) and self.receipt == getattr(other, "receipt", "")
-
-    def __ne__(self, other):
-        return not self == other
-
-    def __repr__(self):
-        return f"{super().__repr__()} {self.receipt}"
-
-    @property
-    def ran_nothing(self):
-        return self == {}
-
-    @property
-    def is_green(self):
-        """The full check passed, and the receipt is all that was said."""
-        return not self and self.receipt.startswith("Gate green:")
-
-    @property
-    def is_green_so_far(self):
-        return not self and self.receipt.startswith("Gate green so far:")
-
-    @property
-    def block(self):
-        assert self.get("decision") == "block", self
-        return self["reason"]
-
-    @property
-    def blocked_for(self):
-        """The rule code of each finding in the block."""
-        return re.findall(FINDING, self.block)
-
-    @property
-    def told_of(self):
-        """The rule code of each finding in the notice."""
-        return re.findall(FINDING, self.notice)
-
-    @property
-    def notice(self):
-        assert set(self) == {"systemMessage"}, self
-        return self["systemMessage"]
-
-    @property
-    def context(self):
-        return self.get("hookSpecificOutput", self)["additionalContext"]
-
-    @property
-    def refusal(self):
-        if self.get("decision") == "deny":
-            return self["reason"]
-        assert self["hookSpecificOutput"]["permissionDecision"] == "deny", self
-        return self["hookSpecificOutput"]["permissionDecisionReason"]
 
 
 def payload(client, name):
@@ -305,14 +243,8 @@ class Conversation:
         assert "Traceback" not in done.stderr, done.stderr
         lines = [json.loads(line) for line in done.stdout.split("\n") if line.strip()]
         progress = [line for line in lines if self.client == "copilot" and "type" in line]
-        (reply,) = [Reply(line) for line in lines if line not in progress] or [Reply()]
-        said = reply.pop("systemMessage", "")
-        reply.receipt = "".join(re.findall(RECEIPT, said)).strip()
-        if notice := re.sub(RECEIPT, "", said):
-            reply["systemMessage"] = notice
-        shown = (re.sub(RECEIPT, "", line["message"]) for line in progress)
-        reply.progress = list(filter(None, shown))
-        return reply
+        (answer,) = [line for line in lines if line not in progress] or [{}]
+        return Reply(answer, [line["message"] for line in progress])
 
 
 class RunCounter:

@@ -1,6 +1,7 @@
 """List every message of the gate in messages.txt: uv run python -m tests.wording.snapshot
 
 This list is where wording is reviewed, so other tests can assert on rule codes and kinds of reply.
+Where a message has neither, they name it by its code in codes.py.
 """
 
 import ast
@@ -25,23 +26,24 @@ def current():
 
 
 def messages_in(node):
-    """Yield each text that reads as prose, with `{}` for its values. Docstrings are left out."""
+    """Yield each text that reads as prose."""
+    for text in texts_in(node):
+        if _THREE_WORDS.search(text) and not _CODE.search(text):
+            yield text.strip().replace("\n", "\\n")
+
+
+def texts_in(node):
+    """Yield each string, with `{}` for its values. Docstrings are left out."""
     match node:
         case ast.Expr(value=ast.Constant()):
             return
         case ast.Constant(value=str(text)):
-            yield from _if_prose(text)
+            yield text
         case ast.JoinedStr(values=parts):
-            texts = (part.value if isinstance(part, ast.Constant) else "{}" for part in parts)
-            yield from _if_prose("".join(texts))
+            yield "".join(part.value if isinstance(part, ast.Constant) else "{}" for part in parts)
         case _:
             for child in ast.iter_child_nodes(node):
-                yield from messages_in(child)
-
-
-def _if_prose(text):
-    if _THREE_WORDS.search(text) and not _CODE.search(text):
-        yield text.strip().replace("\n", "\\n")
+                yield from texts_in(child)
 
 
 if __name__ == "__main__":
