@@ -48,6 +48,8 @@ class Diff(NamedTuple):
     """In these files a statement outside all functions changed, or a function was removed."""
     with_values_changed: set[str]
     """In these files an assignment outside all functions was changed or removed."""
+    former_names: set[str]
+    """The functions that had these names are still in their files, under other names."""
 
     @property
     def new_tests(self) -> set[NodeId]:
@@ -70,9 +72,10 @@ def of(change: Change) -> Diff:
     edits = [_edit_of(change, path) for path in syntax.changed_python(change)]
     removed_statements = {heading for edit in edits for heading in _statements_lost(edit)}
     removed_behaviours = {functions.behaviour(node) for edit in edits for _, node in edit.removed}
-    result = Diff([], set(), set())
+    result = Diff([], set(), set(), set())
     for edit in edits:
         result.functions.extend(_changed_functions(edit, removed_statements, removed_behaviours))
+        result.former_names.update(_former_names(edit))
         old, new = _outside_functions(edit.old_module), _outside_functions(edit.new_module)
         lost = [old[heading] for heading in old.keys() - new.keys()]
         gained = [new[heading] for heading in new.keys() - old.keys()]
@@ -109,6 +112,13 @@ def _statements_lost(edit: _FileEdit) -> Iterator[object]:
     today = dict(edit.added)
     for name, node in edit.removed:
         yield from _headings(node) - _headings(today.get(name))
+
+
+def _former_names(edit: _FileEdit) -> set[str]:
+    old, new = dict(edit.removed), dict(edit.added)
+    under_new_names = {functions.behaviour(new[name]) for name in new.keys() - old.keys()}
+    gone = (old[name] for name in old.keys() - new.keys())
+    return {node.name for node in gone if functions.behaviour(node) in under_new_names}
 
 
 def _changed_functions(

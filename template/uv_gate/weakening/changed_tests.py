@@ -13,7 +13,7 @@ from uv_gate.base.node_id import NodeId
 from uv_gate.base.wording import some
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.envs.preparing import prepare
-from uv_gate.source import syntax
+from uv_gate.source import diff, syntax
 from uv_gate.source.written_tests import Test
 from uv_gate.testrun import copies, history
 from uv_gate.testrun.report import Outcome
@@ -138,7 +138,7 @@ class _Comparison:
             yield self._change("test-not-run", test, skipped, f"is now {outcome}")
             return
         is_parametrized = any("[" in case.name for case in after)
-        if successors == [test] and is_parametrized and len(after) < len(before):
+        if len(successors) == 1 and is_parametrized and len(after) < len(before):
             # A new test may have taken some of the cases over.
             moved = {case.parameters for new in self.renames.new_tests for case in self.today[new]}
             missing = cases_that_ran(before) - after.keys()
@@ -150,7 +150,11 @@ class _Comparison:
         if not failures:
             yield self._change("test-deleted", test, cases, "was deleted")
         elif all(map(self.source.is_about_a_removed_name, failures)):
-            return  # A feature was removed together with its test.
+            # A feature may go together with its test, but a renamed function is still there.
+            former_names = diff.of(self.files.change).former_names
+            if any(failure.missing_name in former_names for failure in failures):
+                what = "was deleted, though the function that it tested was only renamed"
+                yield self._change("test-deleted", test, cases, what, may_block=False)
         elif self.renames.is_replaced(test):
             what = "was replaced by a new test"
             yield self._change("test-deleted", test, cases, what, may_block=False)

@@ -4,11 +4,14 @@ Those tests are its *successors*. A test's *traits* are its literal values and t
 functions that it calls, which mostly survive when it is laid out anew.
 """
 
+import ast
 import builtins
+from collections.abc import Iterable
 from functools import cached_property
 
 from uv_gate.base import paths
 from uv_gate.base.node_id import NodeId
+from uv_gate.git.change import Tree
 from uv_gate.source import syntax
 from uv_gate.source.written_tests import Test
 from uv_gate.weakening.changed_files import ChangedFiles
@@ -50,12 +53,13 @@ class Renames:
         if not old or test.name in self._new.definitions(test.path):
             return []
         same_body = [new for new in self.new_tests if self._has_the_body_of(old, new)]
-        return same_body or self._heirs_of_its_traits(old)
+        return same_body or self._heirs_of_its_traits(old) or self._remnants(test, old)
 
     def is_replaced(self, test: NodeId) -> bool:
-        """Say whether a new test calls something that this one called."""
-        called = _called_by(self._old.test(test))
-        return any(called & _traits(self._new.test(new)) for new in self.new_tests)
+        """Say whether a new test that is not its successor calls something that this one called."""
+        called = self._called_by(self._old.test(test))
+        others = self._newly_written.keys() - self.successors(test)
+        return any(called & self._called_by(self._newly_written[other]) for other in others)
 
     def is_still_written(self, test: NodeId) -> bool:
         """Say whether the test's code is still there, under any name, for pytest to pass over."""
@@ -87,10 +91,10 @@ class Renames:
 
     def _heirs_of_its_traits(self, old: Test) -> list[NodeId]:
         """Return one test that has most of its traits, or several that have all of them."""
-        traits, called = _traits(old), _called_by(old)
+        traits, called = self._traits(old), self._called_by(old)
         shared: dict[NodeId, set[object]] = {}
         for other, gained in self._gained_traits.items():
-            common = traits & _traits(self._new.test(other))
+            common = traits & self._traits(self._new.test(other))
             calls_the_same = not called or called & common
             if traits & gained and calls_the_same and len(common) >= min(2, len(traits)):
                 shared[other] = common
@@ -104,27 +108,76 @@ class Renames:
             return heirs
         return [best for best in heirs[:1] if len(shared[best]) >= _KEPT_SHARE * len(traits)]
 
+    def _remnants(self, test: NodeId, old: Test) -> list[NodeId]:
+        """Return the new tests that are what is left of this one: they have nothing that it lacked.
+
+        However much a renamed test has lost, it is then judged as it would be under its old name.
+        """
+        if self.is_still_written(test):
+            return []
+        had = self._names_and_values(old)
+        return [
+            name
+            for name, new in self._newly_written.items()
+            if self._called_by(new) and self._names_and_values(new) <= had
+        ]
+
+    @cached_property
+    def _newly_written(self) -> dict[NodeId, Test]:
+        """These are the new tests, without those that were only moved or renamed."""
+        gone = self._earlier.keys() - self._today.keys()
+        bodies = {syntax.shape(old.node.body) for name in gone if (old := self._old.test(name))}
+        return {
+            name: new
+            for name in self.new_tests
+            if (new := self._new.test(name)) and syntax.shape(new.node.body) not in bodies
+        }
+
     @cached_property
     def _gained_traits(self) -> dict[NodeId, set[object]]:
         """This gives each new or edited test the traits that it did not have before."""
         changed_files = set(self._files.of_tests)
         gained = {
-            test: _traits(self._new.test(test)) - _traits(self._old.test(test))
+            test: self._traits(self._new.test(test)) - self._traits(self._old.test(test))
             for test in self._today
             if test.path in changed_files
         }
-        return gained | {test: _traits(self._new.test(test)) for test in self.new_tests}
+        return gained | {test: self._traits(self._new.test(test)) for test in self.new_tests}
+
+    def _traits(self, test: Test | None) -> set[object]:
+        if not test:
+            return set()
+        return (syntax.literals(test.code) - {None}) | self._called_by(test)
+
+    def _called_by(self, test: Test | None) -> set[str]:
+        """Return the names that the test calls, without its own helpers and its assertions."""
+        if not test:
+            return set()
+        called = syntax.calls(test.code) - test.functions - _NOT_UNDER_TEST
+        return self._alike_if_renamed(name for name in called if not name.startswith("assert"))
+
+    def _names_and_values(self, test: Test) -> set[object]:
+        body = test.node.body
+        return syntax.literals(body) | self._alike_if_renamed(syntax.names(body))
+
+    def _alike_if_renamed(self, names: Iterable[str]) -> set[str]:
+        """A test is often renamed along with its function, whose two names must then match."""
+        return {self._stand_ins.get(name, name) for name in names}
+
+    @cached_property
+    def _stand_ins(self) -> dict[str, str]:
+        """All functions and classes that one source file has gained or lost share a stand-in."""
+        before, after = self._files.change.sides
+        old = _files_by_defined_name(before, self._files.source_code)
+        new = _files_by_defined_name(after, self._files.source_code)
+        file_of = old | new
+        return {name: f"<renamed in {file_of[name]}>" for name in old.keys() ^ new.keys()}
 
 
-def _traits(test: Test | None) -> set[object]:
-    if not test:
-        return set()
-    return (syntax.literals(test.code) - {None}) | _called_by(test)
-
-
-def _called_by(test: Test | None) -> set[str]:
-    """Return the names that the test calls, without its own helpers and its assertions."""
-    if not test:
-        return set()
-    called = syntax.calls(test.code) - test.functions - _NOT_UNDER_TEST
-    return {name for name in called if not name.startswith("assert")}
+def _files_by_defined_name(tree: Tree, files: list[str]) -> dict[str, str]:
+    return {
+        statement.name: path
+        for path in files
+        for statement in syntax.statements_of(tree.read(path))
+        if isinstance(statement, syntax.Def | ast.ClassDef)
+    }
