@@ -166,22 +166,27 @@ def _require_every_line_followed(evidence: Evidence, chosen: list[Step], run: Ru
     best_rank = _best_rank(chosen)
     files_read = {task.file for task in evidence.tasks}
 
-    def is_outranked(line: unread_commands.Line) -> bool:
-        """A developer's command outranks the CI's, and a plain task all others that were read."""
+    def is_outranked(line: unread_commands.Line, *, is_test_data: bool) -> bool:
+        """A developer's command outranks the CI's.
+
+        A plain task outranks all others that were read, and the tests' data, which it did not load.
+        """
         if line.is_of_a_ci:
             return best_rank <= _Rank.USUAL
-        return best_rank is _Rank.PLAIN and line.file in files_read
+        return best_rank is _Rank.PLAIN and (line.file in files_read or is_test_data)
 
     testing = filter(test_command.runs_tests, evidence.steps)
     written = {(step.written_in.file, step.written_in.name, step.line) for step in testing}
     steps_left = Counter(file for file, _, _ in written)
     for line in unread_commands.lines_that_seem_to_run_tests(evidence):
         steps_left[line.file] -= 1
-        if steps_left[line.file] < 0 and not is_outranked(line):
+        is_data = line.is_deep_among_the_tests and not line.may_be_of_a_script
+        if steps_left[line.file] < 0 and not is_outranked(line, is_test_data=is_data):
             raise _QuestionError(line.file, line.number, "`adopt` does not read this form")
     followed = files_read | set(map(evidence.project.path_of, run.env_files))
     for line, name in unread_commands.lines_that_set_test_variables(evidence):
-        if line.file not in followed and name not in run.variables and not is_outranked(line):
+        is_followed = line.file in followed or name in run.variables
+        if not is_followed and not is_outranked(line, is_test_data=line.is_deep_among_the_tests):
             raise _QuestionError(line.file, line.number, f"it sets {name}, which the code reads")
 
 

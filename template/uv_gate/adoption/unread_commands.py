@@ -34,6 +34,10 @@ _FILES_OF_A_CI = (
     *("forgejo", "gitea", "jenkinsfile", "azure-pipelines", "bitbucket-pipelines", "appveyor"),
     *("cloudbuild", "buildspec"),
 )
+_SUFFIXES_OF_SCRIPTS = (
+    *("", ".sh", ".bash", ".zsh", ".fish", ".ps1", ".bat", ".cmd", ".mk", ".just", ".ini", ".cfg"),
+)
+"""A file with no suffix may be a script too, or a task runner's, as a Makefile is."""
 _NO_COMMANDS = re.compile(
     r"(?i)depend|requir|extras|allowlist|whitelist|displayName"
     r"|(?<![\w-])(deps|name|desc|description|help|id|repo|uses|needs|phony|keywords|key)(?![\w-])"
@@ -62,6 +66,15 @@ class Line(NamedTuple):
     @property
     def is_of_a_ci(self) -> bool:
         return self.file.lower().removeprefix(".").startswith(_FILES_OF_A_CI)
+
+    @property
+    def is_deep_among_the_tests(self) -> bool:
+        """Tell whether the file lies in a subfolder of the tests, where their data is kept."""
+        return not paths.TEST_FOLDERS.isdisjoint(self.file.split("/")[:-2])
+
+    @property
+    def may_be_of_a_script(self) -> bool:
+        return posixpath.splitext(self.file)[1].lower() in _SUFFIXES_OF_SCRIPTS
 
 
 def lines_that_seem_to_run_tests(evidence: Evidence) -> list[Line]:
