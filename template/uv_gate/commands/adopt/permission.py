@@ -1,10 +1,9 @@
 """At a terminal, ask the user whether the tests may have what the fence kept them from."""
 
-import os
-
 from uv_gate.adoption import toml_files
 from uv_gate.base import report
 from uv_gate.base.wording import some
+from uv_gate.commands.adopt import terminal
 from uv_gate.fence import advice
 from uv_gate.project import settings
 from uv_gate.verdict.work import Checked
@@ -16,7 +15,7 @@ def is_given(checked: Checked) -> bool:
     file = checkout.root / settings.PATH
     stopped = advice.tests_by_target(checked.verdict.red)
     reached = {t: tests for t, tests in stopped.items() if t not in checkout.settings.tests_may_use}
-    if not reached or not file.exists() or not (os.isatty(0) and os.isatty(1)):
+    if not file.exists():
         return False
     allowed = [target for target, tests in sorted(reached.items()) if _ask(target, tests)]
     if allowed:
@@ -25,9 +24,8 @@ def is_given(checked: Checked) -> bool:
 
 
 def _ask(target: str, tests: list[str]) -> bool:
-    print(report.printable(f"The gate stopped {some(sorted(tests))} before reaching {target}."))
-    try:
-        answer = input("May the tests use that after each turn, and even empty it? [y/N] ")
-    except EOFError:
-        return False
-    return answer.strip().lower() in ("y", "yes")
+    situation = report.printable(
+        f"The gate stopped {some(sorted(tests))} before reaching {target}."
+    )
+    question = "May the tests use that after each turn, and even empty it? [y/N] "
+    return terminal.answer_to(situation, question) in ("y", "yes")

@@ -10,6 +10,7 @@ from pathlib import Path
 from uv_gate.base import report
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.wording import some
+from uv_gate.commands.adopt import terminal
 from uv_gate.fence import policy
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.debt import Debt
@@ -69,10 +70,7 @@ def _may_copy(data: dict[str, os.stat_result]) -> bool:
         f"Before any test runs, `adopt` copies what git cannot bring back. Here that is "
         f"{sizes.total() / 10**9:.1f} GB, most of it in {biggest}."
     )
-    answer = ""
-    if os.isatty(0) and os.isatty(1):
-        print(situation)
-        answer = input("[c]opy it, go on [w]ithout a copy, or stop? ").strip().lower()
+    answer = terminal.answer_to(situation, "[c]opy it, go on [w]ithout a copy, or stop? ")
     if not answer.startswith(("c", "w")):
         raise NotVerifiedError(
             f"{situation} No test was run. Run `adopt` in a terminal, where it asks what to do."
