@@ -9,7 +9,7 @@ import tomlkit
 
 from uv_gate.adoption import toml_files
 from uv_gate.adoption.evidence import Guess, Guesses
-from uv_gate.adoption.readers.documents import as_table
+from uv_gate.clients.settings_files import as_table, merged_list
 from uv_gate.project.plan import PATH, VERSION, ProjectPlan, folder_name
 
 _HEAD = f"""\
@@ -95,9 +95,7 @@ def _merged(current: Any, old: Any, new: Any) -> Any:
         }
         return {key: value for key, value in merged.items() if value is not _ABSENT}
     if all(isinstance(each, list) for each in (current, old, new)):
-        withdrawn = [item for item in old if item not in new]
-        added = [item for item in new if item not in [*old, *current]]
-        return [item for item in current if item not in withdrawn] + added
+        return merged_list(current, new, old)
     return current
 
 

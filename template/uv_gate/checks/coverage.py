@@ -17,6 +17,7 @@ from uv_gate.git.change import Change
 from uv_gate.project import layout
 from uv_gate.project import settings as settings_file
 from uv_gate.project.checkout import Project
+from uv_gate.source import functions
 from uv_gate.testrun import history
 
 NAME = "coverage"
@@ -233,10 +234,9 @@ def _with_first_lines(source: bytes, changed: set[int]) -> set[int]:
         return changed  # The project's Python may be newer than the gate's.
     first_line: dict[int, int] = {}
     for node in nodes:
-        body = getattr(node, "body", None)
-        last = body[0].lineno - 1 if body else getattr(node, "end_lineno", node.lineno)
         if not isinstance(node, ast.Match):  # Each `case` counts as a statement of its own.
-            first_line |= dict.fromkeys(range(node.lineno + 1, last + 1), node.lineno)
+            _first, *later_lines = functions.lines_of(node)
+            first_line |= dict.fromkeys(later_lines, node.lineno)
     return changed | {first_line.get(line, line) for line in changed}
 
 

@@ -57,7 +57,7 @@ def hooks_of_the_gate(settings: Settings, client: Client) -> Iterator[Hook]:
                 matcher=str(group.get("matcher") or ""),
                 command=handler["command"],
                 is_async=bool(handler.get("async")),
-                variables=_as_object(handler.get("env")),
+                variables=as_table(handler.get("env")),
                 timeout=_timeout_in_seconds(handler, client),
             )
 
@@ -67,7 +67,7 @@ def other_hooks(settings: Settings) -> Iterator[tuple[str, str]]:
     for event, _, handler in _all_handlers(settings):
         if not _is_the_gates(handler):
             command = handler.get("command") or handler.get("bash", "")
-            yield event, " ".join(map(str, [command, *_as_array(handler.get("args"))]))
+            yield event, " ".join(map(str, [command, *as_array(handler.get("args"))]))
 
 
 def seconds_for(event: Event) -> float:
@@ -85,7 +85,7 @@ def switched_off(client: Client, settings: Settings) -> list[str]:
     descriptions = []
     for keys, off in client.switches.items():
         value = files.lookup(settings, *keys)
-        if value == off or off in _as_array(value):
+        if value == off or off in as_array(value):
             descriptions.append(f"`{'.'.join(keys)}` to {json.dumps(value)}")
     return descriptions
 
@@ -103,7 +103,7 @@ def merge(client: Client, own: Settings, new: Settings, old: Settings) -> None:
         if may_stay and len(present_here) == len(wanted_here):
             continue
         groups = _container(_container(own, "hooks", dict), event, list)
-        new_groups = _as_object(new.get("hooks")).get(event, [])
+        new_groups = as_table(new.get("hooks")).get(event, [])
         if may_stay:
             # The template gives each hook a group of its own, so these are the missing ones.
             groups += new_groups[len(present_here) :]
@@ -116,15 +116,15 @@ def merge(client: Client, own: Settings, new: Settings, old: Settings) -> None:
 
 def _all_handlers(settings: Settings) -> Iterator[tuple[str, Settings, Settings]]:
     """Yield each hook's event, the group that has its matcher, and its own entry."""
-    for event, groups in _as_object(settings.get("hooks")).items():
-        for group in _as_array(groups):
+    for event, groups in as_table(settings.get("hooks")).items():
+        for group in as_array(groups):
             for handler in _handlers_in(group):
-                yield event, _as_object(group), _as_object(handler)
+                yield event, as_table(group), as_table(handler)
 
 
 def _handlers_in(group: object) -> list[Any]:
     """Copilot CLI and Cursor have no groups, so there each entry stands for itself."""
-    return _as_array(_as_object(group).get("hooks", [group]))
+    return as_array(as_table(group).get("hooks", [group]))
 
 
 def _is_the_gates(handler: object) -> bool:
@@ -183,15 +183,16 @@ def _merge_values(own: Settings, new: Settings, old: Settings) -> None:
         if isinstance(value, dict):
             _merge_values(_container(own, key, dict), new.get(key, {}), old.get(key, {}))
         elif isinstance(value, list):
-            _merge_list(_container(own, key, list), new.get(key, []), old.get(key, []))
+            own[key] = merged_list(_container(own, key, list), new.get(key, []), old.get(key, []))
         else:
             own.setdefault(key, value)  # A value of the user's own stays.
 
 
-def _merge_list(own: list[Any], new: list[Any], old: list[Any]) -> None:
-    """Drop the items that the template dropped, and append those that it added."""
-    own[:] = [item for item in own if item in new or item not in old]
-    own += [item for item in new if item not in own and item not in old]
+def merged_list(own: list[Any], new: list[Any], old: list[Any]) -> list[Any]:
+    """Return the user's `own` list, with the items dropped and added as from `old` to `new`."""
+    dropped = [item for item in old if item not in new]
+    added = [item for item in new if item not in [*old, *own]]
+    return [item for item in own if item not in dropped] + added
 
 
 def _container(settings: Settings, key: str, kind: type) -> Any:
@@ -201,9 +202,9 @@ def _container(settings: Settings, key: str, kind: type) -> Any:
     return settings[key]
 
 
-def _as_object(value: object) -> Settings:
+def as_table(value: object) -> Settings:
     return value if isinstance(value, dict) else {}
 
 
-def _as_array(value: object) -> list[Any]:
+def as_array(value: object) -> list[Any]:
     return value if isinstance(value, list) else []

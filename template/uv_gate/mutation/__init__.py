@@ -11,7 +11,7 @@ from uv_gate.git.change import Change
 from uv_gate.mutation import earlier_source, findings, planted_bugs, targets, unfinished
 from uv_gate.mutation.findings import NAME
 
-__all__ = ["NAME", "find"]
+__all__ = ["NAME", "prove"]
 
 
 def prove(projects: Sequence[PreparedProject], change: Change, seconds: float) -> list[Finding]:

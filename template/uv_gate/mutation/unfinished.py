@@ -60,10 +60,8 @@ def _is_left_to_others(function: ChangedFunction, change: Change) -> bool:
     """A decorator such as `abstractmethod` or `singledispatch` says so, and so does a subclass."""
     if function.node.decorator_list:
         return True
-    *classes, _ = function.name.split(".")
-    if not classes:
-        return False
-    owner = classes[-1]
+    classes, _, _method = function.name.rpartition(".")
+    owner = classes.split(".")[-1]  # It is empty for a plain function, and so names no class.
     modules = map(syntax.parse_or_empty, map(change.after.read, syntax.changed_python(change)))
     for node in syntax.nodes_of_type(ast.ClassDef, modules):
         bases = syntax.names([*node.bases, *node.keywords])

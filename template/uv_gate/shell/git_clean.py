@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from uv_gate.shell.calls import calls_in
-from uv_gate.shell.options import arguments, flags_of, leading_options, operands_of
+from uv_gate.shell.options import arguments, flags_of, from_subcommand, leading_options, operands_of
 from uv_gate.shell.syntax import UNKNOWN, Word
 from uv_gate.shell.wrappers import GIT_VALUED
 
@@ -25,8 +25,9 @@ def dry_runs(line: str, dialect: str) -> Iterator[DryRun]:
         if call.cd_target:
             cd_targets.append(call.cd_target)
         elif call.program == "git":
-            options, words = leading_options(call.words, GIT_VALUED)
-            if words and words[0].value == "clean" and (dry_run := _dry_run_arguments(words)):
+            clean = from_subcommand(call.words, "clean", GIT_VALUED)
+            if dry_run := _dry_run_arguments(clean):
+                options, _ = leading_options(call.words, GIT_VALUED)
                 folder = options["-C"].value if "-C" in options else "."
                 yield DryRun([*cd_targets, folder], dry_run)
 

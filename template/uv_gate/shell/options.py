@@ -39,7 +39,7 @@ def arguments(words: list[Word], valued: str, optional: str = "") -> Iterator[Ar
         argument = Argument(index, [words[index]], flags=[], value=text)
         if text.startswith("-") and text != "-" and not have_options_ended:
             have_options_ended = text == "--"
-            argument.flags, argument.value = _split_options(text, may_take_value)
+            argument.flags, argument.value = split_options(text, may_take_value)
             if argument.option in takes_value and not argument.value and "=" not in text:
                 argument.words = words[index : index + 2]
                 argument.value = words[index + 1].value if index + 1 < len(words) else ""
@@ -47,7 +47,7 @@ def arguments(words: list[Word], valued: str, optional: str = "") -> Iterator[Ar
         index += len(argument.words)
 
 
-def _split_options(text: str, may_take_value: list[str]) -> tuple[list[str], str]:
+def split_options(text: str, may_take_value: list[str]) -> tuple[list[str], str]:
     """Split `--file=a` or `-qfa` into its flags and the value that is in the same word."""
     if text.startswith("--"):
         flag, _, value = text.partition("=")

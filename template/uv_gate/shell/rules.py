@@ -4,7 +4,7 @@ from itertools import dropwhile, pairwise
 
 from uv_gate.base import wildcards
 from uv_gate.shell.calls import Call
-from uv_gate.shell.options import arguments, flags_of, leading_options, operands_of
+from uv_gate.shell.options import arguments, flags_of, leading_options, operands_of, split_options
 from uv_gate.shell.wrappers import GIT_VALUED
 
 _RUNNERS = ("gate.py", "hatch", "pdm", "pipenv", "pixi", "poetry")
@@ -83,11 +83,9 @@ def _flags(words: list[str]) -> set[str]:
     """Return each flag alone: `-qf` gives `-q` and `-f`, and `--force=yes` gives `--force`."""
     flags = set()
     for word in words:
-        if word.startswith("--"):
-            name, _, _value = word.partition("=")
-            flags.add(name)
-        elif word.startswith("-"):
-            flags.update(f"-{letter}" for letter in word[1:])
+        if word.startswith("-"):
+            in_this_word, _value = split_options(word, may_take_value=[])
+            flags.update(in_this_word)
     return flags
 
 

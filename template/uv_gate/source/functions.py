@@ -86,7 +86,7 @@ def lines_of(statement: ast.AST) -> range:
 def span_of(function: Def) -> range:
     """Return the function's lines, from its first decorator on."""
     first = min(each.lineno for each in [function, *function.decorator_list])
-    return range(first, (function.end_lineno or first) + 1)
+    return range(first, syntax.line_range(function).stop)
 
 
 @lru_cache(maxsize=64)

@@ -113,8 +113,7 @@ class Mypy(Tool):
             if files.lookup(table, "packages") or files.lookup(table, "modules"):
                 return ["**"]
             if listed := files.lookup(table, "files"):
-                items = listed.split(",") if isinstance(listed, str) else listed
-                return [item.strip() for item in items]
+                return [item.strip() for text in texts_in(listed) for item in text.split(",")]
         return []
 
     def _tables(self, project: Project, call: Call) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
+from uv_gate.checks.coverage import Tally
 from uv_gate.git.change import Change, Tree
 from uv_gate.project import debt
 from uv_gate.project.debt import Debt
@@ -56,13 +57,9 @@ def _folders_with_lower_coverage(old: Debt, new: Debt, today: Tree) -> list[str]
     folders = {posixpath.dirname(path) or "." for path in today.files}
     dropped = (old.coverage.keys() - new.coverage.keys()) & folders
     kept = old.coverage.keys() & new.coverage.keys()
-    lowered = {folder for folder in kept if _is_lower(old.coverage[folder], new.coverage[folder])}
+    lowered = {
+        folder
+        for folder in kept
+        if Tally(*new.coverage[folder]).is_worse_than(Tally(*old.coverage[folder]))
+    }
     return sorted(dropped | lowered)
-
-
-def _is_lower(old: list[int], new: list[int]) -> bool:
-    """This is the ratchet's rule: a smaller share is covered, and more statements are missing."""
-    old_covered, old_missing = old
-    new_covered, new_missing = new
-    has_a_smaller_share = new_covered * sum(old) < old_covered * sum(new)
-    return has_a_smaller_share and new_missing > old_missing

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from uv_gate import tools
 from uv_gate.base import files
+from uv_gate.clients import settings_files
 from uv_gate.git.change import Tree
 
 FILES = {
@@ -27,9 +28,7 @@ FILES = {
 """These are the files that each tool reads. The first that has settings for it wins."""
 SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini")
 
-_JSON_STRING = r'("(?:\\.|[^"\\])*")'
-_JSON_COMMENT = rf"{_JSON_STRING}|//[^\n]*|/\*.*?\*/"
-_JSON_TRAILING_COMMA = rf"{_JSON_STRING}|,(?=\s*[\]}}])"
+_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[\]}])')
 _NO_PART_OF_A_HOOK = re.compile(
     r"""
       (^|\s)\#.*
@@ -76,8 +75,8 @@ def _table(tree: Tree, path: str, tool: str) -> Any:
         return _toml_table(files.parse_toml(path, tree.read(path)), name, tool)
     text = files.decode(path, tree.read(path))
     if name.endswith(".json"):
-        for extra in (_JSON_COMMENT, _JSON_TRAILING_COMMA):  # pyright allows both.
-            text = re.sub(extra, r"\1", text, flags=re.DOTALL)
+        # pyright allows comments and trailing commas.
+        text = _STRING_OR_TRAILING_COMMA.sub(r"\1", settings_files.without_comments(text))
         return files.parse_json(path, text.encode())
     if name.endswith(".yaml"):
         return _pre_commit_table(text)

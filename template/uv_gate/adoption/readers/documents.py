@@ -9,6 +9,7 @@ import yaml
 
 from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError
+from uv_gate.clients.settings_files import as_table
 from uv_gate.shell.syntax import UNKNOWN
 
 _CONTINUATION = re.compile(r"\\\n\s*")
@@ -40,10 +41,6 @@ class Folder(NamedTuple):
             return as_table(yaml.load(self.text(path), yaml.BaseLoader))
         except (yaml.YAMLError, RecursionError) as error:
             raise BrokenConfigError(f"{path} is not valid YAML: {error}") from None
-
-
-def as_table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 def as_list(value: object) -> list[Any]:

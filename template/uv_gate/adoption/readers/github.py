@@ -5,9 +5,10 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from uv_gate.adoption.readers.documents import Folder, as_list, as_table, variables_in
+from uv_gate.adoption.readers.documents import Folder, as_list, variables_in
 from uv_gate.adoption.tasks import CI, ROOT, Task
 from uv_gate.base import files
+from uv_gate.clients.settings_files import as_table
 from uv_gate.shell.syntax import UNKNOWN
 
 

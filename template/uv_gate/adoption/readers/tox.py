@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from uv_gate.adoption.readers.documents import Folder, as_list, as_table, as_words
+from uv_gate.adoption.readers.documents import Folder, as_list, as_words
 from uv_gate.adoption.tasks import ROOT, Task
 from uv_gate.base import files
+from uv_gate.clients.settings_files import as_table
 from uv_gate.project.requirements import lines_in
 from uv_gate.project.variables import TEMP
 from uv_gate.shell.syntax import UNKNOWN

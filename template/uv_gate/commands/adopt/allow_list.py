@@ -23,9 +23,7 @@ def with_rules_for(root: Path, lines: Iterable[str]) -> bytes | None:
     file = merging.real_file(root, PATH)
     content = files.read(file)
     settings = settings_files.parse(PATH, content)
-    allowed = files.lookup(settings, "permissions", "allow")
-    if not isinstance(allowed, list):
-        return None
+    allowed = settings_files.as_array(files.lookup(settings, "permissions", "allow"))
     wanted = [
         twin
         for moving, command, launcher in _COMMAND.findall("\n".join(lines))

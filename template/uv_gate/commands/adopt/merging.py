@@ -127,6 +127,12 @@ def _add_variables(sides: Sides) -> str:
     return merged
 
 
+def _as_text(path: str, content: bytes) -> str:
+    """Return the text from which `files.encode_like` makes the same content again."""
+    text = files.decode(path, content)
+    return text.replace("\r\n", "\n") if files.is_crlf(content) else text
+
+
 def _appended(text: str, addition: str) -> str:
     if not text or not addition:
         return text + addition
@@ -150,8 +156,7 @@ class Merge(NamedTuple):
         if not new and not old:
             return None
         content = files.read(real_file(root, self.path))
-        text = files.decode(self.path, content)
-        own = text.replace("\r\n", "\n") if files.is_crlf(content) else text
+        own = _as_text(self.path, content)
         merged = self.combine(Sides(root, self.path, own, new, old if content else ""))
         return None if merged == own else files.encode_like(content, merged)
 
@@ -209,8 +214,7 @@ def merge_all(root: Path) -> list[str]:
 
 def _unignore(root: Path) -> None:
     original, added = files.read(root / ".gitignore"), "# The gate's files belong in git.\n"
-    text = files.decode(".gitignore", original)
-    text = text.replace("\r\n", "\n") if files.is_crlf(original) else text
+    text = _as_text(".gitignore", original)
     while lines := "".join(f"{line}\n" for line in template_files.lines_to_unignore(root)):
         if lines in added:
             break  # A .gitignore further down has the last word.
