@@ -72,6 +72,62 @@ def test_a_confined_process_writes_only_in_its_own_folder(user):
         assert [(file.name, file.read_text()) for file in other.iterdir()] == [("rows", "rows")]
 
 
+SOCKETS = """
+import asyncio, socket, sys
+path, tcp, udp = sys.argv[1:]
+ways = {
+    "event loop": lambda: asyncio.run(asyncio.sleep(0)),
+    "unix": lambda: socket.socket(socket.AF_UNIX).connect(path),
+    "tcp": lambda: socket.create_connection(("127.0.0.1", int(tcp))),
+    "udp": lambda: socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", int(udp))),
+}
+for name, way in ways.items():
+    try:
+        way()
+        print(name)
+    except PermissionError:
+        pass
+"""
+ON_AN_OLDER_KERNEL = """
+import runpy, sys
+main = runpy.run_path(sys.argv.pop(1))["main"]
+abi = min(int(sys.argv.pop(1)), main.__globals__["landlock_abi"]())
+main.__globals__["landlock_abi"] = lambda: abi
+main()
+"""
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("abi", "is_offline", "possible"),
+    [
+        (3, True, []),
+        *((abi, True, ["event loop"]) for abi in (4, 8, 9, 10)),
+        (4, False, ["event loop", "unix", "tcp", "udp"]),
+    ],
+)
+def test_an_offline_run_reaches_no_socket_on_any_kernel_or_does_not_start(
+    abi, is_offline, possible
+):
+    with (
+        tempfile.TemporaryDirectory() as top,
+        socket.socket(socket.AF_UNIX) as unix,
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(type=socket.SOCK_DGRAM) as udp,
+    ):
+        unix.bind(f"{top}/database"), unix.listen(), udp.bind(("127.0.0.1", 0))
+        Path(top, "own").mkdir(), Path(top, "rows").touch()
+        policy = {"writable": [f"{top}/own"], "is_offline": is_offline, "forbidden": f"{top}/rows"}
+        policy["success"] = f"{top}/own/success"
+        ports = [str(server.getsockname()[1]) for server in (tcp, udp)]
+        fence = [sys.executable, "-c", ON_AN_OLDER_KERNEL, confine.__file__, str(abi)]
+        ways = [sys.executable, "-c", SOCKETS, f"{top}/database", *ports]
+        command = [*fence, json.dumps(policy), *ways]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert done.stdout.splitlines() == possible, done.stderr
+        assert os.path.exists(policy["success"]) == bool(possible)
+
+
 def test_a_fence_that_lets_a_write_through_starts_nothing(tmp_path):
     (tmp_path / "rows").touch()
     policy = {"writable": [str(tmp_path)], "is_offline": False, "forbidden": str(tmp_path / "rows")}

@@ -50,7 +50,7 @@ class ServerGuard:
         }
 
     def on_datagram(self, _connection: Any, address: Any) -> None:
-        """Only the newest kernels stop these, and who listens for them is not known."""
+        """Who listens for these is not known, so none may leave an offline run."""
         if address:
             self.stop(f"{address[0]}:{address[1]}" if isinstance(address, tuple) else str(address))
 
