@@ -1,7 +1,10 @@
 """Keep the values that git does not hold out of what the gate says and stores."""
 
+import base64
+import math
 import os
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
@@ -13,6 +16,7 @@ _PASSWORD_IN_A_URL = re.compile(r"://[^/:@\s]*:([^@\s]+)@")
 _SHORTEST = 6
 """A shorter value, such as `true` or a port, occurs everywhere by chance."""
 _SHORTEST_PASSWORD = 4
+_SHORTEST_PART = 4
 _LONGEST_PART = 240
 
 
@@ -28,7 +32,9 @@ def masked(project: Project, text: str) -> str:
 
 def _without_its_ends(text: str, value: str, reference: str) -> str:
     """Mask what is left of a value after pytest has cut the middle out of a long text."""
-    for length in range(min(len(value), _LONGEST_PART), 3, -1):
+    if value[:_SHORTEST_PART] not in text and value[-_SHORTEST_PART:] not in text:
+        return text
+    for length in range(min(len(value), _LONGEST_PART), _SHORTEST_PART - 1, -1):
         text = text.replace(f"{value[:length]}...", f"{reference}...")
         text = text.replace(f"...{value[-length:]}", f"...{reference}")
     return text
@@ -47,10 +53,24 @@ def _secrets(project: Project) -> list[tuple[str, str]]:
 
 
 def _spellings(secret: str) -> list[str]:
-    """Return the secret as it is, as `repr` shows it, URL-encoded and URL-decoded."""
+    """Return the secret as it is, as `repr` shows it, for a URL, from one, and in hex or Base64."""
     raw = os.fsencode(secret)
     spellings = [secret, repr(secret)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)]
-    return [each for each in (*spellings, unquote(secret)) if len(each) >= _SHORTEST_PASSWORD]
+    spellings += [unquote(secret), raw.hex(), *_in_base64(raw)]
+    return [each for each in spellings if len(each) >= _SHORTEST_PASSWORD]
+
+
+def _in_base64(raw: bytes) -> Iterator[str]:
+    """Yield the characters that the secret alone decides, wherever it stands in an encoded text.
+
+    Base64 turns each three bytes into four characters, so what comes before it matters, as the
+    user's name does in a header for basic authentication.
+    """
+    for bytes_before in range(3):
+        first = math.ceil(bytes_before * 4 / 3)
+        end = (bytes_before + len(raw)) * 4 // 3
+        for encode in (base64.b64encode, base64.urlsafe_b64encode):
+            yield encode(bytes(bytes_before) + raw).decode()[first:end]
 
 
 def _is_distinctive(name: str, value: str) -> bool:
