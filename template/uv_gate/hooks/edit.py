@@ -40,7 +40,7 @@ def handle(event: Event) -> Reply:
     settings = settings_in_force(event, root)
     written = [(folder / path).resolve() for path in event.edited]
     for file in written:
-        attribution.note_edit(event, file, attribution.imports_written(event, file))
+        attribution.note_edit(event, file)
     if any(file.is_relative_to(root) for file in written):
         owed.end(Store.open(root))
     edited = [
@@ -64,7 +64,7 @@ def handle(event: Event) -> Reply:
 def _autofix(event: Event, checkout: Checkout, edited: list[str]) -> Iterator[str]:
     rewritten = autofix.run(checkout, _edits_by_path(event, checkout, edited))
     for path in rewritten:
-        attribution.note_edit(event, checkout.root / path, set())
+        attribution.note_rewrite(event, checkout.root / path)
     if rewritten:
         yield f"The gate rewrote {', '.join(rewritten)}. Read it again before you edit it."
 

@@ -20,6 +20,8 @@ class Witness(Protocol):
 
     def an_edit_tool_left_it_so(self, path: str) -> bool: ...
 
+    def lines_of_edit_tools(self, path: str) -> set[int] | None: ...
+
     def has_reset(self, path: str, *, is_tracked: bool, was_stashed: bool) -> bool: ...
 
 
@@ -105,9 +107,22 @@ class _Search:
         if self._witness.has_reset(path, is_tracked=work.is_tracked, was_stashed=was_stashed):
             return _Fate.RESET
         if self._witness.an_edit_tool_left_it_so(path):
-            return _Fate.EDITED
-        is_removed = self._is_gone_or_committed(path) or self._is_overwritten(work, missing)
+            is_removed = self._is_removed_beside_the_edits(work, missing)
+        else:
+            is_removed = self._is_gone_or_committed(path) or self._is_overwritten(work, missing)
         return _Fate.REMOVED if is_removed else _Fate.EDITED
+
+    def _is_removed_beside_the_edits(self, work: Work, missing: Lines) -> bool:
+        """Return whether something else, such as a script, took out what no edit has touched."""
+        touched = self._witness.lines_of_edit_tools(work.path)
+        if touched is None:
+            return False
+        missing = lines.without(missing, lines.with_checksums(work.content, touched))
+        if lines.size(missing) <= lines.size(work.added) / 2:
+            return False
+        later = self._after.read(work.path)
+        unedited = lines.text_without(later, lines.with_checksums(later, touched))
+        return not lines.were_replaced(missing, work.committed, work.content, unedited)
 
     def _is_gone_or_committed(self, path: str) -> bool:
         entry = self._after.files.get(path, "")

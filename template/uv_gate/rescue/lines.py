@@ -7,6 +7,7 @@ changes.
 
 import difflib
 import re
+import zlib
 from collections import Counter
 
 Lines = Counter[bytes]
@@ -23,6 +24,14 @@ def of(content: bytes) -> Lines:
     lines = Counter(_normalized(line) for line in content.splitlines())
     del lines[b""]
     return lines
+
+
+def checksums(content: bytes) -> set[int]:
+    return set(map(zlib.crc32, of(content)))
+
+
+def with_checksums(content: bytes, wanted: set[int]) -> Lines:
+    return Lines({line: count for line, count in of(content).items() if zlib.crc32(line) in wanted})
 
 
 def gained(old: bytes, new: bytes) -> Lines:

@@ -6,7 +6,7 @@ import re
 from uv_gate.base.variables import native
 from uv_gate.shell.calls import Call, calls_in
 from uv_gate.shell.options import arguments, flags_of, leading_options, operands_of
-from uv_gate.shell.syntax import Word
+from uv_gate.shell.syntax import UNKNOWN, Word
 from uv_gate.shell.wrappers import GIT_VALUED
 
 # These are the kinds of reset.
@@ -73,14 +73,16 @@ def _of_a_stash(action: str) -> tuple[str, list[str]]:
 
 
 def _after_cd(cwd: str, target: str) -> str:
+    """A folder that only the shell knows keeps `UNKNOWN` in its path."""
     folder = os.path.join(cwd, native(target))
-    return folder if os.path.isdir(folder) else cwd
+    return folder if UNKNOWN in folder or os.path.isdir(folder) else cwd
 
 
 def _path_of(folder: str, pathspec: str) -> str:
     """A pattern, or a word that only the shell knows, may stand for any file of the repository."""
-    folder = os.path.realpath(folder)
-    if not re.search(r"^:|[*?\0]", pathspec):
+    known_part, unknown, _ = folder.partition(UNKNOWN)
+    folder = os.path.realpath(known_part)
+    if not unknown and not re.search(r"^:|[*?\0]", pathspec):
         return os.path.realpath(os.path.join(folder, pathspec))
     top = folder
     while not os.path.exists(os.path.join(top, ".git")):

@@ -1,6 +1,5 @@
 """Who wrote a file: this conversation's edit tool, another conversation, a shell or a person."""
 
-import re
 import time
 import zlib
 from collections.abc import Iterator
@@ -9,19 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from uv_gate.base import files, notebooks, paths, slots
+from uv_gate.base import files, slots
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.git.change import Tree
 from uv_gate.shell import resets
-from uv_gate.turn import autofix, event_log
-from uv_gate.turn.add_commands import Addition, is_a_list_of_packages
+from uv_gate.turn import autofix, edit_texts, event_log
+from uv_gate.turn.add_commands import Addition
 
 # No hook tells of an interruption, so a turn that is silent for longer than this has ended.
 _SECONDS_AFTER_A_COMMAND = 11 * 60
 _SECONDS_AFTER_OTHER_STEPS = 4 * 60
-_PACKAGE = r"\w[\w.-]*"
-_IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$)"
 
 
 class Step(NamedTuple):
@@ -36,6 +33,8 @@ class Step(NamedTuple):
     file: str = ""
     content: str = ""
     """This is a fingerprint of the file as the edit left it."""
+    lines: tuple[int, ...] | None = ()
+    """The edit took out or put in the lines with these checksums. It is None for a whole file."""
     imports: tuple[str, ...] = ()
     """The edit wrote these names in imports, or in a list of dependencies."""
     resets: tuple[tuple[str, str], ...] = ()
@@ -47,36 +46,19 @@ class Step(NamedTuple):
     """This conversation began by ending another."""
 
 
-def note_edit(event: Event, file: Path, imports: set[str]) -> None:
-    event_log.note(
-        event,
-        moment=Moment.EDIT,
-        file=str(file),
-        content=_fingerprint_of_file(file),
-        imports=sorted(imports),
-    )
+def note_edit(event: Event, file: Path) -> None:
+    imports = sorted(edit_texts.imports_written(event, file))
+    _note_content(event, file, imports=imports, lines=edit_texts.lines_touched(event, file))
 
 
-def imports_written(event: Event, file: Path) -> set[str]:
-    """An edit answers for the text that it brought, or for the whole file if that is unknown."""
-    old, new = event.edit_texts
-    if notebooks.is_notebook(file.name):
-        return _imported("\n".join(cell.code for cell in notebooks.cells(files.read(file))))
-    if not paths.is_python(file.name):
-        # A whole file, which has no old text, may repeat what the manager has just added.
-        if old and is_a_list_of_packages(file.as_posix()):
-            return _package_words(new) - _package_words(old)
-        return set()
-    text = files.read_text(file)
-    if not (old or new) or not all(line.strip() in text for line in new.splitlines()):
-        return _imported(text)
-    if text.count(new) == 1:
-        # The edit may begin or end within a line, so its texts are filled up to whole lines.
-        before, _, after = text.partition(new)
-        line_start = before.rpartition("\n")[2]
-        line_end = "" if new.endswith("\n") else after.partition("\n")[0]
-        old, new = line_start + old + line_end, line_start + new + line_end
-    return _imported(new) - _imported(old)
+def note_rewrite(event: Event, file: Path) -> None:
+    """The file still counts as the edit tool's work after the gate has rewritten it."""
+    _note_content(event, file)
+
+
+def _note_content(event: Event, file: Path, **details: object) -> None:
+    content = _fingerprint_of_file(file)
+    event_log.note(event, moment=Moment.EDIT, file=str(file), content=content, **details)
 
 
 def event_logs(since: float) -> Iterator[tuple[Path, list[Step]]]:
@@ -134,6 +116,13 @@ class Authors:
 
     def an_edit_tool_left_it_so(self, path: str) -> bool:
         return self._is_as_left(self._edits(self._own + self._others, path), path)
+
+    def lines_of_edit_tools(self, path: str) -> set[int] | None:
+        """Return checksums of the lines that edits touched, or None if those explain any change."""
+        by_edit = [step.lines for step in self._edits(self._own + self._others, path)]
+        if self.ran_no_command or None in by_edit:
+            return None
+        return set().union(*filter(None, by_edit))
 
     def has_reset(self, path: str, *, is_tracked: bool, was_stashed: bool) -> bool:
         """Tell whether a git command of the turn throws away the work in this file."""
@@ -214,14 +203,3 @@ def _unfinished(steps: list[Step], moment: float, cleared: float) -> list[Step]:
     earlier = [step for step in steps if step.time < moment]
     stops = [index for index, step in enumerate(earlier) if step.moment is Moment.STOP]
     return earlier[max(stops, default=-1) + 1 :]
-
-
-def _package_words(text: str) -> set[str]:
-    """URLs are left out, since one may hold a token."""
-    return set(re.findall(_PACKAGE, re.sub(r"://[^\s\"']*", "", text)))
-
-
-def _imported(text: str) -> set[str]:
-    return {
-        name for found in re.findall(_IMPORTED, text) for name in re.findall(r"\w+", "".join(found))
-    }

@@ -207,7 +207,7 @@ def _note_rewritten_files(
     visible = sorted(own.repository.visible_files().intersection(written))
     for path in visible:
         if path in fixable and fixable[path].is_as_edited:
-            attribution.note_edit(event, own.repository.root / path, set())
+            attribution.note_rewrite(event, own.repository.root / path)
     return visible
 
 

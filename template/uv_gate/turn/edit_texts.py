@@ -1,0 +1,59 @@
+"""What one call of an edit tool has changed, as far as its payload shows that."""
+
+import re
+from pathlib import Path
+
+from uv_gate.base import files, notebooks, paths
+from uv_gate.clients.payload import Event
+from uv_gate.rescue import lines
+from uv_gate.turn.add_commands import is_a_list_of_packages
+
+_PACKAGE = r"\w[\w.-]*"
+_IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$)"
+
+
+def lines_touched(event: Event, file: Path) -> list[int] | None:
+    """Return a checksum of each line that the edit took out or put in, or None for a whole file."""
+    text = files.read_text(file)
+    old, new = _as_whole_lines(text, *event.edit_texts)
+    if not old and new.split() in ([], text.split()):
+        return None
+    return sorted(lines.checksums(f"{old}\n{new}".encode(errors="replace")))
+
+
+def imports_written(event: Event, file: Path) -> set[str]:
+    """An edit answers for the text that it brought, or for the whole file if that is unknown."""
+    old, new = event.edit_texts
+    if notebooks.is_notebook(file.name):
+        return _imported("\n".join(cell.code for cell in notebooks.cells(files.read(file))))
+    if not paths.is_python(file.name):
+        # A whole file, which has no old text, may repeat what the manager has just added.
+        if old and is_a_list_of_packages(file.as_posix()):
+            return _package_words(new) - _package_words(old)
+        return set()
+    text = files.read_text(file)
+    if not (old or new) or not all(line.strip() in text for line in new.splitlines()):
+        return _imported(text)
+    old, new = _as_whole_lines(text, old, new)
+    return _imported(new) - _imported(old)
+
+
+def _as_whole_lines(text: str, old: str, new: str) -> tuple[str, str]:
+    """An edit may begin or end within a line, so its texts are filled up from today's `text`."""
+    if not new or text.count(new) != 1:
+        return old, new
+    before, _, after = text.partition(new)
+    line_start = before.rpartition("\n")[2]
+    line_end = "" if new.endswith("\n") else after.partition("\n")[0]
+    return line_start + old + line_end, line_start + new + line_end
+
+
+def _package_words(text: str) -> set[str]:
+    """URLs are left out, since one may hold a token."""
+    return set(re.findall(_PACKAGE, re.sub(r"://[^\s\"']*", "", text)))
+
+
+def _imported(text: str) -> set[str]:
+    return {
+        name for found in re.findall(_IMPORTED, text) for name in re.findall(r"\w+", "".join(found))
+    }

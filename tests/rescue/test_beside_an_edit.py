@@ -1,0 +1,59 @@
+"""An edit tool explains the lines that it touched, and not what a script took out before."""
+
+import sys
+
+import pytest
+
+from tests.rescue.test_discarding import MINE, OTHER, chat, follow, run
+from tests.support.project import RIGHT, TOTALS
+from uv_gate.shell.resets import resets
+
+__all__ = ["chat"]
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh")
+
+
+def replace(chat, old, new):
+    """Change a part of the file, as the client's edit tool does."""
+    chat.project.replace(TOTALS, old, new)
+    if chat.client == "codex":
+        body = [f"-{line}" for line in old.splitlines()] + [f"+{line}" for line in new.splitlines()]
+        patch = ["*** Begin Patch", f"*** Update File: {TOTALS}", "@@", *body, "*** End Patch"]
+        given = {"command": "\n".join(patch)}
+    else:
+        given = {"file_path": str(chat.project / TOTALS), "old_string": old, "new_string": new}
+    chat.send("edit", tool_input=given)
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_work_that_a_script_reset_before_an_edit_comes_back(chat, client):
+    chat = chat.project.conversation(client)
+    chat.project.write("clean.sh", "git checkout -- src\n")
+    chat.prompt()
+    run(chat, "sh clean.sh")
+    replace(chat, RIGHT, OTHER)
+    follow(chat, chat.stop())
+    assert chat.project.read(TOTALS) == MINE
+
+
+@pytest.mark.parametrize(
+    ("line", "old", "new"),
+    [
+        ("true", MINE.removeprefix(RIGHT), ""),
+        ("true", "round(amount * 0.21, 2)", "0"),
+        (f"sed -i.bak s/amount/net/ {TOTALS}", "/ 100", "* 0.01"),
+    ],
+    ids=["the edit deletes it", "the edit changes a part of a line", "a command renames in it"],
+)
+def test_work_that_was_edited_is_no_loss(chat, line, old, new):
+    chat.prompt()
+    run(chat, line)
+    replace(chat, old, new)
+    assert "systemMessage" not in chat.stop()
+
+
+@pytest.mark.parametrize("line", ['cd "$PLACE" && git checkout .', 'git -C "$PLACE" restore a.py'])
+def test_a_reset_in_a_folder_that_only_the_shell_knows_may_reach_any_file(tmp_path, line):
+    for name in (".git", "src"):
+        (tmp_path / name).mkdir()
+    assert resets(line, "bash", str(tmp_path / "src")) == [("tracked", str(tmp_path.resolve()))]
