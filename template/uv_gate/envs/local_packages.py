@@ -1,7 +1,9 @@
 """Packages that were installed from a folder. They are tested as that folder is now."""
 
+import itertools
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -59,6 +61,13 @@ def brought_up_to_date(installer: Installer, environment: Environment, root: Pat
     return replace(environment, local_code=fingerprint)
 
 
+def modules_outside(environment: Environment, root: Path) -> list[Path]:
+    """Return the Python files of the packages that were copied from outside the repository."""
+    copied = (each.folder for each in installed_in(environment) if not each.is_editable)
+    outside = (folder for folder in copied if not folder.is_relative_to(root))
+    return [file for folder in outside for file in _files(folder) if file.suffix == ".py"]
+
+
 def remove_new_builds(environment: Environment, since: float) -> None:
     """setuptools leaves build folders in the folder of each package that it has copied."""
     copied = (each.folder for each in installed_in(environment) if not each.is_editable)
@@ -98,15 +107,16 @@ def _folder(address: str) -> Path:
 
 def _stamps(package: Path) -> list[str]:
     """Return the size and the time of each of the package's files."""
-    versions = []
+    listed = list(itertools.islice(_files(package), _MOST_ENTRIES + 1))
+    if len(listed) > _MOST_ENTRIES:
+        return [os.urandom(8).hex()]  # It is too big to follow, so it counts as changed.
+    return [stamps.version(str(file), status) for file in listed if (status := stamps.lstat(file))]
+
+
+def _files(package: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(package):
         subfolders[:] = sorted(name for name in subfolders if _holds_source(Path(folder, name)))
-        for name in sorted(names):
-            if status := stamps.lstat(Path(folder, name)):
-                versions.append(stamps.version(f"{folder}/{name}", status))
-        if len(versions) > _MOST_ENTRIES:
-            return [os.urandom(8).hex()]  # It is too big to follow, so it counts as changed.
-    return versions
+        yield from (Path(folder, name) for name in sorted(names))
 
 
 def _holds_source(folder: Path) -> bool:

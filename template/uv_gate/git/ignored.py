@@ -60,7 +60,7 @@ def is_marked_as_made(folder: Path) -> bool:
 def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
     """Return the files at or below these paths, each with its size and time, the nearest first.
 
-    A folder that the look did not reach stands for what is in it.
+    A folder that the look did not reach, or not to its end, stands for the rest of what is in it.
     """
     found = {}
     pending = [path for path in ignored if not is_made_by_a_tool(path)]
@@ -72,9 +72,10 @@ def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
         if stat.S_ISREG(status.st_mode) and status.st_size:
             found[path] = stamps.of_file(status)
         elif stat.S_ISDIR(status.st_mode) and not is_marked_as_made(root / path):
-            if len(pending) < MOST and not path.endswith("/.git/"):
-                pending += [each for each in _inside(root, path) if not is_made_by_a_tool(each)]
-            else:
+            is_opened = len(pending) < MOST and not path.endswith("/.git/")
+            inside = _inside(root, path) if is_opened else []
+            pending += [each for each in inside if not is_made_by_a_tool(each)]
+            if not is_opened or len(inside) == _MOST_IN_A_FOLDER:
                 found[path] = stamps.of_file(status)
     return found
 

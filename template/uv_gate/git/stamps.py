@@ -32,6 +32,10 @@ def of_file(status: os.stat_result) -> str:
     return f"{status.st_size}@{status.st_mtime_ns}"
 
 
+def size_in(stamp: str) -> int:
+    return int(stamp.partition("@")[0])
+
+
 def version(path: str, status: os.stat_result) -> str:
     """Return a text that names the file in its present state."""
     return f"{of_file(status)} {path}"

@@ -8,15 +8,13 @@ from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.git import stamps
 
-MOST = 2000
-"""So many files are watched for each project, since every prompt and Stop looks at them."""
 _READ = Slot("runs/read-beyond-git", dict[str, list[str]])
 
 
 def note(store: Store, project: str, read: Iterable[str]) -> None:
     """Remember the files beyond git that a project's tests have read."""
     known = _READ.read(store) or {}
-    listed = sorted(read)[:MOST]
+    listed = sorted(read)
     if known.get(project, []) != listed:
         _READ.write(store, known | {project: listed})
 

@@ -90,7 +90,7 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
             repository.store.prune()
             taken = snapshot.take(repository)
             data = ignored.data_in(root, taken.ignored)
-            lost_data.note(turn, repository.store, taken.time, data)
+            lost_data.note(turn, repository.store, taken, data)
             return taken._replace(watched=data | watched.that_tests_read(repository.store, root))
     return None
 
