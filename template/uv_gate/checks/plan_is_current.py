@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from uv_gate.base.finding import Finding
 from uv_gate.base.wording import some
+from uv_gate.git.change import Tree
 from uv_gate.project import plan as plan_file
 from uv_gate.project import plan_sources, settings
 from uv_gate.project.checkout import Checkout
@@ -13,9 +14,8 @@ _SETTINGS = {"types": "type_checker", "format": "formatter"}
 
 
 def notices(checkout: Checkout) -> list[Finding]:
-    return [
-        Finding.notice(NAME, text) for text in (*_changed_sources(checkout), *_overruled(checkout))
-    ]
+    texts = (*_changed_sources(checkout), *_new_sources(checkout), *_overruled(checkout))
+    return [Finding.notice(NAME, text) for text in texts]
 
 
 def _changed_sources(checkout: Checkout) -> Iterator[str]:
@@ -34,6 +34,26 @@ def _changed_sources(checkout: Checkout) -> Iterator[str]:
         yield (
             f"the commands in {some(changed)} have changed since {plan_file.PATH} was written, and "
             f"the gate still runs the earlier ones. {plan_file.ADOPT}"
+        )
+
+
+def _new_sources(checkout: Checkout) -> Iterator[str]:
+    """An older plan lists only the files that it uses, so git is asked which others are new."""
+    listed = plan_sources.that_run_tests(checkout) if checkout.plan.projects else []
+    if not (unknown := [path for path in listed if path not in checkout.plan.sources]):
+        return
+    repository = checkout.repository
+    commit = repository.answer("log", "-1", "--format=%H", "--", plan_file.PATH)
+    earlier = Tree.of_commit(repository, commit or repository.head())
+    if new := [
+        path
+        for path in unknown
+        if plan_sources.fingerprint(path, earlier.read(path))
+        != plan_sources.fingerprint(path, checkout.tree.read(path))
+    ]:
+        yield (
+            f"a command in {some(new)} seems to run the tests, and is newer than {plan_file.PATH}, "
+            f"so the gate does not follow it. {plan_file.ADOPT}"
         )
 
 

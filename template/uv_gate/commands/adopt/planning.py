@@ -45,7 +45,9 @@ def write(root: Path) -> Planned:
     if checkout.was_adopted or checkout.plan.projects or not _is_as_rendered(root, guessed):
         record = merging.load_record(root)
         guesses = {name: each.guesses for name, each in guessed.items()}
-        text = plan_writing.write(root, guesses, _sources(root, guessed), record.get(plan.PATH, ""))
+        text = plan_writing.write(
+            root, guesses, _sources(checkout, guessed), record.get(plan.PATH, "")
+        )
         if text != record.get(plan.PATH):
             merging.save_record(root, record | {plan.PATH: text})
     now = Checkout.open(root)
@@ -82,9 +84,11 @@ def _is_as_rendered(root: Path, guessed: dict[str, Guessed]) -> bool:
     return is_bare and is_usual and not has_own_commands and (root / LAUNCHER).exists()
 
 
-def _sources(root: Path, guessed: dict[str, Guessed]) -> dict[str, str]:
-    """Return a fingerprint of each file that the plan's commands come from."""
+def _sources(checkout: Checkout, guessed: dict[str, Guessed]) -> dict[str, str]:
+    """Return a fingerprint of each file that the plan's commands come from, or could have."""
+    root = checkout.root
     guesses = [guess for each in guessed.values() for guess in each.guesses.values()]
     steps = [step for guess in guesses for step in guess.steps]
     named = {task.file for step in steps for task in (step.task, step.written_in)}
+    named.update(plan_sources.that_run_tests(checkout))
     return {path: plan_sources.fingerprint(path, files.read(root / path)) for path in sorted(named)}
