@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from uv_gate.base import files
 from uv_gate.base.errors import BrokenConfigError
@@ -15,7 +16,14 @@ from uv_gate.project.own_modules import Modules
 
 __all__ = ["NAME", "run"]
 
-_TARGET = re.compile(r"\s*(?P<module>[\w.]+)\s*:?\s*(?P<name>\w*)")
+_TARGET = re.compile(r"\s*(?P<module>[\w.]+)\s*:?\s*(?P<name>\w*)(?P<members>[\w.]*)")
+
+
+class _EntryPoint(NamedTuple):
+    name: str
+    use: Use
+    member: str
+    """This is `run` for `shop.cli:App.run`, and empty for `shop.cli:main`."""
 
 
 def run(project: PreparedProject, change: Change) -> list[Finding]:
@@ -24,17 +32,39 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     then = Modules(change.before, imports.roots(project))
     now = Modules(change.after, imports.roots(project))
     found = []
-    for name, use in _declared(change.after, path):
+    for entry in _declared(change.after, path):
+        name, use = entry.name, entry.use
         fault = imports.fault_of(then, now, path, use)
-        is_newly_broken = (name, use) not in earlier or imports.resolves(then, path, use)
+        is_newly_broken = entry not in earlier or imports.resolves(then, path, use)
         if fault and is_newly_broken and not imports.is_ignored(project, now, path, use):
             message = f"the entry point `{name}` leads nowhere: {fault}"
             remedy = f"Correct it in {path}, or bring back what it names. {CHECK_AGAIN} --changed"
             found.append(Finding(NAME, path, 0, "entry-point", message, remedy))
+        elif _lacks_member(now, path, entry) and not (
+            entry in earlier and _lacks_member(then, path, entry)
+        ):
+            found.append(_maybe_inherited(path, entry))
     return found
 
 
-def _declared(tree: Tree, path: str) -> Iterator[tuple[str, Use]]:
+def _lacks_member(modules: Modules, manifest: str, entry: _EntryPoint) -> bool:
+    """Tell whether nothing in the entry point's own module defines or assigns its member."""
+    places = modules.places(manifest, entry.use.module) if entry.member else []
+    sources = [place + ending for place in places for ending in (".py", "/__init__.py")]
+    binding = rf"(def|class) {entry.member}\b|\b{entry.member} *[:=]".encode()
+    return bool(sources) and not any(re.search(binding, modules.tree.read(s)) for s in sources)
+
+
+def _maybe_inherited(manifest: str, entry: _EntryPoint) -> Finding:
+    """Only running the code would show whether the object gets its member from elsewhere."""
+    return Finding.notice(
+        NAME,
+        f"the entry point `{entry.name}` in {manifest} needs `{entry.use.name}.{entry.member}`, "
+        f"which `{entry.use.module}` does not define. Unless it is inherited, correct that.",
+    )
+
+
+def _declared(tree: Tree, path: str) -> Iterator[_EntryPoint]:
     """Yield the name of each script and entry point in pyproject.toml, and what it leads to."""
     try:
         manifest = files.parse_toml(path, tree.read(path))
@@ -49,4 +79,5 @@ def _declared(tree: Tree, path: str) -> Iterator[tuple[str, Use]]:
     for table in filter(None, tables):
         for name, target in table.items():
             if named := _TARGET.match(str(target)):
-                yield name, Use(named["module"], named["name"], is_sure=True, line=0, cell=None)
+                use = Use(named["module"], named["name"], is_sure=True, line=0, cell=None)
+                yield _EntryPoint(name, use, member=named["members"].rpartition(".")[2])
