@@ -6,6 +6,8 @@ FULL_CHECKS = "full-checks"
 """This folder of the state folder has a lock file for each full check that runs behind a turn."""
 EVENT_LOGS = "trails"
 """This folder of the state folder has a log for each conversation, which names each edited file."""
+MAYBE_EXPORTED = "UV_GATE_MAYBE_EXPORTED"
+"""This variable names those that the gate has dropped, though the user may have exported them."""
 OF_A_GIT_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
 """A git hook has these variables, which would turn each git command to that hook's repository."""
 

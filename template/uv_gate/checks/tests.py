@@ -7,7 +7,7 @@ from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.finding import FATAL, Finding, Severity
 from uv_gate.base.node_id import NodeId
 from uv_gate.base.wording import some
-from uv_gate.checks import failed_tests
+from uv_gate.checks import failed_tests, surroundings
 from uv_gate.checks.failed_tests import NAME
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
@@ -45,6 +45,7 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
     found = [*failed_tests.of_failures(project, report), *_of_the_run(project, report)]
     if not any(finding.rule in (FATAL, STOPPED_EARLY) for finding in found):
         _record(project, change, report, to_prove)
+    found += surroundings.notices(project, report)
     history.summarize(project, change.after, report)
     failing = failed_tests.red_tests(project, change, report)
     history.FAILING.write(project.checkout.store, failing, project.name)

@@ -5,6 +5,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from uv_gate.base.variables import MAYBE_EXPORTED
+
+_PROCESSES = Path("/proc")
 _ASSIGNMENT = (
     r"(?m)^\s*(?:export\s+)?([\w.-]+)\s*[=:][ \t]*"
     r"""(?:"((?:\\"|[^"])*)"|'([^']*)'|`([^`]*)`|([^#\n]*))"""
@@ -16,9 +19,12 @@ def drop_dotenv_variables(project: str) -> None:
     loaded = {name for name, value in _assignments(Path(project)) if os.environ.get(name) == value}
     if not loaded:
         return
-    for name in loaded - _exported_by_the_user():
-        if not name.startswith("UV_GATE_"):
-            del os.environ[name]
+    exported = _exported_by_the_user()
+    dropped = sorted(name for name in loaded - exported if not name.startswith("UV_GATE_"))
+    for name in dropped:
+        del os.environ[name]
+    if not _PROCESSES.is_dir():
+        os.environ[MAYBE_EXPORTED] = " ".join(dropped)
 
 
 def _assignments(project: Path) -> list[tuple[str, str]]:
@@ -41,7 +47,7 @@ def _parse(text: str) -> list[tuple[str, str]]:
 def _exported_by_the_user() -> set[str]:
     """Return the variables that the client was started with. Only Linux shows them."""
     names: set[str] = set()
-    process = Path("/proc", str(os.getppid()))
+    process = _PROCESSES / str(os.getppid())
     with suppress(OSError):  # The walk ends above the first process.
         while True:
             first_arguments = (process / "cmdline").read_bytes().split(b"\0")[:4]

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from uv_gate.base import wildcards
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import Reply
-from uv_gate.shell.calls import Call, calls_in
+from uv_gate.shell.calls import Call, calls_in, is_readable
 from uv_gate.shell.rules import Invocation, files_read
 from uv_gate.shell.syntax import UNKNOWN
 
@@ -48,8 +48,14 @@ def answer(event: Event) -> Reply | None:
             notice=f"Gate: no rule of {client.rules_file} applies, since the file cannot be read. "
             f"Fix it: {error}"
         )
+    calls = calls_in(event.command, event.dialect)
+    if rules and not calls and not is_readable(event.command, event.dialect):
+        return Reply(
+            notice="Gate: the agent's last command is too long or too odd for the gate to read, so "
+            "it could not apply your permission rules. Look at that command yourself."
+        )
     questions = []
-    for rule, call in _deciding_rules(event, rules):
+    for rule, call in _deciding_rules(event, calls, rules):
         if rule.decision == "deny":
             return Reply(
                 refusal=f"The project's permission rule {rule.text} denies this. "
@@ -89,9 +95,10 @@ def _is_about_pip_install(rule: str) -> bool:
     return program.rstrip("3.*").endswith("pip")
 
 
-def _deciding_rules(event: Event, rules: list[_Rule]) -> Iterator[tuple[_Rule, Call | None]]:
+def _deciding_rules(
+    event: Event, calls: list[Call], rules: list[_Rule]
+) -> Iterator[tuple[_Rule, Call | None]]:
     """Yield the rule that holds for each call and each file. A call's rule comes with the call."""
-    calls = calls_in(event.command, event.dialect)
     for call in calls:
         invocation = Invocation(call)
         for rule in reversed(rules):

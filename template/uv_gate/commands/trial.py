@@ -9,6 +9,7 @@ from uv_gate.base.finding import Finding
 from uv_gate.base.store import Store
 from uv_gate.commands import adopt, check
 from uv_gate.commands.adopt import libraries
+from uv_gate.fence import blind_spots
 from uv_gate.git.repository import git
 from uv_gate.project.checkout import Checkout, RunMode
 from uv_gate.testrun import copying, failure_causes
@@ -43,6 +44,8 @@ def _plan_and_check(copy: Path, base: str | None) -> Verdict | None:
         print(planning.what_was_not_followed(question))
     checked = try_plan.until_it_holds(copy, planned.evidence)
     print(*adopt.tables(Checkout.open(copy)), sep="\n")
+    for unseen in blind_spots.take(checked.checkout.store):
+        print(unseen.message)
     if base is None:
         return _with_the_fenced_unverified(checked)
     judged = check.judge(copy, base, RunMode.CHECK)

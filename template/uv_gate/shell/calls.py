@@ -45,6 +45,14 @@ def calls_in(line: str, dialect: str) -> list[Call]:
         return []
 
 
+def is_readable(line: str, dialect: str) -> bool:
+    try:
+        calls(Script(line, dialect))
+    except (Unreadable, OverLimit, RecursionError):
+        return False
+    return True
+
+
 def calls(script: Script, caller: Call | None = None) -> list[Call]:
     """Return the calls of a script, or raise Unreadable or OverLimit."""
     found: list[Call] = []

@@ -12,8 +12,10 @@ from typing import NamedTuple
 from uv_gate.base import files, paths, process, records, stale_caches
 from uv_gate.base.errors import NotVerifiedError, TimedOutError
 from uv_gate.base.store import CODE, digest
+from uv_gate.envs import loaded_packages
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.fence import leftovers, policy, system
+from uv_gate.fence import blind_spots, leftovers, policy, system
+from uv_gate.fence.blind_spots import Place
 from uv_gate.fence.system import SystemFence
 from uv_gate.git import worktrees
 from uv_gate.project import layout
@@ -145,7 +147,21 @@ def _run(project: PreparedProject, request: Request) -> Report:
             except TimedOutError as error:
                 ending = report.Ending(0, str(error), is_timed_out=True)
         seconds = time.monotonic() - began
-        return report.read(project, scratch / "notes", ending, seconds, is_fenced=is_fenced)
+        ran = report.read(project, scratch / "notes", ending, seconds, is_fenced=is_fenced)
+    if is_fenced and request.bugs is None:
+        _note_what_the_fence_did_not_see(project, ran, fence)
+    return ran
+
+
+def _note_what_the_fence_did_not_see(
+    project: PreparedProject, ran: Report, fence: SystemFence | None
+) -> None:
+    place = Place.REPOSITORY
+    if project.copy:
+        place = Place.COPY if fence else Place.COPY_WITHOUT_THE_SYSTEMS_FENCE
+    packages = loaded_packages.compiled(loaded_packages.find(project.environment, ran.loaded))
+    programs = [note["name"] for note in ran.notes["program"]]
+    blind_spots.note(project.checkout.store, place, [*packages, *programs])
 
 
 def _is_throw_away(project: PreparedProject) -> bool:

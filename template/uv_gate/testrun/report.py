@@ -94,6 +94,8 @@ class Report(NamedTuple):
     read: list[str]
     """The run opened or imported these files. Their paths start at the root."""
     written: list[str]
+    loaded: set[str]
+    """The run imported these files, also those of packages. Their paths are absolute."""
     variables: list[str]
     """The run looked these variables up. `*` stands for all."""
     servers: list[str]
@@ -150,6 +152,7 @@ def read(
         traced=_traced(notes, by_process),
         read=sorted(_paths_in(project, notes, "read") - written),
         written=sorted(written),
+        loaded={path for note in notes["reads"] for path in note["loaded"]},
         variables=sorted({name for note in notes["reads"] for name in note["variables"]}),
         servers=[] if is_fenced else _servers(notes),
         notes=notes,

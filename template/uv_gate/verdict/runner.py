@@ -11,6 +11,7 @@ from uv_gate.base.finding import CONFIG, Finding, Severity
 from uv_gate.base.store import digest
 from uv_gate.checks import plan_is_current, secrets
 from uv_gate.envs.preparing import prepare
+from uv_gate.fence import blind_spots
 from uv_gate.git.change import Change
 from uv_gate.project import settings
 from uv_gate.project.checkout import Checkout, RunMode
@@ -62,8 +63,9 @@ def run(checkout: Checkout, work: Work) -> Checked:
     if checked.verdict.is_green:
         parts.insert(0, findings_of("receipt", partial(receipt.passed, checked)))
     if checked.verdict.is_green and not checked.is_quick:
-        unchecked = partial(unchecked_files.remarks, checkout, checked.prepared, change)
+        unchecked = partial(unchecked_files.remarks, checked)
         parts.insert(1, findings_of("receipt", unchecked))
+    parts.append(Verdict.of(blind_spots.take(checkout.store)))
     return checked._replace(verdict=together(parts))
 
 

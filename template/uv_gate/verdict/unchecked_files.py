@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from uv_gate.base import notebooks, paths, tool_names
 from uv_gate.base.finding import Finding, Severity
-from uv_gate.checks import extra, lint, tool_run, types
+from uv_gate.checks import extra, lint, pre_commit, tool_run, types
 from uv_gate.envs import building
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Checkout, Project
 from uv_gate.testrun import inputs
+from uv_gate.verdict.work import Checked
 
 _CODE = re.compile(
     r"(?i)\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less|html?|jinja2?|j2|mako|sql|graphql|proto|tf"
@@ -20,13 +21,23 @@ _CODE = re.compile(
 )
 
 
-def remarks(
-    checkout: Checkout, projects: Sequence[PreparedProject], change: Change
-) -> list[Finding]:
+def remarks(checked: Checked) -> list[Finding]:
+    checkout, projects = checked.checkout, checked.prepared
     homes = (each for project in projects for each in (project, project.home, checkout.top))
     steps = [line for project in homes for line in steps_not_run(project)]
-    entries = [*_unread(checkout, projects, change), *dict.fromkeys(steps)]
+    entries = [*_unread(checkout, projects, checked.change), *dict.fromkeys(steps)]
+    entries += (f"{name} (it fails, as debt)" for name in _debt_as_a_whole(checked))
     return [Finding.remark("receipt", Severity.NOT_CHECKED, entry) for entry in entries]
+
+
+def _debt_as_a_whole(checked: Checked) -> list[str]:
+    """Return the commands and hooks whose old failure names no file or test, and so hides all."""
+    lines = list(map(extra.as_line, checked.checkout.settings.extra_checks))
+    return [
+        finding.rule
+        for finding in checked.verdict.in_debt
+        if not finding.path and (finding.check == pre_commit.NAME or finding.rule in lines)
+    ]
 
 
 def steps_not_run(project: Project) -> list[str]:

@@ -13,6 +13,7 @@ from uv_gate.base.store import digest
 from uv_gate.commands import baseline
 from uv_gate.commands.adopt import agent_commands, allow_list, libraries, merging, safeguard, sdist
 from uv_gate.envs.preparing import prepare
+from uv_gate.fence import blind_spots
 from uv_gate.project import debt, plan_updates, template_files
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import history
@@ -107,5 +108,7 @@ def _describe(root: Path) -> None:
         files.write(merging.real_file(root, allow_list.PATH), allowing)
         print(f"{allow_list.PATH}: allowed the checks as AGENTS.md spells them")
     print(*tables(checkout), sep="\n")
+    for unseen in blind_spots.take(checkout.store):
+        print(unseen.message)
     for warning in sdist.warnings(checkout.top):
         print(f"Warning: {warning}")

@@ -47,8 +47,6 @@ class ProgramGuard:
 
     def start(self, file: Any, words: Any, env: Any, folder: Any = None) -> None:
         self._hand_down(env)
-        if not self.is_in_a_copy:
-            return
         if isinstance(words, str):  # Windows has the command as one line.
             words = [word.strip('"') for word in shlex.split(words, posix=False)]
         words = [system.fsdecode(word) for word in words]
@@ -57,8 +55,12 @@ class ProgramGuard:
         if _ONLY_READING.fullmatch(" ".join([name, *words[1:]])):
             return
         found = _which(program, env, system.fsdecode(folder or "."))
-        if found is not None and not _is_fenced(found, words[1:]):
+        if found is None or _is_fenced(found, words[1:]):
+            return
+        if self.is_in_a_copy:
             self.stop(f"the program {name}")
+        else:
+            job.note("program", name=name)
 
     def _hand_down(self, env: Any) -> None:
         """Give a child the variables that load our hook, even if the test chose its variables."""

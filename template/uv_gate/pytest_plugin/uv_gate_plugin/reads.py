@@ -63,10 +63,11 @@ class Reads:
             return
         self._is_saved = True
         # A module whose bytecode is cached is imported without opening its source.
-        loaded = {_file_of(module) for module in list(sys.modules.values())}
-        read = _without_foreign((self._read | loaded) - {""})
+        loaded = {_file_of(module) for module in list(sys.modules.values())} - {""}
+        read = _without_foreign(self._read | loaded)
         written = _without_foreign(self._written)
-        job.note("reads", read=read, written=written, variables=list(self._variables))
+        variables = list(self._variables)
+        job.note("reads", read=read, written=written, loaded=list(loaded), variables=variables)
 
     def _on_open(self, path: object, _mode: object, flags: int) -> None:
         self._add(path, self._written if flags & _WRITING else self._read)

@@ -1,0 +1,45 @@
+"""Notices about a run of the tests whose packages or variables were not the expected ones."""
+
+import os
+
+from uv_gate.base import files
+from uv_gate.base.finding import Finding
+from uv_gate.base.variables import MAYBE_EXPORTED
+from uv_gate.base.wording import some
+from uv_gate.checks.failed_tests import NAME
+from uv_gate.envs import loaded_packages
+from uv_gate.envs.prepared import PreparedProject
+from uv_gate.project import settings
+from uv_gate.testrun.report import Report
+
+
+def notices(project: PreparedProject, report: Report) -> list[Finding]:
+    texts = [_edited_packages(project, report), _withheld_variables(project, report)]
+    return [Finding.notice(NAME, text) for text in texts if text]
+
+
+def _edited_packages(project: PreparedProject, report: Report) -> str:
+    edited = loaded_packages.edited(loaded_packages.find(project.environment, report.loaded))
+    if not edited:
+        return ""
+    modules = some(sorted(files.relative(path, project.root) for path in edited))
+    return (
+        f"the tests loaded installed code that somebody has edited, so others may get another "
+        f"result: {modules}. Install {some(sorted({*edited.values()}))} again. If uv did that, "
+        "run `uv cache clean` first, since its cache may hold the edit too."
+    )
+
+
+def _withheld_variables(project: PreparedProject, report: Report) -> str:
+    withheld = [
+        name
+        for name in os.environ.get(MAYBE_EXPORTED, "").split()
+        if name.upper() in report.variables and name not in project.variables()
+    ]
+    if not withheld:
+        return ""
+    return (
+        f"the tests looked up {some(withheld)}, and the gate withheld that, since Gemini CLI may "
+        f"have loaded it from `.env`. If your own test runs have it, set it under `env` in "
+        f"{settings.PATH}."
+    )
