@@ -9,7 +9,7 @@ import tomlkit
 
 from uv_gate.adoption import toml_files
 from uv_gate.adoption.evidence import Guess, Guesses
-from uv_gate.clients.settings_files import as_table, merged_list
+from uv_gate.base.documents import as_table, merged_list
 from uv_gate.project.plan import PATH, VERSION, ProjectPlan, folder_name
 
 _HEAD = f"""\

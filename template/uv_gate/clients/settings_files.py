@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from uv_gate.base import files
+from uv_gate.base.documents import as_array, as_table, merged_list
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.clients.client import Client
 from uv_gate.clients.payload import Event
@@ -188,23 +189,8 @@ def _merge_values(own: Settings, new: Settings, old: Settings) -> None:
             own.setdefault(key, value)  # A value of the user's own stays.
 
 
-def merged_list(own: list[Any], new: list[Any], old: list[Any]) -> list[Any]:
-    """Return the user's `own` list, with the items dropped and added as from `old` to `new`."""
-    dropped = [item for item in old if item not in new]
-    added = [item for item in new if item not in [*old, *own]]
-    return [item for item in own if item not in dropped] + added
-
-
 def _container(settings: Settings, key: str, kind: type) -> Any:
     """Return the dict or list under `key`, after adding an empty one if there is none."""
     if not isinstance(settings.setdefault(key, kind()), kind):
         raise TypeError(f'"{key}" must be a JSON {"list" if kind is list else "object"}')
     return settings[key]
-
-
-def as_table(value: object) -> Settings:
-    return value if isinstance(value, dict) else {}
-
-
-def as_array(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "11902589f624885556121c8853aa5ececa92712ac2d3e901a9bc566e8e76b835"
+SHA256 = "ac0ded61a3e3aaedb15678dc1536642425e08f73635090ab269427bacb393a3c"

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from uv_gate.base import files
+from uv_gate.base.documents import as_table
 from uv_gate.base.errors import BrokenConfigError
-from uv_gate.clients.settings_files import as_table
 from uv_gate.shell.syntax import UNKNOWN
 
 _CONTINUATION = re.compile(r"\\\n\s*")

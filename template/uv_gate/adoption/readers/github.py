@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from uv_gate.adoption.readers.documents import Folder, as_list, variables_in
 from uv_gate.adoption.tasks import CI, ROOT, Task
 from uv_gate.base import files
-from uv_gate.clients.settings_files import as_table
+from uv_gate.base.documents import as_table
 from uv_gate.shell.syntax import UNKNOWN
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from uv_gate import tools
 from uv_gate.adoption.readers.documents import Folder, as_list, as_words
 from uv_gate.adoption.tasks import HOOK, Hook, Task
-from uv_gate.clients.settings_files import as_table
+from uv_gate.base.documents import as_table
 from uv_gate.project.requirements import texts_in
 
 _ALIAS_OF_THE_TEMPLATES_HOOKS = "also-in-the-gate"

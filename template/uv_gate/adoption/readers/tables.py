@@ -7,7 +7,7 @@ from typing import Any
 from uv_gate.adoption.readers.documents import Folder, as_list, variables_in
 from uv_gate.adoption.tasks import Task
 from uv_gate.base import files
-from uv_gate.clients.settings_files import as_table
+from uv_gate.base.documents import as_table
 from uv_gate.project.requirements import texts_in
 from uv_gate.shell.syntax import UNKNOWN
 

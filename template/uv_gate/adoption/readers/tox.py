@@ -10,7 +10,7 @@ from typing import Any
 from uv_gate.adoption.readers.documents import Folder, as_list, as_words
 from uv_gate.adoption.tasks import ROOT, Task
 from uv_gate.base import files
-from uv_gate.clients.settings_files import as_table
+from uv_gate.base.documents import as_table
 from uv_gate.project.requirements import lines_in
 from uv_gate.project.variables import TEMP
 from uv_gate.shell.syntax import UNKNOWN
