@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "ac0ded61a3e3aaedb15678dc1536642425e08f73635090ab269427bacb393a3c"
+SHA256 = "a8450b3c7620597bedd76bcdd57cdc09929b5b37ece9279ede2491a293050c66"

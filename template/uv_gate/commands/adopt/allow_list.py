@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from uv_gate.base import files
+from uv_gate.base.documents import as_array
 from uv_gate.clients import settings_files
 from uv_gate.clients.claude import ClaudeCode
 from uv_gate.commands.adopt import commented_json, merging
@@ -23,7 +24,7 @@ def with_rules_for(root: Path, lines: Iterable[str]) -> bytes | None:
     file = merging.real_file(root, PATH)
     content = files.read(file)
     settings = settings_files.parse(PATH, content)
-    allowed = settings_files.as_array(files.lookup(settings, "permissions", "allow"))
+    allowed = as_array(files.lookup(settings, "permissions", "allow"))
     wanted = [
         twin
         for moving, command, launcher in _COMMAND.findall("\n".join(lines))
