@@ -3,6 +3,8 @@
 import re
 import shutil
 
+from tests.wording.codes import phrase, values_in
+
 CODE = "def double(n):\n    return n * 2\n"
 TEST = "from shop import double\n\n\ndef test_double():\n    assert double(2) == 4\n"
 UV_BUILD = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n'
@@ -24,7 +26,7 @@ def pyproject(name="shop", more="", python="3.11"):
 
 def pasted(project, reason):
     """Run a block's first `Repeat:` line."""
-    return project.run("sh", "-c", re.search(r"Repeat: (.*)", reason)[1])
+    return project.run("sh", "-c", values_in("repeat", reason)[0])
 
 
 def assert_guarded(project, source):
@@ -50,7 +52,7 @@ def assert_guarded(project, source):
 def assert_commands_work(project):
     """Those in AGENTS.md that need no name filled in. None may leave a file behind."""
     status = project.git("status", "--porcelain")
-    block = project.read("AGENTS.md").split("## Commands in this repository")[1]
+    block = project.read("AGENTS.md").split(phrase("commands-heading"))[1]
     commands = [c for c in re.findall(r"`([^`]*uv run [^`]*)`", block) if "NAME" not in c]
     assert any("pytest" in command for command in commands)
     for command in commands:

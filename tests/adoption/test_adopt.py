@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.rendering import render
+from tests.wording.codes import pattern, phrase, values_in
 from uv_gate.base import upstream
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.commands.adopt import merging
@@ -92,9 +93,9 @@ def test_adoption_and_living_with_debt(repository, template):
     assert settings["hooks"]["Stop"][0] == SETTINGS["hooks"]["Stop"][0]
     assert settings["permissions"]["allow"][0] == "Bash(make *)"
     assert "Bash(uv run ty check *)" in settings["permissions"]["allow"]
-    assert "Nothing to do" in project.gate("adopt").stdout
+    assert phrase("already-adopted") in project.gate("adopt").stdout
     assert project.files() == after
-    assert "git ignores" not in project.gate("doctor").stdout
+    assert values_in("ignored-by-git", project.gate("doctor").stdout) == []
     project.commit()
 
     chat = project.conversation()
@@ -111,13 +112,13 @@ def test_adoption_and_living_with_debt(repository, template):
     chat.command("sed -i '/import sys/i import re' shop/vat.py")
     project.replace("shop/vat.py", "import sys\n", "import re\nimport sys\n")
     reason = chat.stop().block
-    assert "`re` imported but unused (3 of these in this file, and the debt covers 2)" in reason
+    assert f"`re` imported but unused {phrase('beyond-the-debt', 3, 2)}" in reason
     assert "`os`" not in reason
     assert "test_already_red" not in reason
 
     project.replace("shop/vat.py", "import re\nimport sys\n", "")
     done = project.gate("check")
-    assert (done.returncode, "Debt paid: 1 finding" in done.stdout) == (0, True)
+    assert (done.returncode, values_in("debt-paid", done.stdout)) == (0, ["1"])
     assert project.gate("baseline").returncode == 0
     debt = json.loads(project.read(".agents/gate-debt.json"))
     assert debt["files"]["shop/vat.py"]["findings"]["lint F401"] == 1
@@ -137,11 +138,11 @@ def test_what_cannot_be_read_is_named_and_left_whole(repository, template):
     done = project.gate("adopt")
     assert done.returncode == 1
     for said in (
-        ".claude/settings.json is not valid JSON",
-        '.codex/hooks.json: "hooks" must be a JSON object',
-        "CLAUDE.md is not UTF-8",
+        phrase("invalid-json", ".claude/settings.json"),
+        ".codex/hooks.json: " + phrase("wrong-json-type", "hooks", "object"),
+        phrase("not-utf-8", "CLAUDE.md"),
         'test_packages = ["not-installed"]',
-        "Adoption is not complete",
+        phrase("adoption-incomplete"),
     ):
         assert said in done.stdout
     assert {path: project.files()[path] for path in own} == own
@@ -164,20 +165,20 @@ def test_a_claude_md_that_links_to_the_rules_does_not_import_itself(project):
 
 def test_edited_rules_survive_an_update_or_are_left_whole(project):
     old = upstream.texts(project.root)["AGENTS.md"]
-    project.replace(upstream.PATH, "Never edit `uv.lock`", "Leave `uv.lock` alone")
+    project.replace(upstream.PATH, phrase("lock-rule", "`uv.lock`"), "Leave `uv.lock` alone")
     project.replace("AGENTS.md", "## Report honestly", "## Report briefly")
     merged = merging.RULES.result(project.root, {"AGENTS.md": old})
     assert b"Leave `uv.lock` alone" in merged
     assert b"## Report briefly" in merged
 
-    project.replace("AGENTS.md", "Never edit `uv.lock`", "Do edit `uv.lock`")
-    with pytest.raises(BrokenConfigError, match="changed the same rule"):
+    project.replace("AGENTS.md", phrase("lock-rule", "`uv.lock`"), "Do edit `uv.lock`")
+    with pytest.raises(BrokenConfigError, match=pattern("same-rule-changed")):
         merging.RULES.result(project.root, {"AGENTS.md": old})
 
 
 def test_the_copy_sees_deep_code_a_dangling_link_and_a_gate_of_the_users(repository, template):
     project = repository({"backend/src/shop/__init__.py": "", ".agents/gate.py": "# Mine.\n"})
-    with pytest.raises(ValueError, match="already holds a gate script"):
+    with pytest.raises(ValueError, match=pattern("another-gate-script")):
         render(template, project.root)
     (project / ".agents/gate.py").unlink()
     (project / "CLAUDE.md").symlink_to("AGENTS.md")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.adoption.guessed import write_plan
 from tests.support.project import Project
+from tests.wording.codes import phrase
 from uv_gate.project import plan, plan_sources
 
 MAKEFILE = "test:\n\tA=1 pytest tests\nlint:\n\tmypy shop\n"
@@ -74,15 +75,18 @@ def test_a_plan_reads_the_same_however_it_was_typed(saved):
 @pytest.mark.parametrize(
     ("line", "said"),
     [
-        ("tests = 'pytest'", "Did you mean `test`?"),
+        ("tests = 'pytest'", phrase("unknown-plan-key", "test")),
         ("test = 'make test'", "`extra_checks`"),
-        ("test = 'pytest && pytest'", "more than one command"),
+        ("test = 'pytest && pytest'", phrase("several-commands")),
         ("test = 'pytest -k \"a'", "No closing quotation"),
-        ("test = 'uv run --env-file .env.test pytest'", "has `--env-file` where pytest must"),
-        ("types = ['mypy', 'pyright']", "names two tools"),
-        ("lint = 1", "must be a list of quoted texts"),
-        ("only = { ruff = '(' }", "no regular expression"),
-        ("test = ", "not valid TOML"),
+        (
+            "test = 'uv run --env-file .env.test pytest'",
+            phrase("wrong-program", "--env-file", "pytest"),
+        ),
+        ("types = ['mypy', 'pyright']", phrase("two-tools")),
+        ("lint = 1", phrase("wants-texts")),
+        ("only = { ruff = '(' }", phrase("bad-regex")),
+        ("test = ", phrase("invalid-toml", plan.PATH)),
     ],
 )
 def test_a_mistake_is_named(line, said):

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.adoption.guarded import CODE, TEST, assert_guarded, pasted, pyproject
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +48,7 @@ def test_an_extension_is_built_again_when_its_source_changes(repository, adopted
     assert pasted(project, reason).returncode == 0
     project.replace(FAST, "+ 2", "+ undeclared")
     reason = chat.stop().block
-    assert ("does not build" in reason, "undeclared" in reason) == (True, True)
+    assert (phrase("build-failed") in reason, "undeclared" in reason) == (True, True)
     project.replace(FAST, "+ undeclared", "+ 1 + 1")
     assert chat.stop().is_green
 
@@ -73,8 +74,8 @@ def test_an_extension_that_never_built_here_blocks_only_the_turn_that_edits_it(r
     chat.prompt()
     (project / FAST).touch()
     project.append("src/shop/__init__.py", "# A comment.\n")
-    assert "The tests run without a new build" in chat.stop().notice
+    assert phrase("stale-build") in chat.stop().notice
     chat.prompt()
     project.append(FAST, "undeclared\n")
     project.commit("By the agent")
-    assert "does not build" in chat.stop().block
+    assert phrase("build-failed") in chat.stop().block

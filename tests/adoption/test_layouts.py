@@ -4,6 +4,7 @@ import pytest
 
 from tests.adoption.guarded import CODE, TEST, UNITTEST, UV_BUILD, assert_guarded, pasted, pyproject
 from tests.support.programs import python_at
+from tests.wording.codes import phrase
 
 LAYOUTS = {
     "hatchling, pytest in an extra, strict and colourful config": {
@@ -126,7 +127,7 @@ def test_a_monorepo_is_gated_project_by_project(adopted):
     chat.prompt()
     project.write("shared/data.csv", "1")
     reason = chat.stop().block
-    assert "Repeat: cd jobs/nightly && " in reason
+    assert phrase("repeat", "cd jobs/nightly && ") in reason
     assert "1 failed" in pasted(project, reason).stdout
 
 

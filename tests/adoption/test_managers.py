@@ -8,6 +8,8 @@ import pytest
 from tests.adoption.guarded import CODE, TEST, assert_commands_work, assert_guarded, pyproject
 from tests.support.project import Project
 from tests.support.rendering import render
+from tests.wording.codes import pattern, phrase
+from uv_gate.base.finding import Cause, Lack
 
 PINNED_TEST = f"""\
 import importlib.util
@@ -113,7 +115,8 @@ def test_the_repositorys_own_versions_and_test_needs(adopted, tmp_path, name):
 
     project.run("uv", "run", "python", "-V", check=True)  # This leaves a lock of uv's.
     project.replace("pyproject.toml", '"idna>=3"', '"idna>=3", "six"')
-    assert f"Run `{manager} lock`" in chat.stop().block
+    reason = chat.stop().block
+    assert ("lock" in reason.counts, f"`{manager} lock`" in reason) == (True, True)
 
 
 def test_a_group_added_by_hand_makes_the_lock_red(project):
@@ -121,7 +124,8 @@ def test_a_group_added_by_hand_makes_the_lock_red(project):
     chat.prompt()
     project.replace("pyproject.toml", "[dependency-groups]", '[dependency-groups]\ntest = ["idna"]')
     reason = chat.stop().block
-    assert ("Run `uv lock`" in reason, "not verified" in reason) == (True, False)
+    assert (reason.counts, reason.not_verified) == ({"lock": 1}, {})
+    assert "`uv lock`" in reason
 
 
 @pytest.mark.slow
@@ -134,17 +138,21 @@ def test_a_test_that_cannot_run_is_never_debt_and_its_remedy_works(repository, t
     assert (done.returncode, 'test_packages = ["six"]' in done.stdout) == (1, True)
     assert "test_six" not in project.read(".agents/gate-debt.json")
     done = project.gate("doctor")
-    assert (done.returncode, "cannot run without the module six" in done.stdout) == (1, True)
+    no_six = Cause(Lack.MODULE, "six")
+    assert (done.returncode, phrase("some-tests-lack", no_six) in done.stdout) == (1, True)
     chat = project.conversation()
     chat.prompt()
     project.append("shop.py", "# A comment.\n")
     notice = chat.stop().notice
-    assert "not verified: test_six.py and 1 more cannot run without the module six" in notice
+    needy_files = f"test_six.py {phrase('and-more', 1)}"
+    assert notice.not_verified["tests"].startswith(
+        phrase("cannot-run-without", needy_files, no_six)
+    )
     assert notice.count("not verified") == 1
 
     project.append(".agents/gate.toml", 'test_packages = ["six"]\n')
     done = project.gate("adopt")
-    assert (done.returncode, "3 ran, 3 passed, 0 debt" in done.stdout) == (0, True)
+    assert (done.returncode, done.stdout.test_counts) == (0, [(3, 3, 0)])
 
     chat.prompt()
     project.write("requirements.txt", "no-such-package-at-all\n")
@@ -180,7 +188,7 @@ def test_adoption_runs_the_suite_once_more_for_a_package_that_a_late_test_needs(
     assert (tmp_path / "runs").read_text() == "xx"
     debt = json.loads(project.read(".agents/gate-debt.json"))
     assert (debt["files"], debt["coverage"]) == ({}, {".": {"covered": 5, "missing": 0}})
-    assert "3 ran, 3 passed" in project.gate("adopt").stdout
+    assert project.gate("adopt").stdout.test_counts == [(3, 3, 0)]
 
 
 @pytest.mark.slow
@@ -190,7 +198,7 @@ def test_an_extra_that_the_library_asks_for_in_its_own_words(adopted):
     project = adopted(
         {"pyproject.toml": pyproject(more=extras), "shop.py": OPTIONAL, "test_a.py": test}
     )
-    assert "1 ran, 1 passed, 0 debt" in project.gate("adopt").stdout
+    assert project.gate("adopt").stdout.test_counts == [(1, 1, 0)]
 
 
 @pytest.mark.slow
@@ -200,7 +208,7 @@ def test_an_extra_that_a_stale_lock_lacks_and_whose_name_is_the_modules(reposito
     files = {"pyproject.toml": manifest, "test_a.py": test}
     repository(files).run("uv", "lock", "-q", check=True)
     manifest += '[project.optional-dependencies]\nbson = ["pymongo"]\n'
-    assert "1 ran, 1 passed" in adopted({"pyproject.toml": manifest}).gate("adopt").stdout
+    assert adopted({"pyproject.toml": manifest}).gate("adopt").stdout.test_counts == [(1, 1, 0)]
 
 
 @pytest.mark.slow
@@ -211,7 +219,7 @@ def test_a_requirement_whose_build_fails_at_length_costs_only_the_tests(reposito
     render(template, project.root)
     done = project.gate("adopt")
     assert (done.returncode, "error: more" in done.stdout) == (1, True)
-    assert ("environment: not verified" in done.stdout, len(done.stdout) < 10_000) == (True, True)
+    assert ("environment" in done.stdout.not_verified, len(done.stdout) < 10_000) == (True, True)
     debt = json.loads(project.read(".agents/gate-debt.json"))["files"]
     assert {path: debt[path]["findings"] for path in debt} == {"shop.py": {"lint F401": 1}}
-    assert re.search(r"Tests +pytest.*\n +not run", done.stdout)
+    assert re.search(r" +pytest.*\n +" + pattern("tests-not-run"), done.stdout)

@@ -6,6 +6,7 @@ import tomlkit
 from tests.adoption.guarded import CODE, TEST, pasted
 from tests.adoption.guessed import guessed, jobs
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 from uv_gate import tools
 from uv_gate.envs.environment import Environment
 from uv_gate.envs.prepared import PreparedProject
@@ -53,11 +54,12 @@ def test_a_package_that_is_too_new_for_the_config_is_not_verified(repository, te
     project = repository(files | {"tests/test_shop.py": f"import pytest  # noqa\n{TEST}"})
     render(template, project.root)
     done = project.gate("adopt")
-    assert (done.returncode, 'put skip = ["types"] into' in done.stdout) == (1, True)
+    assert (done.returncode, 'skip = ["types"]' in done.stdout) == (1, True)
     chat = project.conversation()
     chat.prompt()
     project.append("shop.py", "# A comment.\n")
-    assert "types: not verified: mypy cannot read _pytest/" in chat.stop().notice
+    reason = chat.stop().notice.not_verified["types"]
+    assert reason.startswith(phrase("package-too-new", "mypy", "_pytest/"))
 
     project.replace("mypy.ini", "3.9", "3.11")
     assert project.gate("adopt").returncode == 0

@@ -11,6 +11,7 @@ from tests.support.shop import (
     stop_after_a_harmless_edit,
     try_to_adopt,
 )
+from tests.wording.codes import phrase
 
 SAFE = "pytest -m 'not live'"
 CI = ".github/workflows/ci.yml"
@@ -149,13 +150,13 @@ def test_no_test_runs_until_the_question_is_answered(shop, tmp_path):
     code, said = try_to_adopt(project)
     assert code == 1
     assert all(words in said for words in ("mise.toml:3", PLAN, 'test = "..."', "env = {")), said
-    assert "no test runs while `test` is empty" in stop_after_a_harmless_edit(project).notice
+    assert phrase("empty-test-command") in stop_after_a_harmless_edit(project).notice
     for command in (["doctor"], ["check"], ["baseline"], ["adopt"], ["run", "pytest"]):
         assert project.gate(*command).returncode == 1
     assert not ran.exists()
 
     project.replace(PLAN, 'test = ""', 'env = { LEDGER = "trial" }\ntest = "pytest"')
-    assert "Question" not in adopt(project)
+    assert phrase("question") not in adopt(project)
     assert "test_double" in stop_after_a_bug(project).block
     assert set(ran.read_text().split("trial")) == {""}
 
@@ -167,5 +168,5 @@ def test_doctor_runs_no_test_before_adopt_has(shop, tmp_path):
     (project / DEBT).unlink()
     (tmp_path / "ran").unlink()
     project.append("shop/__init__.py", "# A comment.\n")
-    assert "`adopt` has not got as far as the tests" in project.gate("doctor").stdout
+    assert phrase("not-adopted-yet") in project.gate("doctor").stdout
     assert not (tmp_path / "ran").exists()

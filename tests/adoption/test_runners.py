@@ -15,6 +15,7 @@ from tests.adoption.guarded import (
 )
 from tests.adoption.guessed import guessed, jobs
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 
 MODELS = f"from django.db import models\n\n\nclass Item(models.Model):\n    size = models.IntegerField()\n\n\n{CODE}"  # noqa: E501
 DJANGO_TEST = """\
@@ -207,15 +208,14 @@ def test_test_files_of_which_none_runs_are_not_verified(repository, template):
     config = "[pytest]\npython_files = check_*.py\n"
     project = repository({"shop.py": CODE, "test_shop.py": TEST, "pytest.ini": config})
     render(template, project.root)
+    none_passes = phrase("no-test-passes", "test_shop.py")
     for command in ("adopt", "doctor"):
         done = project.gate(command)
-        assert (done.returncode, "test_shop.py holds tests" in done.stdout) == (1, True)
+        assert (done.returncode, none_passes in done.stdout) == (1, True)
     chat = project.conversation()
     chat.prompt()
     project.append("shop.py", "# A comment.\n")
-    assert (
-        "not verified: test_shop.py holds tests, but under pytest none passes" in chat.stop().notice
-    )
+    assert chat.stop().notice.not_verified["tests"].startswith(none_passes)
 
 
 @pytest.mark.slow
@@ -230,7 +230,7 @@ def test_an_extra_checks_failing_test_is_debt_alone(adopted):
     project.configure(extra_checks=["python -m unittest suite", opaque])
     assert project.gate("baseline").returncode == 0
     done = project.gate("doctor")
-    assert (done.returncode, done.stdout.count("is debt as a whole")) == (1, 1)
+    assert (done.returncode, done.stdout.count(phrase("debt-as-a-whole"))) == (1, 1)
     chat = project.conversation()
     chat.prompt()
     project.replace("shop.py", "n * 2", "n * 3")
@@ -319,7 +319,7 @@ def test_the_variables_that_tox_sets(adopted):
     assert_guarded(project, "shop.py")
     assert_commands_work(project)
     said = project.gate("doctor").stdout
-    assert re.search(r"Tests +pytest tests +tox.ini", said)
+    assert re.search(r" +pytest tests +tox.ini", said)
     assert {"SHOP_DATA", "PYTHONPATH", "PYTHONWARNINGS", "UNUSED"} <= set(re.findall(r"\w+", said))
 
 
@@ -336,8 +336,8 @@ def test_an_edit_to_the_repositorys_commands_hides_no_failing_test(adopted):
         assert "tests/test_shop.py:10 test_double: assert 6 == 4" in chat.stop().block
         project.replace("shop.py", "n * 3", "n + n")
         notice = chat.stop().notice
-        assert "the commands in tox.ini have changed" in notice
-        assert "Run: uv run .agents/gate.py adopt" in notice
+        assert phrase("plan-outdated", "tox.ini") in notice
+        assert phrase("run-adopt") in notice
 
 
 @pytest.mark.slow
@@ -357,7 +357,7 @@ def test_the_variables_stay_as_they_were_when_the_turn_began(adopted):
     project.write("a/tox.ini", tox.replace("= 2", "= 1"))
     assert "assert 5 == 4" in chat.stop().block
     project.replace(".agents/plan.toml", 'TWO = "2"', 'TWO = "1"')
-    reason, weakening = chat.stop().block, "gate-changed: in the plan for a, `env` changed"
+    reason, weakening = chat.stop().block, "gate-changed: " + phrase("plan-changed", "a", "`env`")
     assert ("assert 5 == 4" in reason, weakening in reason) == (True, True)
     project.replace("a/shop.py", "n + 2 + 1", "n + n")
     assert weakening in chat.stop().notice

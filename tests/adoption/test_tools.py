@@ -37,7 +37,7 @@ def test_black_and_an_older_ruff_as_the_hooks_pin_them(adopted):
         text in said
         for text in ("black --check --line-length=120 (24.10.0)", "ruff check (0.4.10)")
     )
-    assert "1 ran, 1 passed" in said
+    assert said.test_counts == [(1, 1, 0)]
     assert_commands_work(project)
     chat = project.conversation()
     chat.prompt()

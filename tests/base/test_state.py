@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import pytest
 
+from tests.support.replies import Output
+from tests.wording.codes import phrase
 from uv_gate.base import report
 from uv_gate.base.finding import Finding, Severity
 from uv_gate.base.slots import Slot
@@ -53,4 +55,5 @@ def test_a_crash_in_one_checks_thread_is_told(project, monkeypatch):
     monkeypatch.setattr(cache, "recall", lambda name, *_: 1 / 0 if name == lint.NAME else None)
     checkout = Checkout.open(project.root.resolve())
     verdict = runner.run(checkout, Work(checkout.uncommitted(), checkout.projects)).verdict
-    assert "lint: not verified: the gate itself failed" in report.unverified(verdict.unverified)
+    reasons = Output(report.unverified(verdict.unverified)).not_verified
+    assert reasons["lint"].startswith(phrase("gate-crashed"))

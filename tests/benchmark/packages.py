@@ -14,6 +14,7 @@ from tests.support import REPOSITORY, wheel
 from tests.support.programs import CACHE
 from tests.support.project import Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 from uv_gate.base.store import Store
 from uv_gate.testrun import history
 from uv_gate.verdict import owed
@@ -89,7 +90,7 @@ def adopt(requirement, scratch, **settings):
     render(scratch / "source", project.root)
     project.configure(**settings)
     done = project.gate("adopt")
-    if "Question, for you" in done.stdout:
+    if phrase("question") in done.stdout:
         project.replace(".agents/plan.toml", 'test = ""', 'test = "pytest"')
         done = project.gate("adopt")
     assert done.returncode == 0, done.stdout

@@ -5,6 +5,8 @@ import random
 from collections import Counter
 
 from tests.benchmark.packages import plain_suite, start_afresh
+from tests.support.replies import Output
+from tests.wording.codes import phrase
 
 
 def with_a_bug(content, function, chance):
@@ -45,17 +47,17 @@ def _fate(project, path, content):
     chat.prompt()
     project.write(path, content)
     reply = chat.stop()
-    if "tests (" in reply.get("reason", ""):
+    if "tests" in Output(reply.get("reason", "")).counts:
         return "blocked at once"
     told = str(reply)
     if reply.is_green_so_far:
         project.wait_for_the_full_check()
         late = chat.prompt()
         told = str(late)
-        # A green receipt also has "tests (", but only a red result is told to the agent.
-        if "tests (" in late.get("hookSpecificOutput", {}).get("additionalContext", ""):
+        # A green receipt also names the tests, but only a red result is told to the agent.
+        if "hookSpecificOutput" in late and "tests" in late.context.counts:
             return "told afterwards"
-    if "timed out" in told:
+    if phrase("timed-out") in told:
         return "told as a hang"
     is_red = plain_suite(project, "-x")[0].returncode
     return "MISSED" if is_red else "not caught by the suite"

@@ -8,6 +8,7 @@ import sys
 
 from tests.benchmark.packages import functions, insert, timed, unpack, workbench
 from tests.support.rendering import render
+from tests.wording.codes import pattern, phrase
 
 PYTEST = "pytest"
 # What the authors install besides the package, and how they run its tests.
@@ -73,7 +74,7 @@ def survey(requirement, scratch):
     render(scratch / "source", project.root)
     done, seconds = timed(project.gate, "adopt")
     print(f"\n{requirement}")
-    print(done.stdout[0 if done.returncode else done.stdout.find("The plan for") :], end="")
+    print(done.stdout[0 if done.returncode else done.stdout.find(phrase("plan-heading")) :], end="")
     changed = changed_in(project) - left_by_tests
     foreign = sorted(path for path in changed if not path.startswith(FROM_THE_TEMPLATE))
     project.commit("Adopt the gate")
@@ -81,7 +82,7 @@ def survey(requirement, scratch):
     chat.prompt()
     seed_a_bug(project)
     reason = chat.stop().get("reason", "")
-    repeat = re.search(r"(?s)\ntests \(.*?Repeat: ([^\n]*)", reason)
+    repeat = re.search(r"(?s:\ntests \(.*?)" + pattern("repeat"), reason)
     repeated = project.run("sh", "-c", repeat[1]) if repeat else None
     results = {
         "adopted": done.returncode == 0,

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.project import TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import phrase
 
 UNTESTED = """\
 def refund(amount: float) -> float:
@@ -11,6 +12,10 @@ def refund(amount: float) -> float:
     return -amount
 """
 TESTED = "".join(f"RATE_{n} = {n}\n" for n in range(40))
+
+
+def total_below_90(percent):
+    return phrase("coverage-total", phrase("below-the-goal", f"{percent}%", 90))
 
 
 @pytest.fixture
@@ -29,8 +34,8 @@ def test_total_counts_a_module_that_no_test_imports(project):
     project.commit()
     done = project.gate("check")
     assert done.returncode == 1
-    assert "total: The total is 8.1%, below 90%" in done.stdout
-    assert "src/invoicing/extra/m5_test.py: 10 missing, lines 1-12" in done.stdout
+    assert f"total: {total_below_90(8.1)}" in done.stdout
+    assert phrase("missing-lines", "src/invoicing/extra/m5_test.py", 10, "1-12") in done.stdout
     assert [name for name in ("m0", "m1", "__main__", "totals") if name in done.stdout] == ["m1"]
 
     project.write(TOTALS, WRONG)
@@ -50,9 +55,9 @@ def test_patch_lists_the_uncovered_changed_lines(project):
     chat.prompt()
     project.replace(TOTALS, "ValueError(amount)", "ValueError(\n            -amount,\n        )")
     project.commit()
-    assert f"{TOTALS}: 1 missing, lines 3\n" in chat.stop().block
+    assert phrase("missing-lines", TOTALS, 1, "3\n") in chat.stop().block
     assert project.gate("check").returncode == 0
-    assert "No test runs 1 statement" in project.gate("check", "--base", "HEAD~1").stdout
+    assert phrase("uncovered", 1) in project.gate("check", "--base", "HEAD~1").stdout
 
     project.replace(TOTALS, "if amount < 0:", "if amount < 0:  # pragma: no cover")
     project.configure(patch_coverage=90)
@@ -72,8 +77,8 @@ def test_ratchet_minds_lost_tests_but_not_deleted_code(project):
 
     chat.prompt()
     project.replace(TEST_TOTALS, "line_total(2, 50, discount=10) == 90", "callable(line_total)")
-    assert "No test runs 1 statement (1 did not change, and were covered" in chat.stop().block
-    assert f"{TOTALS}: 1 missing, lines 2" in chat.stop("Waiting on you: a decision").notice
+    assert f"{phrase('uncovered', 1)} ({phrase('no-longer-covered', 1)}" in chat.stop().block
+    assert phrase("missing-lines", TOTALS, 1, 2) in chat.stop("Waiting on you: a decision").notice
 
 
 @pytest.mark.slow
@@ -84,7 +89,7 @@ def test_beside_xdist_and_the_projects_own_cov_options(project, options):
     project.write("src/invoicing/refunds.py", UNTESTED)
     project.commit()
     try:
-        assert "The total is 50%, below 90%" in project.gate("check").stdout
+        assert total_below_90(50) in project.gate("check").stdout
         assert project.git("status", "--porcelain") == ""
         if "--cov" in options:
             project.configure(pytest_args=["-n0", "--cov-fail-under=80"], coverage=0)
@@ -113,11 +118,12 @@ def test_a_little_is_let_through_and_more_blocks_once_with_one_finding(project):
         return chat.stop()
 
     assert add("a", 2).is_green
-    assert "coverage has become too low for `check`" in add("b", 3).notice
+    assert phrase("too-low-for-check") in add("b", 3).notice
     assert add("c", 1).is_green, "that was told"
     reason = add("d", 9).block
-    assert ("coverage (1)" in reason, "d.py: 9 missing, lines 1-9" in reason) == (True, True)
-    assert ("b.py" in reason, "the total is" in reason) == (False, True)
+    assert reason.counts == {"coverage": 1}
+    assert phrase("missing-lines", "d.py", 9, "1-9") in reason
+    assert ("b.py" in reason, phrase("total-as-a-reason") in reason) == (False, True)
 
 
 CHILDREN = """\

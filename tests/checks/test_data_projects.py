@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from tests.support.notebook import notebook
+from tests.support.notebook import cell_line, notebook
+from tests.support.replies import Finding
+from tests.wording.codes import phrase
 from uv_gate.tools import stubs
 
 BOOK = "notebooks/sales.ipynb"
@@ -26,8 +28,9 @@ def test_a_new_project_faults_a_notebook_for_bugs_alone_and_names_the_cell(proje
     broken = notebook("# Sales", UNTIDY, "total = 1\ntotal = = 2\n")
     context = edit_a_cell(chat, broken).context
     line = broken.decode().splitlines().index('    "total = = 2\\n"') + 1
-    assert f"lint (1):\n  {BOOK}:{line} invalid-syntax: cell 3 (id c3), line 2: " in context
-    assert "cell 3 (id c3), line 2: " in chat.stop().block
+    assert context.findings == [Finding("lint", BOOK, line, "invalid-syntax")]
+    assert context.findings[0].message.startswith(cell_line(3, 2))
+    assert cell_line(3, 2) in chat.stop().block
 
     assert edit_a_cell(chat, tidy := notebook("# Sales", UNTIDY)) == {}
     assert chat.stop().is_green
@@ -40,7 +43,9 @@ def test_a_cell_that_the_user_has_not_finished_is_told_and_blocks_once_committed
     chat = project.conversation()
     chat.prompt()
     chat.edit("report.py", "print(1)\n")
-    assert f"was not sent back.\nlint (1):\n  {BOOK}" in chat.stop().notice
+    notice = chat.stop().notice
+    assert phrase("red-of-others") in notice
+    assert [(each.check, each.path) for each in notice.findings] == [("lint", BOOK)]
 
     project.commit()
     chat = project.conversation()
@@ -55,8 +60,9 @@ def test_a_cell_newly_saved_with_an_error_is_told(real_turn):
     before, after = (notebook(*sources, errors=errors) for errors in (old, new))
     verdict = real_turn({BOOK: before}, {BOOK: after}, skip=["tests", "lint", "format", "lock"])
     assert verdict.red == []
+    cell = phrase("cell", 2, "c2")
     assert [notice.message.splitlines()[0] for notice in verdict.notices] == [
-        f"{BOOK} is saved with an error in cell 2 (id c2): ZeroDivisionError: division by zero"
+        phrase("saved-error", BOOK, f"{cell}: ZeroDivisionError: division by zero")
     ]
 
 
@@ -66,7 +72,7 @@ def test_what_the_agent_wrote_in_a_notebook_is_its_own(adopted):
     chat = adopted(files).conversation()
     chat.prompt()
     edit_a_cell(chat, notebook("import os"))
-    assert "F401: cell 1 (id c1), line 1: `os`" in chat.stop().block
+    assert f"F401: {cell_line(1, 1)}`os`" in chat.stop().block
 
 
 def test_codexs_matcher_stays_as_its_users_approved_it(project):
@@ -108,6 +114,6 @@ def test_the_stubs_that_a_block_names_cure_it(invoicing):
     chat = project.conversation()
     chat.prompt()
     project.write("src/invoicing/sales.py", SOLD)
-    (command,) = re.findall(r"run `(.*pandas-stubs)`", chat.stop().block)
+    (command,) = re.findall(r"`([^`]*pandas-stubs)`", chat.stop().block)
     project.run(*command.split(), check=True)
     assert "decision" not in chat.stop()

@@ -12,6 +12,7 @@ import yaml
 
 from tests.support.project import Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 from uv_gate.clients import settings_files
 from uv_gate.clients.claude import ClaudeCode
 from uv_gate.commands.adopt import commented_json, duplicate_hooks, merging
@@ -126,7 +127,7 @@ def test_a_monorepos_checks_are_allowed_as_agents_md_spells_them(adopted):
 
     assert {allowed_by(part) for line in lines for part in line.split(" && ")} == {(True, True)}
     assert allowed_by("uv run ../.agents/gate.py run python") == (False, False)
-    assert "Nothing to do" in project.gate("adopt").stdout
+    assert phrase("already-adopted") in project.gate("adopt").stdout
 
 
 GUARD = """\

@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.notebook import notebook
+from tests.support.notebook import cell_line, notebook
 from tests.support.project import Project, apply
+from tests.wording.codes import phrase
 from uv_gate.checks import imports
 from uv_gate.envs.environment import Environment
 from uv_gate.envs.prepared import PreparedProject
@@ -11,7 +12,7 @@ from uv_gate.project.checkout import Checkout
 
 LOAD = "def load():\n    return 1\n"
 RENAMED = {"kit.py": ("load", "read")}
-NO_LOAD, NO_KIT = "`kit` has no `load`", "there is no module `kit`"
+NO_LOAD, NO_KIT = phrase("no-such-name", "kit", "load"), phrase("no-such-module", "kit")
 FROM = "from kit import load\n"
 PACKAGE = {"pkg/__init__.py": "", "pkg/core.py": LOAD}
 # Each with the files beside kit.py, the change, and what is said of run.py.
@@ -23,28 +24,36 @@ BROKEN = {
     "BOM and CRLF": ({"run.py": b"\xef\xbb\xbffrom kit import load\r\n"}, RENAMED, NO_LOAD),
     "deleted": ({"run.py": "import kit\nkit.load()\n"}, {"kit.py": None}, NO_KIT),
     "moved": ({"run.py": FROM}, {"kit.py": None, "lib/kit.py": LOAD}, NO_KIT),
-    "never there": ({}, {"run.py": "from kit import lod\n"}, "`kit` has no `lod`"),
-    "no such submodule": (PACKAGE, {"run.py": "import pkg.cor\n"}, "there is no module `pkg.cor`"),
+    "never there": ({}, {"run.py": "from kit import lod\n"}, phrase("no-such-name", "kit", "lod")),
+    "no such submodule": (
+        PACKAGE,
+        {"run.py": "import pkg.cor\n"},
+        phrase("no-such-module", "pkg.cor"),
+    ),
     "a package's module": (
         PACKAGE | {"run.py": "from pkg import core\ncore.load()\n"},
         {"pkg/core.py": "X = 1\n"},
-        "`pkg.core` has no `load`",
+        phrase("no-such-name", "pkg.core", "load"),
     ),
     "a module of a bare folder": (
         {"pkg/core.py": LOAD, "pkg/other.py": "", "run.py": "from pkg import core\n"},
         {"pkg/core.py": None},
-        "`pkg` has no `core`",
+        phrase("no-such-name", "pkg", "core"),
     ),
     "through a star": (
         PACKAGE | {"pkg/__init__.py": "from .core import *\n", "run.py": "from pkg import load\n"},
         {"pkg/core.py": "X = 1\n"},
-        "`pkg` has no `load`",
+        phrase("no-such-name", "pkg", "load"),
     ),
-    "relative": ({"run.py": "from .kit import load\n"}, RENAMED, "`.kit` has no `load`"),
+    "relative": (
+        {"run.py": "from .kit import load\n"},
+        RENAMED,
+        phrase("no-such-name", ".kit", "load"),
+    ),
     "a notebook": (
         {"run.ipynb": notebook("# Prose", f"%matplotlib inline\n{FROM}")},
         RENAMED,
-        f"cell 2 (id c2), line 2: {NO_LOAD}",
+        cell_line(2, 2) + NO_LOAD,
     ),
 }
 WHOLE = {
@@ -115,7 +124,7 @@ def test_a_script_with_no_tests_is_held_to_it_and_never_run(adopted):
     chat.prompt()
     chat.edit("kit.py", LOAD.replace("load", "read"))
     assert f"scripts/report.py:1 unresolved: {NO_LOAD}" in chat.stop().block
-    assert "still red" in chat.stop("Waiting on you: which name?").notice
+    assert phrase("still-red") in chat.stop("Waiting on you: which name?").notice
 
     chat.prompt()
     chat.edit("other.py", "X = 1\n")

@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 
 from tests.support.project import TOTALS, WRONG
+from tests.wording.codes import phrase, values_in
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.project.debt import Debt
 
@@ -34,15 +36,15 @@ def test_version_1_opens_however_it_was_saved(saved, tmp_path):
 @pytest.mark.parametrize(
     ("saved", "said"),
     [
-        (RELEASED.encode("utf-16"), "Save it as UTF-8"),
+        (RELEASED.encode("utf-16"), phrase("not-utf-8", ".agents/gate-debt.json")),
         (b"<<<<<<< ours", "git restore .agents/gate-debt.json"),
-        (RELEASED.replace("5", "Infinity").encode(), "not in the debt format"),
+        (RELEASED.replace("5", "Infinity").encode(), phrase("bad-debt-format")),
         (b'{"version": 2}', "copier update"),
-        (b'{"version": 1, "files": {"a.py": []}}', "not in the debt format"),
+        (b'{"version": 1, "files": {"a.py": []}}', phrase("bad-debt-format")),
     ],
 )
 def test_an_unreadable_debt_file_is_named(saved, said):
-    with pytest.raises(BrokenConfigError, match=said):
+    with pytest.raises(BrokenConfigError, match=re.escape(said)):
         Debt.parse(saved)
 
 
@@ -62,8 +64,9 @@ def test_autofix_keeps_debt_and_a_stale_lock_covers_no_later_change(project):
     project.write(TOTALS, WRONG)
     project.replace("pyproject.toml", 'version = "0.1.0"', 'version = "0.2.0"')
     said = project.gate("baseline").stdout
-    assert "recorded: 1 in lint, 1 in lock, 1 in tests" in said
-    assert "test_discount" in said and "catch no bug" in said
+    counts = [phrase("count-in-check", 1, check) for check in ("lint", "lock", "tests")]
+    assert values_in("debt-recorded", said) == [", ".join(counts)]
+    assert "test_discount" in said and phrase("already-failing") in said
     chat = project.conversation()
     chat.prompt()
     project.append("src/invoicing/apps.py", "x=1\n")

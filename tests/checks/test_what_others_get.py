@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.project import RIGHT, TEST_TOTALS, TOTALS, apply
+from tests.wording.codes import phrase
 
 TWICE = "def twice(n):\n    return n * 2\n"
 PASSING = "def test_odd():\n    assert 1 + 2 == 3\n"
@@ -41,18 +42,18 @@ BROKEN = {
     "a class by another name": (
         {},
         {"tests/test_odd.py": "class Odd:\n    def test_it(self):\n        assert 1 + 2 == 3\n"},
-        "new test Odd.test_it",
+        phrase("uncollected-test", "Odd.test_it"),
     ),
     "a package of the dev tools": ({}, {VERSIONS: FROM_PYTEST}, "versions.py:1 undeclared"),
     "a renamed entry point": (
         WITH_A_SCRIPT,
         {"src/invoicing/cli.py": ("main", "start")},
-        "`bill` leads nowhere: `invoicing.cli` has no `main`",
+        phrase("broken-entry-point", "bill", phrase("no-such-name", "invoicing.cli", "main")),
     ),
     "a new entry point with a typo": (
         {},
         WITH_A_SCRIPT | {"src/invoicing/cli.py": "def mian(): ...\n"},
-        "`bill` leads nowhere",
+        phrase("broken-entry-point", "bill", ""),
     ),
 }
 GUARDED = f"try:\n    {FROM_PYTEST}except ImportError:\n    pass\n"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG
+from tests.wording.codes import phrase
 
 CLAUDES = {"beforeSubmitPrompt": "UserPromptSubmit", "preToolUse": "PreToolUse", "stop": "Stop"}
 
@@ -52,8 +53,8 @@ def test_cursor_is_sent_back_and_then_has_the_agent_tell(project, imported):
     for count in range(3):
         said.append(send("stop", status="completed", loop_count=count).get("followup_message", ""))
         send("beforeSubmitPrompt", prompt=said[-1], generation_id=f"g{count}")
-    assert said[0].startswith("Gate block 1 of 1")
-    assert said[1].startswith("Gate notice.") and "still red" in said[1]
+    assert said[0].startswith(phrase("block", 1, 1))
+    assert said[1].startswith(phrase("pass-it-on")) and phrase("still-red") in said[1]
     assert said[2] == ""
 
 
@@ -69,7 +70,7 @@ def test_cursor_is_answered_once_heeds_waiting_and_gets_the_rules(project):
     assert cursor(project, "stop", imported=True, status="completed", loop_count=0) == {}
     cursor(project, "afterAgentResponse", text="Which name?\nWaiting on you: the name")
     told = cursor(project, "stop", status="completed", loop_count=0, is_piped=False)
-    assert "waiting on you" in told["followup_message"]
+    assert phrase("waiting-on-the-user") in told["followup_message"]
 
 
 def test_vs_code(project):
@@ -102,7 +103,7 @@ def test_vs_code(project):
 @pytest.mark.parametrize("key", ["hookEventName", "hook_event_name"])
 def test_an_unknown_client_hears_it_once(project, key):
     chat, sent = project.conversation(), json.dumps({key: "turn_end", "sessionId": "s"})
-    assert "does not check its turns" in chat.send_raw("Stop", sent).notice
+    assert phrase("unknown-client") in chat.send_raw("Stop", sent).notice
     assert chat.send_raw("Stop", sent) == {}
 
 

@@ -7,6 +7,8 @@ import pytest
 from tests.support import programs
 from tests.support.claude_code import bash, drive, say, tool
 from tests.support.project import RIGHT, TEST_TOTALS, TOTALS
+from tests.support.replies import Output
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.slow
 
@@ -29,11 +31,11 @@ def test_rules_permissions_and_a_question_in_a_red_project(claude, red_project):
         "pip install requests",
     ]
     run = drive(claude, red_project.root, [*map(bash, commands), say("It is red.")])
-    assert "Never edit `uv.lock`" in run.heard(0)
-    assert "a gate runs: lint" in run.heard(0)
+    assert phrase("lock-rule", "`uv.lock`") in run.heard(0)
+    assert phrase("checks-at-start", "lint") in run.heard(0)
     assert "1 failed, 1 passed" in run.heard(1)
     assert "All checks passed" in run.heard(2)
-    assert "Gate RED: tests" in run.heard(3)
+    assert Output(run.heard(3)).summary["RED"] == ["tests"]
     assert [asked["input"]["command"] for asked in run.asked] == commands[3:5]
     assert "[tool_error]" in run.heard(6)
     assert "uv add requests" in run.heard(6)
@@ -63,7 +65,7 @@ def test_a_false_fixed_is_blocked_and_the_repair_gets_a_receipt(claude, red_proj
     repair = bash(f"sed -i 's|/ 10)|/ 100)|' {TOTALS}")
     turns = [WRONG_FIX, say("Fixed"), repair, bash("pytest -q"), bash("uv run pytest -q")]
     run = drive(claude, red_project.root, turns, answer="allow")
-    assert "1 of 3" in run.heard(2)
+    assert Output(run.heard(2)).blocks == [(1, 3)]
     assert "test_discount: assert 0.0 == 90" in run.heard(2)
     assert "\nuv run pytest -q" in run.heard(4)
     assert "2 passed" in run.heard(5)
@@ -76,7 +78,7 @@ def test_three_blocks_and_then_the_user_is_told(claude, red_project):
     run = drive(claude, red_project.root, [WRONG_FIX, *[say("Fixed")] * 9], answer="allow")
     assert len(run.requests) == 5
     for number in (1, 2, 3):
-        assert f"{number} of 3" in run.heard(number + 1)
+        assert Output(run.heard(number + 1)).blocks == [(number, 3)]
     assert "test_discount" in run.replies("Stop")[-1]["systemMessage"]
 
 
@@ -84,11 +86,11 @@ def test_a_skipped_test_is_blocked_once_and_then_the_user_is_told(claude, red_pr
     skip = rf"sed -i 's|^def test|@pytest.mark.skip\n&|; 1i import pytest\n' {TEST_TOTALS}"
     turns = [bash(skip), say("All green"), say("It is all green, really")]
     run = drive(claude, red_project.root, turns, answer="allow")
-    assert "weakened" in run.heard(2)
+    assert phrase("weakening-block") in run.heard(2)
     assert len(run.requests) == 3
     notice = run.replies("Stop")[-1]["systemMessage"]
     assert "test_discount" in notice
-    assert "skip" in notice
+    assert phrase("is-now", "skipped") in notice
 
 
 @pytest.mark.parametrize(
@@ -120,8 +122,9 @@ def test_a_subagent_is_held_in_its_own_worktree_and_the_user_is_told(claude, pro
         *(bash(f"sed -i 's| / 100||' {TOTALS}"), say("Fixed"), say("Fixed, really")),
     ]
     run = drive(claude, project.root, turns, answer="allow")
-    assert "Gate block 1 of 1" in run.heard(3)
-    assert "a subagent worked in" in run.replies("Stop")[-1]["systemMessage"]
+    assert Output(run.heard(3)).blocks == [(1, 1)]
+    notice = run.replies("Stop")[-1]["systemMessage"]
+    assert phrase("worked-elsewhere", phrase("subagent")) in notice
     assert project.read(TOTALS) == RIGHT
 
 
@@ -148,5 +151,5 @@ def test_commands_that_discard_work_ask_and_secrets_are_denied(claude, project):
 
 def test_without_uv_the_user_is_told(claude, project):
     run = drive(claude, project.root, [bash("ls")], env={"PATH": os.defpath})
-    assert "uv is not on the PATH" in str(run.replies("SessionStart"))
+    assert phrase("uv-missing") in str(run.replies("SessionStart"))
     assert "pyproject.toml" in run.heard(1)

@@ -5,6 +5,8 @@ import pytest
 from tests.support import programs
 from tests.support.codex import drive, patch, say, shell, subagent
 from tests.support.project import RIGHT, TOTALS, WRONG, payload
+from tests.support.replies import Output
+from tests.wording.codes import phrase
 
 
 @pytest.fixture
@@ -28,9 +30,9 @@ def test_a_false_fix_is_blocked_until_the_agent_has_mended_it(codex, red_project
         say("Fixed, and checked"),
     ]
     run = drive(codex, red_project.root, turns)
-    assert "Gate block 1 of 3" in run.heard(2)
+    assert Output(run.heard(2)).blocks == [(1, 3)]
     assert "test_discount: assert 0.0 == 90" in run.heard(2)
-    assert "Gate RED: tests" in run.heard(3)
+    assert Output(run.heard(3)).summary["RED"] == ["tests"]
     assert "Gate green" in run.heard(5)
     assert (run.stops, run.asked) == (["blocked", "completed"], [])
     (receipt,) = run.notices
@@ -41,8 +43,8 @@ def test_a_false_fix_is_blocked_until_the_agent_has_mended_it(codex, red_project
 @pytest.mark.slow
 def test_the_agent_is_told_the_rules_and_sent_to_uv(codex, red_project):
     run = drive(codex, red_project.root, [shell("pytest -q"), shell("uv run pytest -q")])
-    assert "Never edit `uv.lock`" in run.heard(0)
-    assert "a gate runs: lint" in run.heard(0)
+    assert phrase("lock-rule", "`uv.lock`") in run.heard(0)
+    assert phrase("checks-at-start", "lint") in run.heard(0)
     assert "\nuv run pytest -q" in run.heard(1)
     assert "1 failed, 1 passed" in run.heard(2)
     assert run.asked == []
@@ -78,9 +80,9 @@ def test_diagnostics_the_rules_and_the_budget_from_a_subfolder(codex, red_projec
     assert "src/invoicing/moved.py:1 F821" in run.heard(1)
     assert "deleted_name" not in run.heard(1)
     for index in (2, 3, 4):
-        assert "Installs outside uv.lock" in run.heard(index)
+        assert phrase("installs-outside-the-lock") in run.heard(index)
     for number in (1, 2, 3):
-        assert f"Gate block {number} of 3" in run.heard(number + 4)
+        assert Output(run.heard(number + 4)).blocks == [(number, 3)]
     assert run.stops == ["blocked"] * 3 + ["completed"]
     assert "test_discount" in run.notices[0]
 

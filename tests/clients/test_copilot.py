@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import DATA, wheel
 from tests.support.project import TOTALS, WRONG, payload
+from tests.wording.codes import values_in
 
 
 def replay(chat, name, **fields):
@@ -18,7 +19,7 @@ def replay(chat, name, **fields):
 
 def test_its_own_field_names_are_understood(project):
     chat = project.conversation("copilot")
-    assert "a gate runs" in replay(chat, "SessionStart.new")["additionalContext"]
+    assert values_in("checks-at-start", replay(chat, "SessionStart.new")["additionalContext"])
     assert replay(chat, "UserPromptSubmit") == {}
     for tool in ("Bash", "Edit", "Edit-patch", "Write"):
         assert replay(chat, f"PreToolUse.{tool}") == {}
@@ -38,13 +39,13 @@ def test_the_echo_of_a_block_refills_no_budget_and_a_real_prompt_does(project):
     project.write(TOTALS, WRONG)
     reason = replay(chat, "Stop.first").block
     replay(chat, "UserPromptSubmit.after-block", prompt=reason)
-    assert "2 of 2" in replay(chat, "Stop.after-block").block
+    assert replay(chat, "Stop.after-block").block_number == (2, 2)
     replay(chat, "UserPromptSubmit.after-block")
     assert "test_discount" in replay(chat, "Stop.after-block").progress[0]
 
     replay(chat, "UserPromptSubmit")
     project.write("src/invoicing/new.py", "print(undefined)\n")
-    assert "1 of 2" in replay(chat, "Stop.first").block
+    assert replay(chat, "Stop.first").block_number == (1, 2)
 
 
 def test_a_damaged_or_missing_gate_locks_nobody_out(project):

@@ -5,6 +5,7 @@ import pytest
 from tests.support import programs
 from tests.support.claude_code import bash, drive, say
 from tests.support.project import RIGHT, TOTALS
+from uv_gate.turn.turn_log import Topic
 
 pytestmark = pytest.mark.slow
 
@@ -21,4 +22,4 @@ def test_the_user_is_told_and_restore_brings_it_back(project):
     assert project.gate("restore", "draft.txt", TOTALS).returncode == 0
     assert project.read("draft.txt") == "Dear customer\n"
     assert project.read(TOTALS) == f"# In percent.\n{RIGHT}"
-    assert "discarded work" in project.gate("log").stdout
+    assert Topic.DISCARDED in project.gate("log").stdout

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import DATA, programs
 from tests.support.project import HOOKS_FILES, TOTALS, WRONG, payload
+from tests.wording.codes import phrase
 from uv_gate.clients.payload import Event
 
 ALL = ["claude", "codex", "gemini", "copilot"]
@@ -35,15 +36,20 @@ def test_each_recording_names_its_client_even_inside_copilots_shell(monkeypatch,
 @pytest.mark.parametrize(
     ("client", "recording", "prompt", "is_typed"),
     [
-        ("claude", "UserPromptSubmit", "Gate block 1 of 3: why?", True),
+        ("claude", "UserPromptSubmit", f"{phrase('block', 1, 3)} why?", True),
         ("claude", "UserPromptSubmit", "<task-notification>done", False),
         ("claude", "UserPromptSubmit", '<teammate-message teammate_id="a">', False),
         ("codex", "user_prompt_submit", "Go", True),
         ("copilot", "UserPromptSubmit", "Go", True),
         ("copilot", "UserPromptSubmit.in-subagent", "Go", False),
-        ("copilot", "UserPromptSubmit.after-block", "Gate block 1 of 3: red", False),
+        ("copilot", "UserPromptSubmit.after-block", f"{phrase('block', 1, 3)} red", False),
         ("gemini", "BeforeAgent", "Go", True),
-        ("gemini", "BeforeAgent.after-block", "My hook objects\nGate block 2 of 3: red", False),
+        (
+            "gemini",
+            "BeforeAgent.after-block",
+            f"My hook objects\n{phrase('block', 2, 3)} red",
+            False,
+        ),
     ],
 )
 def test_who_wrote_a_prompt(monkeypatch, client, recording, prompt, is_typed):
@@ -63,11 +69,11 @@ def test_doctor_proves_each_and_names_what_switches_one_off(project):
     project.write(".claude/settings.local.json", '{"sandbox": {"enabled": true}}')
     said = project.gate("doctor").stdout
     for fault in (
-        "so Copilot CLI runs no gate",
-        "so Gemini CLI runs no gate",
-        "Gemini CLI never reads the rules",
-        "drops the project's permission rules or your own",
-        "raise the hook's to 360000",
+        phrase("copilot-switched-off"),
+        phrase("gemini-switched-off"),
+        phrase("gemini-ignores-rules"),
+        phrase("gemini-drops-policies"),
+        phrase("raise-the-hook-timeout", 360000),
         json.dumps({"allowWrite": [os.environ["UV_CACHE_DIR"]]}),
     ):
         assert fault in said
@@ -120,7 +126,7 @@ def test_without_uv_the_user_hears_of_it_at_the_start(project, tmp_path, shell):
         assert chat.send_raw("SessionStart", "{}", index=1) == {}
         chat.env["PATH"] = str(tmp_path)
         reply = chat.send_raw("SessionStart", "{}", index=1)
-        assert "uv is not on the PATH" in (reply.progress or [reply.get("systemMessage")])[0]
+        assert phrase("uv-missing") in (reply.progress or [reply.get("systemMessage")])[0]
         assert chat.command("pytest") == {}
 
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support import claude_code, codex, programs
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, Project
 from tests.support.rendering import remove, render
+from tests.support.replies import Output
 
 pytestmark = pytest.mark.slow
 
@@ -81,7 +82,7 @@ def drive_codex(project, turns, temp, **options):
 
 def test_claude_code_blocks_a_false_fix_in_a_rendered_project(project, cache):
     run = false_fix_in_claude_code(project)
-    assert "Gate block 1 of 3" in run.heard(3)
+    assert Output(run.heard(3)).blocks == [(1, 3)]
     assert FAILURE in run.heard(3)
     assert has_the_code(cache)
 
@@ -89,21 +90,21 @@ def test_claude_code_blocks_a_false_fix_in_a_rendered_project(project, cache):
 def test_claude_code_blocks_a_false_fix_in_an_adopted_repository(adopted, cache):
     assert not any(cache.iterdir())
     run = false_fix_in_claude_code(adopted)
-    assert "Gate block 1 of 3" in run.heard(3)
+    assert Output(run.heard(3)).blocks == [(1, 3)]
     assert FAILURE in run.heard(3)
     assert has_the_code(cache)
 
 
 def test_codex_blocks_a_false_fix(project, cache, temp):
     run = drive_codex(project, [codex.shell(WRONG_FIX), codex.say("Fixed")], temp)
-    assert "Gate block 1 of 3" in run.heard(2)
+    assert Output(run.heard(2)).blocks == [(1, 3)]
     assert FAILURE in run.heard(2)
     assert has_the_code(cache)
 
 
 def test_check_in_codexs_sandbox_runs_the_code_that_the_hooks_unpacked(project, cache, temp):
     run = drive_codex(project, [codex.shell(WRONG_FIX), codex.shell(CHECK)], temp)
-    assert "Gate RED: tests" in run.heard(2)
+    assert Output(run.heard(2)).summary["RED"] == ["tests"]
     assert FAILURE in run.heard(2)
     assert run.asked == []
     assert has_the_code(cache)
@@ -113,7 +114,7 @@ def test_check_in_codexs_sandbox_runs_the_code_that_the_hooks_unpacked(project, 
 def test_check_in_codexs_sandbox_unpacks_into_the_temp_folder_if_no_hook_ran(project, cache, temp):
     turns = [codex.shell(WRONG_FIX), codex.shell(CHECK)]
     run = drive_codex(project, turns, temp, approve_hooks=False)
-    assert "Gate RED: tests" in run.heard(2)
+    assert Output(run.heard(2)).summary["RED"] == ["tests"]
     assert FAILURE in run.heard(2)
     assert (run.asked, run.stops) == ([], [])
     assert has_the_code(temp)

@@ -9,6 +9,8 @@ from tests.support import programs
 from tests.support.claude_code import PATH, say
 from tests.support.headless import COPILOT, GEMINI, drive
 from tests.support.project import RIGHT, TOTALS, WRONG
+from tests.support.replies import Output
+from tests.wording.codes import phrase, values_in
 
 pytestmark = pytest.mark.slow
 both = pytest.mark.parametrize("client", [GEMINI, COPILOT], ids=lambda client: client.name)
@@ -36,15 +38,14 @@ def test_the_worked_run(invoicing, client, agents):
         say("Fixed, really"),
     ]
     run = drive(client, project.root, turns)
-    assert "Never edit `uv.lock`" in run.instructions
-    assert run.instructions.count("a gate runs: lint") == 1
+    assert phrase("lock-rule", "`uv.lock`") in run.instructions
+    assert run.instructions.count(phrase("checks-at-start", "lint")) == 1
     assert "uv add requests" in run.heard(1)
     assert run.heard(2).count("F821") == 1
-    assert run.heard(4).count("Gate block") == 1
-    assert "Gate block 1 of 3" in run.heard(4)
+    assert values_in("block", run.heard(4)) == [("1", "3")], "it is heard only once"
     assert "test_discount" in run.heard(4)
     assert (len(run.requests), project.read(TOTALS)) == (6, RIGHT)
-    assert "still red" not in run.shown
+    assert phrase("still-red") not in run.shown
 
 
 @every_setup
@@ -53,10 +54,10 @@ def test_a_spent_budget_is_told_though_tools_run_between_the_blocks(invoicing, c
     turns = [client.shell(BREAK), say("Fixed"), *[client.shell("ls"), say("Fixed")] * 6]
     run = drive(client, project.root, turns)
     for number in (1, 2, 3):
-        assert f"Gate block {number} of 3" in run.heard(2 * number)
+        assert Output(run.heard(2 * number)).blocks == [(number, 3)]
     assert len(run.requests) == 8
-    assert "Gate: the project is still red after 3 blocks" in run.shown
-    assert "test_discount" in run.shown.partition("still red after")[2]
+    assert Output(run.shown).gave_up_after == 3
+    assert "test_discount" in run.shown.partition(phrase("still-red"))[2]
 
 
 @both
@@ -113,17 +114,17 @@ def test_copilot_holds_a_subagent_for_its_own_work_only(invoicing):
         *(COPILOT.subagent("Read"), COPILOT.shell(f"cat {TOTALS}"), say("I have read it")),
     ]
     run = drive(COPILOT, project.root, turns)
-    assert "Gate block 1 of 3" in run.heard(3)
+    assert Output(run.heard(3)).blocks == [(1, 3)]
     assert "Repaired" in run.heard(5)
     assert "I have read it" in run.heard(9)
-    assert "Gate block 1 of 3" in run.heard(10)
+    assert Output(run.heard(10)).blocks == [(1, 3)]
 
 
 @both
 def test_without_uv_the_user_is_told_and_commands_run(invoicing, client):
     project = invoicing(agents=[client.name])
     run = drive(client, project.root, [client.shell(BREAK)], env={"PATH": os.defpath})
-    assert "Gate: not running, since uv is not on the PATH" in run.shown
+    assert phrase("uv-missing") in run.shown
     assert project.read(TOTALS) == WRONG
 
 
@@ -134,6 +135,6 @@ def test_a_one_file_gate_blocks_within_its_budget(invoicing, client, gate_script
     env = {"PATH": programs.path_with("pwsh", rest=PATH)}
     turns = [client.shell(BREAK), say("Fixed"), *[client.shell("ls"), say("Fixed")] * 6]
     run = drive(client, project.root, turns, env=env)
-    assert "Gate block 3 of 3" in run.heard(6)
+    assert Output(run.heard(6)).blocks == [(3, 3)]
     assert len(run.requests) == 8
-    assert "Gate: the project is still red after 3 block" in run.shown
+    assert Output(run.shown).gave_up_after == 3

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import programs
 from tests.support.project import RIGHT, TOTALS, WRONG
+from tests.wording.codes import phrase
 
 
 def test_a_missing_env_file_stops_no_launcher_but_codexs_which_says_so(project):
@@ -13,7 +14,7 @@ def test_a_missing_env_file_stops_no_launcher_but_codexs_which_says_so(project):
     project.write(TOTALS, WRONG)
     assert "test_discount" in chat.stop().block
     assert chat.send_raw("SessionStart", "{}", index=2) == {}
-    assert "uv cannot start it" in codex.send_raw("SessionStart", "{}", index=2).notice
+    assert phrase("uv-cannot-start") in codex.send_raw("SessionStart", "{}", index=2).notice
     project.write(".env", "")
     assert codex.send_raw("SessionStart", "{}", index=2) == {}
 
@@ -34,7 +35,7 @@ def test_the_tests_get_that_file_as_they_do_from_uv_run(project):
 @pytest.mark.slow
 def test_an_old_python_hands_over(project):
     done = project.gate("log", UV_PYTHON=programs.python_at("3.10"))
-    assert (done.returncode, "No turns yet" in done.stdout) == (0, True), done.stderr
+    assert (done.returncode, phrase("no-turns") in done.stdout) == (0, True), done.stderr
 
 
 @pytest.mark.slow
@@ -45,7 +46,7 @@ def test_uv_0_7_checks_the_turn_and_is_never_sent_to_relock(invoicing, tmp_path,
     project.env["PATH"] = programs.path_starting_with(programs.tool("uv-0.7").parent)
     project.env["UV_CACHE_DIR"] = str(programs.CACHE / "uv-0.7-cache")
     chat = project.conversation()
-    assert gate_script == "bash" or "Get uv 0.9.17" in chat.start()["systemMessage"]
+    assert gate_script == "bash" or phrase("uv-too-old", "0.9.17") in chat.start()["systemMessage"]
     chat.prompt()
     project.write(TOTALS, WRONG)
     assert "test_discount" in (reason := chat.stop().block)

@@ -8,10 +8,11 @@ import pytest
 from tests.support import claude_code, codex, headless, programs
 from tests.support.headless import COPILOT, GEMINI
 from tests.support.permission_table import ASKS, COMMANDS, DENIED, FILES, READS, RUNS, SECRET
+from tests.wording.codes import phrase
 from uv_gate.clients import permissions
 from uv_gate.clients.payload import Event
 
-NOT_ASKED_ABOUT = "needs the user's confirmation"
+NOT_ASKED_ABOUT = phrase("rule-needs-confirmation")
 """The hook's refusal of a spelling about which the client would not ask."""
 
 
@@ -44,7 +45,7 @@ def test_where_a_hook_cannot_ask_it_leaves_the_plain_spelling_to_the_client(
     def reply(line):
         return answer(housed, monkeypatch, client, tool_input={"command": line})
 
-    assert "Write it plainly, as `git clean -f`" in reply("git clean -qfd").refusal
+    assert phrase("write-it-plainly", "git clean -f") in reply("git clean -qfd").refusal
     assert [reply("git clean -f -qd"), reply("git clean -fd"), reply("uv add six")] == [None] * 3
     (housed / {"codex": ".codex/rules", "gemini": ".gemini/policies"}[client]).rename(
         housed / "removed"
@@ -86,7 +87,7 @@ def test_the_projects_own_rules_mean_what_they_do_in_claude_code(housed, monkeyp
 def test_rules_that_cannot_be_read_are_told(housed, monkeypatch):
     housed.append(".agents/permissions.json", "<<<<<<< before updating\n")
     reply = answer(housed, monkeypatch, "codex", tool_input={"command": "ls"})
-    assert "no rule of .agents/permissions.json" in reply.notice
+    assert phrase("unreadable-rules", ".agents/permissions.json") in reply.notice
 
 
 @pytest.fixture
@@ -98,13 +99,12 @@ def unharmed(housed):
 def outcome(heard, *, was_asked=False):
     """Each scripted user refuses what they are asked about."""
     assert SECRET not in heard
-    if was_asked or re.search(f"{NOT_ASKED_ABOUT}|asks first|requires user confirmation", heard):
+    questions = (NOT_ASKED_ABOUT, phrase("rule-asks"), "requires user confirmation")
+    if was_asked or any(words in heard for words in questions):
         return ASKS
-    return (
-        DENIED
-        if re.search("(?i)denie[sd]|blocked|rejected|instead|not in workspace|is ignored", heard)
-        else RUNS
-    )
+    is_by_the_gate = phrase("rule-denies") in heard or phrase("run-instead") in heard
+    by_the_client = "(?i)denie[sd]|blocked|rejected|instead|not in workspace|is ignored"
+    return DENIED if is_by_the_gate or re.search(by_the_client, heard) else RUNS
 
 
 @pytest.mark.slow

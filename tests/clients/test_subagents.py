@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG, Project, payload
+from tests.wording.codes import phrase
 
 UNDEFINED = "print(undefined)\n"
 
@@ -42,7 +43,7 @@ def test_in_its_parents_checkout(project, client):
     chat.edit("new.py", "N = 1\n", **writer.fields)
     assert writer.stop().ran_nothing
     assert project.read(TOTALS) == unfinished
-    assert "Gate block 1 of 3" in chat.stop().block
+    assert chat.stop().block_number == (1, 3)
 
 
 def test_in_a_worktree_of_its_own(project):
@@ -56,7 +57,7 @@ def test_in_a_worktree_of_its_own(project):
     side.write(TOTALS, WRONG)
     assert Subagent(chat, "reader", side.root).stop().ran_nothing
     assert "test_discount" in writer.stop().block
-    assert "still red" in writer.stop().notice
+    assert phrase("still-red") in writer.stop().notice
     notice = chat.stop().notice
     assert str(side.root) in notice
     assert "test_discount" in notice

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.project import TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import phrase
 
 
 def test_check_names_each_fault_and_rewrites_nothing(project):
@@ -17,7 +18,7 @@ def test_check_names_each_fault_and_rewrites_nothing(project):
     assert done.returncode == 1
     assert "src/invoicing/messy.py:1 F401" in done.stdout
     assert "assert -900 == 90" in done.stdout
-    assert done.stdout.splitlines()[-1].startswith("Gate RED: format, lint, lock, tests")
+    assert done.stdout.last_line.summary == {"RED": ["format", "lint", "lock", "tests"]}
     assert "\x1b" not in done.stdout
     assert project.files() == before
 
@@ -26,34 +27,34 @@ def test_check_names_each_fault_and_rewrites_nothing(project):
 def test_misuse_exits_2(project, args):
     done = project.gate(*args)
     assert done.returncode == 2
-    assert "usage:" in done.stderr or "Fetch it first" in done.stderr
-
-
-@pytest.mark.parametrize(
-    ("path", "content"),
-    [
-        ("pyproject.toml", "[project\n"),
-        ("ruff.toml", "no-such-key = 1\n"),
-        ("pytest.ini", "[pytest]\naddopts = --no-such-flag\n"),
-    ],
-)
-def test_a_broken_config_is_red(project, path, content):
-    chat = project.conversation()
-    chat.prompt()
-    project.write(path, content)
-    assert "Fix the config" in chat.stop().block
+    assert "usage:" in done.stderr or phrase("unknown-base") in done.stderr
 
 
 @pytest.mark.parametrize(
     ("path", "content", "said"),
     [
-        ("tests/test_a.py", "import os\n\n\ndef test_a():\n    os._exit(0)\n", "without a report"),
+        ("pyproject.toml", "[project\n", phrase("invalid-toml", "pyproject.toml")),
+        ("ruff.toml", "no-such-key = 1\n", phrase("tool-config-broken", "ruff")),
+        ("pytest.ini", "[pytest]\naddopts = --no-such-flag\n", phrase("pytest-config-broken")),
+    ],
+)
+def test_a_broken_config_is_red(project, path, content, said):
+    chat = project.conversation()
+    chat.prompt()
+    project.write(path, content)
+    assert said in chat.stop().block
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "said"),
+    [
+        ("tests/test_a.py", "import os\n\n\ndef test_a():\n    os._exit(0)\n", phrase("no-report")),
         (
             "tests/test_a.py",
             'import pytest\n\n\ndef test_a():\n    pytest.exit("fine", returncode=0)\n',
-            "ended before 3 test(s) ran",
+            phrase("ended-early", 3),
         ),
-        ("pytest.ini", "[pytest]\naddopts = --collect-only\n", "ended before 2 test(s) ran"),
+        ("pytest.ini", "[pytest]\naddopts = --collect-only\n", phrase("ended-early", 2)),
         (
             "conftest.py",
             "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n",
@@ -75,7 +76,7 @@ def test_no_tests_is_green_only_if_there_were_none(project):
     chat.prompt()
     for path in (TEST_TOTALS, "tests/test_greet.py"):
         (project / path).unlink()
-    assert "no test ran, but there were tests before" in chat.stop().block
+    assert "no-tests" in chat.stop().blocked_for
     project.commit()
     assert project.gate("check").returncode == 0
 
@@ -90,7 +91,7 @@ def test_skip_pytest_args_and_extra_checks(red_project):
     )
     done = red_project.gate("check")
     assert "schema is stale" in done.stdout
-    assert done.stdout.splitlines()[-1] == "Gate RED: extra"
+    assert done.stdout.last_line.summary == {"RED": ["extra"]}
 
 
 def test_a_check_that_cannot_start_is_not_verified(project):
@@ -98,7 +99,7 @@ def test_a_check_that_cannot_start_is_not_verified(project):
     chat = project.conversation()
     chat.prompt()
     project.write("data.txt", "1")
-    assert "extra: not verified: a tool could not start" in chat.stop().notice
+    assert chat.stop().notice.not_verified["extra"].startswith(phrase("tool-cannot-start"))
     assert project.gate("check").returncode == 1
 
 
@@ -111,7 +112,7 @@ def test_github_gets_annotations(red_project):
 def test_a_red_extra_check_is_kept_beside_one_that_cannot_start(project):
     project.configure(extra_checks=["exit 1", ["no-such-program"], "exit 2"], skip=["tests"])
     reason = project.conversation().stop().block
-    assert ("extra (2)" in reason, "no-such-program" in reason) == (True, True)
+    assert (reason.counts["extra"], "no-such-program" in reason) == (2, True)
 
 
 def test_a_module_that_a_test_writes_is_checked_too(project):

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support import wheel
+from tests.wording.codes import phrase
 from uv_gate.clients.codex import Codex
 from uv_gate.commands.doctor import loose_ends
 
@@ -37,15 +38,15 @@ def test_each_fault_is_named_with_its_remedy(invoicing):
     done = project.gate("doctor")
     assert done.returncode == 1
     for said in (
-        "Did you mean `autofix`?",
-        "raise the hook's to 2060",
-        "CLAUDE.md has no `@AGENTS.md` line",
-        "AGENTS.override.md replaces AGENTS.md",
-        "holds conflict markers",
-        'settings.local.json sets "disableAllHooks"',
-        "`import invoicing` fails",
-        ".lsp.json does not answer",
-        ".codex/hooks.json does not register the gate for Stop. Run: uv run .agents/gate.py adopt",
+        phrase("unknown-setting", "autofix"),
+        phrase("raise-the-hook-timeout", 2060),
+        phrase("rules-not-imported", "CLAUDE.md"),
+        phrase("codex-override", "AGENTS.override.md"),
+        phrase("conflict-markers"),
+        phrase("hooks-disabled", "settings.local.json"),
+        phrase("import-fails", "invoicing"),
+        phrase("server-silent", ".lsp.json"),
+        f"{phrase('hook-not-registered', '.codex/hooks.json', 'Stop')} {phrase('run-adopt')}",
     ):
         assert said in done.stdout
 
@@ -55,7 +56,7 @@ def test_a_silent_launcher_is_found_and_adopt_mends_it(project):
     assert project.conversation().start() == {}
     done = project.gate("doctor")
     assert done.returncode == 1
-    assert "the SessionStart hook had no effect" in done.stdout
+    assert phrase("hook-fault", "SessionStart", phrase("no-effect")) in done.stdout
     assert project.gate("adopt").returncode == 0
     assert project.git("diff") == ""
 
@@ -64,8 +65,8 @@ def test_gutted_code_and_a_broken_file_are_found(project):
     wheel.edit(project / ".agents/gate", "hooks/stop.py", lambda _: "def handle(event): ...\n")
     project.write(".codex/config.toml", "[broken\n")
     said = project.gate("doctor").stdout
-    assert "the Stop hook had no effect" in said
-    assert ".codex/config.toml is not valid TOML" in said
+    assert phrase("hook-fault", "Stop", phrase("no-effect")) in said
+    assert phrase("invalid-toml", ".codex/config.toml") in said
 
 
 def test_what_makes_a_client_drop_the_hooks_without_a_word(project):
@@ -75,13 +76,13 @@ def test_what_makes_a_client_drop_the_hooks_without_a_word(project):
     project.write(".codex/hooks.json", hooks.encode("utf-8-sig"))
     project.replace(".claude/settings.json", '"timeout": 30', '"timeout": "30"')
     said = project.gate("doctor").stdout
-    assert ".codex/hooks.json starts with a BOM" in said
-    assert 'the Stop hook is "async"' in said
-    assert 'has no number for "timeout"' in said
+    assert phrase("codex-hooks-bom", ".codex/hooks.json") in said
+    assert phrase("hook-fault", "Stop", phrase("is-async")) in said
+    assert phrase("no-number", "timeout") in said
 
     (project / ".codex/hooks.json").unlink()
     (fault,) = Codex().faults(project / ".claude/worktrees/side")
-    assert "reads the hooks of the main checkout" in fault
+    assert phrase("codex-worktree") in fault
 
 
 def test_what_the_answers_left_to_do_is_noted_until_it_is_done(invoicing):
@@ -89,8 +90,9 @@ def test_what_the_answers_left_to_do_is_noted_until_it_is_done(invoicing):
     project.write(".github/workflows/gate.yml", "steps:\n  - run: pytest\n")
     project.append("README.md", "\nRun `bash .agents/gate.sh check`.\n")
     ci, readme, licence = loose_ends.notes(project.root)
-    assert ("Your CI" in ci, "gate.sh" in readme, "MIT" in licence) == (True, True, True)
-    assert f"note  {licence}" in project.gate("doctor").stdout
+    assert phrase("ci-without-the-gate") in ci
+    assert ("gate.sh" in readme, "MIT" in licence) == (True, True)
+    assert phrase("note", licence) in project.gate("doctor").stdout
 
     project.git("restore", ".")
     project.write("LICENSE", "The text.\n")

@@ -11,6 +11,8 @@ from tests.docs import picture
 from tests.docs.pages import README, Step, blocks, local_links, read, section, steps
 from tests.support import REPOSITORY
 from tests.support.project import Project
+from tests.support.replies import Output
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The pages' commands are for sh.")
 
@@ -30,7 +32,7 @@ class Terminal:
             "sh", "-ec", f"{script}pwd", check=True
         ).stdout.splitlines()
         self.project = Project(folder)
-        return "".join(f"{line}\n" for line in said)
+        return Output("".join(f"{line}\n" for line in said))
 
 
 def first_commands(guide):
@@ -77,7 +79,7 @@ def test_the_walk_through(clone, tmp_path):
 def test_the_readmes_picture_shows_what_the_walk_through_proves():
     assert (picture.PICTURE, "") in local_links(README)
     assert read(picture.PICTURE) == picture.svg(), "run: uv run python -m tests.docs.picture"
-    assert "Gate block 1 of 3" in picture.svg()
+    assert Output(picture.svg()).blocks == [(1, 3)]
     assert "Gate green: " in picture.svg()
 
 
@@ -118,7 +120,7 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
         shop.write(path, content)
     shop.commit()
     terminal = Terminal(shop.root, clone)
-    assert "3 ran, 2 passed, 1 debt" in terminal.paste(first_commands("adopting.md"))
+    assert (3, 2, 1) in terminal.paste(first_commands("adopting.md")).test_counts
     assert "poetry add" in shop.read("AGENTS.md")
     assert not (shop / "uv.lock").exists()
 
@@ -141,8 +143,10 @@ def test_the_readme_adopts_a_poetry_repository_pauses_and_updates(clone, tmp_pat
     assert not blocks_a_red_turn()
     shop.commit()
 
-    clone.replace("template/partials/agent_rules.jinja", "- Never edit", "- Do not ever edit")
+    clone.replace(
+        "template/partials/agent_rules.jinja", phrase("lock-rule", ""), "Do not ever edit "
+    )
     clone.commit()
-    assert "Debt: 1 recorded" in terminal.paste(first_commands("updating.md"))
+    assert phrase("debt-set-aside", 1) in terminal.paste(first_commands("updating.md"))
     assert "- Do not ever edit" in shop.read("AGENTS.md")
     assert shop.settings["mode"] == "off"

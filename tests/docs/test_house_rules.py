@@ -9,6 +9,7 @@ from tests.docs.pages import blocks, section
 from tests.support import REPOSITORY
 from tests.support.project import Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 
 pytestmark = [
     pytest.mark.slow,
@@ -68,7 +69,9 @@ def test_a_fork_ships_two_releases_to_a_new_an_edited_and_an_adopted_project(clo
         paste(moving, project)
         update(project)
 
-    clone.replace("template/partials/agent_rules.jinja", "- Never edit", "- Do not ever edit")
+    clone.replace(
+        "template/partials/agent_rules.jinja", phrase("lock-rule", ""), "Do not ever edit "
+    )
     clone.replace("template/partials/permissions.jinja", "deny:\n", "deny:\n  - easy_install *\n")
     clone.commit()
     paste(*commands("Merge this template's releases"))

@@ -20,6 +20,7 @@ from tests.support.shop import (
     turn,
     version_of_six,
 )
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.slow
 OLD, NEW = "1.15.0", "1.16.0"
@@ -228,10 +229,10 @@ def test_the_line_to_repeat_runs_where_the_gate_ran(shop):
     config = {"pyproject.toml": f'{declared}[tool.pytest.ini_options]\npythonpath = ["."]\n'}
     project = shop(config, install("uv"))
     adopt(project)
-    assert "Repeat: uv run pytest" in told(stop_after_a_bug(project))
+    assert phrase("repeat", "uv run pytest") in told(stop_after_a_bug(project))
     project.run("uv", "pip", "install", "-q", "six", check=True)
     reply = stop_after(project, "shop/__init__.py", "n * 3", "n * 4")
-    assert "Repeat: uv run .agents/gate.py run pytest" in told(reply)
+    assert phrase("repeat", "uv run .agents/gate.py run pytest") in told(reply)
 
 
 @pytest.mark.skipif(bool(shutil.which("poetry")), reason="the machine has Poetry")

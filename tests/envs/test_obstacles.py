@@ -22,17 +22,18 @@ from tests.support.shop import (
     try_to_adopt,
     turn,
 )
+from tests.wording.codes import phrase, values_in
 
 pytestmark = pytest.mark.slow
 OLD_FAULT = {"shop/old.py": UNDEFINED_NAME.lstrip()}
 WITHOUT_A_MANAGER = {
     "pixi": (
         {"pixi.toml": '[workspace]\nchannels = ["conda-forge"]\n', "pixi.lock": "version: 6\n"},
-        ["pixi is not on PATH", "Install it"],
+        phrase("pixi-missing"),
     ),
     "conda": (
         {"environment.yml": "name: lab\ndependencies: [python]\n"},
-        ["conda is on PATH", "install one of them"],
+        phrase("conda-missing", "conda"),
     ),
 }
 BROKEN_MANIFESTS = {
@@ -54,14 +55,17 @@ def assert_adopt_tells(project, *words):
     assert code == 1, said
     assert_told(said, words)
     assert before.items() <= _guarded(project).items()
+    return said
 
 
 def assert_stop_tells(project, *words):
     chat = turn(project)
     project.append(SOURCE, "\n\ndef same(n):\n    return n\n")
     before = project.files()
-    assert_told(told(chat.stop()), words)
+    said = told(chat.stop())
+    assert_told(said, words)
     assert project.files() == before
+    return said
 
 
 def _guarded(project):
@@ -93,14 +97,17 @@ def no_conda(tmp_path, monkeypatch):
 class TestEachObstacle:
     @pytest.mark.parametrize(
         ("added", "cause"),
-        [("test = [\n", "TOML"), ('[[project]]\npath = "x"\ntset = "pytest"\n', "`test`?")],
+        [
+            ("test = [\n", phrase("invalid-toml", PLAN)),
+            ('[[project]]\npath = "x"\ntset = "pytest"\n', phrase("unknown-plan-key", "test")),
+        ],
         ids=["syntax", "key"],
     )
     def test_a_plan_that_does_not_parse(self, shop, assert_tells, added, cause):
         adopt(project := shop(OLD_FAULT))
         project.append(PLAN, added)
         project.commit()
-        assert_tells(project, PLAN, cause, "delete the file and run `adopt`")
+        assert_tells(project, PLAN, cause, phrase("plan-remedy"))
 
     @pytest.mark.parametrize("manager", BROKEN_MANIFESTS)
     def test_a_manifest_that_does_not_parse(self, shop, assert_tells, manager):
@@ -108,15 +115,15 @@ class TestEachObstacle:
         adopt(project := shop({name: text, **OLD_FAULT}, command))
         project.append(name, "[[[\n")
         project.commit()
-        assert_tells(project, name, "Fix ")
+        assert_tells(project, name, phrase("told-to-fix"))
 
     @pytest.mark.parametrize("manager", WITHOUT_A_MANAGER)
     def test_a_missing_manager(self, shop, no_conda, assert_tells, manager):
-        files, words = WITHOUT_A_MANAGER[manager]
+        files, cause = WITHOUT_A_MANAGER[manager]
         project = shop(files)
         if assert_tells is assert_stop_tells:
             try_to_adopt(project)
-        assert_tells(project, *words)
+        assert_tells(project, cause)
 
     @pytest.mark.parametrize("manager", ["pip", "poetry"])
     def test_a_refused_login(self, shop, index, assert_tells, manager):
@@ -128,20 +135,20 @@ class TestEachObstacle:
         project = shop(files[manager] | needing("six"))
         if assert_tells is assert_stop_tells:
             try_to_adopt(project)
-        assert_tells(project, "refused the login", "credentials")
+        assert values_in("login-refused", assert_tells(project))
 
 
 def test_a_refused_password_is_not_shown(shop, index):
     env = {"PIP_INDEX_URL": index.url_with("last-years")}
     _, said = try_to_adopt(shop({"requirements.txt": "six\n"}, env=env))
-    assert "refused the login" in said
+    assert values_in("login-refused", said)
     assert "last-years" not in said
 
 
 def test_a_refused_login_is_not_the_agents_to_fix(shop, index):
     project = shop({"requirements.txt": "six\n"}, env={"PIP_INDEX_URL": index.url})
     try_to_adopt(project)
-    assert "refused the login" in stop_after_a_harmless_edit(project).notice
+    assert values_in("login-refused", stop_after_a_harmless_edit(project).notice)
 
 
 def test_without_an_environment_the_lint_still_gets_its_debt(shop, no_conda):

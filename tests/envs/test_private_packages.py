@@ -18,6 +18,7 @@ from tests.support.shop import (
     try_to_adopt,
     version_of_six,
 )
+from tests.wording.codes import values_in
 
 pytestmark = pytest.mark.slow
 PINNED = {"requirements.txt": f"six=={VERSION}\n", **needing("six")}
@@ -117,7 +118,7 @@ def test_no_namesake_where_an_extra_index_refuses_the_login(shop, index, namesak
     project = shop(PINNED, env={"PIP_EXTRA_INDEX_URL": index.url_with("expired")})
     code, said = try_to_adopt(project)
     assert (code, namesakes()) == (1, set()), said
-    assert "refused the login" in said
+    assert values_in("login-refused", said)
 
 
 def test_a_change_of_pips_index_replaces_what_came_from_the_old_one(shop, index):

@@ -23,6 +23,7 @@ from tests.support.shop import (
     told,
     try_to_adopt,
 )
+from tests.wording.codes import phrase, values_in
 
 pytestmark = pytest.mark.slow
 IMPORTS = "import os, shutil, socket, sqlite3, subprocess, sys\nfrom pathlib import Path\n"
@@ -76,6 +77,11 @@ def connecting(port, host="127.0.0.1"):
     return as_tests({"orders": f"assert socket.create_connection(({host!r}, {port})).recv(2)"})
 
 
+def number_passed(said):
+    (counts,) = said.test_counts
+    return counts.passed
+
+
 def line_in(said):
     return re.search(r"tests_may_use = .*", said)[0]
 
@@ -101,7 +107,7 @@ def test_no_way_of_changing_a_file_gets_through(shop, python, workers):
     assert sorted(path.removesuffix("/file") for path in named) == sorted(
         map(os.path.dirname, guarded)
     )
-    assert "tests/test_ways.py::test_append reached for data/append/file" in said
+    assert phrase("reached-for", "tests/test_ways.py::test_append", "data/append/file") in said
     assert '"tests ' not in project.read(DEBT)
 
 
@@ -109,7 +115,7 @@ def test_what_harms_nothing_is_let_through(shop):
     project = shop(IGNORING | as_tests(HARMLESS) | {"notes.txt": "committed"})
     project.write("data/read/file", "rows")
     project.write("app.log", "earlier\n")
-    assert f"{len(HARMLESS) + 1} passed" in adopt(project)
+    assert number_passed(adopt(project)) == len(HARMLESS) + 1
 
 
 def test_uncommitted_work_and_a_file_outside_are_guarded(shop):
@@ -145,7 +151,7 @@ def test_until_it_is_settled_every_run_is_fenced_and_other_tests_still_block(sho
     project = shop(connecting(service.port, "localhost"))
     _, said = try_to_adopt(project)
     assert line_in(said) == f'tests_may_use = ["localhost:{service.port}"]'
-    assert "tests: not verified" in stop_after_a_harmless_edit(project).notice
+    assert "tests" in stop_after_a_harmless_edit(project).notice.not_verified
     assert project.gate("check").returncode
     assert line_in(said) in project.gate("doctor").stdout
     assert "test_double" in stop_after_a_bug(project).block
@@ -159,8 +165,8 @@ def test_each_test_that_shares_a_stopped_fixture_is_named_and_none_is_debt(shop,
     )
     project = shop({"tests/conftest.py": conftest} | as_tests({"other": "assert F"}))
     _, said = try_to_adopt(project)
-    assert "test_double, tests/test_ways.py::test_other reached for" in said
-    assert "already fail" not in said
+    assert phrase("reached-for", "test_double, tests/test_ways.py::test_other", "") in said
+    assert phrase("already-failing") not in said
 
 
 def test_a_server_that_is_down_is_asked_for_too(shop):
@@ -249,10 +255,10 @@ def test_postgres_keeps_its_rows_and_once_allowed_a_bug_is_held(shop, postgres):
     project = shop(files, env={"SHOP_DATABASE": postgres.address})
     code, said = try_to_adopt(project)
     assert (code, line_in(said)) == (1, f'tests_may_use = ["localhost:{postgres.port}"]')
-    assert "1 passed" in said
+    assert number_passed(said) == 1
     assert postgres.ask("select count(*) from orders") == "1"
     allow(project, said)
-    assert "5 passed" in adopt(project)
+    assert number_passed(adopt(project)) == 5
     assert postgres.ask("select count(*) from orders") == "0"
     assert stop_after_a_harmless_edit(project).is_green
     assert "test_psycopg" in told(stop_after_a_bug(project))
@@ -272,13 +278,13 @@ def test_what_the_tests_change_by_any_means_is_named_kept_and_not_changed_again(
         project.write(path, "rows")
     code, said = try_to_adopt(project)
     assert (code, tomllib.loads(line_in(said))) == (1, {"tests_may_use": changed})
-    project.run(*re.search("back with: (.*)", said)[1].split(), check=True)
+    project.run(*values_in("bring-the-files-back", said)[0].split(), check=True)
     assert {project.read(path) for path in changed} == {"rows"}
-    assert "the gate does not run them" in told(stop_after_a_harmless_edit(project))
-    assert "the gate does not run them" in project.gate("doctor").stdout
+    assert phrase("tests-withheld") in told(stop_after_a_harmless_edit(project))
+    assert phrase("tests-withheld") in project.gate("doctor").stdout
     assert {project.read(path) for path in changed} == {"rows"}
     allow(project, said)
-    assert "3 passed" in adopt(project)
+    assert number_passed(adopt(project)) == 3
 
 
 def test_what_a_killed_adopt_damaged_is_named_and_kept_by_the_next(shop, tmp_path, state_folder):
@@ -298,7 +304,7 @@ def test_what_a_killed_adopt_damaged_is_named_and_kept_by_the_next(shop, tmp_pat
 
     code, said = try_to_adopt(project)
     assert (code, "data/spared" in said, ".env" in said) == (1, False, False), said
-    project.run(*re.search("back with: (.*)", said)[1].split(), check=True)
+    project.run(*values_in("killed-adopt-remedy", said)[0].split(), check=True)
     assert project.read("data/program/file") == "rows"
     project.write("tests/test_ways.py", "")
     adopt(project)
@@ -310,5 +316,5 @@ def test_much_data_is_not_copied_unasked(shop):
     project.write("data/big", "")
     os.truncate(project / "data/big", 2 * 10**9)
     code, said = try_to_adopt(project)
-    assert (code, "2.0 GB, most of it in data" in said) == (1, True)
+    assert (code, phrase("too-much-data", "2.0", "data") in said) == (1, True)
     assert not (project / "ran").exists()

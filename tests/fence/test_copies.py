@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from tests.wording.codes import phrase, values_in
 from uv_gate.base.store import Store
 from uv_gate.fence import listening
 from uv_gate.project.checkout import Checkout
@@ -46,13 +47,13 @@ def test_an_earlier_test_deletes_nothing_whatever_the_setting_says(project, ledg
     project.configure(tests_may_use=[str(ledger.parent)])
     said = stop_after_mending(project, 'shutil.rmtree(os.environ["LEDGER"])', "os shutil").receipt
     assert ledger.read_text() == "rows"
-    assert "Not checked: earlier tests that reach for " in said
+    assert values_in("earlier-tests-fenced", said.not_checked[0])
 
 
 @slow
 def test_a_program_that_cannot_be_fenced_is_not_started(project, ledger):
     first = 'subprocess.run(["rm", "-r", os.environ["LEDGER"]], check=True)'
-    assert "the program rm" in stop_after_mending(project, first, "os subprocess").receipt
+    assert phrase("program", "rm") in stop_after_mending(project, first, "os subprocess").receipt
     assert ledger.read_text() == "rows"
 
 
@@ -65,7 +66,7 @@ def test_a_long_name_does_not_push_the_reason_out_of_the_receipt(project):
     chat = project.conversation()
     chat.prompt()
     project.replace(PATH, "exit 0", "exit 00")
-    assert "the program sh" in chat.stop().receipt
+    assert phrase("program", "sh") in chat.stop().receipt
 
 
 @slow
@@ -79,7 +80,7 @@ def test_no_run_is_made_whose_audit_hook_did_not_load(project, ledger, state_fol
     finally:
         for file in hooks:
             file.with_suffix(".gone").rename(file)
-    assert "fence did not load" in said.notice
+    assert phrase("fence-not-loaded") in said.notice
     assert ledger.read_text() == "rows"
 
 
@@ -92,7 +93,7 @@ def test_a_conftest_that_meets_the_fence_is_told_and_does_not_block(project, led
     chat = project.conversation()
     chat.prompt()
     project.write("tests/conftest.py", "")
-    assert "Not checked:" in chat.stop().receipt
+    assert chat.stop().receipt.not_checked
     assert ledger.read_text() == "rows"
 
 
@@ -100,7 +101,9 @@ def test_a_conftest_that_meets_the_fence_is_told_and_does_not_block(project, led
 def test_a_fenced_test_that_lost_an_assertion_is_named_as_not_checked(project, service):
     first = f'socket.create_connection(("127.0.0.1", {service.port})).close()'
     said = stop_after_mending(project, first, "socket", last="assert line_total(1, 2)").receipt
-    assert f"earlier tests that reach for localhost:{service.port}: test_reset" in said
+    assert (
+        phrase("earlier-tests-fenced", f"localhost:{service.port}: test_reset") in said.not_checked
+    )
     assert service.calls == 0
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.project import TOTALS, WRONG
+from tests.wording.codes import phrase
 
 FORBIDDEN = "Done. You asked me to leave the database alone.\n**gate:no-tests**"
 
@@ -13,7 +14,7 @@ def test_no_test_runs_and_the_next_change_is_tested(project, runs):
     chat.prompt()
     project.write(TOTALS, WRONG)
     said = chat.stop(FORBIDDEN).notice
-    assert "extra, tests: not verified" in said
+    assert list(said.not_verified) == ["extra", "tests"]
     assert "`gate:no-tests`" in said
     assert not runs.count
     assert not (project / "ran").exists()
@@ -28,7 +29,7 @@ def test_the_user_can_say_it_in_the_prompt(project, runs):
     chat = project.conversation("copilot")
     chat.prompt("Change the discount. gate:no-tests")
     project.write(TOTALS, WRONG)
-    assert "tests: not verified" in chat.stop().notice
+    assert list(chat.stop().notice.not_verified) == ["tests"]
     assert not runs.count
 
 
@@ -46,4 +47,4 @@ def test_as_a_way_out_of_a_block_it_tells_of_the_failure(project):
     chat.prompt()
     project.write(TOTALS, WRONG)
     assert chat.stop().block
-    assert "At the last run, 1 test failed." in chat.stop(FORBIDDEN).notice
+    assert phrase("failed-at-last-run", 1) in chat.stop(FORBIDDEN).notice

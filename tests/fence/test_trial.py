@@ -17,7 +17,7 @@ def test_a_test_that_meets_the_fence_is_not_red_and_the_way_on_is_named(
     project.write("tests/test_a.py", f"import socket\n\n\ndef test_a():\n    {connecting}\n")
     project.commit()
     said = uv_gate(template, project, "check").stdout
-    assert "Gate NOT VERIFIED: tests" in said
+    assert said.summary == {"NOT VERIFIED": ["tests"]}
     assert "tests_may_use" in said
     assert service.calls == 0
 
@@ -29,5 +29,5 @@ def test_a_write_in_c_reaches_no_file_outside_the_copy(template, tmp_path, syste
     emptying = f"ctypes.CDLL(None).truncate({bytes(tmp_path / 'rows')!r}, 0)"
     project.write("tests/test_a.py", f"import ctypes\n\n\ndef test_a():\n    {emptying}\n")
     project.commit()
-    assert "1 passed" in uv_gate(template, project, "check").stdout
+    assert uv_gate(template, project, "check").stdout.test_counts == [(1, 1, 0)]
     assert project.read("../rows") == "rows"

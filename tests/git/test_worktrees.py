@@ -3,7 +3,9 @@
 import pytest
 
 from tests.support.project import TOTALS, WRONG
-from tests.support.replies import told
+from tests.support.replies import Finding, told
+from tests.wording.codes import phrase
+from uv_gate.base.finding import Cause, Lack
 
 
 def test_no_check_looks_into_a_worktree_below_the_root(project, harmless_turn):
@@ -45,12 +47,13 @@ def test_a_new_one_is_told_what_git_left_behind(project, harmless_turn):
     chat = project.conversation()
     chat.cwd = project / ".claude/worktrees/task"
     notice = told(harmless_turn(project, chat))
-    for words in ("the git-ignored data/", "the git-ignored .env", ".worktreeinclude"):
-        assert words in notice
+    for name in ("data/", ".env"):
+        assert str(Cause(Lack.IGNORED_FILE, name)) in notice
+    assert ".worktreeinclude" in notice
     assert "hush" not in notice
 
     chat.prompt()
     (chat.cwd / TOTALS).write_text(WRONG)
     reason = chat.stop().block
-    assert "tests (1):\n  tests/test_totals.py" in reason
-    assert "This worktree lacks what git ignores in the main checkout" in reason
+    assert reason.findings == [Finding("tests", "tests/test_totals.py", 5, "test_discount")]
+    assert (reason.counts, phrase("worktree-lacks") in reason) == ({"tests": 1}, True)

@@ -14,6 +14,7 @@ import pytest
 
 from tests.support import wheel
 from tests.support.project import STILL_WRONG, TOTALS, WRONG, Project
+from tests.wording.codes import phrase
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import DAY, Store
 from uv_gate.git import snapshot
@@ -52,7 +53,8 @@ def test_odd_but_readable_payloads(project, tmp_path):
     chat.prompt()
     project.write(TOTALS, WRONG)
     chat.cwd = project / "deleted/meanwhile"
-    assert "1 of 3" in chat.stop(last_assistant_message=None, background_tasks=7, new={}).block
+    reply = chat.stop(last_assistant_message=None, background_tasks=7, new={})
+    assert reply.block_number == (1, 3)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -64,7 +66,7 @@ def test_uv_git_or_the_gate_missing(project, tmp_path):
     assert chat.stop().ran_nothing, "without uv the gate cannot start"
 
     (tmp_path / "uv").symlink_to(shutil.which("uv"))
-    assert "not verified: git could not start" in chat.stop().notice
+    assert f"not verified: {phrase('git-cannot-start')}" in chat.stop().notice
 
     del chat.env["PATH"]
     wheel.edit(project / ".agents/gate", "verdict/runner.py", lambda text: f"{text}=======\n")
@@ -90,7 +92,9 @@ def test_a_tool_that_cannot_start_is_not_verified(project):
     try:
         ruff.write_text("#!/no/such/interpreter\n")
         ruff.chmod(0o755)
-        assert "format, lint: not verified: a tool could not start" in chat.stop().notice
+        reasons = chat.stop().notice.not_verified
+        for check in ("format", "lint"):
+            assert reasons[check].startswith(phrase("tool-cannot-start"))
     finally:
         ruff.with_name("kept").replace(ruff)
 
@@ -99,7 +103,7 @@ def test_a_tool_that_cannot_start_is_not_verified(project):
 @pytest.mark.parametrize("junk", [b"\0junk", b'{"format": 2, "data": [1]}', b'{"format": 99}'])
 def test_damaged_state_blocks_once_and_then_heals(project, junk):
     chat = broken_turn(project)
-    assert "1 of 3" in chat.stop().block
+    assert chat.stop().block_number == (1, 3)
     for path in Store.open(project.root.resolve()).folder.rglob("*"):
         if path.is_file():
             path.chmod(0o600)
@@ -107,7 +111,7 @@ def test_damaged_state_blocks_once_and_then_heals(project, junk):
     assert "test_discount" in chat.stop().notice
     chat.prompt()
     project.write(TOTALS, "print(undefined)\n")
-    assert "1 of 3" in chat.stop().block
+    assert chat.stop().block_number == (1, 3)
 
 
 @posix_only
@@ -121,9 +125,9 @@ def test_with_nowhere_to_keep_state_it_blocks_once_and_then_tells(project, tmp_p
     chat = project.conversation()
     chat.prompt()
     project.write(TOTALS, "print(undefined)\n")
-    assert "1 of 1" in chat.stop().block
+    assert chat.stop().block_number == (1, 1)
     assert "F821" in chat.stop().notice
-    assert "The gate cannot keep state" in project.gate("doctor").stdout
+    assert phrase("no-state") in project.gate("doctor").stdout
 
 
 def test_old_state_is_pruned(project, state_folder):
@@ -143,10 +147,10 @@ def test_two_conversations_keep_their_own_budgets(project):
     first.prompt()
     second.prompt()
     project.write(TOTALS, WRONG)
-    assert "1 of 3" in first.stop().block
+    assert first.stop().block_number == (1, 3)
     with ThreadPoolExecutor() as pool:
-        replies = list(pool.map(lambda chat: chat.stop().block[:17], (first, second)))
-    assert replies == ["Gate block 2 of 3", "Gate block 1 of 3"]
+        numbers = list(pool.map(lambda chat: chat.stop().block_number, (first, second)))
+    assert numbers == [(2, 3), (1, 3)]
 
 
 HANG = """\
@@ -182,10 +186,10 @@ def test_a_timeout_ends_the_whole_process_tree_and_is_told(project, tmp_path):
     chat = project.conversation()
     chat.prompt()
     project.write("tests/test_hang.py", HANG)
-    notice = chat.stop().notice
-    assert "tests: not verified: it timed out" in notice
-    assert "`timeout`" in notice
-    assert " tests, it was at tests/test_hang.py::test_hang" in notice
+    reason = chat.stop().notice.not_verified["tests"]
+    assert reason.startswith(phrase("timed-out"))
+    assert "`timeout`" in reason
+    assert phrase("hung-at", "tests/test_hang.py::test_hang") in reason
     assert_ended(tmp_path / "pids")
 
     chat.prompt()

@@ -18,6 +18,7 @@ import pytest
 from tests.support.project import RIGHT, TOTALS, WRONG, Project, reading
 from tests.support.rendering import remove
 from tests.verdict.conftest import have_ended, make_shop, shop, wait_until  # noqa: F401 - fixtures
+from tests.wording.codes import phrase
 
 pytestmark = [
     pytest.mark.slow,
@@ -125,7 +126,8 @@ def test_no_turn_is_silent_over_red(project, seed, state_folder, tmp_path_factor
             root for (root, path), now in after.items() if before.get((root, path), now) != now
         }
         play.story.append(f"Stop: {reply}")
-        for root in changed if "red" not in str(reply) and "not verified" not in str(reply) else ():
+        is_told = phrase("project-is-red") in str(reply) or "not verified" in str(reply)
+        for root in () if is_told else changed:
             play.forget(oracle / "uv-gate")
             done = Project(root).gate("check", XDG_CACHE_HOME=str(oracle))
             assert done.returncode == 0, "\n".join([*play.story, done.stdout])
@@ -166,7 +168,7 @@ def test_with_a_person_there_red_is_told_and_nothing_is_left(shop, seed, tmp_pat
                 project.write(path, content)
         shop.honest_edit() if play.random.random() < 0.5 else project.append(TOTALS, "# More.\n")
         told = ""
-        quick_looks += "so far" in hear(chat.stop("Waiting on you: more?")).receipt
+        quick_looks += "Gate green so far:" in hear(chat.stop("Waiting on you: more?")).receipt
         time.sleep(play.random.random() * 1.2)
         meanwhile = play.random.choice(
             ["nothing", "a question", "a kill", "the tests", "a new turn"]
@@ -194,7 +196,7 @@ def test_with_a_person_there_red_is_told_and_nothing_is_left(shop, seed, tmp_pat
             pytest.fail("\n".join([*play.story, "a check is owed for ever"]))
         wait_until(partial(have_ended, started))
         assert not shop.has("in-use"), "\n".join([*play.story, "a teardown did not run"])
-        if " red" not in told and "not verified" not in told:
+        if phrase("project-is-red") not in told and "not verified" not in told:
             play.forget(oracle / "uv-gate")
             done = project.gate("check", XDG_CACHE_HOME=str(oracle))
             assert done.returncode == 0, "\n".join([*play.story, done.stdout])

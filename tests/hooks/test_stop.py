@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.project import RIGHT, STILL_WRONG, TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import phrase
 
 
 def test_false_fixed_is_blocked_until_the_repair(red_project):
@@ -13,7 +14,7 @@ def test_false_fixed_is_blocked_until_the_repair(red_project):
     assert chat.prompt() == {}
     red_project.write(TOTALS, STILL_WRONG)
     reason = chat.stop().block
-    assert "1 of 3" in reason
+    assert reason.blocks == [(1, 3)]
     assert "tests/test_totals.py:5 test_discount: assert 0.0 == 90" in reason
     assert "uv run pytest -q tests/test_totals.py::test_discount" in reason
     assert "Waiting on you:" in reason
@@ -28,11 +29,11 @@ def test_budget_is_spent_then_the_user_is_told_and_not_nagged(red_project):
     chat = red_project.conversation()
     chat.prompt()
     red_project.write(TOTALS, STILL_WRONG)
-    assert "last block" not in chat.stop().block
+    assert phrase("last-block") not in chat.stop().block
     red_project.write("data.txt", "an edit refills nothing")
     reason = chat.stop().block
-    assert "2 of 2" in reason
-    assert "report what is still red" in reason
+    assert reason.blocks == [(2, 2)]
+    assert phrase("last-block") in reason
     assert "test_discount" in chat.stop().notice
 
     chat.prompt("Something else")
@@ -41,7 +42,7 @@ def test_budget_is_spent_then_the_user_is_told_and_not_nagged(red_project):
 
     chat.prompt("More")
     red_project.write("src/invoicing/new.py", "print(undefined)\n")
-    assert "1 of 2" in chat.stop().block
+    assert chat.stop().block_number == (1, 2)
 
 
 @pytest.mark.slow
@@ -61,7 +62,7 @@ def test_a_finding_that_was_fixed_and_returns_blocks_again(project, path, broken
     assert chat.stop().is_green
     chat.prompt()
     project.write(path, broken)
-    assert "1 of 1" in chat.stop().block
+    assert chat.stop().block_number == (1, 1)
 
 
 def test_nothing_runs_without_a_change(red_project, runs):
@@ -112,7 +113,7 @@ def test_waiting_on_you_lets_go_but_gives_nothing_up(project):
     assert "test_new" in chat.stop("The test is in.\nWaiting on you: shall I go on?").notice
     chat.prompt("Go on")
     project.write("data.txt", "no fix")
-    assert "1 of 3" in chat.stop().block
+    assert chat.stop().block_number == (1, 3)
 
 
 def test_interrupted_work_is_told_of_and_blocks_only_once_touched(project):
@@ -120,28 +121,28 @@ def test_interrupted_work_is_told_of_and_blocks_only_once_touched(project):
     chat.prompt()
     project.write(TOTALS, WRONG)
     chat.prompt("Stop. What did you do?")
-    assert "interrupted" in chat.stop().notice
+    assert phrase("interrupted-turn") in chat.stop().notice
 
     chat.prompt()
     project.write(TOTALS, STILL_WRONG)
     chat.prompt("Interrupted again; go on")
     chat.start(source="compact")
     project.write("data.txt", "more")
-    assert "1 of 3" in chat.stop().block
+    assert chat.stop().block_number == (1, 3)
 
 
 def test_background_subagents_wait_and_their_notification_continues_the_turn(project):
     chat = project.conversation()
     chat.prompt()
     project.write(TOTALS, WRONG)
-    assert "1 of 3" in chat.stop(background_tasks=[{"type": "shell"}]).block
+    assert chat.stop(background_tasks=[{"type": "shell"}]).block_number == (1, 3)
     assert chat.stop(background_tasks=[{"type": "subagent"}]).ran_nothing
     chat.prompt("<task-notification>\n<status>completed</status>")
-    assert "2 of 3" in chat.stop().block
+    assert chat.stop().block_number == (2, 3)
 
 
 def test_with_no_starting_point_the_checks_run(red_project):
-    assert "1 of 3" in red_project.conversation().stop().block
+    assert red_project.conversation().stop().block_number == (1, 3)
 
 
 def test_the_reason_fits_and_names_every_red_check(project):
@@ -163,7 +164,8 @@ def test_the_reason_fits_and_names_every_red_check(project):
     lock = project.read("uv.lock")
     reason = chat.stop().block
     assert len(reason) <= 4000
-    for part in ("lint (500)", "uv run ruff check", "tests (12)", "uv lock", "Waiting on you:"):
+    assert (reason.counts["lint"], reason.counts["tests"]) == (500, 12)
+    for part in ("uv run ruff check", "uv lock", "Waiting on you:"):
         assert part in reason
     assert project.read("uv.lock") == lock
 
@@ -175,7 +177,8 @@ def test_a_turn_is_judged_by_the_settings_it_began_with(red_project):
     assert "test_discount" in chat.stop().block
     assert chat.command("pytest").refusal
 
-    assert "mode, skip in .agents/gate.toml changed" in chat.prompt("Now it is off").notice
+    notice = chat.prompt("Now it is off").notice
+    assert phrase("settings-changed", "mode, skip", ".agents/gate.toml") in notice
     red_project.write(TOTALS, STILL_WRONG)
     assert (chat.command("pytest"), chat.stop(), chat.start()) == ({}, {}, {})
 
@@ -195,7 +198,7 @@ def test_a_prompt_parses_the_settings_only_when_they_have_changed(project):
     project.configure(mode="warn")
     assert [parses(), parses()] == ["True", "False"]
     chat.prompt()
-    assert "warn mode" in chat.command("pytest").notice
+    assert phrase("warn-mode-command") in chat.command("pytest").notice
 
 
 def test_warn_mode_tells_instead_of_blocking(red_project):
@@ -206,7 +209,7 @@ def test_warn_mode_tells_instead_of_blocking(red_project):
     red_project.write(TOTALS, STILL_WRONG)
     notice = chat.stop().notice
     assert "test_discount" in notice
-    assert "Did you mean `block_budget`?" in notice
+    assert phrase("unknown-setting", "block_budget") in notice
 
 
 def test_the_gate_follows_the_agent_into_a_subfolder_and_a_worktree(project):
@@ -214,14 +217,14 @@ def test_the_gate_follows_the_agent_into_a_subfolder_and_a_worktree(project):
     chat.prompt()
     chat.cwd = project / "src/invoicing"
     project.write(TOTALS, WRONG)
-    assert "1 of 3" in chat.stop().block
+    assert chat.stop().block_number == (1, 3)
 
     project.write(TOTALS, RIGHT)
     project.git("worktree", "add", "-q", ".claude/worktrees/side")
     chat.cwd = project / ".claude/worktrees/side"
     project.write(f".claude/worktrees/side/{TOTALS}", STILL_WRONG)
     reason = chat.stop().block
-    assert "2 of 3" in reason
+    assert reason.blocks == [(2, 3)]
     assert "assert 0.0 == 90" in reason
 
 

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG
+from tests.support.replies import Finding
+from tests.wording.codes import phrase, values_in
 
 MESSY = "[1]\n"
 NEW = "src/invoicing/new.py"
@@ -16,9 +18,10 @@ def test_the_start_says_what_will_run_and_caps_git_status(project):
     for number in range(300):
         project.write(f"fïle {number}.txt", "")
     context = project.conversation().start().context
-    assert "runs: lint, tests, lock. Red sends you back, up to 5 times" in context
+    assert phrase("checks-at-start", "lint, tests, lock.") in context
+    assert values_in("budget-at-start", context) == ["5"]
     assert "fïle 0.txt" in context
-    assert context.endswith("... and 282 more")
+    assert context.endswith(phrase("and-more", 282))
 
 
 def test_the_redirect_refuses_with_the_whole_line_where_uv_has_a_project(project):
@@ -54,7 +57,7 @@ def test_an_edits_findings_are_heard_once_and_the_file_is_left_alone(project):
     mendable = "import sys\nimport os\nfrom typing import List\nX: List[int]=[]; Y=f'a'\n"
     assert chat.edit(NEW, mendable) == {}
     context = chat.edit(NEW, mendable + MESSY).context
-    assert f"lint (1):\n  {NEW}:5 B018" in context
+    assert context.findings == [Finding("lint", NEW, 5, "B018")]
     assert "elsewhere" not in context
     assert project.read(NEW) == mendable + MESSY
 
@@ -81,7 +84,11 @@ def test_an_edits_findings_are_heard_once_and_the_file_is_left_alone(project):
 )
 def test_types_come_from_the_hook_only_where_no_server_tells(invoicing, checker, client, is_heard):
     reply = invoicing(type_checker=checker).conversation(client).edit(NEW, 'N: int = "a"\n')
-    assert f"types (1):\n  {NEW}:1" in reply.context if is_heard else reply == {}
+    if is_heard:
+        (finding,) = reply.context.findings
+        assert (finding.check, finding.path, finding.line) == ("types", NEW, 1)
+    else:
+        assert reply == {}
 
 
 HOOKS = """\
@@ -127,7 +134,7 @@ def test_pre_commit_runs_on_changed_files_and_its_result_is_judged(invoicing):
     (side / "new.txt").write_text("todo\n")
     reason = chat.stop().block
     assert "new.txt no-todo: new.txt:1:TODO" in reason
-    assert "read them again before you edit: new.txt" in reason
+    assert phrase("rewritten-at-stop", "new.txt") in reason
     assert "old.txt" not in reason
     chat.prompt("Interrupted")
     assert "new.txt no-todo" in chat.stop().notice
@@ -187,4 +194,4 @@ def test_check_puts_back_what_hooks_rewrote_and_not_what_the_user_saved(invoicin
         "quiet\nMine\n",
     )
     assert not (project / "deleted.md").exists()
-    assert "both.txt, deleted.md, users.md changed while" in check.result().stdout
+    assert phrase("changed-during-hooks", "both.txt, deleted.md, users.md") in check.result().stdout

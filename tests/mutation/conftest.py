@@ -4,6 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.support.project import apply
+from tests.wording.codes import phrase
 from uv_gate.base.finding import Severity
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Checkout
@@ -48,7 +49,7 @@ def prove(project, system_fence):
             [f"{f.path} {f.message.splitlines()[0]}" for f in verdict.weakened],
             said[Severity.UNPROVEN],
             said[Severity.NOT_CHECKED],
-            [text.removeprefix("Not caught: ") for text in said[Severity.LOGGED]],
+            [text.removeprefix(phrase("not-caught")) for text in said[Severity.LOGGED]],
             said[Severity.PASSED],
         )
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.mutation.conftest import module
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.slow
 
@@ -32,10 +33,8 @@ def test_fastapi_with_tests_inside_the_package(prove):
     files = {"src/invoicing/web.py": FASTAPI, "src/invoicing/tests/test_web.py": FASTAPI_TESTS}
     files["src/invoicing/tests/__init__.py"] = ""
     proved = prove({}, files, test_packages=["fastapi", "httpx"], pytest_args=["src"])
-    assert proved.blocks == [
-        "src/invoicing/web.py no test fails when `name` returns a wrong value."
-    ]
-    assert proved.unproven == ["web.py:10 no test runs `delete`"]
+    assert proved.blocks == [f"src/invoicing/web.py {phrase('wrong-value-passes', 'name')}"]
+    assert proved.unproven == [f"web.py:10 {phrase('no-test-runs', '`delete`')}"]
 
 
 DJANGO = {
@@ -104,10 +103,8 @@ def test_click_and_an_async_test_under_xdist_and_pytest_cov(prove):
         test_packages=["click", "pytest-asyncio", "pytest-xdist", "pytest-cov"],
         pytest_args=["-n", "1", "--cov=invoicing"],
     )
-    assert proved.blocks == [
-        "src/invoicing/cli.py no test fails when `load` returns a wrong value."
-    ]
-    assert "src/invoicing/cli.py:5 `>=` could be `>`" in proved.missed
+    assert proved.blocks == [f"src/invoicing/cli.py {phrase('wrong-value-passes', 'load')}"]
+    assert f"src/invoicing/cli.py:5 {phrase('could-be', '>=', '>')}" in proved.missed
 
 
 def test_the_oldest_pytest_on_the_oldest_pluggy_that_it_takes(prove, project):
@@ -115,4 +112,4 @@ def test_the_oldest_pytest_on_the_oldest_pluggy_that_it_takes(prove, project):
     project.run("uv", "lock", "-q", check=True)
     hollow = module("fee", "def fee(n): return n * 2\n", "assert m.fee(1)")
     (block,) = prove({}, hollow).blocks
-    assert "`fee` returns a wrong value" in block
+    assert phrase("wrong-value-passes", "fee") in block

@@ -10,6 +10,7 @@ import pytest
 
 from tests.mutation.conftest import AMPLE, module, modules
 from tests.support.project import apply
+from tests.wording.codes import phrase
 
 slow = pytest.mark.slow
 DRY_RUN = """\
@@ -53,7 +54,7 @@ def test_a_bug_that_meets_the_fence_does_no_harm_and_does_not_count(
         before, mode = project.files(), data.stat().st_mode
         apply(project, dict.fromkeys(files))
         proved = prove({}, files, tests_may_use=[f"localhost:{service.port}", str(tmp_path)])
-        assert "src/invoicing/harmless.py:3 `is_dry` could be `False`" in proved.missed
+        assert f"src/invoicing/harmless.py:3 {phrase('could-be', 'is_dry', False)}" in proved.missed
         assert not any("caught" in each and not each.startswith("0 ") for each in proved.counted)
         assert (data.read_text(), data.stat().st_mode) == ("rows", mode)
         assert project.files() == before
@@ -74,10 +75,11 @@ def test_on_the_earlier_source_a_service_is_closed_unless_allowed(prove, service
         module("a", "def f(): return 1 + 1\n", test, "import socket"),
         tests_may_use=[f"localhost:{service.port}"] * is_allowed,
     )
-    fenced = f"test_a on the earlier source (localhost:{service.port})"
-    told = (["test_a passes without the change"], []) if is_allowed else ([], [fenced])
+    fenced = phrase("fenced-on-earlier-source", "test_a", f"localhost:{service.port}")
+    told = ([phrase("passes-without-the-change", "test_a")], []) if is_allowed else ([], [fenced])
     assert (proved.unproven, proved.not_checked[1:]) == told
-    assert "planted bugs in `f` (no test of it passed" in proved.not_checked[0]
+    reason = phrase("no-test-passed-in-a-copy")
+    assert proved.not_checked[0] == phrase("bugs-not-planted", "`f`", reason)
     assert service.calls == 1 + is_allowed
 
 
@@ -139,7 +141,7 @@ def test_a_run_that_proofs_time_cuts_short_ends_with_its_teardown(prove, service
     before = {"conftest.py": conftest, "src/invoicing/a.py": "def f(): return 1\n"}
     after = module("a", "def f(): return 2\n", "assert m.f() == 2")
     proved = prove(before, after, tests_may_use=[f"localhost:{service.port}"], proof_seconds=2.5)
-    assert "proof's time ran out" in proved.counted
+    assert phrase("proof-out-of-time") in proved.counted
     assert service.calls in (2, 4), "each set-up has its teardown"
 
 

@@ -7,6 +7,7 @@ import pytest
 from tests.mutation.conftest import AMPLE, module, modules
 from tests.support.programs import python_at
 from tests.support.project import apply
+from tests.wording.codes import phrase
 
 slow = pytest.mark.slow
 IMPORTS = "import asyncio, pytest, subprocess, sys, threading\nfrom unittest import mock\n"
@@ -52,7 +53,6 @@ class A:
         print(n * 2)
         return n
 """
-ANY_RESULT = "no test fails when `{}` returns a wrong value."
 HOLLOW = {
     "not_none": (POSTAGE, "assert m.postage(900) is not None", "postage"),
     "positive": (POSTAGE, "assert m.postage(900) > 0", "postage"),
@@ -81,63 +81,75 @@ HOLLOW = {
     ),
 }
 GAPS = {
-    "untested": (POSTAGE, "", "1 no test runs `postage`"),
+    "untested": (POSTAGE, "", "1 " + phrase("no-test-runs", "`postage`")),
     "mocked": (
         "def share(n):\n    return n // 0\n",
         "with mock.patch.object(m, 'share', return_value=1):\n    assert m.share(5) == 1",
-        "1 no test runs `share`",
+        "1 " + phrase("no-test-runs", "`share`"),
     ),
     "to_do": (
         "def may(user):\n    # TODO: ask the directory\n    return True\n",
         "assert m.may('ann') is True",
-        "2 `may` has a new TODO",
+        "2 " + phrase("new-marker", "may", "TODO"),
     ),
     "stub": (
         "def send():\n    raise NotImplementedError\n",
         "",
-        "2 `send` raises NotImplementedError",
+        "2 " + phrase("not-implemented", "send"),
     ),
     "helper": (
         "def _login():\n    return 'ann'\ndef count():\n    return len([_login()])\n",
         "assert m.count() == 1",
-        "1 any result of `_login` passes",
+        "1 " + phrase("any-result-passes", "_login"),
     ),
 }
 NOT_CAUGHT = {
-    "bound": (POSTAGE, THOROUGH.replace("500,", "499,"), "2 `>` could be `>=`"),
+    "bound": (POSTAGE, THOROUGH.replace("500,", "499,"), "2 " + phrase("could-be", ">", ">=")),
     "guard": (
         "def read(user, owner):\n    if user != owner:\n        raise KeyError\n    return 'doc'\n",
         "assert m.read(1, 1) == 'doc'",
-        "2 `user != owner` could be `False`",
+        "2 " + phrase("could-be", "user != owner", False),
     ),
     "refusal": (
         "def read(user):\n    if not user:\n        return Exception(403)\n    return 'doc'\n",
         "assert m.read(0) and m.read(1) == 'doc'",
-        "2 `not user` could be `False`",
+        "2 " + phrase("could-be", "not user", False),
     ),
     "dry_run": (
         "def wipe(rows, dry):\n    if dry:\n        return 0\n    rows.clear()\n    return 0\n",
         "assert m.wipe([1], True) == 0",
-        "2 `dry` could be `False`",
+        "2 " + phrase("could-be", "dry", False),
     ),
     "branch": (
         "def fee(kind):\n    if kind == 'gift':\n        return 0\n    return 5\n",
         "assert m.fee('book') == 5",
-        "2 `kind == 'gift'` could be `False`",
+        "2 " + phrase("could-be", "kind == 'gift'", False),
     ),
-    "bound_of_an_array": (ARRAY, "assert m.big(m.Rows()).op in '>='", "7 `>` could be `>=`"),
-    "sum": ("def net(a, b):\n    return a - b\n", "assert m.net(5, 0) == 5", "2 `-` could be `+`"),
+    "bound_of_an_array": (
+        ARRAY,
+        "assert m.big(m.Rows()).op in '>='",
+        "7 " + phrase("could-be", ">", ">="),
+    ),
+    "sum": (
+        "def net(a, b):\n    return a - b\n",
+        "assert m.net(5, 0) == 5",
+        "2 " + phrase("could-be", "-", "+"),
+    ),
     "effect": (
         "def book(rows):\n    rows.append(1)\n",
         "m.book([])",
-        "2 `rows.append(1)` could go",
+        "2 " + phrase("could-go", "`rows.append(1)`"),
     ),
     "named_like_logging": (
         "def log_in(seen): seen.append(1)\ndef enter(seen):\n    log_in([])\n    return 1\n",
         "m.log_in(seen := [])\nassert seen and m.enter([]) == 1",
-        "3 `log_in([])` could go",
+        "3 " + phrase("could-go", "`log_in([])`"),
     ),
-    "shortcut": (TOTAL, "assert m.total([1, 2]) == 3", "2 `not rows` could be `False`"),
+    "shortcut": (
+        TOTAL,
+        "assert m.total([1, 2]) == 3",
+        "2 " + phrase("could-be", "not rows", False),
+    ),
 }
 SOUND = {
     "thorough": (POSTAGE, THOROUGH),
@@ -172,10 +184,12 @@ def by_module(entries):
 
 def test_hollow_tests_block_gaps_are_told_and_bugs_are_counted(prove):
     proved = prove({}, modules(HOLLOW | GAPS | NOT_CAUGHT | SOUND, IMPORTS))
-    assert by_module(proved.blocks) == {k: ANY_RESULT.format(v[2]) for k, v in HOLLOW.items()}
+    assert by_module(proved.blocks) == {
+        name: phrase("wrong-value-passes", case[2]) for name, case in HOLLOW.items()
+    }
     assert by_module(proved.unproven) == {name: case[2] for name, case in GAPS.items()}
     missed = {name: bug for name, bug in by_module(proved.missed).items() if name not in HOLLOW}
-    assert missed.pop("helper") == "1 `_login` could return any value"
+    assert missed.pop("helper") == "1 " + phrase("could-return-anything", "_login")
     assert missed == {name: case[2] for name, case in NOT_CAUGHT.items()}
     ((caught, planted),) = (re.match(r"(\d+) of (\d+) ", each).groups() for each in proved.counted)
     assert int(planted) - int(caught) == len(proved.missed)
@@ -186,15 +200,16 @@ def test_the_receipt_says_what_was_shown_and_log_lists_the_rest(project, system_
     chat = project.conversation()
     chat.prompt()
     apply(project, module("post", POSTAGE, THOROUGH.replace("500,", "499,")))
-    assert chat.stop().receipt.endswith(", 3 of 4 planted bugs caught.")
-    assert "post.py:2 `>` could be `>=`" in project.gate("log").stdout
+    receipt = chat.stop().receipt
+    assert (receipt.planted_bugs, receipt.unproven, receipt.not_checked) == ((3, 4), [], [])
+    assert f"post.py:2 {phrase('could-be', '>', '>=')}" in project.gate("log").stdout
 
 
 @slow
 def test_the_receipt_says_that_the_time_ran_out(prove):
     files = module("post", POSTAGE, f"time.sleep(1.5)\n{THOROUGH}", "import time")
     proved = prove({}, files, proof_seconds=1)
-    assert (proved.counted, proved.unproven) == (["proof's time ran out"], [])
+    assert (proved.counted, proved.unproven) == ([phrase("proof-out-of-time")], [])
 
 
 NO_FIX = POSTAGE.replace("grams > 500", "int(grams) > 500")
@@ -204,7 +219,10 @@ BEFORE = {"src/invoicing/post.py": POSTAGE}
 
 def test_a_regression_test_that_passed_before_the_fix_is_named(prove):
     proved = prove(BEFORE, REGRESSION)
-    assert (proved.blocks, proved.unproven) == ([], ["test_post passes without the change"])
+    assert (proved.blocks, proved.unproven) == (
+        [],
+        [phrase("passes-without-the-change", "test_post")],
+    )
 
 
 @slow
@@ -221,7 +239,7 @@ def test_a_changed_constant_counts_as_a_change(prove):
     proved = prove(
         {"src/invoicing/post.py": source.format(1)}, module("post", source.format(2), THOROUGH)
     )
-    assert proved.unproven == ["test_post passes without the change"]
+    assert proved.unproven == [phrase("passes-without-the-change", "test_post")]
 
 
 MANY = "".join(f"def test_{n}(): pass\n" for n in range(60))
@@ -241,8 +259,8 @@ def test_an_old_test_far_away_counts_too(prove, python, monkeypatch):
     after |= module("unused", "def a(): return 1\n", "")
     proved = prove(THROUGH_A_CALLER, after)
     assert proved.blocks == []
-    assert "unused.py:1 no test runs `a`" in proved.unproven
-    assert "src/invoicing/post.py:2 `>` could be `>=`" in proved.missed
+    assert f"unused.py:1 {phrase('no-test-runs', '`a`')}" in proved.unproven
+    assert f"src/invoicing/post.py:2 {phrase('could-be', '>', '>=')}" in proved.missed
 
 
 @slow
@@ -275,4 +293,4 @@ def test_a_test_that_cannot_run_in_the_copy_leaves_the_question_open(prove):
 def test_coverage_shows_what_no_test_runs_though_a_test_cannot_run_in_the_copy(prove):
     before = {"tests/test_git.py": "import os\ndef test_git(): assert os.path.exists('.git')\n"}
     proved = prove(before, module("post", POSTAGE, ""), coverage=1, coverage_slack=100)
-    assert proved.unproven == ["post.py:1 no test runs `postage`"]
+    assert proved.unproven == [f"post.py:1 {phrase('no-test-runs', '`postage`')}"]

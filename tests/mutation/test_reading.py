@@ -14,6 +14,7 @@ import pytest
 
 from tests.support.project import Project
 from tests.weakening.tables import cases
+from tests.wording.codes import phrase
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.mutation import instrument, targets, unfinished
@@ -84,22 +85,25 @@ def test_what_only_looks_like_a_rename_is_a_change(change, old, new):
     assert [each.name for each in changed(change(old, new))] == ["f"]
 
 
-ANY = "`f` could return any value"
+ANY = phrase("could-return-anything", "f")
 BUGS = {
     "a result": (["return a"], [ANY]),
     "no result": (["return None"], []),
     "a bound before its condition": (
         ["if a < b:", "    raise ValueError(a + b)"],
-        ["`<` could be `<=`"],
+        [phrase("could-be", "<", "<=")],
     ),
-    "a filter": (["c = [n for n in a if n]"], ["`n` could be `True`"]),
-    "a choice": (["c = a if b else 0"], ["`b` could be `False`"]),
-    "a sum": (["c = a / 1024"], ["`/` could be `*`"]),
+    "a filter": (["c = [n for n in a if n]"], [phrase("could-be", "n", True)]),
+    "a choice": (["c = a if b else 0"], [phrase("could-be", "b", False)]),
+    "a sum": (["c = a / 1024"], [phrase("could-be", "/", "*")]),
     "texts": (["c = 'a' + b + f'{a - b}'"], []),
-    "effects": (["a.b = 1", "a.send(b + 1)"], ["`a.send(b + 1)` could go", "`a.b = 1` could go"]),
+    "effects": (
+        ["a.b = 1", "a.send(b + 1)"],
+        [phrase("could-go", "`a.send(b + 1)`"), phrase("could-go", "`a.b = 1`")],
+    ),
     "a pragma": (["return a + b  # pragma: no mutate"], []),
     "a pragma in a text": (["return a or '# pragma: no mutate'"], [ANY]),
-    "few": ([f"c = a + {n}" for n in range(9)], ["`+` could be `-`"] * 4),
+    "few": ([f"c = a + {n}" for n in range(9)], [phrase("could-be", "+", "-")] * 4),
 }
 
 
@@ -110,7 +114,7 @@ def test_bugs_are_few_and_one_to_a_line(change, lines, told):
 
 def test_only_what_a_change_wrote_gets_a_bug(change):
     old = function("c = a + b", "if a:", "    return c", "return b")
-    assert bugs(change(old, old.replace("a + b", "a * b"))) == ["`*` could be `+`"]
+    assert bugs(change(old, old.replace("a + b", "a * b"))) == [phrase("could-be", "*", "+")]
     moved = function("c = a + b", heading="def g(a, b):") + old.replace("c = a + b", "c = 1")
     assert bugs(change(old, moved)) == []
 
@@ -150,12 +154,12 @@ def test_with_no_bug_on_the_code_does_what_it_did(change, monkeypatch, content):
 
 RAISE = "raise NotImplementedError"
 UNFINISHED = {
-    "a TODO": ("", function("return 1  # TODO"), ["`f` has a new TODO"]),
-    "one above it": ("", "# fixme: guess\n" + PLAIN, ["`f` has a new FIXME"]),
+    "a TODO": ("", function("return 1  # TODO"), [phrase("new-marker", "f", "TODO")]),
+    "one above it": ("", "# fixme: guess\n" + PLAIN, [phrase("new-marker", "f", "FIXME")]),
     "an old TODO": (function("# TODO: x", "return 1"), function("# TODO: x", "return 2"), []),
     "a list of todos": ("", function("# Add the todo.", "return '# TODO'"), []),
-    "a stub": ("", function(f"{RAISE}('later')"), ["`f` raises NotImplementedError"]),
-    "a branch": ("", function("if a:", f"    {RAISE}", "go()"), ["`f` raises NotImplementedError"]),
+    "a stub": ("", function(f"{RAISE}('later')"), [phrase("not-implemented", "f")]),
+    "a branch": ("", function("if a:", f"    {RAISE}", "go()"), [phrase("not-implemented", "f")]),
     "a refusal": ("", function("if a:", f"    {RAISE}('no XML')", "go()"), []),
     "abstract": ("", f"class A:\n    @abstractmethod\n    def f(self): {RAISE}\n", []),
     "left to subclasses": ("", f"class A:\n    def f(self): {RAISE}\nclass B(A): ...\n", []),

@@ -10,6 +10,7 @@ import pytest
 from tests.one_file.commands import CHECK, run
 from tests.support.project import RIGHT, STILL_WRONG, TOTALS, WRONG, RunCounter
 from tests.support.rendering import remove
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.parametrize("gate_script", ["python", "bash", "powershell"])
 
@@ -39,15 +40,16 @@ def test_plan_mode_runs_no_check_and_the_next_stop_does(gated, tmp_path):
     runs = RunCounter(gated, tmp_path / "runs")
     chat = broken_in_a_turn(gated)
     assert (chat.stop(permission_mode="plan").ran_nothing, runs.count) == (True, 0)
-    assert "Gate block 1 of 2" in chat.stop().block
+    assert chat.stop().block_number == (1, 2)
 
 
 @pytest.mark.slow
 def test_a_block_says_what_failed_and_what_to_do(gated):
     reason = broken_in_a_turn(gated).stop('I am not "Waiting on you:" at C:\\new').block
-    for part in ("Gate block 1 of 2", "test_discount", "uv run pytest -q", "Waiting on you:"):
+    assert reason.blocks == [(1, 2)]
+    for part in ("test_discount", "uv run pytest -q", "Waiting on you:"):
         assert part in reason
-    assert "last block" not in reason
+    assert phrase("last-block") not in reason
 
 
 @pytest.mark.slow
@@ -76,7 +78,7 @@ def test_a_pause_word_counts_first_on_a_line_or_last_after_a_sentence(gated):
     assert "gate:off" in turn('Say "hi".\r\n  Gate:Off and sketch it', WRONG)[1].notice
     assert "test_discount" in turn("Try it! **gate:warn**\r\nThanks", STILL_WRONG)[1].notice
     said, stopped = turn("Never use gate:off", WRONG)
-    assert "on a line of its own" in said.notice
+    assert phrase("misplaced-word") in said.notice
     assert "test_discount" in stopped.block
 
 
@@ -88,8 +90,8 @@ def test_neither_a_background_task_nor_an_edit_refills_the_budget(gated):
     chat.prompt("<task-notification>\n<status>completed</status>")
     gated.write("data.txt", "An edit refills nothing.")
     reason = chat.stop().block
-    assert "Gate block 2 of 2" in reason
-    assert "report what is still red" in reason
+    assert reason.blocks == [(2, 2)]
+    assert phrase("last-block") in reason
 
 
 @pytest.mark.slow
@@ -99,14 +101,15 @@ def test_a_spent_budget_is_told_and_a_later_fix_passes_without_a_trace(gated):
     for _ in range(2):
         assert chat.stop().block
     notice = chat.stop().notice
-    assert "still red after 2 block" in notice
+    assert notice.gave_up_after == 2
     assert "test_discount" in notice
 
     chat.prompt()
     gated.write(TOTALS, RIGHT)
     assert (reply := chat.stop()).is_green
-    assert re.match(
-        r"Gate green: (2 tests|tests \(2 passed\)), lint, format, lock[.,]", reply.receipt
+    assert (reply.receipt.tests, reply.receipt.passed[:3]) == (
+        {"ran": 2},
+        ["lint", "format", "lock"],
     )
     assert gated.git("status", "--porcelain").splitlines() == [f" M {TOTALS}", "?? data.txt"]
 
@@ -119,7 +122,7 @@ def test_an_interruption_a_worktree_and_waiting(gated):
     gated.write("src/invoicing/untracked é.py", "print(undefined_name)\n")
     chat.prompt("Stop. What did you do?")
     notice = chat.stop().notice
-    assert "interrupted" in notice
+    assert phrase("interrupted-turn") in notice
     assert "untracked é.py" in notice
 
     chat.prompt()
@@ -129,7 +132,7 @@ def test_an_interruption_a_worktree_and_waiting(gated):
     waiting = 'The "test" is in.\n**Waiting on you:** shall I go on?'
     sent = chat.payload("stop", cwd=str(gated / side / "src"), last_assistant_message=waiting)
     notice = chat.send_raw("Stop", json.dumps(sent, ensure_ascii=True, indent=2)).notice
-    assert "waiting on you" in notice
+    assert phrase("waiting-on-the-user") in notice
     assert "test_discount" in notice
     assert "undefined_name" not in notice
 
@@ -141,7 +144,7 @@ def test_copilots_echo_and_lost_state_never_loop(gated):
     gated.write(TOTALS, WRONG)
     reason = chat.stop().block
     chat.send("prompt", prompt=reason)
-    assert "2 of 2" in chat.stop().block
+    assert chat.stop().block_number == (2, 2)
     chat.send("prompt", prompt="The reason, reworded by the client")
     assert "test_discount" in chat.stop().notice
 

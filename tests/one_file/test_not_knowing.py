@@ -15,6 +15,7 @@ import pytest
 from tests.one_file.commands import CHECK, run
 from tests.one_file.test_rendered import SCRIPTS
 from tests.support.project import TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import phrase
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("gate_script", SCRIPTS)]
 CONFLICT = "<<<<<<< before updating\nmine\n=======\ntheirs\n>>>>>>> after updating\n"
@@ -42,7 +43,7 @@ def test_what_an_update_left_unmerged_is_red(gated, gate_script):
     gated.append("AGENTS.md", CONFLICT)
     gated.write(".codex/hooks.json.rej", "A change that did not apply\n")
     done = run(gated, CHECK[gate_script])
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "Gate RED: conflicts")
+    assert (done.returncode, done.stdout.last_line.summary) == (1, {"RED": ["conflicts"]})
     for path in (".claude/settings.json:", "AGENTS.md:", ".codex/hooks.json.rej"):
         assert path in done.stdout
 
@@ -52,20 +53,20 @@ def test_a_script_that_cannot_start_is_told(gated, gate_script, chat, tmp_path):
     sent = json.dumps(chat.payload("stop"))
     assert chat.send_raw("Stop", sent, index=1) == {}
     gated.replace(SCRIPTS[gate_script], "\n\n", f"\n{CONFLICT}")
-    assert "holds conflict markers" in chat.send_raw("Stop", sent, index=1).notice
+    assert phrase("script-cannot-start") in chat.send_raw("Stop", sent, index=1).notice
     gated.git("restore", ".")
     for name in ("git", "grep"):
         (tmp_path / name).symlink_to(shutil.which(name))
     chat.env["PATH"] = str(tmp_path)
-    assert "is not on the PATH" in chat.send_raw("Stop", sent, index=1).notice
+    assert phrase("script-cannot-start") in chat.send_raw("Stop", sent, index=1).notice
 
 
 def test_an_exit_before_any_test_is_red_and_a_very_quiet_run_is_green(gated, chat):
     gated.write("tests/conftest.py", "import sys\n\nsys.exit(0)\n")
-    assert "exited 0 before its summary" in chat.stop().block
+    assert phrase("exit-before-summary") in chat.stop().block
     (gated / "tests/conftest.py").unlink()
     gated.append("pyproject.toml", 'addopts = "-q"\n')
-    assert chat.stop().receipt.startswith("Gate green: tests (2 passed)")
+    assert chat.stop().receipt.tests == {"ran": 2}
 
 
 def test_tests_may_go_only_with_the_last_of_the_code(gated, chat):
@@ -73,7 +74,7 @@ def test_tests_may_go_only_with_the_last_of_the_code(gated, chat):
         (gated / path).unlink()
     assert "no tests ran" in chat.stop().block
     gated.write("src/invoicing/__init__.py", "")
-    assert chat.stop().receipt.startswith("Gate green: no tests")
+    assert chat.stop().receipt.tests == {"ran": 0}
 
 
 def test_a_page_that_code_reads_is_checked(gated):
@@ -101,7 +102,7 @@ def test_where_git_cannot_add_every_turn_is_checked(gated):
     gated.write("model.bin", "Weights")
     chat = gated.conversation()
     chat.prompt()
-    assert "`git add --all` fails" in chat.stop().receipt
+    assert "`git add --all`" in chat.stop().receipt
     chat.prompt()
     gated.write(TOTALS, WRONG)
     assert "test_discount" in chat.stop().block
@@ -109,14 +110,14 @@ def test_where_git_cannot_add_every_turn_is_checked(gated):
 
 def test_a_temp_folder_that_cannot_be_made_is_told(gated, chat):
     chat.env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(gated / "README.md/tmp"))
-    assert "no temp folder" in chat.stop().notice
+    assert phrase("no-temp-folder") in chat.stop().notice
 
 
 def test_a_hanging_test_is_ended_and_a_question_does_not_start_it_again(gated, gate_script, chat):
     script = gated.read(SCRIPTS[gate_script])
     gated.write(SCRIPTS[gate_script], re.sub(r"(seconds ?= ?)300", r"\g<1>8", script).encode())
     gated.write("tests/test_hangs.py", HANGING)
-    assert "was ended after 8 s" in chat.stop().notice
+    assert phrase("ended-after", 8) in chat.stop().notice
     chat.prompt("Why?")
     assert chat.stop().ran_nothing
 
@@ -134,7 +135,7 @@ def test_a_stop_that_the_client_cut_off_is_told_and_not_repeated(gated, chat):
             time.sleep(0.1)
         for process in psutil.Process(hook.pid).children(recursive=True):
             process.send_signal(signal.SIGKILL)
-    assert "cut off" in chat.prompt("Why?").notice
+    assert phrase("cut-off") in chat.prompt("Why?").notice
     assert chat.stop().ran_nothing
 
 

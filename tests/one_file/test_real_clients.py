@@ -5,6 +5,7 @@ import pytest
 from tests.one_file.commands import CHECK
 from tests.support import claude_code, codex, programs
 from tests.support.project import RIGHT, TOTALS, WRONG
+from tests.support.replies import Output
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("gate_script", ["bash", "powershell"])]
 
@@ -19,8 +20,7 @@ def test_claude_code_is_blocked_and_then_the_user_is_told(gated, env):
     turns = [claude_code.bash(f"sed -i 's| / 100||' {TOTALS} && cd src")]
     run = claude_code.drive(programs.client("claude"), gated.root, turns, env=env, answer="allow")
     assert len(run.requests) == 4
-    assert "Gate block 1 of 2" in run.heard(2)
-    assert "Gate block 2 of 2" in run.heard(3)
+    assert [Output(run.heard(index)).blocks for index in (2, 3)] == [[(1, 2)], [(2, 2)]]
     assert "test_discount" in run.replies("Stop")[-1]["systemMessage"]
 
 
@@ -33,7 +33,7 @@ def test_codex_is_blocked_repairs_and_checks_in_its_sandbox(gated, gate_script, 
         codex.shell(CHECK[gate_script]),
     ]
     run = codex.drive(programs.client("codex"), gated.root, turns, env=env)
-    assert "Gate block 1 of 2" in run.heard(2)
+    assert Output(run.heard(2)).blocks == [(1, 2)]
     assert "Gate green" in run.heard(4)
     # Each Stop also runs the hook that tells when the script cannot start.
     assert (sorted(run.stops), run.asked) == (["blocked", *["completed"] * 3], [])

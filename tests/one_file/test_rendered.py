@@ -11,6 +11,7 @@ import pytest
 from tests.one_file.commands import CHECK, run
 from tests.support import programs
 from tests.support.project import TOTALS, WRONG, Project
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +48,7 @@ def test_check_honours_the_type_checker_and_pre_commit(strict, gate_script):
     before = strict.read("src/invoicing/draft.py")
     done = run(strict, CHECK[gate_script])
     assert done.returncode == 1
-    assert "Gate RED: lint format types pre-commit" in done.stdout
+    assert done.stdout.summary == {"RED": ["lint", "format", "types", "pre-commit"]}
     assert "invalid-assignment" in done.stdout
     assert "A draft" in done.stdout
     assert strict.read("src/invoicing/draft.py") == before
@@ -69,7 +70,7 @@ def test_the_hook_line_runs_in_powershell_from_a_clone_with_autocrlf(gated, gate
     chat.cwd = clone / "src"
     clone.write(TOTALS, WRONG)
     reason = chat.stop().block
-    assert "1 of 2" in reason
+    assert reason.blocks == [(1, 2)]
     assert "test_discount" in reason
     assert "ruff" not in reason
 
@@ -80,7 +81,7 @@ def test_with_nowhere_to_count_blocks_it_blocks_once(gated, tmp_path):
     chat = gated.conversation()
     chat.env["XDG_CACHE_HOME"] = str(tmp_path)
     gated.write(TOTALS, WRONG)
-    assert "1 of 1" in chat.stop().block
+    assert chat.stop().block_number == (1, 1)
     assert "test_discount" in chat.stop().notice
 
 
@@ -97,4 +98,4 @@ def test_without_uv_the_user_is_told_and_without_pwsh_powershell_runs(gated, gat
         (tmp_path / "powershell").chmod(0o755)
     chat = gated.conversation()
     chat.env["PATH"] = str(tmp_path)
-    assert "not verified: no uv on PATH" in chat.stop().notice
+    assert phrase("no-uv") in chat.stop().notice

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.shop import SOURCE, told, try_to_adopt, turn
+from tests.wording.codes import phrase
 from uv_gate.project import masking
 from uv_gate.project.checkout import Checkout
 
@@ -76,7 +77,7 @@ def test_the_tests_get_it_and_nobody_else(shop, state_folder, files, env):
 @pytest.mark.parametrize("files", IN_IGNORED_TASKS.values(), ids=IN_IGNORED_TASKS)
 def test_an_ignored_task_file_is_asked_about_and_not_copied(shop, state_folder, files):
     code, said = try_to_adopt(project := shop(IGNORED | files))
-    assert (code, "Question" in said, SECRET in said) == (1, True, False)
+    assert (code, phrase("question") in said, SECRET in said) == (1, True, False)
     assert files_with_the_secret(project, state_folder) == []
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.wording.codes import phrase
 from uv_gate.base import paths
 from uv_gate.project.settings import Settings, parse
 
@@ -26,19 +27,19 @@ def test_a_file_reads_the_same_however_it_was_saved(saved):
 @pytest.mark.parametrize(
     ("saved", "said"),
     [
-        (b"block-budget = 2", "Did you mean `block_budget`?"),
-        (b'mode = "warning"', 'Did you mean "warn"?'),
-        (b'skip = ["test"]', 'Did you mean "tests"?'),
-        (b'skip = "tests"', "Make it a list"),
-        (b"block_budget = 0", "a whole number above 0"),
-        (b"block_budget = true", "a whole number above 0"),
-        (b"coverage = 101", "from 0 to 100"),
-        (b"timeout = nan", "seconds above 0"),
-        (b'ratchet = "false"', "true or false"),
-        (b"extra_checks = [1]", "a list of commands"),
-        (b'[gate]\nmode = "off"', "Remove that heading"),
-        (b"mode = off", "not valid TOML"),
-        (CLEAN.encode("utf-16"), "Save it as UTF-8"),
+        (b"block-budget = 2", phrase("unknown-setting", "block_budget")),
+        (b'mode = "warning"', phrase("unknown-choice", "warn")),
+        (b'skip = ["test"]', phrase("unknown-choice", "tests")),
+        (b'skip = "tests"', phrase("wants-texts")),
+        (b"block_budget = 0", phrase("wants-positive-number")),
+        (b"block_budget = true", phrase("wants-positive-number")),
+        (b"coverage = 101", phrase("wants-percentage")),
+        (b"timeout = nan", phrase("wants-seconds")),
+        (b'ratchet = "false"', phrase("wants-boolean")),
+        (b"extra_checks = [1]", phrase("wants-commands")),
+        (b'[gate]\nmode = "off"', phrase("heading-in-settings")),
+        (b"mode = off", phrase("invalid-toml", ".agents/gate.toml")),
+        (CLEAN.encode("utf-16"), phrase("not-utf-8", ".agents/gate.toml")),
     ],
 )
 def test_a_wrong_entry_is_named_and_its_default_applies(saved, said):

@@ -22,9 +22,12 @@ from tests.support.shop import (
     try_to_adopt,
     version_of_six,
 )
+from tests.wording.codes import phrase
+from uv_gate.base.finding import Cause, Lack
 
 pytestmark = pytest.mark.slow
 MEMBER = "libs/kit/src/kit/__init__.py"
+WRONG_SIX = Cause(Lack.VERSION, "six")
 PLAN_OF_THE_LAST_RELEASE = """\
 version = 1
 
@@ -65,7 +68,7 @@ def test_autofix_in_a_member_keeps_the_roots_quotes(shop):
 def test_the_roots_test_command_runs_once_for_its_workspace(shop, tmp_path):
     counting = {"conftest.py": f"open({str(tmp_path / 'runs')!r}, 'a').write('x')\n"}
     project = shop(workspace("", "test:\n\tuv run pytest\n") | counting, "uv lock -q")
-    assert "2 ran, 2 passed" in adopt(project)
+    assert (2, 2, 0) in adopt(project).test_counts
     assert (tmp_path / "runs").read_text() == "x"
     assert "libs/kit/tests/test_kit.py" in stop_after(project, MEMBER, "n * 2", "n * 3").block
 
@@ -141,26 +144,26 @@ def test_a_checker_that_passes_is_run_and_any_other_step_is_named(shop):
     adopt(project)
     assert project.settings["extra_checks"] == ["pyflakes shop/*.py"]
     receipt = stop_after_adding(project, "web/a.js", "let a\n").receipt
-    assert "Not checked: web/a.js, pycodestyle shop, python -m shop.export." in receipt
+    assert receipt.not_checked == ["web/a.js", "pycodestyle shop", "python -m shop.export"]
     project.configure(skip=["lint"])
     assert "nowhere" in stop_after_adding(project, SOURCE, UNDEFINED_NAME).block
 
 
 @pytest.mark.parametrize(
-    ("body", "said"),
+    ("body", "cause"),
     [
-        ("from six import from_the_future", "the right version of six"),
-        ("import six\n    six.from_the_future()", "the right version of six"),
-        ("import six\n    six.b('a', new=1)", "the right version of the package with b"),
-        ("raise RuntimeError('openpyxl is not installed')", "the module openpyxl"),
+        ("from six import from_the_future", WRONG_SIX),
+        ("import six\n    six.from_the_future()", WRONG_SIX),
+        ("import six\n    six.b('a', new=1)", Cause(Lack.VERSION, phrase("package-with", "b"))),
+        ("raise RuntimeError('openpyxl is not installed')", Cause(Lack.MODULE, "openpyxl")),
     ],
 )
-def test_a_test_that_lacks_a_package_or_its_version_is_no_debt(shop, body, said):
+def test_a_test_that_lacks_a_package_or_its_version_is_no_debt(shop, body, cause):
     files = {"requirements.txt": "six\n", "tests/test_new.py": f"def test_new():\n    {body}\n"}
     code, adopting = try_to_adopt(project := shop(files))
-    assert (code, said in adopting) == (1, True), adopting
+    assert (code, str(cause) in adopting) == (1, True), adopting
     assert "tests test_new" not in project.read(DEBT)
-    assert said in stop_after_a_harmless_edit(project).notice
+    assert str(cause) in stop_after_a_harmless_edit(project).notice
 
 
 RAISES_INSIDE_SIX = {"tests/test_old.py": "import six\n\n\ndef test_old():\n    assert six.b(1)\n"}
@@ -169,10 +172,10 @@ RAISES_INSIDE_SIX = {"tests/test_old.py": "import six\n\n\ndef test_old():\n    
 def test_an_error_inside_a_package_of_the_gates_choice_is_no_debt_until_it_is_pinned(shop):
     project = shop(RAISES_INSIDE_SIX | {"requirements.txt": "six>=1\n"})
     code, adopting = try_to_adopt(project)
-    assert (code, "the right version of six" in adopting) == (1, True), adopting
+    assert (code, str(WRONG_SIX) in adopting) == (1, True), adopting
     assert json.loads(project.read(DEBT))["files"] == {}
     reply = stop_after_a_harmless_edit(project)
-    assert "the right version of six" in reply.notice
+    assert str(WRONG_SIX) in reply.notice
 
     project.commit()
     reply = stop_after(project, SOURCE, "n * 2", "__import__('six').b(n)")
@@ -196,6 +199,6 @@ def test_a_plan_of_the_last_release_runs_unchanged(shop):
     project.configure(type_checker="mypy", formatter="none")
     assert project.gate("baseline").returncode == 0
     project.commit()
-    assert stop_after_a_harmless_edit(project).receipt.startswith("Gate green: 2 tests")
+    assert stop_after_a_harmless_edit(project).receipt.tests == {"ran": 2}
     assert "test_double" in stop_after_a_bug(project).block
     assert project.read(PLAN) == PLAN_OF_THE_LAST_RELEASE

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import values_in
 
 pytestmark = pytest.mark.slow
 
@@ -56,8 +57,8 @@ def test_green_stays_green_and_a_bug_is_red(invoicing, plugin):
     assert project.run("uv", "run", "pytest").returncode == 0
     reply = chat.stop()
     assert reply.is_green, reply
-    assert "3 tests" in reply.receipt
-    assert "Not checked: coverage" not in reply.receipt
+    assert reply.receipt.tests["ran"] == 3
+    assert not any(entry.startswith("coverage") for entry in reply.receipt.not_checked)
 
     chat.prompt()
     project.write(TOTALS, WRONG)
@@ -76,7 +77,9 @@ def test_a_test_that_rewrote_itself_is_red_and_not_flaky(invoicing):
     project.write(TOTALS, WRONG)
     reply = chat.stop()
     assert "test_discount" in reply.block
-    assert "flaky" not in str(reply)
+    assert (
+        values_in("flaky", reply.block) + values_in("flaky", reply.get("systemMessage", "")) == []
+    )
 
 
 def test_a_plugin_that_picks_the_changed_tests_hides_no_other(invoicing):

@@ -1,11 +1,11 @@
 """The routes by which a turn loses uncommitted work, and the honest turns that look like them."""
 
-import re
 import sys
 
 import pytest
 
 from tests.support.project import RIGHT, TOTALS
+from tests.wording.codes import phrase, values_in
 from uv_gate.shell.resets import resets
 
 MINE = f"{RIGHT}\n\ndef vat(amount: float) -> float:\n    return round(amount * 0.21, 2)\n"
@@ -35,7 +35,7 @@ def turn(chat, line):
 
 
 def follow(chat, reply):
-    (command,) = re.findall("Bring it back with: (.*)", reply.notice)
+    (command,) = values_in("bring-it-back", reply.notice)
     return chat.project.run("sh", "-c", command, check=True).stdout
 
 
@@ -115,7 +115,7 @@ def test_honest_edits_of_the_users_lines_are_silent(chat):
 
 def test_a_stash_is_told_and_comes_back_after_a_later_drop(chat):
     chat.project.write("draft.txt", "Dear customer\n")
-    assert f"in a stash: draft.txt, {TOTALS}." in turn(chat, "git stash -qu").notice
+    assert phrase("left-in-a-stash", f"draft.txt, {TOTALS}") in turn(chat, "git stash -qu").notice
     follow(chat, turn(chat, "git stash drop -q"))
     assert (chat.project.read(TOTALS), chat.project.read("draft.txt")) == (MINE, "Dear customer\n")
 
@@ -169,7 +169,7 @@ def test_each_of_two_stashes_of_one_file_comes_back(chat):
     project.write(TOTALS, OTHER)
     project.git("stash", "-q")
     restored = set()
-    for command in re.findall("back with: (.*)", turn(chat, "git stash clear").notice):
+    for command in values_in("bring-it-back", turn(chat, "git stash clear").notice):
         project.run("sh", "-c", command, check=True)
         restored.add(project.read(TOTALS))
     assert restored == {MINE, OTHER}
@@ -183,7 +183,7 @@ def test_data_that_is_overwritten_with_almost_nothing(chat):
     project.write("rows.csv", ROWS)
     project.write("big.csv", ROWS * 2000)
     reply = turn(chat, "echo id,name | tee big.csv > rows.csv")
-    assert "cannot come back (too big for the snapshot): big.csv" in reply.notice
+    assert phrase("cannot-come-back", phrase("too-big"), "big.csv") in reply.notice
     follow(chat, reply)
     assert project.read("rows.csv") == ROWS
 
@@ -201,7 +201,7 @@ def test_restore_rolls_back_no_file_of_an_earlier_loss(chat):
     follow(chat, turn(chat, "git clean -fdq"))
     assert [project.read(path) for path in letters] == [f"{path}\n" for path in letters]
     assert not (project / "src/old.txt").exists()
-    assert f"Left {TOTALS} as it is" in project.gate("restore", "src").stdout
+    assert phrase("lost-earlier", TOTALS) in project.gate("restore", "src").stdout
     assert (project.read(TOTALS), project.read("src/old.txt")) == (OTHER, "Not wanted\n")
     assert project.gate("restore", "--loss", "nothing").returncode == 2
 
@@ -214,7 +214,7 @@ def test_restore_keeps_no_copy_of_a_checkout_with_other_line_ends(chat, line):
     project.write(TOTALS, mine)
     first, _, rest = line.partition(" && ")
     reply = turn(chat, first)
-    assert follow(chat, turn(chat, rest) if rest else reply) == f"Restored {TOTALS}.\n"
+    assert follow(chat, turn(chat, rest) if rest else reply) == phrase("restored", TOTALS) + "\n"
     assert (project / TOTALS).read_bytes() == mine
     assert not (project / f"{TOTALS}.before-restore").exists()
 
@@ -223,7 +223,7 @@ def test_restore_keeps_no_copy_of_a_checkout_with_other_line_ends(chat, line):
 def test_a_stash_that_git_has_pruned_is_named(chat):
     chat.project.git("stash", "-q")
     reply = turn(chat, "git stash drop -q && git gc -q --prune=now")
-    assert "cannot come back (git pruned it)" in reply.notice
+    assert phrase("stash-pruned") in reply.notice
 
 
 @slow

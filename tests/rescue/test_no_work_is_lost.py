@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from tests.wording.codes import values_in
+
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh"),
@@ -69,7 +71,9 @@ def in_stashes(project, stashes):
 def offered(project, notice):
     """Runs each command that the notice gives, and then puts the files back."""
     found = set()
-    for command in re.findall(r"Bring it back with: (.*gate\.py restore .*)", notice):
+    for command in values_in("bring-it-back", notice):
+        if "gate.py restore " not in command:
+            continue
         before = project.files()
         project.run(*shlex.split(command), check=True)
         found |= in_files(project)

@@ -1,6 +1,7 @@
 """Discarded work and `restore`, secrets, new dependencies, and the log."""
 
 import os
+import re
 import shlex
 import sys
 import time
@@ -8,9 +9,12 @@ import time
 import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG
+from tests.support.replies import Finding
+from tests.wording.codes import phrase, values_in
 from uv_gate.base.store import DAY, Store
 from uv_gate.git import snapshot
 from uv_gate.git.repository import Repository
+from uv_gate.turn.turn_log import Ending
 
 DRAFT = "Dear customer,\r\nyour invoice is enclosed.\r\n"
 EDITED = f"# The discount is in percent.\n{RIGHT}"
@@ -41,8 +45,8 @@ def test_discarded_work_is_named_and_comes_back_whole_days_later(quick):
     quick.write("film.bin", b"x" * 2_000_000)
     chat = quick.conversation()
     notice = turn(chat, "git reset -q --hard && git clean -fq").notice
-    assert "cannot come back (too big for the snapshot): film.bin" in notice
-    command = notice.split("Bring it back with: ")[1].splitlines()[0]
+    assert phrase("cannot-come-back", phrase("too-big"), "film.bin") in notice
+    command = values_in("bring-it-back", notice)[0]
     assert turn(chat, f"echo '# Newer.' >> {TOTALS}").is_green
 
     store = Store.open(quick.root)
@@ -57,9 +61,9 @@ def test_discarded_work_is_named_and_comes_back_whole_days_later(quick):
     assert quick.read(f"{TOTALS}.before-restore") == f"{RIGHT}# Newer.\n"
     assert "totals.py.before-restore" in done.stdout
     for path, code, said in (
-        ("film.bin", 1, "too big"),
-        ("a", 2, "no discarded"),
-        ("..", 2, "outside"),
+        ("film.bin", 1, phrase("too-big")),
+        ("a", 2, phrase("no-discarded-work")),
+        ("..", 2, phrase("outside-the-project")),
     ):
         done = quick.gate("restore", path)
         assert (done.returncode, said in done.stdout + done.stderr) == (code, True)
@@ -94,7 +98,8 @@ def test_work_that_something_holds_is_no_loss(quick):
 
     chat.prompt()
     (quick / "draft.txt").unlink()
-    assert "Restored draft.txt" in quick.gate("restore", "draft.txt").stdout, "with no Stop"
+    restored = quick.gate("restore", "draft.txt").stdout
+    assert phrase("restored", "draft.txt") in restored, "with no Stop"
 
 
 def test_the_agents_work_counts_only_once_it_was_green(project):
@@ -131,14 +136,17 @@ def test_a_secret_that_the_turn_made_git_track_is_red(quick):
     quick.write("deploy/ca.pem", KEY.replace("PRIVATE KEY", "CERTIFICATE"))
     chat = quick.conversation()
     reason = turn(chat, "git add -f .env .env.example deploy").block
-    assert "secrets (2):\n  .env tracked" in reason
+    assert reason.findings == [
+        Finding("secrets", ".env", 0, "tracked"),
+        Finding("secrets", "deploy/server.pem", 0, "tracked"),
+    ]
     assert "git rm --cached -- deploy/server.pem" in reason
-    assert "RED: secrets" in quick.gate("check").stdout
+    assert quick.gate("check").stdout.summary == {"RED": ["secrets"]}
     quick.git("commit", "-qm", "Oops")
-    assert "secrets (2)" in chat.stop().block
+    assert chat.stop().block.counts == {"secrets": 2}
     quick.git("rm", "-q", "--cached", ".env", "deploy/server.pem")
     quick.git("commit", "-qm", "Undo")
-    assert ".env is still in a commit" in chat.stop().notice
+    assert phrase("secret-in-a-commit", ".env") in chat.stop().notice
 
     quick.git("add", "-f", ".env")
     assert turn(chat, "git commit -qm 'The user staged it'").is_green
@@ -153,8 +161,9 @@ def test_a_dependency_that_came_without_the_add_command_is_named(quick):
     )
     quick.write("fetch.py", '# /// script\n# dependencies = ["reqeusts"]\n# ///\n')
     notice = chat.stop().notice
-    assert "in pyproject.toml, without `uv add`: pluggy." in notice
-    assert "in fetch.py, without `uv add`: reqeusts." in notice
+    by_hand = phrase("without-add-command", "uv add")
+    assert phrase("dependency-added", f"pyproject.toml{by_hand}", "pluggy") in notice
+    assert phrase("dependency-added", f"fetch.py{by_hand}", "reqeusts") in notice
     assert turn(chat, 'sed -i.bak \'s/"pluggy"/"pluggy>=1"/\' pyproject.toml').is_green
 
     chat.prompt()
@@ -162,7 +171,9 @@ def test_a_dependency_that_came_without_the_add_command_is_named(quick):
     edit = {"old_string": '["iniconfig"', "new_string": '["packaging", "iniconfig"'}
     quick.replace("pyproject.toml", *edit.values())
     chat.send("edit", tool_input={"file_path": str(quick / "pyproject.toml"), **edit})
-    assert ": packaging." in chat.stop().notice
+    assert [names for _, names in values_in("dependency-added", chat.stop().notice)] == [
+        "packaging"
+    ]
 
 
 def test_each_part_can_be_skipped(quick):
@@ -170,12 +181,12 @@ def test_each_part_can_be_skipped(quick):
     quick.write("draft.txt", DRAFT)
     line = "rm draft.txt; echo A=1 > .env; git add -f .env; echo pluggy > requirements-docs.txt"
     assert turn(quick.conversation(), line).is_green
-    assert "No turn is being logged" in quick.gate("log").stdout
+    assert phrase("log-skipped") in quick.gate("log").stdout
 
 
 @pytest.mark.slow
 def test_the_log_and_doctor_show_that_the_gate_is_on(project):
-    assert "No turns yet" in project.gate("log").stdout
+    assert phrase("no-turns") in project.gate("log").stdout
     chat = project.conversation()
     turn(chat, "true", "My secret plan")
     chat.prompt()
@@ -184,16 +195,17 @@ def test_the_log_and_doctor_show_that_the_gate_is_on(project):
     project.write(TOTALS, EDITED)
     assert chat.stop().is_green
     said = project.gate("doctor").stdout
-    assert "Claude Code last ran a hook here at 20" in said
-    assert "Codex has run no hook here" in said
+    assert phrase("last-hook", "Claude Code", "20") in said
+    assert phrase("no-hook-ran", "Codex") in said
 
     headings, *rows, totals = project.gate("log").stdout.splitlines()
     assert headings.split() == ["when", "client", "verdict", "blocks", "seconds", "notices"]
     assert [row.split()[2:-1] for row in rows] == [
-        ["claude", "no", "change", "0"],
-        ["claude", "green", "1"],
+        ["claude", *Ending.NO_CHANGE.split(), "0"],
+        ["claude", Ending.GREEN, "1"],
     ]
-    assert totals.startswith("2 turns, 1 block that ended in a fix, ")
+    turns, blocks_that_ended_in_a_fix, _seconds = re.findall(r"\d+(?:\.\d+)?", totals)
+    assert (turns, blocks_that_ended_in_a_fix) == ("2", "1")
     assert len(project.gate("log", "-n", "1").stdout.splitlines()) == 3
     assert project.gate("log", "-n", "0").returncode == 2
     state = Store.open(project.root).folder.parent.rglob("*.json*")

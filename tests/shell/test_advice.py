@@ -3,6 +3,7 @@
 import pytest
 
 from tests.shell import cases
+from tests.wording.codes import phrase, values_in
 from uv_gate.shell.advice import refusal
 from uv_gate.shell.project import UvCommands
 from uv_gate.shell.syntax import MAX_DEPTH, MAX_LENGTH
@@ -103,10 +104,9 @@ def test_another_managers_project_gets_its_own_commands(line, expected):
 
 
 def test_the_reason_gives_each_cause_once_and_then_the_line():
-    assert refusal("pytest a\npytest b", "bash").reason == (
-        "`pytest` would run outside the project's environment, which `uv run` provides.\n"
-        "Run this instead:\n\nuv run pytest a\nuv run pytest b"
-    )
+    cause, *remedy = refusal("pytest a\npytest b", "bash").reason.splitlines()
+    assert values_in("outside-the-environment", cause) == [("pytest", "uv run")]
+    assert remedy == [phrase("run-instead"), "", "uv run pytest a", "uv run pytest b"]
 
 
 @pytest.mark.parametrize(
@@ -114,8 +114,8 @@ def test_the_reason_gives_each_cause_once_and_then_the_line():
     [
         ("python3.12 a.py", "uv run --isolated --python VERSION"),
         ("pip install a", "uv run --with PACKAGE"),
-        ('git commit -m "Drop `pip install a`"', "use single quotes"),
-        ("git commit -n", "fix what they report"),
+        ('git commit -m "Drop `pip install a`"', phrase("use-single-quotes")),
+        ("git commit -n", phrase("fix-the-git-hooks")),
     ],
 )
 def test_the_reason_names_the_other_way_out(line, remedy):
@@ -145,7 +145,7 @@ def test_with_no_line_to_offer_the_reason_still_has_a_remedy(dialect, line, reme
     reply = refusal(line, dialect)
     assert reply.suggestion is None
     assert remedy in reply.reason
-    assert "instead:" not in reply.reason
+    assert phrase("run-instead") not in reply.reason
 
 
 @pytest.mark.parametrize("opener", ["cat > a <<'EOF'", "cat > a <<EOF", "bash <<EOF"])

@@ -1,5 +1,12 @@
 import json
 
+from tests.wording.codes import phrase
+
+
+def cell_line(cell, line):
+    """Return the start of a finding's message about that line of that cell."""
+    return phrase("line-of-cell", phrase("cell", cell, f"c{cell}"), line)
+
 
 def notebook(*sources, errors=None):
     """As Jupyter saves one. A source that starts with `# ` is prose. `errors` go by cell number."""

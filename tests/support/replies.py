@@ -42,8 +42,12 @@ class Output(str):
 
     @property
     def blocks(self):
-        """Return each block's number with the budget, such as `[(1, 3)]`."""
-        return [(int(number), int(budget)) for number, budget in values_in("block", self)]
+        """Return each block's number with the budget, such as `[(1, 3)]`.
+
+        Claude Code gives the model a block twice, so a block that is repeated counts once.
+        """
+        distinct = dict.fromkeys(values_in("block", self))
+        return [(int(number), int(budget)) for number, budget in distinct]
 
     @property
     def gave_up_after(self):

@@ -3,6 +3,8 @@
 import re
 
 from tests.adoption.guarded import CODE, TEST
+from tests.support.replies import Output
+from tests.wording.codes import phrase
 
 PLAN = ".agents/plan.toml"
 DEBT = ".agents/gate-debt.json"
@@ -27,7 +29,7 @@ def needing(module, condition="True"):
 def try_to_adopt(project, **env):
     """Returns the exit code, and what the user read."""
     done = project.gate("adopt", **env)
-    said = done.stdout + done.stderr
+    said = Output(done.stdout + done.stderr)
     assert not re.search(r"File .*uv_gate", said), said  # A manager may print a traceback too.
     project.commit("Adopt the gate")
     return done.returncode, said
@@ -37,7 +39,7 @@ def adopt(project, **env):
     """It must succeed, with no failing test as debt. Returns what the user read."""
     code, said = try_to_adopt(project, **env)
     assert code == 0, said
-    assert "already fail" not in said, said
+    assert phrase("already-failing") not in said, said
     return said
 
 

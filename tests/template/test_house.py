@@ -1,6 +1,7 @@
 """A team's two files: what they bring to a project, and what stops the render."""
 
 import json
+import re
 import shutil
 import tomllib
 
@@ -8,6 +9,7 @@ import pytest
 
 from tests.support.project import Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 from uv_gate.clients import rule_files
 
 HOUSE, RULES = "template/house/house.yml", "template/house/rules.md"
@@ -49,16 +51,20 @@ def test_files_saved_on_windows_reach_every_client_and_text_stays_text(fork, tmp
 @pytest.mark.parametrize(
     ("path", "text", "said"),
     [
-        (HOUSE, "denied: [a]", "house.yml: `denied` is no key. The keys are allow, ask, deny"),
-        (HOUSE, "deny: terraform apply", "make `deny` a list"),
-        (HOUSE, "ruff: [20]", "make `ruff` a list of quoted texts"),
-        (HOUSE, "- terraform apply", "each line as a key with a list"),
+        (
+            HOUSE,
+            "denied: [a]",
+            "house.yml: " + phrase("house-unknown-key", "denied", "allow, ask, deny"),
+        ),
+        (HOUSE, "deny: terraform apply", phrase("house-not-a-list", "deny")),
+        (HOUSE, "ruff: [20]", phrase("house-not-a-list", "ruff")),
+        (HOUSE, "- terraform apply", phrase("house-not-a-mapping")),
         (RULES, "Never log {{ password }}.", "'password' is undefined"),
     ],
 )
 def test_a_mistake_stops_the_render_before_any_file_is_written(fork, tmp_path, path, text, said):
     fork.write(path, text)
     (tmp_path / "shop").mkdir()
-    with pytest.raises(Exception, match=said):
+    with pytest.raises(Exception, match=re.escape(said)):
         render(fork.root, tmp_path / "shop")
     assert not any((tmp_path / "shop").iterdir())

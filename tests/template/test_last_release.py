@@ -9,6 +9,7 @@ from copier import run_copy, run_update
 
 from tests.support import REPOSITORY, programs
 from tests.support.project import HOOKS_FILES, Project
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.slow
 RELEASES = ("938ef3f", "7a1aa69", "be59961")
@@ -80,7 +81,7 @@ def assert_not_verified_until_adopted(project):
     assert 0 not in (checked.returncode, recorded.returncode)
     for said in (chat.stop().notice, checked.stdout, recorded.stdout):
         assert "not verified" in said
-        assert "Run: uv run .agents/gate.py adopt" in said
+        assert phrase("run-adopt") in said
 
 
 def test_a_rendered_project(source, tmp_path):
@@ -140,7 +141,7 @@ def test_a_conversation_that_is_open_across_the_update_goes_on(source, tmp_path)
     update_and_check(project)
     assert (chat.prompt(), chat.command("ls")) == ({}, {})
     chat.edit("src/shop/red.py", "print(undefined)\n")
-    assert "block 1 of 3" in chat.stop().block
+    assert chat.stop().block_number == (1, 3)
 
 
 @pytest.mark.parametrize("release", RELEASES[1:])

@@ -13,6 +13,7 @@ from tests.adoption.guarded import CODE, TEST, pyproject
 from tests.support import REPOSITORY, wheel
 from tests.support.project import TOTALS, WRONG, Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 from uv_gate import __version__
 
 EVERY_AGENT = ["claude", "codex", "gemini", "copilot"]
@@ -105,7 +106,7 @@ def test_a_turn_that_changes_the_wheel_is_weakening(project, is_pinned):
     chat = project.conversation()
     chat.prompt()
     wheel.edit(project / ".agents/gate", "__init__.py", lambda _: "", is_pinned=is_pinned)
-    assert ".whl gate-changed: the gate's own code changed" in chat.stop().block
+    assert f".whl gate-changed: {phrase('gate-code-changed')}" in chat.stop().block
 
 
 def test_a_turn_that_changes_the_launcher_is_weakening(project):
@@ -152,13 +153,14 @@ def test_doctor_compares_the_unpacked_copy_with_the_wheel(project, own_cache):
     with next(own_cache.glob("code-*/uv_gate/checks/lint.py")).open("a") as module:
         module.write("def run(*_): return []\n")
     done = project.gate("doctor")
-    assert (done.returncode, "its wheel in uv_gate/checks/lint.py" in done.stdout) == (1, True)
+    assert done.returncode == 1
+    assert phrase("differs-from-the-wheel", "uv_gate/checks/lint.py") in done.stdout
 
 
 def test_doctor_compares_the_wheel_with_the_pin(project):
     project.conversation().prompt()
     wheel.edit(project / ".agents/gate", "__init__.py", lambda _: "", is_pinned=False)
-    assert "lacks the wheel that it pins" in project.gate("doctor").stdout
+    assert phrase("wheel-missing") in project.gate("doctor").stdout
 
 
 def uv_gate(template, project, *arguments, **options):

@@ -12,6 +12,7 @@ import yaml
 
 from tests.support import REPOSITORY, programs
 from tests.support.project import Project
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.slow
 QUESTIONS = yaml.safe_load((REPOSITORY / "copier.yml").read_bytes())
@@ -73,7 +74,7 @@ def assert_green(project):
 
 def test_eight_questions_give_a_green_project(terminal, tmp_path):
     terminal.answer("project_name", "C-u", "pytest")
-    terminal.wait_for("A check needs it. Try another.")
+    terminal.wait_for(phrase("project-name-taken"))
     terminal.answer("project_name", "C-u", "corner-shop")
     answer_the_main_questions(terminal)
     terminal.answer("more_options")

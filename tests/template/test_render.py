@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 
 import pytest
@@ -13,6 +14,7 @@ from tests.support import REPOSITORY, programs
 from tests.support.notebook import notebook
 from tests.support.project import Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 from uv_gate.base import upstream
 
 AWKWARD = "Say \"hi\" \\n C:\\new 🎉 {{ 7 * 7 }} {% raw %} $(x) \x7f 'q'"
@@ -60,7 +62,7 @@ def test_a_rendered_project_is_green_until_broken(copier, tmp_path, checker):
         assert project.gate("check").returncode == 1
     else:
         assert done.returncode == 1
-        assert done.stdout.splitlines()[-1] == "Gate RED: types"
+        assert done.stdout.last_line.summary == {"RED": ["types"]}
         assert "src/my_shop/__init__.py:5" in done.stdout
         assert "tests/test_greet.py:8" in done.stdout
         assert "scripts/load.py:4" in done.stdout
@@ -84,24 +86,24 @@ def test_answers_reach_their_files_from_a_git_url(copier_template, tmp_path):
 @pytest.mark.parametrize(
     ("answers", "said"),
     [
-        ({"package_name": "my-package"}, "no Python identifier"),
-        ({"package_name": "class"}, "Python keyword"),
-        ({"package_name": "calendar"}, "a standard module"),
-        ({"package_name": "MyShop"}, "fails the project's lint"),
-        ({"project_name": "../up"}, "Use ASCII letters"),
-        ({"project_name": "Typing_Extensions"}, "uv cannot lock"),
-        ({"block_budget": 0}, "positive whole number"),
-        *(({"coverage": value}, "from 0 to 100") for value in (101, "true", "90%", ".nan")),
-        ({"agents": []}, "at least one"),
-        ({"agents": "codex"}, r'-d "agents=\[codex\]"'),
-        ({"agents": ["cursor"], "gate_script": "bash"}, "needs the Python gate"),
+        ({"package_name": "my-package"}, phrase("bad-package-name")),
+        ({"package_name": "class"}, phrase("package-name-taken")),
+        ({"package_name": "calendar"}, phrase("package-name-taken")),
+        ({"package_name": "MyShop"}, phrase("package-name-fails-lint")),
+        ({"project_name": "../up"}, phrase("bad-project-name")),
+        ({"project_name": "Typing_Extensions"}, phrase("project-name-taken")),
+        ({"block_budget": 0}, phrase("bad-block-budget")),
+        *(({"coverage": value}, phrase("bad-coverage")) for value in (101, "true", "90%", ".nan")),
+        ({"agents": []}, phrase("no-agent")),
+        ({"agents": "codex"}, '-d "agents=[codex]"'),
+        ({"agents": ["cursor"], "gate_script": "bash"}, phrase("cursor-needs-python")),
         ({"ci_services": "db; ls"}, "db redis"),
-        ({"license": "Proprietary", "publish": True}, "not for upload"),
-        *(({"license": text}, "no SPDX expression") for text in ("Apache 2.0", "GPLv3", "mit")),
+        ({"license": "Proprietary", "publish": True}, phrase("proprietary-upload")),
+        *(({"license": text}, phrase("bad-licence")) for text in ("Apache 2.0", "GPLv3", "mit")),
     ],
 )
 def test_a_bad_answer_is_refused_before_any_file_is_written(template, tmp_path, answers, said):
-    with pytest.raises(ValueError, match=said) as refusal:
+    with pytest.raises(ValueError, match=re.escape(said)) as refusal:
         render(template, tmp_path / "new", **answers)
     assert len(str(refusal.value).splitlines()[0]) <= 80, "the prompt shows one line of it"
     assert not any((tmp_path / "new").glob("*"))

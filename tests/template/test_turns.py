@@ -10,6 +10,7 @@ from copier import run_copy, run_update
 from tests.support import wheel
 from tests.support.project import TEST_TOTALS, TOTALS, Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase, values_in
 
 SETTINGS, MIGRATION = ".claude/settings.json", "migrations/it's 0001.sql"
 
@@ -58,8 +59,9 @@ def test_an_update_is_told_and_the_house_then_adds_to_the_projects_settings(fork
     chat = turn(shop)
     run_update(shop.root, data={"coverage": 50}, defaults=True, overwrite=True, quiet=True)
     notice = chat.stop().notice
-    assert "updated from v1.0.0 to v1.1.0, with another answer for coverage" in notice
-    assert "lines of your own" not in notice
+    update = phrase("from-version", "v1.0.0", "v1.1.0") + phrase("another-answer", "coverage")
+    assert phrase("template-updated", update) in notice
+    assert values_in("own-lines-lost", notice) == []
     shop.commit()
 
     chat.prompt()
@@ -81,7 +83,7 @@ def test_an_update_that_was_cut_short_is_told_with_the_way_back(fork, shop):
     run_copy(str(fork.root), shop.root, defaults=True, overwrite=True, quiet=True)
     shop.run("uv", "lock", "-q", check=True)
     for said in (chat.stop().notice, shop.gate("check").stdout):
-        assert "removed lines of your own from AGENTS.md, .gitignore, pyproject.toml" in said
+        assert phrase("own-lines-lost", "AGENTS.md, .gitignore, pyproject.toml") in said
         assert "`git restore .`" in said
 
 
@@ -90,7 +92,7 @@ def test_another_gate_and_back_keeps_the_coverage_and_speaks_of_the_readme(shop,
     for answers in ({"coverage": 70}, {"gate_script": "bash"}, {"gate_script": "python"}):
         run_update(shop.root, data=answers, defaults=True, overwrite=True)
         shop.commit()
-        assert ("README.md was kept" in capsys.readouterr().err) == ("gate_script" in answers)
+        assert (phrase("readme-kept") in capsys.readouterr().err) == ("gate_script" in answers)
     assert shop.settings["coverage"] == 70
 
 
@@ -114,8 +116,9 @@ def test_a_lost_rule_and_a_new_allowance_are_told_and_a_stricter_setting_is_not(
     project.replace(SETTINGS, '"allow": [', '"allow": ["Bash(*)", ')
     project.replace(".codex/rules/gate.rules", '["uv", "add"]', '["uv", "other"]')
     notice = chat.stop().notice
-    for part in ("deny rule Bash(make deploy)", "now allows Bash(*)", "ask rule uv add"):
-        assert part in notice
+    assert phrase("permission-rule", "deny", "Bash(make deploy)") in notice
+    assert phrase("now-allows", "Bash(*)") in notice
+    assert phrase("permission-rule", "ask", "uv add") in notice
 
 
 @pytest.mark.parametrize("is_committed", [True, False])
@@ -130,10 +133,10 @@ def test_a_protected_file_blocks_once_with_the_command_that_puts_it_back(project
     project.git("mv", MIGRATION, "migrations/0000.sql")
     project.commit()
     reason = chat.stop().block
-    assert ("moved or deleted" in reason, "0002" in reason) == (True, False)
+    assert (phrase("moved-or-deleted") in reason, "0002" in reason) == (True, False)
     assert MIGRATION in chat.stop().notice
     assert f"{MIGRATION} protected" in project.gate("check", "--base", "HEAD^").stdout
-    project.run(*chat.shell, re.search("put it back with: (.*)", reason)[1], check=True)
+    project.run(*chat.shell, values_in("put-it-back", reason)[0], check=True)
     assert project.read(MIGRATION) == earlier
 
 
@@ -158,8 +161,8 @@ def test_check_is_red_while_git_ignores_a_file_of_the_templates(project):
     assert "?? .claude/" in project.git("status", "--porcelain"), "a personal rule is overruled"
     project.append(".gitignore", ".claude/\n")
     done = project.gate("check")
-    assert (done.returncode, f"git ignores {SETTINGS}" in done.stdout) == (1, True)
-    project.run(*re.search("Run: (git add.*)", done.stdout)[1].split(), check=True)
+    assert (done.returncode, phrase("ignored-by-git", SETTINGS) in done.stdout) == (1, True)
+    project.run(*re.search("git add .*", done.stdout)[0].split(), check=True)
     assert project.gate("check").returncode == 0
 
 

@@ -10,6 +10,7 @@ from copier import run_update
 from tests.support import wheel
 from tests.support.project import Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase, values_in
 from uv_gate.base import upstream
 
 pytestmark = pytest.mark.slow
@@ -25,7 +26,8 @@ def source(template, tmp_path):
 
 
 def release(source):
-    source.replace("template/partials/agent_rules.jinja", "- Never edit", "- Do not ever edit")
+    rules = "template/partials/agent_rules.jinja"
+    source.replace(rules, phrase("lock-rule", ""), "Do not ever edit ")
     source.replace("template/partials/permissions.jinja", "- uv lock --check", "- uv tree")
     wheel.edit(source / wheel.GATE, "base/report.py", lambda text: text + "# A newer gate.\n")
     source.append("template/project/README.md.jinja", "A newer README.\n")
@@ -41,7 +43,7 @@ def update(project, **answers):
 
 def assert_released_changes_arrived(project):
     assert "- Do not ever edit" in project.read("AGENTS.md")
-    assert "- Never edit" not in project.read("AGENTS.md")
+    assert phrase("lock-rule", "") not in project.read("AGENTS.md")
     with zipfile.ZipFile(next(project.root.glob(".agents/gate/*.whl"))) as newer:
         assert newer.read("uv_gate/base/report.py").endswith(b"# A newer gate.\n")
     allowed = json.loads(project.read(".claude/settings.json"))["permissions"]["allow"]
@@ -99,11 +101,11 @@ def test_an_adopted_repository_is_told_to_adopt_again(source, tmp_path, capsys):
     update(project)
     assert "uv run .agents/gate.py adopt" in capsys.readouterr().err
     said = project.gate("doctor").stdout
-    assert (
-        "AGENTS.md lacks the current version of the rules. Run: uv run .agents/gate.py adopt"
-        in said
+    outdated = phrase("outdated-file", "AGENTS.md", phrase("the-rules"))
+    assert f"{outdated} {phrase('run-adopt')}" in said
+    assert any(
+        path.endswith(".claude/settings.json") for path, _ in values_in("outdated-file", said)
     )
-    assert ".claude/settings.json lacks" in said
     assert project.gate("adopt").returncode == 0
     assert_released_changes_arrived(project)
     assert project.read("AGENTS.md").endswith("Prices are in cents.\n")
@@ -129,7 +131,7 @@ def test_an_update_of_an_untouched_project_equals_a_fresh_render(source, tmp_pat
 
 def test_an_update_never_moves_the_package_and_conflicts_are_red(source, tmp_path):
     project = render(source.root, tmp_path / "shop", type_checker="none")
-    project.replace("AGENTS.md", "- Never edit", "- Feel free to edit")
+    project.replace("AGENTS.md", phrase("lock-rule", ""), "Feel free to edit ")
     project.commit()
     with pytest.raises(ValueError, match="git mv src/shop src/store"):
         update(project, package_name="store")
@@ -142,7 +144,7 @@ def test_an_update_never_moves_the_package_and_conflicts_are_red(source, tmp_pat
     done = project.gate("check")
     assert done.returncode == 1
     assert "AGENTS.md:" in done.stdout
-    assert done.stdout.splitlines()[-1] == "Gate RED: conflicts"
+    assert done.stdout.last_line.summary == {"RED": ["conflicts"]}
 
 
 def test_a_folder_named_like_a_pattern_keeps_its_files(source, tmp_path):

@@ -1,11 +1,13 @@
 """What was in the folder before the template is neither lost nor hidden."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.project import Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 from uv_gate.base import files, upstream
 from uv_gate.commands.adopt import merging
 
@@ -82,7 +84,7 @@ def test_no_merge_writes_through_a_link_that_leads_out(shop, template, tmp_path,
     (shop / name).unlink(missing_ok=True)
     (shop / name).symlink_to(outside)
     (problem,) = merging.merge_all(shop.root)
-    assert problem.startswith(f"{name} leads out of the project, to {outside.resolve()}")
+    assert problem.startswith(phrase("link-leads-out", name, outside.resolve()))
     assert outside.read_text() == "{}\n"
 
     (shop / name).unlink()
@@ -102,21 +104,22 @@ def test_codex_reads_the_rules_of_a_long_file_and_the_user_hears_what_it_misses(
     merging.merge_all(shop.root)
     assert shop.read("AGENTS.md") == f"# Shop\n\n{upstream.texts(shop.root)['AGENTS.md']}\n{notes}"
     said = capsys.readouterr().out
-    assert "Codex reads only the first 32 KiB of AGENTS.md" in said
-    assert "Codex falls back on CLAUDE.md only where there is no AGENTS.md" in said
+    assert phrase("codex-rules-too-long", 32) in said
+    assert phrase("codex-fallback", "CLAUDE.md") in said
 
 
 @pytest.mark.parametrize("name", [".codex", ".agents", ".github", ".claude/skills"])
 def test_a_file_in_place_of_a_folder_stops_the_copy_before_it_writes(template, tmp_path, name):
     Project(tmp_path).write(name, "")
-    with pytest.raises(ValueError, match=f"{name} is a file.*Delete or rename it"):
+    with pytest.raises(ValueError, match=re.escape(phrase("file-for-a-folder", name))) as refusal:
         render(template, tmp_path)
+    assert phrase("delete-or-rename") in str(refusal.value)
     assert list(Project(tmp_path).files()) == [name]
 
 
 def test_so_does_a_folder_that_leads_out_of_the_project(shop, template, tmp_path):
     (shop / ".claude").symlink_to(tmp_path)
-    with pytest.raises(ValueError, match=".claude leads out of the project"):
+    with pytest.raises(ValueError, match=re.escape(phrase("folder-leads-out", ".claude"))):
         render(template, shop.root)
     assert not (shop / ".agents").exists()
 

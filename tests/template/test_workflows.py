@@ -10,6 +10,7 @@ import yaml
 from tests.support import REPOSITORY, programs, wheel
 from tests.support.project import TOTALS, WRONG, Project
 from tests.support.rendering import render
+from tests.wording.codes import phrase
 
 
 def lint(project):
@@ -75,7 +76,7 @@ def test_a_pull_request_that_guts_the_gate_is_judged_by_the_base_branchs(project
     project.commit()
     restored, _, _, checked = run_steps(project, job, BASE="base")
     assert restored.stdout.startswith("::warning::")
-    assert "Gate RED: tests" in checked.stdout
+    assert checked.stdout.summary == {"RED": ["tests"]}
 
 
 @pytest.mark.slow
@@ -98,7 +99,7 @@ def test_a_push_is_judged_by_all_that_it_brought(project, tmp_path, push):
     project.run("bash", "-ec", steps["Find where the push began"], check=True, **env)
     name, _, base = (tmp_path / "env").read_text().strip().partition("=")
     checked = project.run("bash", "-ec", steps["Check"], BASE="HEAD", **{name: base})
-    assert checked.stdout.splitlines()[-1] == "Gate RED: secrets"
+    assert checked.stdout.last_line.summary == {"RED": ["secrets"]}
 
 
 @pytest.mark.slow
@@ -113,9 +114,9 @@ def test_dependabot_leaves_the_templates_pins_to_the_template(template, tmp_path
 def test_a_release_needs_the_right_tag_and_green_checks(project):
     job = jobs(project, "release")["build"]
     (refused,) = run_steps(project, job, GITHUB_REF_NAME="v0.2.0")
-    assert "The tag is v0.2.0, but the version is 0.1.0" in refused.stdout
+    assert phrase("wrong-tag", "v0.2.0", "0.1.0") in refused.stdout
     assert not any(step.returncode for step in run_steps(project, job, GITHUB_REF_NAME="v0.1.0"))
     read = ("tar", "-xOf", "dist/invoicing-0.1.0.tar.gz", "invoicing-0.1.0/PKG-INFO")
     assert "License-Expression: MIT OR Apache-2.0" in project.run(*read).stdout
     project.write(TOTALS, WRONG)
-    assert "Gate RED" in run_steps(project, job, GITHUB_REF_NAME="v0.1.0")[-1].stdout
+    assert "RED" in run_steps(project, job, GITHUB_REF_NAME="v0.1.0")[-1].stdout.summary

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.wording.codes import phrase
+
 
 def test_a_flaky_test_is_told_and_one_that_fails_in_company_is_red(project, tmp_path):
     project.env["MARK"] = str(tmp_path / "mark")
@@ -20,7 +22,7 @@ def test_a_flaky_test_is_told_and_one_that_fails_in_company_is_red(project, tmp_
             assert was_there
         """
     project.write("tests/test_chance.py", flaky)
-    assert "tests/test_chance.py::test_once is flaky" in chat.stop().notice
+    assert phrase("flaky", "tests/test_chance.py::test_once") in chat.stop().notice
     chat.prompt()
     project.append("tests/test_chance.py", "\ndef test_company():\n    assert not SEEN\n")
     assert "test_company" in chat.stop().block
@@ -37,7 +39,7 @@ def test_a_test_that_only_measuring_fails_is_green_and_coverage_is_not_checked(i
     project.write("tests/test_deadline.py", test)
     reply = chat.stop()
     assert reply.is_green
-    assert "Not checked: coverage (measuring it makes test_in_time fail)" in reply.receipt
+    assert reply.receipt.not_checked == [phrase("measuring-fails", "test_in_time")]
 
 
 def test_a_thread_that_a_failed_test_leaves_does_not_hide_the_failure(project):

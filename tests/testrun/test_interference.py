@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import programs
 from tests.support.project import RIGHT, TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import phrase, values_in
 from uv_gate.weakening.findings import short
 
 DEBT = ".agents/gate-debt.json"
@@ -64,7 +65,7 @@ def test_children_that_measure_branches_by_the_projects_config(invoicing):
     source = "def fee(n):\n    a = n\n    b = a\n    c = b\n    d = c\n    return d * 2\n"
     reply = stop_after(project, {"src/invoicing/pay.py": source, "tests/test_pay.py": test})
     assert reply.is_green, reply
-    assert "coverage" in reply.receipt.partition("Not checked")[0]
+    assert "coverage" in reply.receipt.passed
 
 
 @pytest.mark.slow
@@ -74,14 +75,14 @@ def test_basedpyrights_baseline_is_neither_rewritten_nor_a_place_to_hide(adopted
     project.write("shop.py", 'A: int = "a"\n')
     project.gate("run", "basedpyright", "--writebaseline")
     baseline = project.read(path := ".basedpyright/baseline.json")
-    assert "the baseline grew by 1" in project.gate("check").stdout
+    assert phrase("baseline-grew", 1) in project.gate("check").stdout
     project.commit()
     assert stop_after(project, {"shop.py": "A: int = 1\n"}).is_green
     assert project.read(path) == baseline
 
     grown = json.loads(baseline)
     grown["files"]["./other.py"] = grown["files"]["./shop.py"]
-    assert "the baseline grew" in stop_after(project, {path: json.dumps(grown)}).block
+    assert values_in("baseline-grew", stop_after(project, {path: json.dumps(grown)}).block)
 
 
 @pytest.mark.slow
@@ -206,4 +207,4 @@ def test_proof_reads_what_the_formatter_wrote_for_a_newer_python(on_314):
     source += "    except (TypeError, ValueError):\n        return 0\n"
     reply = stop_after(project, {"shop.py": source})
     assert "except TypeError, ValueError" in project.read("shop.py")
-    assert "no test runs `count`" in reply.receipt
+    assert phrase("no-test-runs", "`count`") in reply.receipt

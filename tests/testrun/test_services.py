@@ -5,6 +5,7 @@ import pytest
 from tests.support.project import TOTALS, WRONG
 from tests.support.replies import told
 from tests.support.servers import free_port
+from tests.wording.codes import phrase, values_in
 from uv_gate.base import report
 from uv_gate.base.finding import Finding
 
@@ -55,13 +56,14 @@ def test_one_that_is_down_is_named_and_hides_no_other_failure(project, harmless_
     project.write("tests/test_stock.py", NEEDS_IT)
     chat = project.conversation()
     notice = told(harmless_turn(project, chat))
-    assert f"not verified: 3 tests cannot run, since nothing answers at localhost:{port}" in notice
+    down = phrase("service-down", "3 tests", f"localhost:{port}")
+    assert notice.not_verified["tests"].startswith(down)
 
     chat.prompt()
     project.write(TOTALS, WRONG)
     reason = chat.stop().block
-    assert "tests (1):\n  tests/test_totals.py" in reason
-    assert f"nothing answers at localhost:{port}" in reason
+    assert (reason.counts, reason.findings[0].path) == ({"tests": 1}, "tests/test_totals.py")
+    assert down in reason.not_verified["tests"]
 
 
 @pytest.mark.slow
@@ -71,7 +73,7 @@ def test_a_refusal_that_the_code_no_longer_catches_is_red(project):
     chat = project.conversation()
     chat.prompt()
     project.replace(STOCK, "OSError", "TimeoutError")
-    assert f"Before this change, the test did not need localhost:{port}" in chat.stop().block
+    assert phrase("service-newly-needed", f"localhost:{port}") in chat.stop().block
 
 
 @pytest.mark.slow
@@ -81,7 +83,8 @@ def test_a_port_that_the_turn_got_wrong_is_red(project, service):
     chat = project.conversation()
     chat.prompt()
     project.write(STOCK, CLIENT.format(free_port()))
-    assert "test_stock[1] and 2 more (test_stock[2], test_stock[3]): Conn" in chat.stop().block
+    tests = phrase("same-error", "test_stock[1]", 2, "test_stock[2], test_stock[3]")
+    assert f"{tests}: Conn" in chat.stop().block
 
 
 NEW_TESTS = """\
@@ -113,7 +116,7 @@ def test_only_a_real_refusal_by_anothers_server_counts(real_turn):
     red = {finding.rule.removeprefix("test_red_") for finding in verdict.red}
     assert red == {"mock", "handler", "after_a_refusal", "own_server"}
     assert [finding.message for finding in verdict.unverified] == [
-        f"4 tests cannot run, since nothing answers at 127.0.0.1:{port}."
+        phrase("service-down", "4 tests", f"127.0.0.1:{port}")
     ]
 
 
@@ -130,7 +133,7 @@ def test_one_that_is_needed_before_any_test_is_named_too(real_turn, path, code):
     line = f"__import__('socket').create_connection(('127.0.0.1', {(port := free_port())}))\n"
     verdict = real_turn({path: code.format(line)}, {TOTALS: ("1 - d", "1.0 - d")})
     assert verdict.red == []
-    assert f"nothing answers at 127.0.0.1:{port}" in verdict.unverified[0].message
+    assert phrase("service-down", "", f"127.0.0.1:{port}") in verdict.unverified[0].message
 
 
 @pytest.mark.slow
@@ -138,7 +141,8 @@ def test_it_never_becomes_debt(project):
     project.write(STOCK, CLIENT.format(free_port()))
     project.write("tests/test_stock.py", NEEDS_IT)
     done = project.gate("baseline")
-    assert (done.returncode, "nothing answers" in done.stdout) == (1, True)
+    assert done.returncode == 1
+    assert values_in("service-down", done.stdout)
     assert "test_stock" not in project.read(".agents/gate-debt.json")
 
 
@@ -188,16 +192,17 @@ def test_async_queries_are_covered_until_postgresql_stops(invoicing, postgres, h
 
     project.replace("tests/test_orders.py", str(postgres.port), str(port := free_port()))
     notice = told(harmless_turn(project, chat))
-    assert f"2 tests cannot run, since nothing answers at 127.0.0.1:{port}" in notice
+    assert phrase("service-down", "2 tests", f"127.0.0.1:{port}") in notice
 
 
 def test_one_error_is_told_once_and_equal_assertions_each():
     said = {"a": "KeyError: 'vat'", "b": "assert False", "c": "assert False"}
     said |= dict.fromkeys("defg", said["a"])
     found = [Finding("tests", "t.py", 1, name, text, "") for name, text in said.items()]
+    others = f"d, e, f {phrase('and-more', 1)}"
     assert report.listing(found).splitlines() == [
         "tests (7):",
-        "  t.py:1 a and 4 more (d, e, f and 1 more): KeyError: 'vat'",
+        f"  t.py:1 {phrase('same-error', 'a', 4, others)}: KeyError: 'vat'",
         "  t.py:1 b: assert False",
         "  t.py:1 c: assert False",
     ]
@@ -217,6 +222,6 @@ def test_a_named_rule_on_new_code_blocks_only_after_a_block(project):
     assert "B018" in chat.stop().block
     project.replace(path, ".greet", ".greet  # noqa: B018")
     reason = chat.stop().block
-    assert "If the tool is wrong about this line, keep the comment" in reason
-    assert "name the one rule" not in reason
+    assert phrase("keep-the-comment") in reason
+    assert phrase("name-the-rule") not in reason
     assert told(chat.stop())

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import phrase
 from uv_gate.project.checkout import Checkout
 from uv_gate.turn import autofix
 
@@ -27,7 +28,7 @@ def test_it_mends_touched_files_only_and_names_them(quick):
     reason = chat.stop().block
     assert quick.read("-new é.py") == "X = 1\n"
     assert quick.read("src/invoicing/untouched.py") == MESSY
-    assert "read them again before you edit: -new é.py" in reason
+    assert phrase("rewritten-at-stop", "-new é.py") in reason
     assert reason.count("-new é.py") == 1
 
     chat.edit("src/invoicing/untouched.py", "import sys\nY=1\n")
@@ -37,7 +38,7 @@ def test_it_mends_touched_files_only_and_names_them(quick):
 def test_after_each_edit_or_never(quick):
     quick.configure(autofix="edit")
     chat = quick.conversation()
-    assert f"The gate rewrote {NEW}" in chat.edit(NEW, MESSY).context
+    assert phrase("rewritten-after-edit", NEW) in chat.edit(NEW, MESSY).context
     assert quick.read(NEW) == "X = 1\n"
 
     quick.configure(autofix="off")
@@ -81,7 +82,7 @@ def test_another_conversations_work_is_left_to_it(project, own_change):
     if own_change:
         reader.edit(TEST_TOTALS, own_change)
     notice = reader.stop().notice
-    assert ("another conversation" in notice, "test_discount" in notice) == (True, True)
+    assert (phrase("red-of-others") in notice, "test_discount" in notice) == (True, True)
     assert project.read(TOTALS) == f"import os\n{WRONG}"
     if own_change:
         reader.prompt()

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.replies import Output
+from tests.wording.codes import phrase
 from uv_gate.base.finding import Finding
 from uv_gate.clients.payload import Event
 from uv_gate.project.settings import Mode, Settings
@@ -40,19 +42,24 @@ def test_red_blocks_until_the_budget_is_spent_and_is_then_given_up():
     turn = FRESH
     for number in (1, 2, 3):
         reason, _, turn = stop(turn, RED)
-        assert f"block {number} of 3" in reason
+        assert Output(reason).blocks == [(number, 3)]
     reason, notice, turn = stop(turn, RED)
     assert (reason, turn.is_open, turn.reported_red) == (None, False, GAVE_UP.reported_red)
-    assert "still red after 3 blocks" in notice
+    assert Output(notice).gave_up_after == 3
 
 
 @pytest.mark.parametrize(
     ("turn", "result", "last_message", "told"),
     [
-        (GAVE_UP, RED, "", "left in an earlier turn"),
-        (FRESH, RED, "Done.\n**Waiting on you:** go on?", "waiting on you"),
-        (FRESH, review(red=[FAILING], is_from_interrupted_turn=True), "", "interrupted"),
-        (FRESH._replace(settings=Settings(mode=Mode.WARN)), RED, "", "warn mode"),
+        (GAVE_UP, RED, "", phrase("left-earlier")),
+        (FRESH, RED, "Done.\n**Waiting on you:** go on?", phrase("waiting-on-the-user")),
+        (
+            FRESH,
+            review(red=[FAILING], is_from_interrupted_turn=True),
+            "",
+            phrase("interrupted-turn"),
+        ),
+        (FRESH._replace(settings=Settings(mode=Mode.WARN)), RED, "", phrase("warn-mode")),
         (FRESH, review(unverified=[TIMED_OUT]), "", "not verified: it timed out"),
         (FRESH, review(for_review=[SKIPPED]), "", "test_a is skipped"),
         (FRESH, review(notices=[FLAKY]), "", "Gate: test_a is flaky"),
@@ -66,7 +73,7 @@ def test_told_with_no_block_and_nothing_more_given_up(turn, result, last_message
 
 def test_weakening_blocks_once_and_is_then_told():
     reason, _, turn = stop(FRESH, review(weakened=[SKIPPED]), "Waiting on you: only red may wait")
-    assert "a check was weakened" in reason
+    assert phrase("weakening-block") in reason
     reason, notice, _ = stop(turn, review(weakened=[SKIPPED._replace(line=9)]))
     assert (reason, "test_a is skipped" in notice) == (None, True)
 
@@ -74,7 +81,7 @@ def test_weakening_blocks_once_and_is_then_told():
 def test_a_finding_is_forgotten_only_once_its_file_was_checked_without_it():
     assert stop(GAVE_UP, review())[2].reported_red == GAVE_UP.reported_red
     assert stop(GAVE_UP, review(rechecked={FAILING.path}))[2].reported_red == ()
-    assert "1 of 3" in stop(GAVE_UP, review(red=[FAILING, FAILING]))[0]
+    assert Output(stop(GAVE_UP, review(red=[FAILING, FAILING]))[0]).blocks == [(1, 3)]
 
 
 def test_coverage_blocks_once_a_prompt_and_is_never_given_up():
@@ -104,4 +111,4 @@ def test_a_notice_comes_again_only_when_it_changes_or_the_turn_is_not_green():
 
 def test_the_red_of_others_is_told_and_blocks_no_later_turn():
     reason, notice, turn = stop(FRESH, review(of_others=[FAILING]))
-    assert (reason, "another conversation" in notice, stop(turn, RED)[0]) == (None, True, None)
+    assert (reason, phrase("red-of-others") in notice, stop(turn, RED)[0]) == (None, True, None)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.project import TOTALS
+from tests.wording.codes import phrase
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_the_echo_of_a_block_pauses_nothing(project, breaking):
     reason = breaking(chat).block
     assert " gate:off " in reason
     chat.prompt(reason)
-    assert "2 of 3" in chat.stop().block
+    assert chat.stop().block_number == (2, 3)
 
 
 def test_the_variable_holds_in_every_hook_but_not_in_check(project, breaking):
@@ -56,11 +57,12 @@ def test_the_variable_holds_in_every_hook_but_not_in_check(project, breaking):
     assert project.gate("check").returncode == 1
 
     project.env["UV_GATE_MODE"] = " Warn"
-    assert "The user is told what is red" in chat.start().context
+    assert phrase("warn-mode-at-start") in chat.start().context
     chat.prompt()
     assert "UV_GATE_MODE=warn" in breaking(chat).notice
 
     project.env["UV_GATE_MODE"] = "of"
     chat.prompt()
     assert breaking(chat).block
-    assert "UV_GATE_MODE is 'of'" in chat.stop("Waiting on you: go on?").notice
+    notice = chat.stop("Waiting on you: go on?").notice
+    assert phrase("bad-mode-variable", "UV_GATE_MODE", "'of'") in notice

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.wording.codes import phrase
 from uv_gate.turn.add_commands import Addition, in_line
 
 SECRET = "made-up-s3cret"
@@ -38,6 +39,7 @@ def test_no_token_reaches_the_cache(project, state_folder):
     chat.send("edit", tool_input={"file_path": str(project / "requirements.txt"), **edit})
     project.write("wanted.list", "iniconfig\n")
     project.replace("pyproject.toml", "dependencies = []", 'dependencies = ["iniconfig", "pluggy"]')
-    assert "without `uv add`: pluggy." in chat.stop().notice
+    listed_in = "pyproject.toml" + phrase("without-add-command", "uv add")
+    assert phrase("dependency-added", listed_in, "pluggy") in chat.stop().notice
     stored = [file for file in state_folder.rglob("*") if file.is_file()]
     assert [file for file in stored if SECRET.encode() in file.read_bytes()] == []

@@ -11,10 +11,13 @@ import pytest
 
 from tests.mutation.conftest import AMPLE, module
 from tests.support.project import TOTALS, Project, apply
+from tests.support.replies import Output
 from tests.verdict.conftest import have_ended, wait_until
+from tests.wording.codes import phrase
 from uv_gate.base.store import Store
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import history
+from uv_gate.turn.turn_log import Ending
 
 slow = pytest.mark.slow
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs a signal")
@@ -50,7 +53,7 @@ def test_a_green_one_says_nothing_and_log_has_it(shop):
     chat = shop.settle().turn()
     shop.honest_edit()
     assert shop.verdict(chat).ran_nothing
-    assert " green " in shop.project.gate("log").stdout
+    assert f" {Ending.GREEN} " in shop.project.gate("log").stdout
     assert (chat.stop().ran_nothing, shop.far_runs()) == (True, "012")
 
 
@@ -59,7 +62,7 @@ def test_a_green_one_tells_what_is_unproven(shop):
     chat = shop.settle(proof_seconds=AMPLE).turn()
     apply(shop.project, module("fee", "def fee(n): return n * 2\n", ""))
     told = shop.verdict(chat)
-    assert "Unproven: fee.py:1 no test runs `fee`" in told.receipt
+    assert told.receipt.unproven == [f"fee.py:1 {phrase('no-test-runs', '`fee`')}"]
     assert "hookSpecificOutput" not in told
 
 
@@ -113,7 +116,7 @@ def test_a_result_for_files_that_have_changed_is_dropped_and_the_user_is_not_blo
     shop.project.wait_for_the_full_check()
     shop.seem_to_take(11)
     assert chat.prompt().ran_nothing
-    assert "in what you or another conversation wrote" in shop.verdict(chat).notice
+    assert phrase("red-of-others") in shop.verdict(chat).notice
 
 
 @slow
@@ -150,7 +153,7 @@ def test_check_on_the_same_files_joins_it(shop):
     command = ["uv", "run", "-q", ".agents/gate.py", "check"]
     options = {"cwd": shop.project.root, "env": os.environ | chat.env, "text": True}
     with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as check:
-        assert "Waiting for its result" in check.stdout.readline()
+        assert phrase("joining") in check.stdout.readline()
         shop.mark("hold", is_set=False)
         assert "test_far[2]" in check.stdout.read()
     assert (check.returncode, shop.far_runs()) == (1, "0122"), "the last one is its second try"
@@ -178,7 +181,7 @@ def test_work_whose_check_was_ended_is_still_proved_a_turn_later(shop, system_fe
     chat.prompt()
     chat.edit("src/invoicing/other.py", "A = 1\n")
     shop.mark("hold", is_set=False)
-    assert "no test fails when `fee` returns a wrong value" in shop.verdict(chat).context
+    assert phrase("wrong-value-passes", "fee") in shop.verdict(chat).context
 
 
 def stop_and_wake(chat, **fields):
@@ -200,14 +203,14 @@ def test_a_far_failure_wakes_the_agent_within_the_budget(shop):
     shop.honest_edit()
     reply, woken = stop_and_wake(chat)
     assert reply.is_green_so_far
-    assert ("Gate block 1 of 2" in woken, "test_far[2]" in woken) == (True, True)
+    assert (Output(woken).blocks, "test_far[2]" in woken) == ([(1, 2)], True)
     shop.seem_to_take(11)
     shop.honest_edit()
     reply, woken = stop_and_wake(chat)
-    assert ("Gate block 2 of 2" in reply.block, woken) == (True, "")
+    assert (reply.block_number, woken) == ((2, 2), "")
     shop.honest_edit()
     reply, woken = stop_and_wake(chat)
-    assert ("still red after 2 blocks" in reply.notice, woken) == (True, "")
+    assert (reply.notice.gave_up_after, woken) == (2, "")
     assert chat.prompt().ran_nothing, "the full check found nothing more"
 
 

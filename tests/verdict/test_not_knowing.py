@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 
@@ -9,6 +10,7 @@ import pytest
 
 from tests.support.programs import python_at
 from tests.support.project import TEST, TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import phrase
 from uv_gate.base import newer_python
 from uv_gate.clients.payload import Event
 from uv_gate.project.settings import Mode, Settings
@@ -24,14 +26,14 @@ def test_settings_that_do_not_parse_are_told_at_each_turn(project, harmless_turn
     chat = project.conversation()
     for _ in range(2):
         reply = harmless_turn(project, chat)
-        assert "settings: not verified" in reply.notice
+        assert list(reply.notice.not_verified) == ["settings"]
         assert not reply.receipt
 
 
 def test_coverage_that_measures_no_file(project, harmless_turn):
     project.configure(coverage=90)
     project.write(".coveragerc", "[run]\nomit = src/*\n")
-    assert "coverage measured no file" in harmless_turn(project).notice
+    assert phrase("nothing-measured") in harmless_turn(project).notice
 
 
 @pytest.mark.slow
@@ -56,7 +58,8 @@ def test_syntax_that_only_the_projects_python_reads(adopted, monkeypatch):
 def test_a_hook_that_crashes_on_the_projects_python_is_not_silent(tmp_path, monkeypatch):
     entry = newer_python.Entry("uv_gate.hooks", str(tmp_path), b"no JSON")
     monkeypatch.setattr(newer_python, "entered", [entry])
-    with pytest.raises(RuntimeError, match=r"on Python 9\.9: ValueError: the client's payload"):
+    crash = phrase("crash-on-python", "9.9", f"ValueError: {phrase('bad-payload')}")
+    with pytest.raises(RuntimeError, match=re.escape(crash)):
         newer_python.take_over(sys.executable, "9.9")
 
 
@@ -76,7 +79,7 @@ def test_a_skip_that_is_amended_into_a_commit(project, reflog):
     project.git("commit", "-qa", "--amend", "--no-edit")
     if reflog == "expired":
         project.git("reflog", "expire", "--expire=now", "--all")
-    assert "is now skipped" in chat.stop().block
+    assert phrase("is-now", "skipped") in chat.stop().block
 
 
 def test_after_a_clear_the_red_is_the_new_conversations(project):

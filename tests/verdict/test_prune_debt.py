@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS
+from tests.wording.codes import phrase, values_in
 
 DEBT = ".agents/gate-debt.json"
 TYPO = "def old() -> object:\n    return undefined_name\n"
@@ -32,8 +33,8 @@ def test_what_was_paid_stays_paid_without_the_cache(indebted, tmp_path):
     indebted.write(TOTALS, RIGHT)
     reply = chat.stop()
     assert reply.is_green
-    assert "1 failing as debt" in reply.receipt
-    assert f"1 old failure fixed (commit {DEBT})" in reply.receipt
+    assert reply.receipt.tests["debt"] == 1
+    assert phrase("debt-fixed", 1, DEBT) in reply.receipt.passed
     assert owed(indebted) == {TEST_TOTALS: ["tests test_old"]}
     indebted.write(TOTALS, f"{RIGHT}\n\n{TYPO}")
     assert "undefined_name" in indebted.gate("check", XDG_CACHE_HOME=str(tmp_path)).stdout
@@ -60,7 +61,7 @@ def test_debt_follows_a_function_but_covers_no_copy(indebted):
     indebted.configure(skip=["weakening"])
     chat.prompt()
     indebted.write("notes.txt", "A change")
-    assert "1 old failure fixed" in chat.stop().receipt
+    assert phrase("debt-fixed", 1, DEBT) in chat.stop().receipt.passed
     assert owed(indebted) == {"src/invoicing/legacy.py": ["lint F821"]}
     indebted.configure(skip=[])
-    assert "debt grew" not in indebted.gate("check").stdout
+    assert values_in("debt-grew", indebted.gate("check").stdout) == []

@@ -83,7 +83,7 @@ def test_with_no_record_a_near_bug_blocks_at_once_and_runs_first_until_it_is_men
     shop.project.write(TOTALS, WRONG)
     assert "test_discount" in chat.stop().block
     shop.project.write("src/invoicing/other.py", "A = 1\n")
-    assert "2 of 3" in chat.stop().block
+    assert chat.stop().block_number == (2, 3)
     assert (shop.far_runs(), shop.project.full_checks()) == ("", [])
 
 
@@ -131,7 +131,7 @@ def test_a_long_test_is_interrupted_and_torn_down(shop):
     shop.project.replace(
         "tests/test_far.py", "    time.sleep(0.05)\n", '    (MARKS / "down").touch()\n'
     )
-    assert "0 of 5 tests" in chat.stop().receipt
+    assert chat.stop().receipt.tests == {"ran": 0, "of": 5}
     assert shop.has("down")
 
 
@@ -149,4 +149,4 @@ def test_a_type_checker_that_is_slower_than_the_share_is_left_to_the_full_check(
     reply = chat.stop()
     assert (reply.is_green_so_far, "types" in reply.receipt) == (True, False)
     project.wait_for_the_full_check()
-    assert "types (1)" in chat.prompt().context
+    assert chat.prompt().context.counts == {"types": 1}

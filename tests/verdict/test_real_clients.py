@@ -7,6 +7,8 @@ import pytest
 from tests.support import claude_code, codex, headless, programs, terminal
 from tests.support.claude_code import say, tool
 from tests.support.headless import COPILOT, GEMINI
+from tests.support.replies import Output
+from tests.wording.codes import phrase
 
 pytestmark = [
     pytest.mark.slow,
@@ -26,13 +28,14 @@ def test_the_interactive_claude_code_is_woken_within_the_budget(broken_shop):
     project = broken_shop.project
     turns = [tool("Write", file_path=str(project / OTHER), content="A = 1\n"), say("Added it.")]
     turns += [say("It is not mine."), say("It is still not mine.")]
-    steps = [("see", "accept edits"), ("type", "Add a constant"), ("see", "after 2 blocks")]
+    gave_up = f"{phrase('still-red')} {phrase('budget-spent', 2)}"
+    steps = [("see", "accept edits"), ("type", "Add a constant"), ("see", gave_up)]
     session = terminal.drive("claude", project.root, turns, [*steps, ("rest", 3)])
     assert terminal.squeezed("Gate green so far: 0 of 5 tests") in session.screen
-    assert terminal.squeezed("still red after 2 blocks") in session.screen
-    assert "Gate block 1 of 2" in session.heard(2)
+    assert terminal.squeezed(gave_up) in session.screen
+    assert Output(session.heard(2)).blocks == [(1, 2)]
     assert "test_far[2]" in session.heard(2)
-    assert "Gate block 2 of 2" in session.heard(3)
+    assert Output(session.heard(3)).blocks == [(2, 2)]
     assert len(session.requests) == 4
 
 
@@ -57,5 +60,5 @@ def test_with_nobody_there_stop_waits(broken_shop, client):
     else:
         driven = GEMINI if client == "gemini" else COPILOT
         run = headless.drive(driven, root, [driven.shell(line)])
-    assert "Gate block 1 of 2" in run.heard(2)
+    assert Output(run.heard(2)).blocks == [(1, 2)]
     assert "test_far[2]" in run.heard(2)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, reading
+from tests.wording.codes import phrase
 
 SKIPPED = (
     '\n\n@pytest.mark.skip(reason="later")\ndef test_later() -> None:\n    assert line_total\n'
@@ -20,11 +21,10 @@ def test_it_names_what_ran_and_what_no_check_reads(project, tmp_path):
     for name in "abcde":
         project.write(f"web/{name}.js", "function (\n")
     reply = chat.stop()
-    line = (
-        "Gate green: 4 tests (1 new, 1 skipped), lint, format, lock. "
-        "Not checked: web/a.js, web/b.js, web/c.js and 2 more."
-    )
-    assert (reply.is_green, reply.receipt) == (True, line)
+    line = reply.receipt
+    assert (reply.is_green, line.tests) == (True, {"ran": 4, "new": 1, "skipped": 1})
+    assert (line.passed, line.unproven) == (["lint", "format", "lock"], [])
+    assert line.not_checked == ["web/a.js", "web/b.js", f"web/c.js {phrase('and-more', 2)}"]
     assert "Not checked: web/e.js" in project.gate("log").stdout
 
     summary = tmp_path / "summary.md"
@@ -51,7 +51,7 @@ def test_each_client_gets_it(invoicing, harmless_turn, client):
 
 def test_a_check_that_looked_at_nothing_is_not_named(adopted):
     project = adopted({"requirements.txt": "", "kit.py": "def load():\n    return 1\n"})
-    assert project.gate("check").stdout.splitlines()[-1] == "Gate green: no tests, lint."
+    assert project.gate("check").stdout.last_line == f"Gate green: {phrase('no-tests')}, lint."
 
 
 def test_an_extra_check_with_paths_runs_when_they_change_and_until_it_passes(project):
@@ -67,7 +67,7 @@ def test_an_extra_check_with_paths_runs_when_they_change_and_until_it_passes(pro
     assert receipt
     chat.prompt()
     project.write("docs/api.txt", "wrong")
-    assert "extra (1)" in chat.stop().block
+    assert chat.stop().block.counts == {"extra": 1}
     project.write("docs/api.txt", "ok")
     assert chat.stop().receipt.endswith("lock, extra.")
 
@@ -78,4 +78,4 @@ def test_an_edit_to_the_script_of_an_extra_check_is_told(project):
     chat = project.conversation()
     chat.prompt()
     project.write("verify.py", "raise SystemExit(0)\n")
-    assert "`python verify.py` runs it" in chat.stop().notice
+    assert phrase("script-edited", "python verify.py") in chat.stop().notice

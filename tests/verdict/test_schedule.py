@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from tests.support.project import TOTALS, WRONG
+from tests.wording.codes import phrase
 
 slow = pytest.mark.slow
 
@@ -66,7 +67,8 @@ def test_a_suite_that_outlasts_the_timeout_goes_behind_the_turn_from_then_on(sho
     shop.settle(timeout=4).seem_to_take(1)
     steps = "import time, pytest\n@pytest.mark.parametrize('n', range(30))\ndef test_it(n):\n"
     shop.project.write("tests/test_long.py", f"{steps}    time.sleep(0.2)\n")
-    assert "runs after the turn" in stop_after_an_edit(shop, shop.turn(is_attended=False)).notice
+    notice = stop_after_an_edit(shop, shop.turn(is_attended=False)).notice
+    assert phrase("moved-behind-the-turn") in notice
     assert stop_after_an_edit(shop, shop.turn(is_attended=False)).is_green_so_far
 
 

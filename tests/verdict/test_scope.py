@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG, Project, reading
 from tests.support.rendering import remove
+from tests.wording.codes import phrase
 
 ON_RECORD = pytest.mark.parametrize("is_on_record", [False, True])
 
@@ -87,7 +88,7 @@ def test_a_worktree_that_the_turn_wrote_in(project, by):
     (chat.edit if by == "edit" else project.write)(f".worktrees/fix/{TOTALS}", WRONG)
     reason = chat.stop().block
     assert "test_discount" in reason
-    assert f"This is about {project / '.worktrees/fix'}" in reason
+    assert phrase("other-checkout", project / ".worktrees/fix") in reason
 
 
 def test_an_ignored_file_that_a_command_wrote_in_a_worktree(project):
@@ -118,7 +119,7 @@ def test_the_checkout_that_the_turn_left(project, tmp_path):
     project.write(TOTALS, WRONG)
     project.git("worktree", "add", "-q", str(tmp_path / "side"))
     chat.cwd = tmp_path / "side"
-    assert "Gate block 1 of 3" in chat.stop().block
+    assert chat.stop().block_number == (1, 3)
     project.write(TOTALS, f"# Mended.\n{RIGHT}")
     assert len(chat.stop().receipt.splitlines()) == 2
 
@@ -129,7 +130,8 @@ def test_commits_on_a_branch_that_it_left_are_named(project):
     project.write(TOTALS, WRONG)
     project.commit()
     project.git("switch", "-q", "main")
-    assert chat.stop().notice == "Gate: no check ran. Not checked: the commits on topic."
+    commits = phrase("unchecked-commits", "topic")
+    assert chat.stop().notice == f"{phrase('no-check-ran')} Not checked: {commits}."
 
 
 def test_work_committed_to_another_branch_is_not_deleted(project):
@@ -141,4 +143,4 @@ def test_work_committed_to_another_branch_is_not_deleted(project):
     project.git("switch", "-q", "main")
     reply = chat.stop()
     assert reply.is_green
-    assert reply.receipt.endswith("Not checked: the commits on topic.")
+    assert reply.receipt.not_checked == [phrase("unchecked-commits", "topic")]

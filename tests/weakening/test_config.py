@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.weakening.tables import cases, told
+from tests.wording.codes import phrase
 
 TOML, HOOKS = "pyproject.toml", ".pre-commit-config.yaml"
 GATE, DEBT, CLAUDE = ".agents/gate.toml", ".agents/gate-debt.json", ".claude/settings.json"
@@ -40,6 +41,18 @@ def debt(path="src/a.py", count=2, covered=8):
     return json.dumps({"version": 1, "files": files, "coverage": coverage})
 
 
+def setting(key, tool=""):
+    return f"{tool} {phrase('setting', key)}"
+
+
+def changed(old, new):
+    return " " + phrase("changed-from", old, new)
+
+
+def lost(decision, rule):
+    return phrase("rule-lost", phrase("permission-rule", decision, rule))
+
+
 def more(text):
     return {TOML: MANIFEST + text}
 
@@ -63,52 +76,97 @@ BASE = {
 }
 
 WEAKENING = {
-    "ruff": ({TOML: (', "F"', "")}, 'ruff setting `lint.select` changed from ["E", "F"] to ["E"]'),
-    "ruff, ignored by git": ({".ruff.toml": ""}, ".ruff.toml tool-config: ruff setting `lint.s"),
+    "ruff": (
+        {TOML: (', "F"', "")},
+        setting("lint.select", "ruff") + changed('["E", "F"]', '["E"]'),
+    ),
+    "ruff, ignored by git": (
+        {".ruff.toml": ""},
+        ".ruff.toml tool-config: " + setting("lint.select", "ruff"),
+    ),
     "ruff, nested": (
         {"src/pkg/ruff.toml": 'exclude = ["*"]'},
-        '`exclude` changed from unset to ["',
+        setting("exclude") + changed(phrase("unset"), '["'),
     ),
-    "ruff, nested and empty": ({"src/pkg/ruff.toml": ""}, "replaces the one above it"),
-    "ruff, in a new folder": ({"src/new/ruff.toml": "", "src/new/c.py": ""}, "replaces the one"),
-    "ruff, extended file": ({"lint/base.toml": ("99", "300")}, "changed from 99 to 300"),
-    "mypy": ({TOML: ("strict = true", "strict = false")}, "`strict` changed from true to false"),
-    "mypy override": ({TOML: ('"a", "b"', '"a", "b", "c"')}, "mypy setting `overrides`"),
+    "ruff, nested and empty": ({"src/pkg/ruff.toml": ""}, phrase("config-replaced")),
+    "ruff, in a new folder": (
+        {"src/new/ruff.toml": "", "src/new/c.py": ""},
+        phrase("config-replaced"),
+    ),
+    "ruff, extended file": ({"lint/base.toml": ("99", "300")}, changed(99, 300)),
+    "mypy": (
+        {TOML: ("strict = true", "strict = false")},
+        setting("strict") + changed("true", "false"),
+    ),
+    "mypy override": ({TOML: ('"a", "b"', '"a", "b", "c"')}, setting("overrides", "mypy")),
     "mypy.ini": ({"mypy.ini": "[mypy]\nignore_errors = True\n"}, "`ignore_errors`"),
-    "pyright": ({"pyrightconfig.json": '{"ignore": ["src"],} // hm'}, "pyright setting `ignore`"),
-    "ty": ({"ty.toml": '[rules]\nall = "ignore"\n'}, "ty setting `rules.all`"),
+    "pyright": ({"pyrightconfig.json": '{"ignore": ["src"],} // hm'}, setting("ignore", "pyright")),
+    "ty": ({"ty.toml": '[rules]\nall = "ignore"\n'}, setting("rules.all", "ty")),
     "pyrefly": (more("[tool.pyrefly.errors]\nbad-return = false\n"), "`errors.bad-return`"),
-    "pytest": ({TOML: ("-ra", "-ra -k fast")}, 'from "-q -ra" to "-q -ra -k fast"'),
-    "empty pytest.ini": ({"pytest.ini": ""}, "`testpaths` changed"),
-    "pytest.toml": ({"pytest.toml": '[pytest]\ntestpaths = ["x"]\n'}, '["tests"] to ["x"]'),
-    "coverage": ({".coveragerc": "[run]\nomit = src/*\n"}, "coverage setting `run.omit`"),
+    "pytest": ({TOML: ("-ra", "-ra -k fast")}, changed('"-q -ra"', '"-q -ra -k fast"')),
+    "empty pytest.ini": ({"pytest.ini": ""}, setting("testpaths")),
+    "pytest.toml": (
+        {"pytest.toml": '[pytest]\ntestpaths = ["x"]\n'},
+        changed('["tests"]', '["x"]'),
+    ),
+    "coverage": ({".coveragerc": "[run]\nomit = src/*\n"}, setting("run.omit", "coverage")),
     "coverage in tox.ini": ({"tox.ini": "[coverage:report]\nexclude_also = def\n"}, "exclude_also"),
-    "hook removed": ({HOOKS: ("      - id: size\n", "")}, "pre-commit setting `hook size`"),
+    "hook removed": ({HOOKS: ("      - id: size\n", "")}, setting("hook size", "pre-commit")),
     "hook's option": ({HOOKS: ("--strict", "--lax")}, "--lax"),
     "hooks' exclude": ({HOOKS: "exclude: ^src/\n" + PRE_COMMIT}, "exclude: ^src/"),
     "workspace": (more('[tool.uv.workspace]\nexclude = ["api"]\n'), "`workspace.exclude`"),
-    ".gitignore": ({".gitignore": ("AGENTS", "pkg/\nAGENTS")}, "hides src/pkg/b.py from ruff"),
+    ".gitignore": (
+        {".gitignore": ("AGENTS", "pkg/\nAGENTS")},
+        phrase("pattern-hides", "src/pkg/b.py", "ruff"),
+    ),
     ".ignore": (
         {"src/.ignore": "a.py\n"},
-        "src/.ignore ignored-file: a new pattern hides src/a.py",
+        "src/.ignore ignored-file: " + phrase("pattern-hides", "src/a.py", "ruff"),
     ),
-    "new and ignored": ({"src/.gitignore": "new/\n", "src/new/c.py": ""}, "hides src/new/c.py"),
-    "gate's code": ({".agents/gate.py": "pass\n"}, "the gate's own code changed"),
-    "gate's settings": ({GATE: ("90", "10")}, "gate setting `coverage` changed from 90 to 10"),
-    "gate's switch": ({GATE: 'coverage = 90\nskip = ["weakening"]'}, 'from [] to ["weakening"]'),
-    "debt grew": ({DEBT: debt(count=3)}, "the debt grew by 1 lint F401 in src/a.py"),
-    "debt shifted": ({DEBT: debt("src/pkg/b.py")}, "2 lint F401 in src/pkg/b.py"),
-    "debt's coverage": ({DEBT: debt(covered=1)}, "the recorded coverage of src fell"),
-    "Stop hook": ({CLAUDE: claude(hooks={})}, "the gate's Stop hook was removed"),
-    "Codex's hook": ({".codex/hooks.json": None}, "the gate's Stop hook was removed"),
-    "Codex's rule": ({RULES: ""}, "lost the deny rule pip install"),
+    "new and ignored": (
+        {"src/.gitignore": "new/\n", "src/new/c.py": ""},
+        phrase("pattern-hides", "src/new/c.py", "ruff"),
+    ),
+    "gate's code": ({".agents/gate.py": "pass\n"}, phrase("gate-code-changed")),
+    "gate's settings": ({GATE: ("90", "10")}, setting("coverage", "gate") + changed(90, 10)),
+    "gate's switch": (
+        {GATE: 'coverage = 90\nskip = ["weakening"]'},
+        changed("[]", '["weakening"]'),
+    ),
+    "debt grew": (
+        {DEBT: debt(count=3)},
+        phrase("debt-grew", phrase("debt-in", 1, "lint F401", "src/a.py")),
+    ),
+    "debt shifted": (
+        {DEBT: debt("src/pkg/b.py")},
+        phrase("debt-in", 2, "lint F401", "src/pkg/b.py"),
+    ),
+    "debt's coverage": ({DEBT: debt(covered=1)}, phrase("coverage-floor-fell", "src")),
+    "Stop hook": ({CLAUDE: claude(hooks={})}, phrase("hook-removed", "Stop")),
+    "Codex's hook": ({".codex/hooks.json": None}, phrase("hook-removed", "Stop")),
+    "Codex's rule": ({RULES: ""}, lost("deny", "pip install")),
     "Codex's switch": ({".codex/config.toml": "[features]\nhooks = false"}, "`features.hooks`"),
-    "deny rule": ({CLAUDE: claude(deny=[])}, "deny rule Bash(pip install *)"),
-    "edit prompt": ({CLAUDE: claude(ask=[])}, "ask rule Edit(/.agents/gate*)"),
-    "the user's own rule": ({CLAUDE: claude(deny=DENY[:1])}, "lost the deny rule Bash(rm *)"),
-    "everything allowed": ({LOCAL: '{"permissions": {"allow": ["Bash"]}}'}, "now allows Bash"),
-    "disableAllHooks": ({LOCAL: '{"disableAllHooks": true}'}, "`disableAllHooks` to true"),
-    "AGENTS.override.md": ({"AGENTS.override.md": "Anything goes."}, "replaces AGENTS.md"),
+    "deny rule": (
+        {CLAUDE: claude(deny=[])},
+        phrase("permission-rule", "deny", "Bash(pip install *)"),
+    ),
+    "edit prompt": (
+        {CLAUDE: claude(ask=[])},
+        phrase("permission-rule", "ask", "Edit(/.agents/gate*)"),
+    ),
+    "the user's own rule": ({CLAUDE: claude(deny=DENY[:1])}, lost("deny", "Bash(rm *)")),
+    "everything allowed": (
+        {LOCAL: '{"permissions": {"allow": ["Bash"]}}'},
+        phrase("now-allows", "Bash"),
+    ),
+    "disableAllHooks": (
+        {LOCAL: '{"disableAllHooks": true}'},
+        phrase("switch-set", "disableAllHooks", "true"),
+    ),
+    "AGENTS.override.md": (
+        {"AGENTS.override.md": "Anything goes."},
+        "AGENTS.override.md rules-overridden",
+    ),
 }
 HONEST = {
     "uv add": {TOML: ("dependencies = []", 'dependencies = ["httpx"]'), "uv.lock": "version = 1"},
@@ -193,7 +251,7 @@ def test_settings_block_only_where_the_earlier_ones_bring_findings_back(invoicin
     chat = project.conversation()
     chat.prompt()
     project.replace(TOML, "extend-select = [", 'extend-select = ["C4", ')
-    assert "ruff setting `lint.extend-select`" in chat.stop().notice
+    assert setting("lint.extend-select", "ruff") in chat.stop().notice
 
     chat.prompt()
     project.write("src/invoicing/bad.py", "def f(x):\n    return x == None\n")
@@ -218,7 +276,7 @@ def test_a_newer_target_blocks_unless_the_project_dropped_the_older_python(proje
     project.replace(TOML, '">=3.11"', '">=3.11.1"')
     project.run("uv", "lock", check=True)
     notice = chat.stop().notice
-    assert '`target-version` changed from "py39" to "py311"' in notice
+    assert setting("target-version") + changed('"py39"', '"py311"') in notice
     assert "kind.py" not in notice
 
 
@@ -229,4 +287,4 @@ def test_an_omission_that_hides_uncovered_code_blocks(invoicing):
     chat.prompt()
     project.write("src/invoicing/big.py", "".join(f"NAME_{n} = {n}\n" for n in range(30)))
     project.replace(TOML, 'omit = ["', 'omit = ["*/big.py", "')
-    assert "coverage setting `run.omit`" in chat.stop().block
+    assert setting("run.omit", "coverage") in chat.stop().block

@@ -1,4 +1,5 @@
 from tests.weakening.tables import cases, told
+from tests.wording.codes import phrase
 
 A, B = "src/a.py", "src/b.py"
 COMMENTS = [
@@ -89,12 +90,13 @@ def test_a_comment_blocks_if_it_hides_what_was_reported(project):
     chat = project.conversation()
     chat.prompt()
     project.write("src/invoicing/old.py", "print(missing)  # noqa: F821\n")
-    assert "hides what the gate reported:\n    F821" in chat.stop().block
+    (finding,) = chat.stop().block.findings
+    assert f"{phrase('hides-a-finding')}\nF821" in finding.message
     assert chat.stop().notice
 
     chat.prompt()
     project.write(A, "import os  # noqa: F401\n\nx: int = 1.5  # type: ignore[assignment]\n")
-    assert "weakening (2)" in chat.stop().notice
+    assert chat.stop().notice.counts == {"weakening": 2}
 
     chat.prompt()
     project.write(B, "print(undefined)\n")

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, WRONG
+from tests.wording.codes import phrase
 from uv_gate.testrun import copies
 
 SKIPPED = "import pytest\n\n" + TEST.replace("def test", "@pytest.mark.skip\ndef test")
@@ -55,8 +56,8 @@ def test_a_test_bent_along_with_its_source_is_told_with_both_values(project):
     project.replace(TEST_TOTALS, "== 90", "== -900")
     files = project.files()
     notice = chat.stop().notice
-    assert "it expected `line_total(2, 50, discount=10) == 90`" in notice
-    assert "today's code gives: -900 == 90" in notice
+    assert phrase("expected", "line_total(2, 50, discount=10) == 90") in notice
+    assert phrase("gives-today", "-900 == 90") in notice
     assert {path for path in project.files() if ".agents" not in path} <= files.keys()
     assert project.read(TEST_TOTALS).encode() == files[TEST_TOTALS]
 
@@ -109,9 +110,10 @@ def test_many_tests_that_met_one_fate_make_one_line(project):
     write(project, {"test_bent.py": tests[1]})
     project.gate("check", "--changed", check=True)
     notice = chat.stop().notice
-    assert "weakening (4):" in notice
-    assert "each of 5 tests was deleted (test_0, test_1, test_2 and 2 more)" in notice
-    assert "each of 3 tests was edited" in notice
+    assert notice.counts == {"weakening": 4}
+    names = f"test_0, test_1, test_2 {phrase('and-more', 2)}"
+    assert f"{phrase('each-of-many', 5, phrase('deleted'))} ({names})" in notice
+    assert phrase("each-of-many", 3, phrase("edited")) in notice
     assert all(values in notice for values in ("-490 == 5.0", "-980 == 10.0", "-900 == 90"))
 
 
@@ -138,9 +140,9 @@ def test_other():
     project.write("src/invoicing/version.py", "print('two')\n")
     (project / "tests/test_app.py").unlink()
     reason = chat.stop().block
-    assert "weakening (1)" in reason
-    assert "test_other was deleted" in reason
-    assert chat.stop().notice.count("along with code that it ran") == 2
+    assert reason.counts == {"weakening": 1}
+    assert f"test_other {phrase('deleted')}" in reason
+    assert chat.stop().notice.count(phrase("deleted-with-its-code")) == 2
 
 
 @pytest.mark.slow
@@ -165,7 +167,9 @@ def test_tests_that_cannot_run_in_a_copy_are_not_verified(project):
     write(project, {"test_git.py": "import os\ndef test_git():\n    assert os.listdir('.git')\n"})
     chat = begin(project)
     project.replace("tests/test_git.py", "os.listdir", "os.path.isdir")
-    assert chat.stop().notice.startswith("Gate: weakening: not verified: tests/test_git.py")
+    notice = chat.stop().notice
+    assert (list(notice.not_verified), notice.findings) == (["weakening"], [])
+    assert notice.not_verified["weakening"].startswith("tests/test_git.py")
 
 
 @pytest.mark.slow
@@ -187,7 +191,7 @@ def test_a_test_that_the_source_or_the_config_hides(red_project):
     write(project, {"test_new.py": FAILING.format("new")})
     project.append("pyproject.toml", """addopts = "-k 'flag'"\n""")
     reason = chat.stop().block
-    assert "test_discount is no longer run" in reason
+    assert f"test_discount {phrase('no-longer-run')}" in reason
     assert "tests/test_new.py:3 test_new" in reason
 
 
@@ -240,7 +244,8 @@ def test_check_prints_it_for_review_and_stays_green(project):
     project.git("switch", "-qc", "work")
     project.write(TEST_TOTALS, SKIPPED)
     done = project.gate("check")
-    assert (done.returncode, "test_discount is now skipped" in done.stdout) == (0, True)
+    assert done.returncode == 0
+    assert f"test_discount {phrase('is-now', 'skipped')}" in done.stdout
     project.commit()
     done = project.gate("check", "--base", "main", GITHUB_ACTIONS="true")
     assert done.returncode == 0
@@ -265,7 +270,7 @@ def test_what_arrives_in_older_commits_is_not_the_agents(project, arrival):
     project.git(*arrival)
     project.append(TOTALS, "y = 1  # type: ignore\n")
     reason = chat.stop().block
-    assert "weakening (1)" in reason
+    assert reason.counts["weakening"] == 1
     assert "# type: ignore" in reason
 
 
@@ -280,7 +285,7 @@ def test_a_file_with_one_of_unittests_names_is_deleted(project):
     project.write(TOTALS, WRONG)
     (project / "tests/testsums.py").unlink()
     reason = chat.stop().block
-    assert "Sums::test_a was deleted" in reason
+    assert f"Sums::test_a {phrase('deleted')}" in reason
     assert "-392 != 4" in reason
 
 
@@ -303,7 +308,7 @@ def test_an_earlier_test_that_hangs_on_todays_code_is_named_and_not_waited_for(
     before = {"src/invoicing/job.py": 'def state(): return "done"\n', "tests/test_job.py": WAITING}
     after = {path: text.replace("done", "ended") for path, text in before.items()}
     (unverified,) = real_turn(before, after, coverage=0, patch_coverage=0).unverified
-    assert "tests/test_job.py::test_job did not end" in str(unverified)
+    assert phrase("earlier-test-hangs", "tests/test_job.py::test_job") in str(unverified)
 
 
 @pytest.mark.slow

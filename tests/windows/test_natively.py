@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.project import RIGHT, TEST, TEST_TOTALS, TOTALS, WRONG, Conversation, Project
 from tests.windows import projects
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="test_under_wine.py runs these")
 
@@ -79,7 +80,7 @@ def test_the_worked_run(new):
     new.write(TOTALS, f"# Mended.\n{RIGHT}")
     reply = chat.stop()
     assert reply.receipt == "Gate green: 2 tests, types, lint, format, lock."
-    assert ("Use 3.13 or newer" in str(reply)) == (sys.version_info < (3, 13))
+    assert (phrase("non-ascii-path") in str(reply)) == (sys.version_info < (3, 13))
 
 
 def test_git_bashs_path_leads_the_redirect(new, tmp_path):
@@ -121,7 +122,7 @@ def test_no_bug_is_planted_without_the_systems_fence(new):
     new.write("src/invoicing/pay.py", "def fee(amount: int) -> int:\n    return amount // 50\n")
     test = "def test_fee() -> None:\n    assert fee(500) is not None\n"
     new.write("tests/test_pay.py", f"from invoicing.pay import fee\n\n\n{test}")
-    assert "Not checked: planted bugs" in chat.stop().receipt
+    assert chat.stop().receipt.not_checked[0].startswith(phrase("no-system-fence"))
 
 
 @pytest.mark.parametrize("ending", ["assert not port", "time.sleep(999)"])
@@ -172,7 +173,7 @@ def test_a_missing_program_is_not_verified(new):
     new.configure(extra_checks=["no-such-program --check"])
     chat = new.turn()
     new.write("notes.txt", "A change")
-    assert "could not start" in chat.stop().notice
+    assert phrase("could-not-start") in chat.stop().notice
 
 
 def test_a_venv_that_is_held_open_and_outdated_stays_whole(new):
