@@ -1,11 +1,12 @@
 """A run whose packages or variables are not the expected ones is told."""
 
 import os
+import shutil
 
 import pytest
 
 from tests.support.project import TOTALS
-from tests.support.shop import adopt, needing, stop_after_a_harmless_edit
+from tests.support.shop import adopt, needing, stop_after_a_harmless_edit, stop_after_adding
 from uv_gate.base.variables import MAYBE_EXPORTED
 from uv_gate.clients import gemini_variables
 
@@ -28,7 +29,10 @@ def test_an_edit_to_an_installed_package_is_told(shop, new):
     os.unlink(where)  # It may be a hard link into uv's cache.
     project.write(where, text.replace("Benjamin", new).encode())
     project.write("shop/rates.py", "VAT = 20\n")
-    assert "site-packages/six.py" in project.gate("check").stdout
+    assert where in project.gate("check").stdout
+
+    shutil.rmtree(where.partition(f"{os.sep}lib{os.sep}")[0])
+    assert stop_after_adding(project, "shop/rates.py", "TIP = 10\n").is_green
 
 
 def test_a_withheld_variable_is_told_only_if_the_tests_look_it_up(project):

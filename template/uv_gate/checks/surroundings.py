@@ -2,7 +2,6 @@
 
 import os
 
-from uv_gate.base import files
 from uv_gate.base.finding import Finding
 from uv_gate.base.variables import MAYBE_EXPORTED
 from uv_gate.base.wording import some
@@ -22,11 +21,15 @@ def _edited_packages(project: PreparedProject, report: Report) -> str:
     edited = loaded_packages.edited(loaded_packages.find(project.environment, report.loaded))
     if not edited:
         return ""
-    modules = some(sorted(files.relative(path, project.root) for path in edited))
+    packages = " ".join(sorted({*edited.values()}))
+    environment = project.environment
+    remedy = f"install {packages} again"
+    if environment.is_gates_own:
+        remedy = f"delete {environment.prefix}, which the gate then makes anew"
     return (
-        f"the tests loaded installed code that somebody has edited, so others may get another "
-        f"result: {modules}. Install {some(sorted({*edited.values()}))} again. If uv did that, "
-        "run `uv cache clean` first, since its cache may hold the edit too."
+        "the tests loaded an installed module that somebody has edited, so others may get another "
+        f"result: {some(sorted(edited), most=1)}. To undo that, run `uv cache clean {packages}`, "
+        f"and {remedy}."
     )
 
 
