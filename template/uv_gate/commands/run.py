@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from uv_gate import tools
-from uv_gate.base import files
+from uv_gate.base import files, stale_caches
 from uv_gate.checks import extra
 from uv_gate.envs import building
 from uv_gate.envs.prepared import PreparedProject
@@ -32,6 +32,7 @@ def run(root: Path, words: list[str]) -> int:
     for notice in notices:
         print(notice, file=sys.stderr, flush=True)
     project.need_packages()
+    stale_caches.drop_bytecode(project.checkout.store.bytecode, root)
     command, variables, folder_to_run_in = _as_the_gate_would(project, words, nth)
     os.chdir(folder_to_run_in)
     # An interactive program handles Ctrl-C itself. A handler, unlike ignoring, is not inherited.
