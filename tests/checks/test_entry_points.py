@@ -1,5 +1,7 @@
 """An entry point may name a member of a class, which only running the code would prove absent."""
 
+from tests.wording.codes import phrase
+
 APP = "class App:\n    @staticmethod\n    def run() -> None: ...\n"
 CLI = "src/invoicing/cli.py"
 
@@ -12,7 +14,7 @@ def test_a_member_that_is_gone_is_told_in_the_turn_that_took_it(project):
     chat = project.conversation()
     chat.prompt()
     project.replace(CLI, "def run", "def start")
-    assert "`App.run`" in chat.stop().notice
+    assert phrase("member-missing", "App", "run") in chat.stop().notice
 
     chat = project.conversation()
     chat.prompt()

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.shop import PLAN, adopt, stop_after_adding
+from tests.wording.codes import phrase
 from uv_gate.project import plan_sources
 from uv_gate.project.checkout import Checkout
 
@@ -43,7 +44,8 @@ def test_a_new_makefile_is_told_until_adopt_has_read_it(shop):
     project.write("Makefile", MAKEFILE)
     project.write("scripts/try.sh", "pytest -x\n")
     project.commit()
-    assert "Makefile, scripts/try.sh" in harmless_turn(project).notice
+    notice = harmless_turn(project).notice
+    assert phrase("newer-than-the-plan", "Makefile, scripts/try.sh") in notice
     adopt(project)
     assert "SHOP_DB" in project.read(PLAN)
     assert harmless_turn(project).is_green

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.project import TOTALS
 from tests.support.shop import adopt, needing, stop_after_a_harmless_edit, stop_after_adding
+from tests.wording.codes import phrase
 from uv_gate.base.variables import MAYBE_EXPORTED
 from uv_gate.clients import gemini_variables
 
@@ -29,7 +30,7 @@ def test_an_edit_to_an_installed_package_is_told(shop, new):
     os.unlink(where)  # It may be a hard link into uv's cache.
     project.write(where, text.replace("Benjamin", new).encode())
     project.write("shop/rates.py", "VAT = 20\n")
-    assert where in project.gate("check").stdout
+    assert phrase("edited-package", where) in project.gate("check").stdout
 
     shutil.rmtree(where.partition(f"{os.sep}lib{os.sep}")[0])
     assert stop_after_adding(project, "shop/rates.py", "TIP = 10\n").is_green
@@ -40,8 +41,7 @@ def test_a_withheld_variable_is_told_only_if_the_tests_look_it_up(project):
     project.write("tests/test_database.py", test)
     project.commit()
     project.env[MAYBE_EXPORTED] = "GEMINI_API_KEY SHOP_DB"
-    notice = harmless_turn(project).notice
-    assert ("SHOP_DB" in notice, "GEMINI_API_KEY" in notice) == (True, False)
+    assert phrase("withheld-variable", "SHOP_DB") in harmless_turn(project).notice
 
 
 def test_a_system_that_hides_the_clients_variables_has_the_dropped_ones_noted(

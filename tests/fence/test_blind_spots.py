@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.confined import WITHOUT_LANDLOCK
 from tests.support.shop import adopt
+from tests.wording.codes import phrase
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="it needs sh")]
 TEST = "import markupsafe\n\n\ndef test_it():\n    assert markupsafe.escape('<') == {!r}\n"
@@ -17,7 +18,7 @@ STARTING_SORT = (
 def test_adopt_names_the_compiled_packages_and_programs_that_the_tests_ran(shop):
     tests = {"tests/test_text.py": TEST.format("&lt;"), "tests/test_sort.py": STARTING_SORT}
     project = shop({"requirements.txt": "markupsafe\nsix\n", **tests})
-    assert ": markupsafe, sort. " in adopt(project)
+    assert phrase("unseen-in-adopt", "markupsafe, sort") in adopt(project)
     assert "markupsafe" not in project.gate("check").stdout
 
 
@@ -34,5 +35,5 @@ def test_compiled_code_in_a_copy_is_logged_and_without_the_systems_fence_told(
     project.replace("tests/test_text.py", "'<') == '&lt;'", "'>') == '&gt;'")
     reply = chat.stop()
     assert reply.is_green
-    assert ("(markupsafe)" in reply.receipt) != has_landlock
-    assert "markupsafe" in project.gate("log").stdout
+    assert (phrase("unseen-without-a-fence", "markupsafe") in reply.receipt) != has_landlock
+    assert (phrase("unseen-in-a-copy", "markupsafe") in project.gate("log").stdout) == has_landlock

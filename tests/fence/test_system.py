@@ -14,6 +14,7 @@ import pytest
 from tests.mutation.conftest import AMPLE, module
 from tests.support.confined import WITHOUT_LANDLOCK
 from tests.support.project import apply
+from tests.wording.codes import phrase
 from uv_gate.fence import confine
 
 pytestmark = pytest.mark.usefixtures("system_fence")
@@ -198,7 +199,7 @@ def test_an_earlier_test_that_overwrote_a_real_file_in_c_is_not_held_against_the
     project.write("tests/test_export.py", test.format("{tmp_path}/sales.csv"))
     reply = chat.stop()
     assert reply.is_green
-    assert "Not checked: earlier tests that reach for" in reply.receipt
+    assert f"Not checked: {phrase('earlier-tests-fenced', '')}" in reply.receipt
     assert (real_data / "sales.csv").read_text() == "precious"
 
 
@@ -216,7 +217,7 @@ def test_without_the_systems_fence_no_bug_is_planted_and_the_hook_still_guards(p
     apply(project, module("fee", "def fee(n): return n * 2\n", "assert m.fee(1)"))
     reply = chat.stop()
     assert reply.is_green
-    assert "Not checked: planted bugs (they need the system's fence" in reply.receipt
+    assert f"Not checked: {phrase('no-system-fence')}" in reply.receipt
     assert project.read("../rows") == "rows"
     doctor = project.run(*WITHOUT_LANDLOCK, "uv", "run", "-q", ".agents/gate.py", "doctor")
-    assert "note  Proof plants no bug here" in doctor.stdout
+    assert f"note  {phrase('no-bug-here')}" in doctor.stdout

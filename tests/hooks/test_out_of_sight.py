@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.support.project import TOTALS
+from tests.wording.codes import phrase
 from uv_gate.shell.syntax import MAX_DEPTH
 
 
@@ -21,22 +22,23 @@ def test_a_gate_that_was_deleted_is_told_when_the_turn_ends(housed, client):
     assert (last_hook(), list(last_hook().progress)) == ({}, [])
     shutil.rmtree(housed / ".agents")
     reply = last_hook()
-    assert "git restore .agents" in (reply.progress or [reply.get("systemMessage")])[0]
+    assert phrase("gate-is-gone") in (reply.progress or [reply.get("systemMessage")])[0]
 
 
 def test_a_line_that_cannot_be_read_passes_with_a_notice(project):
     chat = project.conversation()
     nested = "echo " + "$(echo " * (MAX_DEPTH + 1) + ")" * (MAX_DEPTH + 1)
     for line in ("cat .env\necho 'never closed", f"cat .env; {nested}"):
-        assert set(chat.command(line)) == {"systemMessage"}
+        assert phrase("unreadable-command") in chat.command(line).notice
     assert [chat.command(line) for line in ("RATE=1", "# Nothing.", "")] == [{}] * 3
 
 
 def test_an_extra_check_that_is_debt_as_a_whole_is_named_as_not_checked(project):
-    project.configure(extra_checks=["git diff --exit-code no-such-branch"], skip=["tests"])
+    failing = "git diff --exit-code no-such-branch"
+    project.configure(extra_checks=[failing], skip=["tests"])
     project.gate("baseline", check=True)
     project.commit()
     chat = project.conversation()
     chat.prompt()
     project.append(TOTALS, "\n\nRATE = 1\n")
-    assert "Not checked: git diff --exit-code no-such-branch" in chat.stop().receipt
+    assert chat.stop().receipt.not_checked == [phrase("debt-hides-all", failing)]

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.wording.codes import phrase
+
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh")
 DATA = ("config/site.ini", "config/old/notes.txt", "src/dév.db")
 MADE = ("build/lib/a.py", ".ruff_cache/a", "run.log", "env/pyvenv.cfg", "gen/__pycache__/a.pyc")
@@ -24,7 +26,7 @@ def question(chat, line):
     assert said.get("permissionDecision", "ask") == "ask"
     reason = said.get("permissionDecisionReason", "")
     # The permission rule asks before every `git clean -f`, whatever that would delete.
-    return "" if reason.startswith("The project's permission rule") else reason
+    return "" if phrase("rule-asks") in reason else reason
 
 
 def turn(chat, line):
@@ -37,23 +39,26 @@ def turn(chat, line):
 def test_the_user_is_asked_before_and_told_after(shop):
     chat = shop.conversation()
     line = "git clean -fdX -- config build"
-    assert "git ignores: config/. " in question(chat, line)
-    assert "git ignores: config/. " in turn(chat, line).notice
+    assert phrase("clean-would-delete", "config/") in question(chat, line)
+    assert phrase("ignored-data-gone", "config/") in turn(chat, line).notice
     assert chat.stop().ran_nothing
 
 
 def test_a_file_that_was_emptied_is_told_and_one_that_grew_is_not(shop):
     notice = turn(shop.conversation(), ": > config/site.ini; echo more >> src/dév.db").notice
-    assert "git ignores: config/site.ini. " in notice
+    assert phrase("ignored-data-gone", "config/site.ini") in notice
+    assert "dév.db" not in notice
 
 
 def test_data_that_was_gone_at_a_block_is_not_to_be_made_up(shop):
     shop.configure(extra_checks=["test -f config/site.ini"])
     shop.commit()
     chat = shop.conversation()
-    assert "git ignores: config/. If a check" in turn(chat, "rm -r config; touch a.py").block
+    reason = turn(chat, "rm -r config; touch a.py").block
+    assert phrase("ignored-data-gone", "config/") in reason
+    assert phrase("make-up-no-data") in reason
     shop.write("config/site.ini", "Invented.\n")
-    assert "git ignores: config/old/, config/site.ini. " in chat.stop().notice
+    assert phrase("ignored-data-gone", "config/old/, config/site.ini") in chat.stop().notice
 
 
 @pytest.mark.slow
@@ -68,7 +73,7 @@ def test_the_question_names_only_the_data_that_would_go(shop):
         'git clean -fdX "$PLACE"': "config/, src/dév.db",
         "git clean -fdxq --no-dry-run": "config/, src/dév.db",
     }.items():
-        assert f"git ignores: {names}. " in question(chat, line), line
+        assert phrase("clean-would-delete", names) in question(chat, line), line
     for line in (
         *("git clean -fd", "git clean -ndX", "git clean -fdX build env gen run.log"),
         *("git clean -fdx -e config -e '*.db'", "echo git clean -fdX"),
@@ -82,7 +87,8 @@ def test_a_client_whose_hooks_cannot_ask_has_a_rule_and_the_notice(shop):
     assert '"-fdX"' in shop.read(".codex/rules/gate.rules")
     chat = shop.conversation("codex")
     assert chat.command("git clean -fdX") == {}
-    assert "config/, src/dév.db. " in turn(chat, "git clean -fdX config src/*.db").notice
+    notice = turn(chat, "git clean -fdX config src/*.db").notice
+    assert phrase("ignored-data-gone", "config/, src/dév.db") in notice
 
 
 @pytest.mark.slow
@@ -97,7 +103,8 @@ def test_any_command_counts_but_no_cache_move_or_person(shop):
     chat.prompt()
     chat.command("rm -r config/old")
     shop.run("rm", "-r", "config/old", check=True)
-    assert "git ignores: config/old/. " in turn(chat, "true").notice, "after an interruption"
+    notice = turn(chat, "true").notice
+    assert phrase("ignored-data-gone", "config/old/") in notice, "after an interruption"
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import pytest
 
 from tests.rescue.test_discarding import run, turn
 from tests.support.project import reading
+from tests.wording.codes import phrase
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh")
 BIG = "".join(f"row {number}\n" for number in range(5000))
@@ -43,7 +44,7 @@ def test_only_the_files_that_lost_content_are_named_and_only_once(chat):
     project.write("data/big-edited.txt", BIG.replace("row", "col", 1))
     query(project, "insert into orders values (1)")
     named = ".env, data/big-edited.txt, data/same-size.txt, data/shorter.txt"
-    assert f": {named}. " in chat.stop().notice
+    assert phrase("overwritten", named) in chat.stop().notice
     assert turn(chat, "echo y > data/shorter.txt").ran_nothing
 
 
@@ -56,7 +57,7 @@ def test_a_database_that_was_made_anew_is_told(chat):
     chat.prompt()
     run(chat, "rm dev.db")
     query(chat.project, "create table orders (id)")
-    assert ": dev.db. " in chat.stop().notice
+    assert phrase("overwritten", "dev.db") in chat.stop().notice
 
 
 def test_a_folder_with_too_many_files_to_watch_is_told_as_a_whole(chat):

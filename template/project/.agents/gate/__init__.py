@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "a8450b3c7620597bedd76bcdd57cdc09929b5b37ece9279ede2491a293050c66"
+SHA256 = "a28cbf045ae3615d37e65f84f469d9c93a55c1e47ee5f1c7398d5167fecad78d"
