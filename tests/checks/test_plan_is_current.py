@@ -25,11 +25,13 @@ def test_which_files_count(repository):
             "docs/Makefile": "html:\n\tsphinx-build . out\n",
             "pyproject.toml": '[dependency-groups]\ndev = ["pytest"]\n',
             "tox.ini": "[pytest]\ncache_dir = .pytest_cache\n",
+            "setup.sh": "pip install ruff pytest\n",
+            "all.sh": "pip install pytest && pytest\n",
             "notes.txt": MAKEFILE,
         }
     )
-    found = plan_sources.that_run_tests(Checkout.open(project.root))
-    assert sorted(found) == [".github/workflows/ci.yml", "Makefile", "api/pyproject.toml"]
+    found = plan_sources.files_that_run_tests(Checkout.open(project.root))
+    assert sorted(found) == [".github/workflows/ci.yml", "Makefile", "all.sh", "api/pyproject.toml"]
 
 
 @pytest.mark.slow

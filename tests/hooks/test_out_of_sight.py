@@ -42,3 +42,12 @@ def test_an_extra_check_that_is_debt_as_a_whole_is_named_as_not_checked(project)
     chat.prompt()
     project.append(TOTALS, "\n\nRATE = 1\n")
     assert chat.stop().receipt.not_checked == [phrase("debt-hides-all", failing)]
+
+
+@pytest.mark.slow
+def test_a_one_file_gate_that_was_deleted_is_told_too(invoicing):
+    project = invoicing(gate_script="bash")
+    chat = project.conversation()
+    assert chat.send_raw("Stop", "{}", index=1) == {}
+    (project / ".agents/gate.sh").unlink()
+    assert ".agents/gate.sh" in chat.send_raw("Stop", "{}", index=1).notice

@@ -52,8 +52,33 @@ def test_work_that_was_edited_is_no_loss(chat, line, old, new):
     assert "systemMessage" not in chat.stop()
 
 
-@pytest.mark.parametrize("line", ['cd "$PLACE" && git checkout .', 'git -C "$PLACE" restore a.py'])
-def test_a_reset_in_a_folder_that_only_the_shell_knows_may_reach_any_file(tmp_path, line):
+@pytest.mark.parametrize(
+    ("line", "reached"),
+    [('cd "$PLACE" && git checkout .', ""), ('git -C "$PLACE" restore a.py', "a.py")],
+)
+def test_a_folder_that_only_the_shell_knows_is_taken_for_the_top(tmp_path, line, reached):
     for name in (".git", "src"):
         (tmp_path / name).mkdir()
-    assert resets(line, "bash", str(tmp_path / "src")) == [("tracked", str(tmp_path.resolve()))]
+    found = resets(line, "bash", str(tmp_path / "src"))
+    assert found == [("tracked", str(tmp_path.resolve() / reached))]
+
+
+def test_cutting_most_of_a_line_is_no_loss(chat):
+    sentence = " This sentence is far longer than the one before it, and the agent cuts it out."
+    chat.project.write(TOTALS, f"{RIGHT}# Mine.{sentence}\n")
+    chat.prompt()
+    run(chat, "true")
+    replace(chat, sentence, "")
+    assert "systemMessage" not in chat.stop()
+
+
+def test_a_file_that_a_patch_deletes_beside_another_edit_is_no_loss(chat):
+    chat = chat.project.conversation("codex")
+    chat.project.write("draft.txt", "A draft of mine.\n")
+    chat.prompt()
+    run(chat, "true")
+    (chat.project / "draft.txt").unlink()
+    chat.project.append(TOTALS, "RATE = 1\n")
+    steps = f"*** Delete File: draft.txt\n*** Update File: {TOTALS}\n@@\n+RATE = 1\n"
+    chat.send("edit", tool_input={"command": f"*** Begin Patch\n{steps}*** End Patch\n"})
+    assert "systemMessage" not in chat.stop()

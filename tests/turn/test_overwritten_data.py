@@ -1,6 +1,7 @@
 """An ignored file that loses its content is told. One that only grows, or is in use, is not."""
 
 import json
+import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -9,7 +10,7 @@ import pytest
 
 from tests.rescue.test_discarding import run, turn
 from tests.support.project import reading
-from tests.wording.codes import phrase
+from tests.wording.codes import phrase, values_in
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh")
 BIG = "".join(f"row {number}\n" for number in range(5000))
@@ -48,42 +49,77 @@ def test_only_the_files_that_lost_content_are_named_and_only_once(chat):
     assert turn(chat, "echo y > data/shorter.txt").ran_nothing
 
 
+def overwritten(reply):
+    return values_in("overwritten", reply.get("systemMessage", ""))
+
+
+def test_a_loss_is_news_again_in_an_env_file_or_once_the_user_has_written(chat):
+    chat.project.write("data/keys.txt", "precious\n")
+    assert overwritten(turn(chat, "echo RATE=8 | tee .env > data/keys.txt")) == [
+        ".env, data/keys.txt"
+    ]
+    assert overwritten(turn(chat, "git checkout . && echo RATE=changeme > .env")) == [".env"]
+    chat.project.write("data/keys.txt", "restored\n")
+    assert overwritten(turn(chat, "echo other > data/keys.txt")) == ["data/keys.txt"]
+
+
 def test_a_deleted_env_file_is_told_once(chat):
     assert turn(chat, "rm .env").notice.count(".env") == 1
 
 
-def test_a_database_that_was_made_anew_is_told(chat):
-    query(chat.project, "create table orders as select zeroblob(50000)")
-    chat.prompt()
-    run(chat, "rm dev.db")
-    query(chat.project, "create table orders (id)")
-    assert phrase("overwritten", "dev.db") in chat.stop().notice
+def test_each_dropped_table_is_told(chat):
+    for table in ("orders", "users"):
+        query(chat.project, f"create table {table} as select 1")
+    for table in ("orders", "users"):
+        chat.prompt()
+        run(chat, "true")
+        query(chat.project, f"drop table {table}")
+        assert overwritten(chat.stop()) == ["dev.db"]
 
 
-def test_a_folder_with_too_many_files_to_watch_is_told_as_a_whole(chat):
-    for number in range(450):
+def test_an_env_file_that_is_a_named_pipe_is_never_opened(chat):
+    (chat.project / ".env").unlink()
+    os.mkfifo(chat.project / ".env")
+    assert overwritten(turn(chat, "touch .env")) == []
+
+
+def test_a_folder_with_too_many_files_to_watch_is_told_when_it_has_fewer(chat):
+    for number in range(250):
         chat.project.write(f"data/{number}.txt", "precious\n")
-    last = list((chat.project / "data").iterdir())[-1].name
-    assert "data/" in turn(chat, f"rm data/{last}").notice
+    assert turn(chat, "echo new > data/new.txt").ran_nothing
+    for _ in range(2):
+        last = list((chat.project / "data").iterdir())[-1].name
+        assert overwritten(turn(chat, f"rm data/{last}")) == ["data/"]
 
 
-def test_an_edit_that_the_client_showed_is_not_told(chat):
+def test_an_edit_that_the_client_showed_is_not_told_and_a_command_after_it_is(chat):
     chat.project.write("data/notes.txt", "precious\n")
+    for line, expected in (("true", []), ("echo x > data/notes.txt", ["data/notes.txt"])):
+        chat.prompt()
+        chat.edit("data/notes.txt", f"Edited before {line}.\n")
+        run(chat, line)
+        assert overwritten(chat.stop()) == expected
+
+
+def test_what_the_user_adds_after_an_interruption_is_no_loss(chat):
     chat.prompt()
     run(chat, "true")
-    chat.edit("data/notes.txt", "other\n")
-    assert "systemMessage" not in chat.stop()
+    chat.project.append(".env", "TIP=1\n")
+    assert overwritten(turn(chat, "true")) == []
 
 
-def test_what_the_tests_write_is_not_told(chat):
+@pytest.mark.slow
+def test_what_the_checks_write_is_told_only_the_first_time(chat):
     project = chat.project
-    project.configure(skip=["lint", "format"])
-    project.write("data/report.txt", "An earlier report.\n")
-    project.write(
-        "tests/test_report.py", 'def test_it():\n    open("data/report.txt", "w").write("1")\n'
-    )
+    project.configure(skip=["lint", "format"], extra_checks=["echo $$ > data/extra.txt"])
+    for name in ("extra", "rows"):
+        project.write(f"data/{name}.txt", "precious\n")
     project.commit()
-    assert turn(chat, "echo 'RATE = 1' > rate.py").is_green
+    chat.prompt()
+    writing = 'open("data/rows.txt", "w").write(str(os.getpid()))'
+    chat.edit("tests/test_rows.py", f"import os\ndef test_it():\n    {writing}\n")
+    assert overwritten(chat.stop()) == ["data/extra.txt, data/rows.txt"]
+    assert turn(project.conversation(), "echo 'RATE = 1' > rate.py").is_green
 
 
 @pytest.mark.slow

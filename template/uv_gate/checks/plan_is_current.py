@@ -32,14 +32,14 @@ def _changed_sources(checkout: Checkout) -> Iterator[str]:
         p for p in stored if plan_sources.fingerprint(p, tree.read(p)) != fingerprints[p]
     ]:
         yield (
-            f"the commands in {some(changed)} have changed since {plan_file.PATH} was written, and "
-            f"the gate still runs the earlier ones. {plan_file.ADOPT}"
+            f"the commands in {some(changed)} have changed since {plan_file.PATH} was written, so "
+            f"the gate may no longer check as you do. {plan_file.ADOPT}"
         )
 
 
 def _new_sources(checkout: Checkout) -> Iterator[str]:
     """An older plan lists only the files that it uses, so git is asked which others are new."""
-    listed = plan_sources.that_run_tests(checkout) if checkout.plan.projects else []
+    listed = plan_sources.files_that_run_tests(checkout) if checkout.plan.projects else []
     if not (unknown := [path for path in listed if path not in checkout.plan.sources]):
         return
     repository = checkout.repository

@@ -42,7 +42,7 @@ def _withheld_variables(project: PreparedProject, report: Report) -> str:
     if not withheld:
         return ""
     return (
-        f"the tests looked up {some(withheld)}, and the gate withheld that, since Gemini CLI may "
-        f"have loaded it from `.env`. If your own test runs have it, set it under `env` in "
-        f"{settings.PATH}."
+        "the tests looked up variables that the gate did not pass on, since Gemini CLI may have "
+        f"loaded them from `.env`: {some(withheld)}. If your own test runs have those, set them "
+        f"under `env` in {settings.PATH}."
     )

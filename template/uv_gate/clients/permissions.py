@@ -51,8 +51,8 @@ def answer(event: Event) -> Reply | None:
     calls = calls_in(event.command, event.dialect)
     if rules and not calls and not is_readable(event.command, event.dialect):
         return Reply(
-            notice="Gate: the agent's last command is too long or too odd for the gate to read, so "
-            "it could not apply your permission rules. Look at that command yourself."
+            notice="Gate: this command could not be parsed, so only your client's own permission "
+            "rules apply to it, and not the gate's. Look at the command yourself."
         )
     questions = []
     for rule, call in _deciding_rules(event, calls, rules):

@@ -85,7 +85,7 @@ def _refuse_sockets() -> None:
     allowed, permission_denied = 0x7FFF0000, 0x5000D
     # Each instruction has an operation, how many to skip if equal and if not, and a value.
     instructions = [
-        (load, 0, 0, 4),  # This is the processor. On an unknown one, the proof will fail.
+        (load, 0, 0, 4),  # This is the processor. On an unknown one, `main` finds no fence.
         (jump_if_equal, 0, 6, processor),
         (load, 0, 0, 0),  # This is the number of the system call.
         (jump_if_equal, 5, 0, connect),

@@ -9,6 +9,7 @@ from uv_gate.base.store import Store
 from uv_gate.git import stamps
 
 _READ = Slot("runs/read-beyond-git", dict[str, list[str]])
+_WRITTEN = Slot("runs/written-by-checks", list[str])
 
 
 def note(store: Store, project: str, read: Iterable[str]) -> None:
@@ -23,6 +24,18 @@ def that_tests_read(store: Store, root: Path) -> dict[str, str]:
     """Return today's stamp of each file that was noted for any project."""
     by_project = _READ.read(store) or {}
     return stamped(root, (path for read in by_project.values() for path in read))
+
+
+def note_written(store: Store, root: Path, written: Iterable[str]) -> None:
+    """Remember these files as the output of checks, for as long as they exist."""
+    known = written_by_checks(store)
+    listed = sorted(path for path in {*known, *written} if os.path.exists(root / path))
+    if listed != known:
+        _WRITTEN.write(store, listed)
+
+
+def written_by_checks(store: Store) -> list[str]:
+    return _WRITTEN.read(store) or []
 
 
 def stamped(root: Path, paths: Iterable[str]) -> dict[str, str]:

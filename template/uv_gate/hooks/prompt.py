@@ -13,7 +13,7 @@ from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project import settings
 from uv_gate.project.settings import Settings
-from uv_gate.turn import event_log, late_result, lost_data, pausing
+from uv_gate.turn import event_log, late_result, lost_data, overwritten_data, pausing
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 from uv_gate.verdict import owed
@@ -90,7 +90,8 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
             repository.store.prune()
             taken = snapshot.take(repository)
             data = ignored.data_in(root, taken.ignored)
-            lost_data.note(turn, repository.store, taken, data)
+            lost_data.note(turn, repository.store, taken.time, data)
+            overwritten_data.note(turn, repository.store, taken, data)
             return taken._replace(watched=data | watched.that_tests_read(repository.store, root))
     return None
 

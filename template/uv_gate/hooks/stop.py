@@ -9,7 +9,7 @@ from uv_gate.base.store import Store
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
-from uv_gate.turn import deferred_notices, event_log, judging, lost_data, places
+from uv_gate.turn import deferred_notices, event_log, judging, lost_data, overwritten_data, places
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 
@@ -43,10 +43,12 @@ def _reply_to(event: Event) -> Reply:
     event.last_message = event.last_message or turn.last_message
     turn = turn._replace(last_message="", is_telling=False)
 
+    began = time.time()
     reply = _judge_each_checkout(event, turn)
     if reply.block:
         return Reply(block=reply.block + lost_data.warning_for_the_agent(turn))
     reply = reply.with_notice(lost_data.notice(turn))
+    reply = reply.with_notice(overwritten_data.notice(turn, began))
     event_log.note(event)
     return _end_with(event, reply)
 

@@ -27,6 +27,7 @@ _ENDINGS_OF_TASK_FILES = (
     *("tox.ini", "tox.toml", "noxfile.py", "hatch.toml", "pixi.toml", "pyproject.toml"),
 )
 _TEST_RUNNER = re.compile(r"(?<![\w.\[-])(py\.?test|unittest|manage\.py test)(?![\w.-])")
+_INSTALL = re.compile(r"\b(install|add) [^&;,]*")
 _ABOUT_THE_CHECKS = re.compile(
     rf"\b(py\.?test|unittest|manage\.py|ruff|black|{'|'.join(TYPE_CHECKERS)}|export|source|cd"
     r"|working-directory|(pip|poetry|pdm|uv) (install|sync))\b|\b[A-Z][A-Z\d_]+ *[:?+]?[=:]"
@@ -41,13 +42,14 @@ def fingerprint(path: str, content: bytes) -> str:
     return digest(_commands(path, content))[:8]
 
 
-def that_run_tests(checkout: Checkout) -> list[str]:
+def files_that_run_tests(checkout: Checkout) -> list[str]:
     """Return the usual files of tasks and of CI in which a line seems to run the tests."""
+    root = checkout.root
     named = (path for path in checkout.tree.files if _is_for_commands(path))
     return [
         path
         for path in named
-        if _TEST_RUNNER.search(str(_commands(path, files.read(checkout.root / path))))
+        if _TEST_RUNNER.search(_INSTALL.sub("", str(_commands(path, files.read(root / path)))))
     ]
 
 

@@ -122,7 +122,8 @@ class _Search:
             return False
         later = self._after.read(work.path)
         unedited = lines.text_without(later, lines.with_checksums(later, touched))
-        return not lines.were_replaced(missing, work.committed, work.content, unedited)
+        # Any other new line may be what a command, or an edit within a line, has made of the work.
+        return not lines.gained(work.committed, unedited) & lines.gained(work.content, unedited)
 
     def _is_gone_or_committed(self, path: str) -> bool:
         entry = self._after.files.get(path, "")

@@ -82,8 +82,13 @@ def _path_of(folder: str, pathspec: str) -> str:
     """A pattern, or a word that only the shell knows, may stand for any file of the repository."""
     known_part, unknown, _ = folder.partition(UNKNOWN)
     folder = os.path.realpath(known_part)
-    if not unknown and not re.search(r"^:|[*?\0]", pathspec):
-        return os.path.realpath(os.path.join(folder, pathspec))
+    if re.search(r"^:|[*?\0]", pathspec):
+        return _top_above(folder)
+    # Most often, the folder that only the shell knows is the repository's top.
+    return os.path.realpath(os.path.join(_top_above(folder) if unknown else folder, pathspec))
+
+
+def _top_above(folder: str) -> str:
     top = folder
     while not os.path.exists(os.path.join(top, ".git")):
         parent = os.path.dirname(top)

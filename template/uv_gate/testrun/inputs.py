@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from uv_gate.base import files, paths
 from uv_gate.base.slots import Slot
-from uv_gate.base.store import Store
 from uv_gate.envs import local_packages
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git import watched
@@ -37,7 +36,7 @@ def record(project: PreparedProject, report: Report) -> None:
     """Keep what a whole run has read."""
     read = {path for path in report.read if _is_input(project, path)}
     read.update(map(project.path_of, variables.env_files(project)))
-    # The tests may have loaded a copy of these.
+    # The tests import the installed copy of such a package, so its source is watched too.
     sources = local_packages.modules_outside(project.environment, project.root)
     read.update(files.relative(file, project.root) for file in sources)
     beyond_git = sorted(read - project.checkout.tree.files.keys())
@@ -50,6 +49,7 @@ def record(project: PreparedProject, report: Report) -> None:
     )
     _INPUTS.write(project.checkout.store, inputs, project.name)
     watched.note(project.checkout.store, project.name, beyond_git)
+    watched.note_written(project.checkout.store, project.root, inputs.written)
 
 
 def note_unsteady(project: Project, unsteady: str) -> None:
@@ -114,11 +114,6 @@ def _ways_to_name(path: str) -> list[str]:
 def recorded(project: Project) -> Inputs | None:
     """Return what the project's latest whole run read, or None before the first."""
     return _INPUTS.read(project.checkout.store, project.name)
-
-
-def written_by_any_tests(store: Store) -> set[str]:
-    """Return the files of the checkout that the latest runs of all its projects wrote."""
-    return {path for found in _INPUTS.values(store) for path in found.written}
 
 
 def _is_input(project: Project, path: str) -> bool:

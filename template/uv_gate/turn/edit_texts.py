@@ -16,7 +16,7 @@ def lines_touched(event: Event, file: Path) -> list[int] | None:
     """Return a checksum of each line that the edit took out or put in, or None for a whole file."""
     text = files.read_text(file)
     old, new = _as_whole_lines(text, *event.edit_texts)
-    if not old and new.split() in ([], text.split()):
+    if not text or (not old and new.split() in ([], text.split())):
         return None
     return sorted(lines.checksums(f"{old}\n{new}".encode(errors="replace")))
 

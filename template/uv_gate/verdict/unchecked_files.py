@@ -26,12 +26,12 @@ def remarks(checked: Checked) -> list[Finding]:
     homes = (each for project in projects for each in (project, project.home, checkout.top))
     steps = [line for project in homes for line in steps_not_run(project)]
     entries = [*_unread(checkout, projects, checked.change), *dict.fromkeys(steps)]
-    entries += (f"{name} (it fails, as debt)" for name in _debt_as_a_whole(checked))
+    entries += (f"{name} (its old failure hides new ones)" for name in _debt_as_a_whole(checked))
     return [Finding.remark("receipt", Severity.NOT_CHECKED, entry) for entry in entries]
 
 
 def _debt_as_a_whole(checked: Checked) -> list[str]:
-    """Return the commands and hooks whose old failure names no file or test, and so hides all."""
+    """Return the commands and hooks whose old failure is debt, and names no file or test."""
     lines = list(map(extra.as_line, checked.checkout.settings.extra_checks))
     return [
         finding.rule

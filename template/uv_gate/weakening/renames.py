@@ -166,7 +166,7 @@ class Renames:
 
     @cached_property
     def _stand_ins(self) -> dict[str, str]:
-        """All functions and classes that one source file has gained or lost share a stand-in."""
+        """Give one name to all that a source file has gained or lost, so old and new are equal."""
         before, after = self._files.change.sides
         old = _files_by_defined_name(before, self._files.source_code)
         new = _files_by_defined_name(after, self._files.source_code)

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "a28cbf045ae3615d37e65f84f469d9c93a55c1e47ee5f1c7398d5167fecad78d"
+SHA256 = "33272d513a6f9d08ad0c7a6dffa2f7276ac0efd7d0bf63be9b336db9ca5ee284"

@@ -90,5 +90,5 @@ def _sources(checkout: Checkout, guessed: dict[str, Guessed]) -> dict[str, str]:
     guesses = [guess for each in guessed.values() for guess in each.guesses.values()]
     steps = [step for guess in guesses for step in guess.steps]
     named = {task.file for step in steps for task in (step.task, step.written_in)}
-    named.update(plan_sources.that_run_tests(checkout))
+    named.update(plan_sources.files_that_run_tests(checkout))
     return {path: plan_sources.fingerprint(path, files.read(root / path)) for path in sorted(named)}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import sys
 from collections.abc import Callable
 from itertools import takewhile
@@ -48,7 +47,7 @@ class ProgramGuard:
     def start(self, file: Any, words: Any, env: Any, folder: Any = None) -> None:
         self._hand_down(env)
         if isinstance(words, str):  # Windows has the command as one line.
-            words = [word.strip('"') for word in shlex.split(words, posix=False)]
+            words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', words)]
         words = [system.fsdecode(word) for word in words]
         program = system.fsdecode(file or words[0])
         name = paths.basename(program)
