@@ -88,7 +88,7 @@ def _overwritten(root: Path, noted: _AtPrompt) -> list[str]:
         if not any(folder in f"/{path}" for folder in _FOLDERS_OF_TOOLS)
         if not lost_data.is_gone_or_empty(f"{root}/{path}")  # Another notice tells that.
         if content_marks.has_lost_content(
-            root / path, stamps.size_in(noted.stamps[path]), noted.marks[path]
+            f"{root}/{path}", stamps.size_in(noted.stamps[path]), noted.marks[path]
         )
     ]
 
@@ -97,7 +97,7 @@ def _not_yet_told(turn: Turn, store: Store, noted: _AtPrompt, paths: list[str]) 
     """A file that turn after turn makes anew is told once, unless somebody else has written it."""
     root = Path(turn.root)
     told = _TOLD.read(store, turn.conversation) or {}
-    made_anew = (path for path in paths if content_marks.amount_in(root / path) is None)
+    made_anew = (path for path in paths if content_marks.amount_in(f"{root}/{path}") is None)
     stamps_now = watched.stamped(root, filter(_may_be_output, made_anew))
     _TOLD.write(store, told | stamps_now, turn.conversation)
     return [path for path in paths if told.get(path) != noted.stamps[path]]

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "33272d513a6f9d08ad0c7a6dffa2f7276ac0efd7d0bf63be9b336db9ca5ee284"
+SHA256 = "9911c2e23c49b8a44b1705605df23d9abb53f9e268aa7ac90586268b907acb02"
