@@ -80,7 +80,9 @@ def _refuse_sockets() -> None:
 
     An older Landlock stops only TCP, and a database often listens on a Unix socket too.
     """
-    processor, socket, connect = _PROCESSORS.get(os.uname().machine, (0, 0, 0))
+    import platform
+
+    processor, socket, connect = _PROCESSORS.get(platform.machine(), (0, 0, 0))
     load, mask, jump_if_equal, answer = 0x20, 0x54, 0x15, 0x06
     allowed, permission_denied = 0x7FFF0000, 0x5000D
     # Each instruction has an operation, how many to skip if equal and if not, and a value.

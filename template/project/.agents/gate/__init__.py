@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "9911c2e23c49b8a44b1705605df23d9abb53f9e268aa7ac90586268b907acb02"
+SHA256 = "af232c704f8fe7036546b024234a4f1fec4c697c0d90a680632b5bef04cdf656"
