@@ -35,7 +35,7 @@ def test_codex_is_blocked_repairs_and_checks_in_its_sandbox(gated, gate_script, 
     run = codex.drive(programs.client("codex"), gated.root, turns, env=env)
     assert Output(run.heard(2)).blocks == [(1, 2)]
     assert "Gate green" in run.heard(4)
-    # Each Stop also runs the hook that tells when the script cannot start.
-    assert (sorted(run.stops), run.asked) == (["blocked", *["completed"] * 3], [])
+    assert (run.stops, run.asked) == (["blocked", "completed"], [])
+    assert len(run.hook_runs("stop")) == 4, "each Stop also runs the hook that only tells"
     assert run.notices == ["Gate green: tests (2 passed), lint, format, lock."]
     assert gated.read(TOTALS) == RIGHT

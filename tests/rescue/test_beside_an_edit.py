@@ -10,7 +10,10 @@ from uv_gate.shell.resets import resets
 
 __all__ = ["chat"]
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh"),
+]
 
 
 def replace(chat, old, new):

@@ -92,7 +92,11 @@ class Run:
 
     @property
     def stops(self):
-        return [run["status"] for run in self.hook_runs("stop")]
+        """Return how the gate's own hook ended each Stop. The one after it only tells."""
+        runs = self.hook_runs("stop")
+        first = min((run["displayOrder"] for run in runs), default=0)
+        assert all(run["status"] == "completed" for run in runs if run["displayOrder"] != first)
+        return [run["status"] for run in runs if run["displayOrder"] == first]
 
     @property
     def notices(self):

@@ -5,9 +5,12 @@ import runpy
 import sys
 import types
 
+import pytest
+
 from tests.support import REPOSITORY
 
 
+@pytest.mark.slow
 def test_dropping_the_padding_changes_no_module(monkeypatch):
     builder = types.SimpleNamespace(build_editable=None, build_sdist=None)
     monkeypatch.setitem(sys.modules, "uv_build", builder)  # Only a build has this installed.

@@ -12,7 +12,10 @@ from tests.rescue.test_discarding import run, turn
 from tests.support.project import reading
 from tests.wording.codes import phrase, values_in
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="the agent's lines are for sh"),
+]
 BIG = "".join(f"row {number}\n" for number in range(5000))
 
 
@@ -108,7 +111,6 @@ def test_what_the_user_adds_after_an_interruption_is_no_loss(chat):
     assert overwritten(turn(chat, "true")) == []
 
 
-@pytest.mark.slow
 def test_what_the_checks_write_is_told_only_the_first_time(chat):
     project = chat.project
     project.configure(skip=["lint", "format"], extra_checks=["echo $$ > data/extra.txt"])
@@ -122,7 +124,6 @@ def test_what_the_checks_write_is_told_only_the_first_time(chat):
     assert turn(project.conversation(), "echo 'RATE = 1' > rate.py").is_green
 
 
-@pytest.mark.slow
 def test_every_ignored_file_that_the_tests_read_starts_them(chat):
     project = chat.project
     project.configure(skip=["lint", "format", "discarded"])
