@@ -19,6 +19,7 @@ from tests.support.shop import (
     try_to_adopt,
     turn,
 )
+from tests.wording.codes import phrase
 
 pytestmark = [
     pytest.mark.slow,
@@ -122,6 +123,22 @@ def test_with_no_environment_of_the_users_the_gate_makes_its_own(shop, state_fol
     prefix = prefix_of(project)
     assert prefix.is_relative_to(state_folder)
     assert any(prefix.glob("conda-meta/six-*.json"))
+
+
+@pytest.mark.parametrize(
+    ("files", "set_up"), [(CONDA, []), (PIXI, ["pixi lock -q"])], ids=["conda", "pixi"]
+)
+def test_a_module_that_the_manager_adapted_is_not_told_as_edited(shop, pixi, files, set_up):
+    """Both write the environment's path into `numpy/__config__.py`, and leave RECORD as it is."""
+    with_numpy = {name: text.replace("six", "numpy") for name, text in files.items()}
+    project = shop(with_numpy, *set_up, env=pixi)
+    adopt(project)
+    assert stop_after_a_harmless_edit(project).is_green
+
+    where = printed(project, "numpy", "numpy.__config__.__file__")
+    project.append(where, "EDITED = True\n")
+    project.write("shop/rates.py", "VAT = 20\n")
+    assert phrase("edited-package", where) in project.gate("check").stdout
 
 
 def test_pixis_environment_serves_with_its_variables(shop, pixi):

@@ -18,7 +18,7 @@ def notices(project: PreparedProject, report: Report) -> list[Finding]:
 
 
 def _edited_packages(project: PreparedProject, report: Report) -> str:
-    edited = loaded_packages.edited(loaded_packages.find(project.environment, report.loaded))
+    edited = loaded_packages.edited(project.environment, report.loaded)
     if not edited:
         return ""
     packages = " ".join(sorted({*edited.values()}))
@@ -28,8 +28,8 @@ def _edited_packages(project: PreparedProject, report: Report) -> str:
         remedy = f"delete {environment.prefix}, which the gate then makes anew"
     return (
         "the tests loaded an installed module that somebody has edited, so others may get another "
-        f"result: {some(sorted(edited), most=1)}. To undo that, run `uv cache clean {packages}`, "
-        f"and {remedy}."
+        f"result: {some(sorted(edited), most=1)}. To undo that, clear the package manager's "
+        f"cache, as with `uv cache clean {packages}`, and {remedy}."
     )
 
 

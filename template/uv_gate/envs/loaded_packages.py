@@ -34,11 +34,16 @@ def compiled(loaded: list[LoadedFile]) -> list[str]:
     return sorted(packages.difference(_GATES_OWN))
 
 
-def edited(loaded: list[LoadedFile]) -> dict[str, str]:
-    """Return each module that is no longer as any package installed it, with its package."""
-    modules = [each for each in loaded if each.path.endswith(".py") and each.recorded_hash]
-    intact = {each.path for each in modules if _is_as_installed(each)}
-    return {each.path: each.package for each in modules if each.path not in intact}
+def edited(environment: Environment, loaded: Collection[str]) -> dict[str, str]:
+    """Return each loaded module that is no longer as any package installed it, with its package."""
+    found = find(environment, loaded)
+    modules = [each for each in found if each.path.endswith(".py") and each.recorded_hash]
+    intact = {each.path for each in modules if _is_as_recorded(each)}
+    return {
+        each.path: each.package
+        for each in modules
+        if each.path not in intact and not _is_as_conda_left_it(environment, each.path)
+    }
 
 
 def _in_folder(folder: Path, loaded: Collection[str]) -> Iterator[LoadedFile]:
@@ -56,7 +61,7 @@ def _in_folder(folder: Path, loaded: Collection[str]) -> Iterator[LoadedFile]:
                     yield LoadedFile(wanted[name], package, record, recorded_hash, size)
 
 
-def _is_as_installed(file: LoadedFile) -> bool:
+def _is_as_recorded(file: LoadedFile) -> bool:
     """Only a file that has another size, or is newer than its RECORD, is worth reading."""
     try:
         status = os.stat(file.path)
@@ -68,3 +73,10 @@ def _is_as_installed(file: LoadedFile) -> bool:
     except (OSError, ValueError):
         return True
     return base64.urlsafe_b64encode(found).decode().rstrip("=") == expected
+
+
+def _is_as_conda_left_it(environment: Environment, path: str) -> bool:
+    """conda writes the environment's path into some modules, and notes that in its own records."""
+    checksum = hashlib.sha256(files.read(Path(path))).hexdigest().encode()
+    records = environment.prefix.glob("conda-meta/*.json")
+    return any(checksum in files.read(record) for record in records)
