@@ -66,6 +66,13 @@ def test_a_loss_is_news_again_in_an_env_file_or_once_the_user_has_written(chat):
     assert overwritten(turn(chat, "echo other > data/keys.txt")) == ["data/keys.txt"]
 
 
+def test_an_ignored_lock_that_its_manager_rewrites_is_no_loss(chat):
+    chat.project.write("data/uv.lock", "version = 1\n")
+    chat.project.write("data/keys.txt", "precious\n")
+    reply = turn(chat, "cd data; echo 'version = 2' | tee uv.lock > keys.txt")
+    assert overwritten(reply) == ["data/keys.txt"]
+
+
 def test_a_deleted_env_file_is_told_once(chat):
     assert turn(chat, "rm .env").notice.count(".env") == 1
 

@@ -17,6 +17,8 @@ _FOLDERS_OF_TOOLS = tuple(
     f"/{each}" for each in (*FOLDERS, ".cursor/", ".idea/", ".vscode/", ".git/")
 )
 """Clients, editors and git rewrite their files in these all the time."""
+_ENDINGS_OF_LOCKS = (".lock", "-lock.json", "-lock.yaml", "pylock.toml")
+"""Libraries often ignore their lock, which the package manager rewrites for each new dependency."""
 
 
 class _AtPrompt(NamedTuple):
@@ -86,6 +88,7 @@ def _overwritten(root: Path, noted: _AtPrompt) -> list[str]:
         path
         for path in watched.changed(root, noted.stamps)
         if not any(folder in f"/{path}" for folder in _FOLDERS_OF_TOOLS)
+        if not path.endswith(_ENDINGS_OF_LOCKS)
         if not lost_data.is_gone_or_empty(f"{root}/{path}")  # Another notice tells that.
         if content_marks.has_lost_content(
             f"{root}/{path}", stamps.size_in(noted.stamps[path]), noted.marks[path]

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "af232c704f8fe7036546b024234a4f1fec4c697c0d90a680632b5bef04cdf656"
+SHA256 = "077a81bfcb43cc6cd527289dc38e8f2aa3428a6218c462a3b31682a10a111a6c"
