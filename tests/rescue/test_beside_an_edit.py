@@ -85,3 +85,17 @@ def test_a_file_that_a_patch_deletes_beside_another_edit_is_no_loss(chat):
     steps = f"*** Delete File: draft.txt\n*** Update File: {TOTALS}\n@@\n+RATE = 1\n"
     chat.send("edit", tool_input={"command": f"*** Begin Patch\n{steps}*** End Patch\n"})
     assert "systemMessage" not in chat.stop()
+
+
+@pytest.mark.parametrize(
+    ("mine", "old", "new"),
+    [("/ 100  # Check this.", "  # Check this.", ""), ("/ hundred", "hundred", "100")],
+    ids=["the new text is empty", "the new text occurs twice"],
+)
+def test_an_edit_within_a_line_is_no_loss_though_it_leaves_the_commits_line(chat, mine, old, new):
+    chat.project.write(TOTALS, RIGHT.replace("/ 100", mine))
+    chat.prompt()
+    run(chat, "true")
+    replace(chat, old, new)
+    assert chat.project.read(TOTALS) == RIGHT
+    assert "systemMessage" not in chat.stop()

@@ -34,7 +34,7 @@ class Step(NamedTuple):
     content: str = ""
     """This is a fingerprint of the file as the edit left it."""
     lines: tuple[int, ...] | None = ()
-    """The edit took out or put in the lines with these checksums. It is None for a whole file."""
+    """The edit took out or put in the lines with these checksums. It is None if any may be."""
     imports: tuple[str, ...] = ()
     """The edit wrote these names in imports, or in a list of dependencies."""
     resets: tuple[tuple[str, str], ...] = ()

@@ -13,11 +13,16 @@ _IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$
 
 
 def lines_touched(event: Event, file: Path) -> list[int] | None:
-    """Return a checksum of each line that the edit took out or put in, or None for a whole file."""
+    """Return a checksum of each line that the edit took out or put in, or None if any may be one.
+
+    An edit may change a part of a line. Only a new text that occurs once shows which line that is.
+    """
     text = files.read_text(file)
-    old, new = _as_whole_lines(text, *event.edit_texts)
-    if not text or (not old and new.split() in ([], text.split())):
+    old, new = event.edit_texts
+    is_the_whole_file = not old and new.split() == text.split()
+    if not text or not new.strip() or is_the_whole_file or text.count(new) > 1:
         return None
+    old, new = _as_whole_lines(text, old, new)
     return sorted(lines.checksums(f"{old}\n{new}".encode(errors="replace")))
 
 
