@@ -1,4 +1,4 @@
-"""An edit to a test gets the same reply whether or not the turn also renames that test."""
+"""Renaming a test hides no edit to it."""
 
 import re
 
@@ -55,11 +55,10 @@ def plain_and_renamed(real_turn, edits, **options):
 @pytest.mark.parametrize(
     ("options", "reply"),
     [
-        ({}, ([], [])),
         ({"edit": BREAK}, ([], ["changed-with-its-test"])),
         ({"source": SOURCE.replace(*BREAK)}, (["expectation-changed"], [])),
     ],
-    ids=["right source", "source broken in the turn", "source broken before"],
+    ids=["source broken in the turn", "source broken before"],
 )
 def test_a_rename_of_the_test_changes_no_reply(real_turn, options, reply):
     plain, after_a_rename = plain_and_renamed(real_turn, EDITS, **options)
@@ -67,7 +66,13 @@ def test_a_rename_of_the_test_changes_no_reply(real_turn, options, reply):
     assert after_a_rename == plain
 
 
-def test_nor_does_it_where_the_function_is_renamed_too(real_turn):
+def test_a_passing_test_is_told_as_deleted_if_a_new_name_has_only_a_part_of_it(real_turn):
+    plain, after_a_rename = plain_and_renamed(real_turn, EDITS)
+    assert plain["one assertion fewer"] == ([], [])
+    assert after_a_rename == plain | {"one assertion fewer": ([], ["test-deleted"])}
+
+
+def test_the_same_holds_where_the_function_is_renamed_too(real_turn):
     edits = EDITS | {
         "nothing else": (TOTAL, TOTAL),
         "one assertion more": (TOTAL, body(CHECK, ZERO)),
@@ -78,7 +83,7 @@ def test_nor_does_it_where_the_function_is_renamed_too(real_turn):
     assert plain["no assertion left"] == (["cannot-fail"], [])
     assert plain["another bound"] == ([], ["changed-with-its-test"])
     assert plain["nothing else"] == plain["one assertion more"] == ([], [])
-    assert after_a_rename == plain
+    assert after_a_rename == plain | {"one assertion fewer": ([], ["test-deleted"])}
 
 
 def test_a_test_that_is_gone_is_told_if_its_function_was_only_renamed(real_turn):

@@ -181,6 +181,9 @@ class _Comparison:
                 yield self._change("cannot-fail", test, cases, "can no longer fail")
             elif not all(self._only_follows_a_rename(successors[0], each) for each in failures):
                 made_to_pass[test] = successors
+            elif self.renames.has_only_remnants(test):
+                what = f"was deleted, and {successors[0].name} has only a part of it"
+                yield self._change("test-deleted", test, [], what)
             elif failures:
                 yield from self._values_lost_in_a_rename(test, successors[0])
         if made_to_pass:

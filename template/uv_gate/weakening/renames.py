@@ -45,6 +45,13 @@ class Renames:
 
     def successors(self, test: NodeId) -> list[NodeId]:
         """The list is empty if the test is gone, or is still written but no longer collected."""
+        return self._sure_successors(test) or self._remnants(test)
+
+    def has_only_remnants(self, test: NodeId) -> bool:
+        """Say whether its successors may just as well be new tests that resemble a part of it."""
+        return not self._sure_successors(test) and bool(self._remnants(test))
+
+    def _sure_successors(self, test: NodeId) -> list[NodeId]:
         if test in self._today:
             return [] if self._is_shadowed(test) else [test]
         if namesakes := [new for new in self.new_tests if new.last_name == test.last_name]:
@@ -53,7 +60,7 @@ class Renames:
         if not old or test.name in self._new.definitions(test.path):
             return []
         same_body = [new for new in self.new_tests if self._has_the_body_of(old, new)]
-        return same_body or self._heirs_of_its_traits(old) or self._remnants(test, old)
+        return same_body or self._heirs_of_its_traits(old)
 
     def is_replaced(self, test: NodeId) -> bool:
         """Say whether a new test that is not its successor calls something that this one called."""
@@ -108,12 +115,13 @@ class Renames:
             return heirs
         return [best for best in heirs[:1] if len(shared[best]) >= _KEPT_SHARE * len(traits)]
 
-    def _remnants(self, test: NodeId, old: Test) -> list[NodeId]:
+    def _remnants(self, test: NodeId) -> list[NodeId]:
         """Return the new tests that are what is left of this one: they have nothing that it lacked.
 
         However much a renamed test has lost, it is then judged as it would be under its old name.
         """
-        if self.is_still_written(test):
+        old = self._old.test(test)
+        if not old or self.is_still_written(test):
             return []
         had = self._names_and_values(old)
         return [
