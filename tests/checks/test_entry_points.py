@@ -20,3 +20,21 @@ def test_a_member_that_is_gone_is_told_in_the_turn_that_took_it(project):
     chat.prompt()
     project.append(CLI, "\n\nRATE = 1\n")
     assert chat.stop().is_green
+
+
+def test_the_object_may_be_imported(project):
+    project.configure(skip=["tests", "lock", "weakening"])
+    project.write("src/invoicing/app.py", APP)
+    project.write(CLI, 'from invoicing.app import App\n\n__all__ = ["App"]\n')
+    project.commit()
+    chat = project.conversation()
+    chat.prompt()
+    scripts = 'bill = "invoicing.cli:App.run"\ntypo = "invoicing.cli:App.rnu"\n'
+    project.append("pyproject.toml", f"\n[project.scripts]\n{scripts}")
+    notice = chat.stop().notice
+    assert phrase("member-missing", "App", "rnu") in notice
+    assert phrase("member-missing", "App", "run") not in notice
+
+    chat.prompt()
+    project.replace("src/invoicing/app.py", "def run", "def start")
+    assert phrase("member-missing", "App", "run") in chat.stop().notice

@@ -1,10 +1,10 @@
 """Each entry point of a project must lead to something. Loading one would run code unfenced."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from uv_gate.base import files
+from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.finding import CHECK_AGAIN, Finding
 from uv_gate.checks import imports
@@ -40,19 +40,30 @@ def run(project: PreparedProject, change: Change) -> list[Finding]:
             message = f"the entry point `{name}` leads nowhere: {fault}"
             remedy = f"Correct it in {path}, or bring back what it names. {CHECK_AGAIN} --changed"
             found.append(Finding(NAME, path, 0, "entry-point", message, remedy))
-        elif _lacks_member(now, path, entry) and not (
-            entry in earlier and _lacks_member(then, path, entry)
-        ):
+        elif entry.member and _lacks_member(change, now, path, entry, is_new=entry not in earlier):
             found.append(_maybe_inherited(path, entry))
     return found
 
 
-def _lacks_member(modules: Modules, manifest: str, entry: _EntryPoint) -> bool:
-    """Tell whether nothing in the entry point's own module defines or assigns its member."""
-    places = modules.places(manifest, entry.use.module) if entry.member else []
-    sources = [place + ending for place in places for ending in (".py", "/__init__.py")]
-    binding = rf"(def|class) {entry.member}\b|\b{entry.member} *[:=]".encode()
-    return bool(sources) and not any(re.search(binding, modules.tree.read(s)) for s in sources)
+def _lacks_member(
+    change: Change, modules: Modules, manifest: str, entry: _EntryPoint, *, is_new: bool
+) -> bool:
+    """Tell whether the change took a definition of the member away, or there has never been one.
+
+    Unless the entry point's own module defines it, any may, since the object may be imported.
+    """
+    binding = re.compile(rf"(def|class) {entry.member}\b|\b{entry.member} *[:=]".encode())
+
+    def definitions(tree: Tree, among: Iterable[str]) -> int:
+        return sum(bool(binding.search(tree.read(path))) for path in filter(paths.is_python, among))
+
+    places = modules.places(manifest, entry.use.module)
+    own = [place + ending for place in places for ending in (".py", "/__init__.py")]
+    if not own or definitions(change.after, own):
+        return False
+    if is_new:
+        return not definitions(change.after, change.after.files)
+    return definitions(change.after, change.paths) < definitions(change.before, change.paths)
 
 
 def _maybe_inherited(manifest: str, entry: _EntryPoint) -> Finding:
@@ -60,7 +71,8 @@ def _maybe_inherited(manifest: str, entry: _EntryPoint) -> Finding:
     return Finding.notice(
         NAME,
         f"the entry point `{entry.name}` in {manifest} needs `{entry.use.name}.{entry.member}`, "
-        f"which `{entry.use.module}` does not define. Unless it is inherited, correct that.",
+        f"but no definition of `{entry.member}` was found for it. Unless it is inherited, "
+        "correct that.",
     )
 
 
