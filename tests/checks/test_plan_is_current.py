@@ -27,6 +27,8 @@ def test_which_files_count(repository):
             "tox.ini": "[pytest]\ncache_dir = .pytest_cache\n",
             "setup.sh": "pip install ruff pytest\n",
             "all.sh": "pip install pytest && pytest\n",
+            ".github/workflows/lint.yml": "- name: Set up ruff and pytest\n  run: ruff check\n",
+            "hint.sh": "pip show pytest\necho 'Done, now run pytest'\n",
             "notes.txt": MAKEFILE,
         }
     )

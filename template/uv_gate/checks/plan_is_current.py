@@ -53,7 +53,7 @@ def _new_sources(checkout: Checkout) -> Iterator[str]:
     ]:
         yield (
             f"a command in {some(new)} seems to run the tests, and is newer than {plan_file.PATH}, "
-            f"so the gate does not follow it. {plan_file.ADOPT}"
+            f"so the gate may not test as you do. {plan_file.ADOPT}"
         )
 
 

@@ -27,7 +27,8 @@ _ENDINGS_OF_TASK_FILES = (
     *("tox.ini", "tox.toml", "noxfile.py", "hatch.toml", "pixi.toml", "pyproject.toml"),
 )
 _TEST_RUNNER = re.compile(r"(?<![\w.\[-])(py\.?test|unittest|manage\.py test)(?![\w.-])")
-_INSTALL = re.compile(r"\b(install|add) [^&;,]*")
+_ONLY_NAMING = re.compile(r"(?i)\b(install|add|show|echo|printf|name:) [^&;|]*")
+"""The words after these name a program, and do not run it."""
 _ABOUT_THE_CHECKS = re.compile(
     rf"\b(py\.?test|unittest|manage\.py|ruff|black|{'|'.join(TYPE_CHECKERS)}|export|source|cd"
     r"|working-directory|(pip|poetry|pdm|uv) (install|sync))\b|\b[A-Z][A-Z\d_]+ *[:?+]?[=:]"
@@ -44,13 +45,15 @@ def fingerprint(path: str, content: bytes) -> str:
 
 def files_that_run_tests(checkout: Checkout) -> list[str]:
     """Return the usual files of tasks and of CI in which a line seems to run the tests."""
-    root = checkout.root
     named = (path for path in checkout.tree.files if _is_for_commands(path))
-    return [
-        path
-        for path in named
-        if _TEST_RUNNER.search(_INSTALL.sub("", str(_commands(path, files.read(root / path)))))
-    ]
+    return [path for path in named if _runs_tests(path, files.read(checkout.root / path))]
+
+
+def _runs_tests(path: str, content: bytes) -> bool:
+    commands = _commands(path, content)
+    # The tasks of pyproject.toml come as one text, in which a comma ends each command.
+    lines = commands.split(",") if isinstance(commands, str) else commands
+    return any(_TEST_RUNNER.search(_ONLY_NAMING.sub("", line)) for line in lines)
 
 
 def _is_for_commands(path: str) -> bool:
