@@ -20,9 +20,19 @@ def test_a_gate_that_was_deleted_is_told_when_the_turn_ends(housed, client):
         return chat.send_raw(sent["hook_event_name"], json.dumps(sent), index=-1)
 
     assert (last_hook(), list(last_hook().progress)) == ({}, [])
-    shutil.rmtree(housed / ".agents")
-    reply = last_hook()
-    assert phrase("gate-is-gone") in (reply.progress or [reply.get("systemMessage")])[0]
+    pin = ".agents/gate/__init__.py"
+    for damage in (
+        lambda: housed.append(pin, "=======\n"),
+        lambda: (housed / pin).unlink(),
+        lambda: housed.write(".agents/gate/hook.py", ""),
+        lambda: housed.git("rm", "-rq", ".agents"),
+        lambda: shutil.rmtree(housed / ".agents"),
+    ):
+        damage()
+        reply = last_hook()
+        assert phrase("gate-is-gone") in (reply.progress or [reply.get("systemMessage")])[0]
+        housed.git("checkout", "HEAD", "--", ".agents")
+        assert last_hook() == {}
 
 
 def test_a_line_that_cannot_be_read_passes_with_a_notice(project):
