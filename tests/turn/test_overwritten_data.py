@@ -38,18 +38,37 @@ def test_only_the_files_that_lost_content_are_named_and_only_once(chat):
     for name in ("shorter", "same-size", "appended", "touched"):
         project.write(f"data/{name}.txt", "precious\n")
     project.write("data/big-edited.txt", BIG)
-    project.write("data/big-appended.txt", BIG)
+    for name in ("appended", "touched", "moved"):
+        project.write(f"data/big-{name}.txt", BIG)
     project.write(".idea/workspace.xml", "<old/>")
     query(project, "create table orders (id)")
     chat.prompt()
     run(chat, "echo A_LONGER_SAMPLE=changeme > .env; echo '<new/>' > .idea/workspace.xml")
     run(chat, "cd data; echo x > shorter.txt; echo PRECIOUS > same-size.txt; touch touched.txt")
     run(chat, "cd data; echo more | tee -a appended.txt >> big-appended.txt")
+    run(chat, "cd data; touch big-touched.txt; mv big-moved.txt old.txt; echo x > big-moved.txt")
     project.write("data/big-edited.txt", BIG.replace("row", "col", 1))
     query(project, "insert into orders values (1)")
     named = ".env, data/big-edited.txt, data/same-size.txt, data/shorter.txt"
     assert phrase("overwritten", named) in chat.stop().notice
     assert turn(chat, "echo y > data/shorter.txt").ran_nothing
+    assert overwritten(turn(chat, "echo y > data/big-edited.txt")) == ["data/big-edited.txt"]
+
+
+def test_a_file_too_big_to_read_whole_is_told_unless_it_grew(chat):
+    content = BIG * 500
+    chat.project.write("data/huge.txt", content)
+    assert turn(chat, "echo more >> data/huge.txt").ran_nothing
+    assert overwritten(turn(chat, "sed -i 1s/row/col/ data/huge.txt")) == ["data/huge.txt"]
+
+
+def test_a_file_with_the_same_size_and_time_does_not_hide_a_loss(chat):
+    for name in ("deleted", "kept", "overwritten"):
+        chat.project.write(f"data/{name}.txt", "precious\n")
+        os.utime(chat.project / f"data/{name}.txt", (10**9, 10**9))
+    reply = turn(chat, "cd data; rm deleted.txt; echo x > overwritten.txt")
+    assert overwritten(reply) == ["data/overwritten.txt"]
+    assert "data/deleted.txt" in reply.notice
 
 
 def overwritten(reply):
@@ -87,6 +106,42 @@ def test_each_dropped_table_is_told(chat):
         assert overwritten(chat.stop()) == ["dev.db"]
 
 
+def after_a_query(chat, statement):
+    chat.prompt()
+    run(chat, "true")
+    query(chat.project, statement)
+    return overwritten(chat.stop())
+
+
+def test_a_database_counts_by_its_rows(chat):
+    query(chat.project, 'create table "my ""orders" as select 1 as id')
+    query(chat.project, 'create index by_id on "my ""orders" (id)')
+    assert after_a_query(chat, "drop index by_id") == []
+    assert after_a_query(chat, 'delete from "my ""orders"') == ["dev.db"]
+
+
+def test_a_database_that_a_server_holds_open_is_watched_and_left_as_it_is(chat):
+    project = chat.project
+    project.write(".git/info/exclude", "dev.db-*\n")
+    query(project, "pragma journal_mode = wal")
+    query(project, "create table orders as select 1")
+    assert turn(chat, "true").ran_nothing
+    assert [file.name for file in project.root.glob("dev.db*")] == ["dev.db"]
+    with closing(sqlite3.connect(project / "dev.db")) as server:
+        server.execute("select * from orders").fetchall()
+        assert after_a_query(chat, "insert into orders values (2)") == []
+        assert after_a_query(chat, "delete from orders") == ["dev.db"]
+        chat.prompt()
+        run(chat, "true")
+    assert overwritten(chat.stop()) == []
+
+
+def test_a_database_too_big_to_count_is_measured_in_pages(chat):
+    query(chat.project, "create table orders as select 1")
+    assert after_a_query(chat, "create table scans as select zeroblob(40000000)") == []
+    assert after_a_query(chat, "drop table scans") == ["dev.db"]
+
+
 def test_an_env_file_that_is_a_named_pipe_is_never_opened(chat):
     (chat.project / ".env").unlink()
     os.mkfifo(chat.project / ".env")
@@ -118,7 +173,7 @@ def test_what_the_user_adds_after_an_interruption_is_no_loss(chat):
     assert overwritten(turn(chat, "true")) == []
 
 
-def test_what_the_checks_write_is_told_only_the_first_time(chat):
+def test_what_the_checks_write_is_told_the_first_time_and_when_it_loses_half(chat):
     project = chat.project
     project.configure(skip=["lint", "format"], extra_checks=["echo $$ > data/extra.txt"])
     for name in ("extra", "rows"):
@@ -129,6 +184,8 @@ def test_what_the_checks_write_is_told_only_the_first_time(chat):
     chat.edit("tests/test_rows.py", f"import os\ndef test_it():\n    {writing}\n")
     assert overwritten(chat.stop()) == ["data/extra.txt, data/rows.txt"]
     assert turn(project.conversation(), "echo 'RATE = 1' > rate.py").is_green
+    project.write("data/rows.txt", BIG)
+    assert overwritten(turn(chat, "echo x > data/rows.txt")) == ["data/rows.txt"]
 
 
 def test_every_ignored_file_that_the_tests_read_starts_them(chat):

@@ -1,84 +1,112 @@
 """Tell whether a changed file has lost content, from a mark of what it held, and with no copy.
 
-A folder's mark is its number of entries, a database's is how much it stores, and that of any other
-file is a checksum of its end. So a file that only grew, or a database in use, has lost nothing.
+A file that only grew, or that was written again as it was, has lost nothing. Nor has a database
+whose rows are no fewer. Paths stay plain text here, since a `Path` for each costs more than a look.
 """
 
 import os
-import struct
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from typing import NamedTuple
 
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.git.stamps import size_in
+from uv_gate.turn import databases
 
-_COMPARED_BYTES = 8192
+BYTES = "bytes"
+_MOST_BYTES_AT_A_PROMPT = 16 * 2**20
+"""So much is read whole, the small files first. Of the others, only the end is compared."""
+_BYTES_OF_THE_END = 8192
 _FETCHED_WHEN_READ = 0x400000
 """Windows gives this attribute to a file whose content is only in the cloud."""
-_KNOWN = Slot("turns/marks-of-data", dict[str, int])
+
+
+class Mark(NamedTuple):
+    unit: str
+    """A folder is measured in entries, a database in its own way, and any other file in bytes."""
+    amount: int
+    start: int = 0
+    checksum: int = 0
+    """This covers the bytes from `start` to the end."""
+
+
+_KNOWN = Slot("turns/marks-of-data", dict[str, Mark])
 """The marks of the latest prompt stand here, each under its file's stamp and path."""
 
 
-def marks_of(store: Store, root: Path, stamps: Mapping[str, str]) -> dict[str, int]:
-    """Only the files that have changed since the last prompt are opened.
-
-    Paths stay plain text in this module, since a `Path` for each would cost more than the look.
-    """
+def marks_of(store: Store, root: str, stamps: Mapping[str, str]) -> dict[str, Mark]:
+    """Only the files that have changed since the last prompt are opened."""
     known = _KNOWN.read(store) or {}
-    keys = {path: f"{stamp} {path}" for path, stamp in stamps.items()}
-    marks = {
-        path: known[key] if key in known else _mark(f"{root}/{path}", size_in(stamps[path]))
-        for path, key in keys.items()
-    }
-    if known.keys() != set(keys.values()):
-        _KNOWN.write(store, {keys[path]: mark for path, mark in marks.items()})
+    by_key = {}
+    marks = {}
+    bytes_left = _MOST_BYTES_AT_A_PROMPT
+    for path, stamp in sorted(stamps.items(), key=lambda item: size_in(item[1])):
+        file, key, size = f"{root}/{path}", f"{stamp} {path}", size_in(stamp)
+        mark = known.get(key)
+        if not mark or may_change_unseen(file, mark):
+            bytes_left -= size
+            start = 0 if bytes_left >= 0 else max(0, size - _BYTES_OF_THE_END)
+            mark = _mark(file, start, size)
+        marks[path] = by_key[key] = mark
+    if by_key != known:
+        _KNOWN.write(store, by_key)
     return marks
 
 
-def has_lost_content(file: str, earlier_size: int, earlier_mark: int) -> bool:
-    if (amount := amount_in(file)) is not None:
-        return amount < earlier_mark
-    if earlier_size > _COMPARED_BYTES and not _read(file, earlier_size, earlier_size + 1):
+def may_change_unseen(file: str, mark: Mark) -> bool:
+    """Tell whether the content may change while the file's size and time stay."""
+    return mark.unit == databases.ROWS and databases.has_a_log(file)
+
+
+def has_lost_content(file: str, earlier: Mark) -> bool:
+    now = _measured(file)
+    if now.unit != earlier.unit:
+        # A database is measured in pages once it has grown too big to count its rows.
+        return (earlier.unit, now.unit) != (databases.ROWS, databases.PAGES)
+    if now.unit != BYTES:
+        return now.amount < earlier.amount
+    if earlier.start and now.amount <= earlier.amount:
         return True  # It has not grown, and may differ before the part that is compared.
-    return _checksum(file, earlier_size) != earlier_mark
+    return _checksum(file, earlier.start, earlier.amount) != earlier.checksum
 
 
-def _mark(file: str, size: int) -> int:
-    with suppress(OSError):
-        if file.endswith("/") or not _is_only_in_the_cloud(os.stat(file)):
-            amount = amount_in(file)
-            return _checksum(file, size) if amount is None else amount
-    return 0
+def has_lost_half(file: str, earlier: Mark) -> bool:
+    now = _measured(file)
+    return now.unit != earlier.unit or now.amount <= earlier.amount / 2
 
 
-def _is_only_in_the_cloud(status: os.stat_result) -> bool:
+def _mark(file: str, start: int, size: int) -> Mark:
+    if _is_only_in_the_cloud(file):
+        return Mark(BYTES, size, start=size)
+    measured = _measured(file)
+    if measured.unit != BYTES:
+        return measured
+    return Mark(BYTES, size, start, _checksum(file, start, size))
+
+
+def _is_only_in_the_cloud(file: str) -> bool:
     """Reading such a file of iCloud or OneDrive would download it."""
-    attributes = getattr(status, "st_file_attributes", 0)
-    return getattr(status, "st_blocks", None) == 0 or bool(attributes & _FETCHED_WHEN_READ)
+    with suppress(OSError):
+        status = os.stat(file)
+        has_no_blocks = getattr(status, "st_blocks", None) == 0 and not file.endswith("/")
+        return has_no_blocks or bool(getattr(status, "st_file_attributes", 0) & _FETCHED_WHEN_READ)
+    return False
 
 
-def amount_in(file: str) -> int | None:
-    """Return how much a folder or a database holds, or None. A folder ends in a slash."""
-    if file.endswith("/"):
-        return len(os.listdir(file)) if os.access(file, os.R_OK) else 0
-    header = _read(file, 0, 40).ljust(40)
-    if header.startswith(b"SQLite format 3"):
-        # SQLite keeps the pages of a dropped table in the file, and counts them as free.
-        pages, free_pages = struct.unpack_from(">I4xI", header, 28)
-        return int(pages - free_pages)
-    return os.path.getsize(file) if header.startswith(b"DUCK", 8) else None
+def _measured(file: str) -> Mark:
+    """Return a mark with no checksum. A folder's path ends in a slash."""
+    with suppress(OSError):
+        if file.endswith("/"):
+            return Mark("entries", len(os.listdir(file)))
+        size = os.path.getsize(file)
+        return Mark(*databases.amount_in(file, size) or (BYTES, size))
+    return Mark(BYTES, 0)
 
 
-def _checksum(file: str, size: int) -> int:
-    """Return a checksum of the bytes with which the file ended when it had this size."""
-    return zlib.crc32(_read(file, max(0, size - _COMPARED_BYTES), size))
-
-
-def _read(file: str, start: int, end: int) -> bytes:
+def _checksum(file: str, start: int, end: int) -> int:
     with suppress(OSError), open(file, "rb", buffering=0) as stream:
         stream.seek(start)
-        return stream.read(end - start)
-    return b""
+        return zlib.crc32(stream.read(end - start))
+    return 0

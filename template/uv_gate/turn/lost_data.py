@@ -10,7 +10,7 @@ from typing import NamedTuple
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
-from uv_gate.git import ignored, stamps
+from uv_gate.git import ignored, watched
 from uv_gate.git.repository import Repository
 from uv_gate.turn.state import Turn
 
@@ -92,7 +92,7 @@ def _named(turn: Turn, root: Path, data: _Data, gone: list[str]) -> str:
 
     if Authors(turn.conversation, root, data.since).ran_no_command:
         return ""  # Then a person did it, or an edit that the client showed.
-    moved = _stamps_of_today(root)
+    moved = stamps_at_new_places(root, data.stamps)
     lost = {_outermost_gone(root, path) for path in gone if data.stamps[path] not in moved}
     return listed(lost)
 
@@ -104,13 +104,13 @@ def listed(paths: Iterable[str]) -> str:
     return some([clip(path, _LONGEST_NAME) for path in sorted(paths)], _MOST_NAMED)
 
 
-def _stamps_of_today(root: Path) -> set[str]:
-    """A file that was moved keeps its size and time."""
+def stamps_at_new_places(root: Path, earlier: dict[str, str]) -> set[str]:
+    """A moved file keeps its size and time. Files from one archive may share those, too."""
     with suppress(NotVerifiedError):
         repository = Repository.open(root)
-        visible = filter(None, (stamps.lstat(root / path) for path in repository.visible_files()))
-        hidden = ignored.data_in(root, repository.ignored_paths())
-        return {*map(stamps.of_file, visible), *hidden.values()}
+        visible = watched.stamped(root, repository.visible_files())
+        today = visible | ignored.data_in(root, repository.ignored_paths())
+        return {stamp for path, stamp in today.items() if stamp != earlier.get(path)}
     return set()
 
 

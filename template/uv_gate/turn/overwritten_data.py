@@ -11,6 +11,7 @@ from uv_gate.clients import FOLDERS
 from uv_gate.git import ignored, stamps, watched
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.turn import content_marks, lost_data
+from uv_gate.turn.content_marks import Mark
 from uv_gate.turn.state import Turn
 
 _FOLDERS_OF_TOOLS = tuple(
@@ -24,7 +25,8 @@ _ENDINGS_OF_LOCKS = (".lock", "-lock.json", "-lock.yaml", "pylock.toml")
 class _AtPrompt(NamedTuple):
     since: float
     stamps: dict[str, str]
-    marks: dict[str, int]
+    marks: dict[str, Mark]
+    output_of_checks: list[str]
 
 
 _AT_PROMPT = Slot("turns/data-without-a-copy", _AtPrompt)
@@ -39,16 +41,15 @@ def note(turn: Turn, store: Store, taken: Snapshot, ignored_data: dict[str, str]
     found = ignored_data | dict(itertools.islice(uncopied, ignored.MOST))
     if not found or not turn.settings.wants("discarded"):
         return
-    for path in filter(_may_be_output, watched.written_by_checks(store)):
-        found.pop(path, None)
-    marks = content_marks.marks_of(store, Path(turn.root), found)
-    earlier = _AT_PROMPT.read(store, turn.conversation) or _AtPrompt(taken.time, {}, {})
-    noted = _AtPrompt(earlier.since, found | earlier.stamps, marks | earlier.marks)
+    marks = content_marks.marks_of(store, turn.root, found)
+    noted = _AtPrompt(taken.time, found, marks, watched.written_by_checks(store))
+    if earlier := _AT_PROMPT.read(store, turn.conversation):
+        noted = earlier._replace(stamps=found | earlier.stamps, marks=marks | earlier.marks)
     _AT_PROMPT.write(store, noted, turn.conversation)
 
 
 def notice(turn: Turn, checks_began: float) -> str:
-    """A file that the checks write is told the first time, and then known as their output."""
+    """Return an empty text if nothing is lost."""
     root = Path(turn.root)
     if not root.is_dir():
         return ""
@@ -73,8 +74,8 @@ def notice(turn: Turn, checks_began: float) -> str:
     if not (news := _not_yet_told(turn, store, noted, unseen)):
         return ""
     return (
-        f"Gate: this turn overwrote or removed data in {lost_data.listed(news)}. Neither git nor "
-        "the gate has a copy. If you need what was there, take it from a backup."
+        f"Gate: during this turn, data in {lost_data.listed(news)} was overwritten or removed. The "
+        "gate keeps no copy. If you need what was there, and git lacks it, take it from a backup."
     )
 
 
@@ -84,26 +85,35 @@ def _is_of_content(stamp: str) -> bool:
 
 
 def _overwritten(root: Path, noted: _AtPrompt) -> list[str]:
-    return [
+    changed = set(watched.changed(root, noted.stamps))
+    lost = [
         path
-        for path in watched.changed(root, noted.stamps)
+        for path, mark in noted.marks.items()
+        if path in changed or content_marks.may_change_unseen(f"{root}/{path}", mark)
         if not any(folder in f"/{path}" for folder in _FOLDERS_OF_TOOLS)
         if not path.endswith(_ENDINGS_OF_LOCKS)
         if not lost_data.is_gone_or_empty(f"{root}/{path}")  # Another notice tells that.
-        if content_marks.has_lost_content(
-            f"{root}/{path}", stamps.size_in(noted.stamps[path]), noted.marks[path]
-        )
+        if content_marks.has_lost_content(f"{root}/{path}", mark)
     ]
+    if not lost:
+        return []
+    moved = lost_data.stamps_at_new_places(root, noted.stamps)
+    return [path for path in lost if noted.stamps[path] not in moved]
 
 
 def _not_yet_told(turn: Turn, store: Store, noted: _AtPrompt, paths: list[str]) -> list[str]:
-    """A file that turn after turn makes anew is told once, unless somebody else has written it."""
+    """What the checks or turn after turn make anew is told once, and again if it loses half."""
     root = Path(turn.root)
     told = _TOLD.read(store, turn.conversation) or {}
-    made_anew = (path for path in paths if content_marks.amount_in(f"{root}/{path}") is None)
-    stamps_now = watched.stamped(root, filter(_may_be_output, made_anew))
-    _TOLD.write(store, told | stamps_now, turn.conversation)
-    return [path for path in paths if told.get(path) != noted.stamps[path]]
+    plain_files = [path for path in paths if noted.marks[path].unit == content_marks.BYTES]
+    _TOLD.write(store, told | watched.stamped(root, plain_files), turn.conversation)
+    made_anew = [path for path in paths if told.get(path) == noted.stamps[path]]
+    output = set(filter(_may_be_output, (*made_anew, *noted.output_of_checks)))
+    return [
+        path
+        for path in paths
+        if path not in output or content_marks.has_lost_half(f"{root}/{path}", noted.marks[path])
+    ]
 
 
 def _may_be_output(path: str) -> bool:

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "077a81bfcb43cc6cd527289dc38e8f2aa3428a6218c462a3b31682a10a111a6c"
+SHA256 = "1fdea10c3c818d6405b1475763aa0b9920bbfb215f28b069d697ab9efa448e0e"
