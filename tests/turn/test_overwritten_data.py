@@ -122,7 +122,6 @@ def test_a_database_counts_by_its_rows(chat):
 
 def test_a_database_that_a_server_holds_open_is_watched_and_left_as_it_is(chat):
     project = chat.project
-    project.write(".git/info/exclude", "dev.db-*\n")
     query(project, "pragma journal_mode = wal")
     query(project, "create table orders as select 1")
     assert turn(chat, "true").ran_nothing
@@ -133,7 +132,7 @@ def test_a_database_that_a_server_holds_open_is_watched_and_left_as_it_is(chat):
         assert after_a_query(chat, "delete from orders") == ["dev.db"]
         chat.prompt()
         run(chat, "true")
-    assert overwritten(chat.stop()) == []
+    assert "systemMessage" not in chat.stop(), "its log is no work to bring back"
 
 
 def test_a_database_too_big_to_count_is_measured_in_pages(chat):

@@ -17,6 +17,12 @@ from uv_gate.rescue.lines import Lines
 _LEFT_RED = Slot("left-red", list[str])
 """This holds a digest of each file that an agent's turn wrote and left failing."""
 _MOST_LEFT_RED = 1000
+_LOGS_OF_SQLITE = tuple(
+    f".{suffix}-{log}"
+    for suffix in ("db", "sqlite", "sqlite3")
+    for log in ("wal", "shm", "journal")
+)
+"""SQLite deletes these itself, and an old one that is put back can corrupt the database."""
 
 
 @dataclass
@@ -125,7 +131,7 @@ def _paths_with_work(
         path
         for path in among
         if (entry := tree.files.get(path)) not in (None, committed.files.get(path))
-        and not path.endswith(stamps.BEHIND_LINK)
+        and not path.endswith((stamps.BEHIND_LINK, *_LOGS_OF_SQLITE))
         and " commit " not in str(entry)
         and digest(path, entry) not in left_red
     ]

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "1fdea10c3c818d6405b1475763aa0b9920bbfb215f28b069d697ab9efa448e0e"
+SHA256 = "7ed167a0a5a426d344a563b87d15ed65748ec17de3735b6898e8456c69c8b59a"
