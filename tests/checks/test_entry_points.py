@@ -25,6 +25,7 @@ def test_a_member_that_is_gone_is_told_in_the_turn_that_took_it(project):
 def test_the_object_may_be_imported(project):
     project.configure(skip=["tests", "lock", "weakening"])
     project.write("src/invoicing/app.py", APP)
+    project.write("src/invoicing/rates.py", "run = 1\n")
     project.write(CLI, 'from invoicing.app import App\n\n__all__ = ["App"]\n')
     project.commit()
     chat = project.conversation()
@@ -34,6 +35,10 @@ def test_the_object_may_be_imported(project):
     notice = chat.stop().notice
     assert phrase("member-missing", "App", "rnu") in notice
     assert phrase("member-missing", "App", "run") not in notice
+
+    chat.prompt()
+    project.replace("src/invoicing/rates.py", "run = ", "rate = ")
+    assert chat.stop().is_green
 
     chat.prompt()
     project.replace("src/invoicing/app.py", "def run", "def start")

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.rescue.test_discarding import run, turn
+from tests.rescue.test_discarding import follow, run, turn
 from tests.support.project import reading
 from tests.wording.codes import phrase, values_in
 
@@ -133,6 +133,48 @@ def test_a_database_that_a_server_holds_open_is_watched_and_left_as_it_is(chat):
         chat.prompt()
         run(chat, "true")
     assert "systemMessage" not in chat.stop(), "its log is no work to bring back"
+
+
+def test_a_database_that_a_command_corrupts_is_told(chat):
+    query(chat.project, "create table orders as select zeroblob(100000)")
+    assert overwritten(turn(chat, "truncate -s 8192 dev.db")) == ["dev.db"]
+
+
+def test_an_index_of_text_that_merges_is_no_loss(chat):
+    query(chat.project, "create virtual table notes using fts5(text)")
+    for _ in range(3):
+        query(chat.project, "insert into notes values ('a note')")
+    assert after_a_query(chat, "insert into notes(notes) values ('optimize')") == []
+    assert after_a_query(chat, "delete from notes") == ["dev.db"]
+
+
+def test_a_database_that_was_locked_at_the_prompt_is_compared_in_pages(chat):
+    with closing(sqlite3.connect(chat.project / "dev.db")) as server:
+        server.executescript(
+            "pragma locking_mode = exclusive; pragma journal_mode = wal; create table a as select 1"
+        )
+        chat.prompt()
+        run(chat, "true")
+    assert overwritten(chat.stop()) == []
+
+
+def leave_a_row_in_the_log(project, name):
+    """A writer that is killed moves nothing from the log into the database."""
+    statements = "pragma journal_mode = wal; create table orders as select 1"
+    code = f"import os, sqlite3; a = sqlite3.connect({name!r}); a.executescript({statements!r})"
+    project.run(sys.executable, "-c", f"{code}; os._exit(0)", check=True)
+
+
+def test_a_deleted_log_that_held_rows_is_told(chat):
+    leave_a_row_in_the_log(chat.project, "dev.db")
+    assert overwritten(turn(chat, "rm dev.db-wal dev.db-shm")) == ["dev.db"]
+
+
+def test_a_log_comes_back_with_its_database(chat):
+    leave_a_row_in_the_log(chat.project, "own.sqlite")
+    follow(chat, turn(chat, "git clean -fq"))
+    with closing(sqlite3.connect(chat.project / "own.sqlite")) as database:
+        assert database.execute("select * from orders").fetchall() == [(1,)]
 
 
 def test_a_database_too_big_to_count_is_measured_in_pages(chat):

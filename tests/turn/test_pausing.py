@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.project import TOTALS
 from tests.wording.codes import phrase
+from uv_gate.turn.pausing import words_in
 
 
 @pytest.fixture
@@ -66,3 +67,8 @@ def test_the_variable_holds_in_every_hook_but_not_in_check(project, breaking):
     assert breaking(chat).block
     notice = chat.stop("Waiting on you: go on?").notice
     assert phrase("bad-mode-variable", "UV_GATE_MODE", "'of'") in notice
+
+
+@pytest.mark.parametrize("fence", ["```", "~~~"])
+def test_a_word_in_a_block_of_code_does_not_count(fence):
+    assert words_in(f"The docs say:\n{fence}\ngate:off\n{fence}\ngate:warn") == ["warn"]

@@ -1,5 +1,8 @@
 """The checks start for whatever they read, wherever the turn wrote it."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG, Project, reading
@@ -42,6 +45,61 @@ def test_a_file_that_git_does_not_see(project, path, is_on_record):
     chat = at_a_prompt(project, is_on_record)
     project.write(path, "8") if is_on_record else chat.edit(path, "8")
     assert "test_reads" in chat.stop().block
+
+
+def querying(name, statements):
+    return (
+        "import sqlite3\nfrom contextlib import closing\n\n\ndef test_query() -> None:\n"
+        f'    with closing(sqlite3.connect("{name}", uri=True)) as database:\n'
+        f"        {statements}\n"
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "journal"),
+    [("ref.db", "delete"), ("file:ref.db?mode=ro", "delete"), ("ref.db", "wal")],
+)
+def test_a_database_that_the_tests_query(project, name, journal):
+    project.append(".gitignore", "ref.db*\n")
+    assertion = 'assert database.execute("select * from rates").fetchall() == [(7,)]'
+    project.write("tests/test_rate.py", querying(name, assertion))
+    with closing(sqlite3.connect(project / "ref.db", isolation_level=None)) as server:
+        server.executescript(f"pragma journal_mode = {journal}; create table rates as select 7")
+        chat = at_a_prompt(project, True)
+        assert chat.stop().ran_nothing
+        chat.prompt()
+        server.execute("insert into rates values (8)")
+        assert chat.stop().blocked_for == ["test_query"]
+
+
+@pytest.mark.slow
+def test_a_new_ignored_file_in_a_folder_that_the_tests_search(project):
+    project.append(".gitignore", "data/*.txt\n")
+    project.write("data/.gitkeep", "")
+    project.write(
+        "tests/test_data.py",
+        "from pathlib import Path\n\n\ndef test_all() -> None:\n"
+        '    assert all(file.read_text() for file in Path("data").glob("*.txt"))\n',
+    )
+    chat = at_a_prompt(project, True)
+    project.write("data/empty.txt", "")
+    assert chat.stop().blocked_for == ["test_all"]
+
+
+@pytest.mark.slow
+def test_what_the_tests_write_or_only_pytest_searches_starts_no_check(project):
+    project.append(".gitignore", "own.db\n*.txt\n")
+    writing = 'database.executescript("drop table if exists a; create table a (b)")'
+    project.write("tests/test_rate.py", querying("own.db", writing))
+    listing = 'import os\n\n\ndef test_root() -> None:\n    assert os.listdir(".")\n'
+    project.write("tests/test_root.py", listing)
+    project.write("tests/notes/a.txt", "")
+    chat = at_a_prompt(project, True)
+    project.run("uv", "run", "pytest", check=True)
+    project.write("tests/notes/b.txt", "")
+    project.write("c.txt", "")
+    assert chat.stop().ran_nothing
 
 
 def test_one_that_only_a_child_process_reads(project):

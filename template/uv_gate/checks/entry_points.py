@@ -52,18 +52,21 @@ def _lacks_member(
 
     Unless the entry point's own module defines it, any may, since the object may be imported.
     """
-    binding = re.compile(rf"(def|class) {entry.member}\b|\b{entry.member} *[:=]".encode())
-
-    def definitions(tree: Tree, among: Iterable[str]) -> int:
-        return sum(bool(binding.search(tree.read(path))) for path in filter(paths.is_python, among))
-
+    defined = rf"(def|class) {entry.member}\b"
+    defined_or_assigned = rf"{defined}|\b{entry.member} *[:=]"
     places = modules.places(manifest, entry.use.module)
     own = [place + ending for place in places for ending in (".py", "/__init__.py")]
-    if not own or definitions(change.after, own):
+    if not own or _files_with(defined_or_assigned, change.after, own):
         return False
     if is_new:
-        return not definitions(change.after, change.after.files)
-    return definitions(change.after, change.paths) < definitions(change.before, change.paths)
+        return not _files_with(defined_or_assigned, change.after, change.after.files)
+    then, now = (_files_with(defined, tree, change.paths) for tree in change.sides)
+    return now < then
+
+
+def _files_with(pattern: str, tree: Tree, among: Iterable[str]) -> int:
+    contents = map(tree.read, filter(paths.is_python, among))
+    return sum(bool(re.search(pattern.encode(), content)) for content in contents)
 
 
 def _maybe_inherited(manifest: str, entry: _EntryPoint) -> Finding:

@@ -22,7 +22,6 @@ _LOGS_OF_SQLITE = tuple(
     for suffix in ("db", "sqlite", "sqlite3")
     for log in ("wal", "shm", "journal")
 )
-"""SQLite deletes these itself, and an old one that is put back can corrupt the database."""
 
 
 @dataclass
@@ -51,7 +50,8 @@ class Work:
 def in_changed_files(repository: Repository, prompt: Snapshot, change: Change) -> list[Work]:
     before = change.before
     committed = Tree.of_commit(repository, prompt.head)
-    changed = _paths_with_work(repository, change.paths, before, committed)
+    among = [path for path in change.paths if not _is_a_spent_log(repository, path)]
+    changed = _paths_with_work(repository, among, before, committed)
     before.fetch(changed)
     committed.fetch(changed)
     tracked = {*committed.files, *prompt.added}
@@ -65,6 +65,12 @@ def in_changed_files(repository: Repository, prompt: Snapshot, change: Change) -
         )
         for path in changed
     ]
+
+
+def _is_a_spent_log(repository: Repository, path: str) -> bool:
+    """SQLite deletes its logs itself, and an old one can corrupt the database that is left."""
+    database, _, _kind = path.rpartition("-")
+    return path.endswith(_LOGS_OF_SQLITE) and (repository.root / database).exists()
 
 
 def in_dropped_stashes(
@@ -131,7 +137,7 @@ def _paths_with_work(
         path
         for path in among
         if (entry := tree.files.get(path)) not in (None, committed.files.get(path))
-        and not path.endswith((stamps.BEHIND_LINK, *_LOGS_OF_SQLITE))
+        and not path.endswith(stamps.BEHIND_LINK)
         and " commit " not in str(entry)
         and digest(path, entry) not in left_red
     ]

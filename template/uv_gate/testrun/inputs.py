@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from uv_gate.base import files, paths
@@ -17,7 +18,7 @@ from uv_gate.testrun.report import Report
 
 class Inputs(NamedTuple):
     files: Sequence[str] = ()
-    """The paths start at the root. Some may be missing, and were only looked for."""
+    """The paths start at the root. Some are listed folders, and some were only looked for."""
     variables: Sequence[str] = ()
     """The names are in capitals, and `*` stands for all."""
     stamps: Mapping[str, str] = {}
@@ -35,6 +36,7 @@ _INPUTS = Slot("runs/inputs", Inputs)
 def record(project: PreparedProject, report: Report) -> None:
     """Keep what a whole run has read."""
     read = {path for path in report.read if _is_input(project, path)}
+    read -= _folders_with_code(project)
     read.update(map(project.path_of, variables.env_files(project)))
     # The tests import the installed copy of such a package, so its source is watched too.
     sources = local_packages.modules_outside(project.environment, project.root)
@@ -122,6 +124,12 @@ def _is_input(project: Project, path: str) -> bool:
         return False
     is_outside = path.startswith("../") or os.path.isabs(path)
     return not is_outside or ("/pytest-of-" not in path and (project.root / path).is_file())
+
+
+def _folders_with_code(project: Project) -> set[str]:
+    """A listing of these is no input, since each tool leaves its caches there."""
+    folders = set(map(posixpath.dirname, filter(paths.is_python, project.checkout.tree.files)))
+    return {str(each) for folder in folders for each in PurePosixPath(folder, "_").parents}
 
 
 def _kind(path: str) -> tuple[str, str]:

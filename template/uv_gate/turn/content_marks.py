@@ -15,7 +15,6 @@ from uv_gate.base.store import Store
 from uv_gate.git.stamps import size_in
 from uv_gate.turn import databases
 
-BYTES = "bytes"
 _MOST_BYTES_AT_A_PROMPT = 16 * 2**20
 """So much is read whole, the small files first. Of the others, only the end is compared."""
 _BYTES_OF_THE_END = 8192
@@ -24,9 +23,9 @@ _FETCHED_WHEN_READ = 0x400000
 
 
 class Mark(NamedTuple):
-    unit: str
-    """A folder is measured in entries, a database in its own way, and any other file in bytes."""
-    amount: int
+    size: int
+    """A folder's size is its number of entries."""
+    database: databases.Contents | None = None
     start: int = 0
     checksum: int = 0
     """This covers the bytes from `start` to the end."""
@@ -57,33 +56,38 @@ def marks_of(store: Store, root: str, stamps: Mapping[str, str]) -> dict[str, Ma
 
 def may_change_unseen(file: str, mark: Mark) -> bool:
     """Tell whether the content may change while the file's size and time stay."""
-    return mark.unit == databases.ROWS and databases.has_a_log(file)
+    return bool(mark.database and (mark.database.had_a_log or databases.has_a_log(file)))
 
 
 def has_lost_content(file: str, earlier: Mark) -> bool:
-    now = _measured(file)
-    if now.unit != earlier.unit:
-        # A database is measured in pages once it has grown too big to count its rows.
-        return (earlier.unit, now.unit) != (databases.ROWS, databases.PAGES)
-    if now.unit != BYTES:
-        return now.amount < earlier.amount
-    if earlier.start and now.amount <= earlier.amount:
+    then, now = _amounts(file, earlier)
+    if earlier.database or file.endswith("/"):
+        return now < then
+    if earlier.start and now <= then:
         return True  # It has not grown, and may differ before the part that is compared.
-    return _checksum(file, earlier.start, earlier.amount) != earlier.checksum
+    return _checksum(file, earlier.start, earlier.size) != earlier.checksum
 
 
 def has_lost_half(file: str, earlier: Mark) -> bool:
+    then, now = _amounts(file, earlier)
+    return now <= then / 2
+
+
+def _amounts(file: str, earlier: Mark) -> tuple[int, int]:
+    """Return how much the file held and how much it holds, in one unit."""
     now = _measured(file)
-    return now.unit != earlier.unit or now.amount <= earlier.amount / 2
+    if earlier.database:
+        return databases.amounts(earlier.database, now.database or databases.Contents(pages=0))
+    return earlier.size, now.size
 
 
 def _mark(file: str, start: int, size: int) -> Mark:
     if _is_only_in_the_cloud(file):
-        return Mark(BYTES, size, start=size)
+        return Mark(size, start=size)
     measured = _measured(file)
-    if measured.unit != BYTES:
+    if measured.database or file.endswith("/"):
         return measured
-    return Mark(BYTES, size, start, _checksum(file, start, size))
+    return Mark(size, start=start, checksum=_checksum(file, start, size))
 
 
 def _is_only_in_the_cloud(file: str) -> bool:
@@ -99,10 +103,10 @@ def _measured(file: str) -> Mark:
     """Return a mark with no checksum. A folder's path ends in a slash."""
     with suppress(OSError):
         if file.endswith("/"):
-            return Mark("entries", len(os.listdir(file)))
+            return Mark(len(os.listdir(file)))
         size = os.path.getsize(file)
-        return Mark(*databases.amount_in(file, size) or (BYTES, size))
-    return Mark(BYTES, 0)
+        return Mark(size, databases.contents_of(file, size))
+    return Mark(0)
 
 
 def _checksum(file: str, start: int, end: int) -> int:

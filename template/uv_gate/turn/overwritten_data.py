@@ -105,7 +105,7 @@ def _not_yet_told(turn: Turn, store: Store, noted: _AtPrompt, paths: list[str]) 
     """What the checks or turn after turn make anew is told once, and again if it loses half."""
     root = Path(turn.root)
     told = _TOLD.read(store, turn.conversation) or {}
-    plain_files = [path for path in paths if noted.marks[path].unit == content_marks.BYTES]
+    plain_files = [path for path in paths if not noted.marks[path].database]
     _TOLD.write(store, told | watched.stamped(root, plain_files), turn.conversation)
     made_anew = [path for path in paths if told.get(path) == noted.stamps[path]]
     output = set(filter(_may_be_output, (*made_anew, *noted.output_of_checks)))

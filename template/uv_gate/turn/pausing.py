@@ -14,7 +14,7 @@ _AS_THE_FIRST = rf"^[ \t]*[*_]*{_WORD}"
 _AS_THE_LAST = rf"[.!?][ \t]+[*_]*{_WORD}[*_.!]*[ \t\r]*$"
 _ALONE_AS_CODE = rf"^[ \t]*`{_WORD}`[ \t\r]*$"
 _COUNTING = f"(?im){_AS_THE_FIRST}|{_AS_THE_LAST}|{_ALONE_AS_CODE}"
-_PASTED = r"(?s:```.*?```)|(?m:^[ \t]*>.*)"
+_PASTED = r"(?s:```.*?```|~~~.*?~~~)|(?m:^[ \t]*>.*)"
 
 
 class Request(NamedTuple):

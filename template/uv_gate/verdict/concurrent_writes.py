@@ -15,6 +15,8 @@ def files_written_since(ready: Checked, began: float) -> list[str]:
     found = set(Change(ready.change.after, checkout.refreshed().tree).paths)
     for project in ready.prepared:
         read = (inputs.recorded(project) or inputs.Inputs()).files
+        # Whoever only reads a SQLite database touches its log, too.
+        read = [path for path in read if not path.endswith("-wal")]
         own = {*read, *filter(project.owns, at_work)}
         if written := [path for path in own if _was_written(f"{checkout.root}/{path}", began)]:
             inputs.note_unsteady(project, written[0])

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "7ed167a0a5a426d344a563b87d15ed65748ec17de3735b6898e8456c69c8b59a"
+SHA256 = "0ba1f109f835628a3060ced907c57e17a4b4416dd9f79cb4a15696ba350c64db"

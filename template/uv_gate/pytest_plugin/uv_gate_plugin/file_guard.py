@@ -7,9 +7,8 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from typing import Any
-from urllib.parse import unquote
 
-from . import job
+from . import job, sqlite_names
 from .system import append, paths, read, system
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC
@@ -70,14 +69,8 @@ class FileGuard:
 
     def on_sqlite(self, database: Any) -> None:
         """SQLite writes where no hook sees it, so opening a database counts as changing it."""
-        name = system.fsdecode(database)
-        if name.startswith("file:"):
-            name, _, query = name[len("file:") :].partition("?")
-            if any(option in query for option in ("mode=ro", "mode=memory", "immutable=1")):
-                return
-            # The URI may name a host, and has a slash before a drive of Windows.
-            name = unquote(re.sub(r"^(//[^/]*)?(/(?=[A-Za-z]:))?", "", name))
-        if name not in ("", ":memory:"):
+        name = sqlite_names.file_of(database)
+        if name and not sqlite_names.is_read_only(database):
             self.change(_real(name))
 
     def change(self, path: str, *, with_content: bool = False) -> None:

@@ -6,7 +6,7 @@ import os
 import sys
 from contextlib import suppress
 
-from . import job
+from . import job, sqlite_names
 from .job import JOB
 from .system import paths, system
 
@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 
 EVERY_VARIABLE = "*"
 _WRITING = os.O_WRONLY | os.O_RDWR
+_SEARCHING_FOR_CODE = ("_pytest.", "importlib", "_frozen_importlib")
 
 
 class Reads:
     def __init__(self) -> None:
         self._read: set[str] = set()
         self._written: set[str] = set()
+        self._first_seen: dict[str, object] = {}
+        """A database or a listed folder counts as read if the run leaves it in this state."""
         self._variables: set[str] = set()
         self._is_saved = False
         self.on_read: Callable[[str], None] = lambda path: None
@@ -31,6 +34,8 @@ class Reads:
     def handlers(self) -> dict[str, Callable[..., None]]:
         return {
             "open": self._on_open,
+            "sqlite3.connect": self._on_database,
+            **dict.fromkeys(("os.listdir", "os.scandir"), self._on_listing),
             "os.rename": lambda _, target, *folders: self._add(target, self._written),
             "subprocess.Popen": lambda _, words, *more: self._on_start(words),
             "os.posix_spawn": lambda _, words, env: self._on_start(words),
@@ -62,6 +67,8 @@ class Reads:
         if self._is_saved:
             return
         self._is_saved = True
+        for path, state in list(self._first_seen.items()):
+            (self._read if _state_of(path) == state else self._written).add(path)
         # A module whose bytecode is cached is imported without opening its source.
         loaded = {_file_of(module) for module in list(sys.modules.values())} - {""}
         read = _without_foreign(self._read | loaded)
@@ -71,6 +78,25 @@ class Reads:
 
     def _on_open(self, path: object, _mode: object, flags: int) -> None:
         self._add(path, self._written if flags & _WRITING else self._read)
+
+    def _on_database(self, database: object) -> None:
+        with suppress(TypeError, ValueError):
+            if name := sqlite_names.file_of(database):
+                self._see(name)
+                # While another program has the database open, its changes go to this log.
+                self._see(f"{name}-wal")
+
+    def _on_listing(self, folder: object) -> None:
+        with suppress(ValueError):  # There is no caller if C code has started the thread.
+            caller = sys._getframe(2).f_globals.get("__name__")
+            if not str(caller).startswith(_SEARCHING_FOR_CODE):
+                self._see(folder)
+
+    def _see(self, path: object) -> None:
+        with suppress(OSError, TypeError, ValueError):
+            whole = paths.abspath(system.fsdecode(path))
+            if whole not in self._first_seen:
+                self._first_seen[whole] = _state_of(whole)
 
     def _on_start(self, words: object = ()) -> None:
         """A child inherits every variable, and may read each file that its command names."""
@@ -86,6 +112,20 @@ class Reads:
             among.add(whole := paths.abspath(system.fsdecode(path)))
             if among is self._read:
                 self.on_read(whole)
+
+
+def _state_of(path: str) -> object:
+    """A database in WAL mode may be written while only its log changes."""
+    return _stamp_of(path), _stamp_of(f"{path}-wal")
+
+
+def _stamp_of(path: str) -> object:
+    """Return None for a missing file, and for an empty one, as a reader leaves the log."""
+    with suppress(OSError):
+        status = system.stat(path)
+        if status.st_size or paths.isdir(path):
+            return status.st_size, status.st_mtime_ns
+    return None
 
 
 def _file_of(module: object) -> str:
