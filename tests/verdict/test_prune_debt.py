@@ -65,3 +65,15 @@ def test_debt_follows_a_function_but_covers_no_copy(indebted):
     assert owed(indebted) == {"src/invoicing/legacy.py": ["lint F821"]}
     indebted.configure(skip=[])
     assert values_in("debt-grew", indebted.gate("check").stdout) == []
+
+
+@pytest.mark.slow
+def test_a_test_in_debt_may_move_but_is_new_under_another_name(indebted):
+    chat = indebted.conversation()
+    chat.prompt()
+    indebted.write(TEST_TOTALS, TEST)
+    indebted.write("tests/test_legacy.py", f"from invoicing.totals import line_total\n{FAILING}")
+    assert chat.stop().is_green
+    chat.prompt()
+    indebted.replace("tests/test_legacy.py", "test_old", "test_older")
+    assert chat.stop().blocked_for == ["test_older"]
