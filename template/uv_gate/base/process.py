@@ -165,6 +165,8 @@ def _wait(process: subprocess.Popen[bytes], deadline: float, stop_file: Path | N
         finally:
             is_in_time = has_ended.is_set()
             _end_tree(process.pid, has_ended.wait, is_pytest=bool(stop_file))
+    if _signals:  # Python drops the handler's exit if a finalizer is running.
+        sys.exit(128 + _signals[0])
     if not is_in_time or cancelled.is_set():
         raise TimedOutError(
             "it timed out. Look for a test that hangs, or raise `timeout` in .agents/gate.toml."
@@ -212,8 +214,11 @@ def end_tools_on_exit_signals() -> None:
     """Tools run in sessions of their own, where the client's signal would not reach them."""
 
     def leave(number: int, _frame: object) -> None:
+        # uv passes on a signal that the whole group has already had. That one may interrupt any
+        # of these lines, and one of the two calls must still exit.
+        is_first = not _signals
         _signals.append(number)
-        if len(_signals) == 1:  # uv passes on a signal that the whole group has already had.
+        if is_first:
             sys.exit(128 + number)
 
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):

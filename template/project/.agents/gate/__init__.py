@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "0ba1f109f835628a3060ced907c57e17a4b4416dd9f79cb4a15696ba350c64db"
+SHA256 = "0bcacdbf2845bf8b33f9fb4a3fcfc2d3af7c5e4749053565e55204762334d4fa"
