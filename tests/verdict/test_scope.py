@@ -74,31 +74,100 @@ def test_a_database_that_the_tests_query(project, name, journal):
 
 
 @pytest.mark.slow
-def test_a_new_ignored_file_in_a_folder_that_the_tests_search(project):
-    project.append(".gitignore", "data/*.txt\n")
-    project.write("data/.gitkeep", "")
+@pytest.mark.parametrize("folder", ["data", "tests", ".", "../beside"])
+def test_a_new_ignored_file_in_a_folder_that_the_tests_search(project, folder):
+    """Nothing in the code names the folder or the kind of file."""
+    project.append(".gitignore", "*.rate\n")
+    project.configure(env={"RATES": folder, "KIND": "*.rate"})
+    project.write(f"{folder}/.gitkeep", "")
     project.write(
         "tests/test_data.py",
-        "from pathlib import Path\n\n\ndef test_all() -> None:\n"
-        '    assert all(file.read_text() for file in Path("data").glob("*.txt"))\n',
+        "import os\nfrom pathlib import Path\n\n\ndef test_all() -> None:\n"
+        '    files = Path(os.environ["RATES"]).glob(os.environ["KIND"])\n'
+        "    assert all(file.read_text() for file in files)\n",
     )
     chat = at_a_prompt(project, True)
-    project.write("data/empty.txt", "")
+    project.write(f"{folder}/__pycache__/cached.pyc", "")
+    project.write(f"{folder}/.coverage", "")
+    assert chat.stop().ran_nothing
+    chat.prompt()
+    project.write(f"{folder}/empty.rate", "")
     assert chat.stop().blocked_for == ["test_all"]
 
 
 @pytest.mark.slow
-def test_what_the_tests_write_or_only_pytest_searches_starts_no_check(project):
+def test_a_database_that_the_tests_query_and_change(project, runs):
+    project.append(".gitignore", "ref.db\n")
+    project.configure(env={"BOOK": "ref.db"}, proof_seconds=0)
+    statements = (
+        'database.executescript("insert into visits values (1)")\n'
+        '        assert database.execute("select * from rates").fetchall() == [(7,)]'
+    )
+    test = querying("ref.db", statements).replace('"ref.db"', 'os.environ["BOOK"]')
+    project.write("tests/test_rate.py", f"import os\n{test}")
+    with closing(sqlite3.connect(project / "ref.db", isolation_level=None)) as server:
+        server.executescript("create table rates as select 7; create table visits (id)")
+        chat = at_a_prompt(project, False)
+        project.write(TOTALS, f"# Harmless.\n{RIGHT}")
+        assert project.gate("check", "--changed").returncode == 0
+        assert (chat.stop().is_green, runs.count) == (True, 1)
+        chat.prompt()
+        server.execute("insert into rates values (8)")
+        assert chat.stop().blocked_for == ["test_query"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["r+", "a+"])
+def test_a_file_that_the_tests_read_and_change(project, mode):
+    project.append(".gitignore", "visits.txt\n")
+    project.write("visits.txt", "7")
+    project.write(
+        "tests/test_visits.py",
+        f'def test_visits() -> None:\n    with open("visits.txt", "{mode}") as file:\n'
+        '        file.seek(0)\n        assert file.read().startswith("7")\n'
+        '        file.write("1")\n',
+    )
+    chat = at_a_prompt(project, True)
+    project.write("visits.txt", "8")
+    assert chat.stop().blocked_for == ["test_visits"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_checked_first", [False, True])
+def test_an_ignored_file_that_no_audit_event_tells_of(project, is_checked_first):
+    """Asking for a file's size is as unseen as a read by compiled code."""
+    project.append(".gitignore", "*.parquet\n")
+    project.write("rates.parquet", "7")
+    project.write(
+        "tests/test_rate.py",
+        "import os\n\n\ndef test_size() -> None:\n"
+        '    assert os.path.getsize("rates.parquet") == 1\n',
+    )
+    chat = at_a_prompt(project, True)
+    if is_checked_first:
+        project.write(TOTALS, f"# Harmless.\n{RIGHT}")
+        assert project.gate("check", "--changed").returncode == 0
+    project.write("rates.parquet", "78")
+    assert chat.stop().blocked_for == ["test_size"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [[], ["--cov"]])
+def test_what_the_tests_make_anew_or_only_pytest_searches_starts_no_check(project, options):
     project.append(".gitignore", "own.db\n*.txt\n")
-    writing = 'database.executescript("drop table if exists a; create table a (b)")'
+    project.configure(pytest_args=options, test_packages=["pytest-cov"])
+    writing = 'database.executescript("create table a (b)")'
     project.write("tests/test_rate.py", querying("own.db", writing))
-    listing = 'import os\n\n\ndef test_root() -> None:\n    assert os.listdir(".")\n'
-    project.write("tests/test_root.py", listing)
+    project.write(
+        "tests/conftest.py",
+        'from pathlib import Path\n\nPath("own.db").unlink(missing_ok=True)\n'
+        'Path("own.txt").write_text("7")\nRATE = Path("own.txt").read_text()\n',
+    )
     project.write("tests/notes/a.txt", "")
     chat = at_a_prompt(project, True)
     project.run("uv", "run", "pytest", check=True)
-    project.write("tests/notes/b.txt", "")
-    project.write("c.txt", "")
+    for path in ("tests/notes/b.txt", "c.txt", "src/invoicing/d.txt", "NOTES.md"):
+        project.write(path, "")
     assert chat.stop().ran_nothing
 
 

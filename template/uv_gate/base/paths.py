@@ -30,6 +30,11 @@ def is_tool_output(path: str) -> bool:
     return bool(re.search(TOOL_OUTPUT, path))
 
 
+def is_a_cache(path: str) -> bool:
+    """Do as `is_tool_output`, for a path that may be a folder's and has no slash at its end."""
+    return is_tool_output(path) or is_tool_output(f"{path}/")
+
+
 def is_in_a_worktree(path: str) -> bool:
     """Tell whether the path lies in a client's folder of worktrees, such as `.claude/worktrees`."""
     return path.startswith(".") and path.split("/")[1:2] == ["worktrees"]

@@ -32,6 +32,11 @@ def of_file(status: os.stat_result) -> str:
     return f"{status.st_size}@{status.st_mtime_ns}"
 
 
+def of_listing(folder: str) -> str:
+    """A folder's own time would also change with each cache that a tool leaves in it."""
+    return digest(sorted(name for name in os.listdir(folder) if not paths.is_a_cache(name)))
+
+
 def size_in(stamp: str) -> int:
     return int(stamp.partition("@")[0])
 

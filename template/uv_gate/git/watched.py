@@ -1,6 +1,7 @@
 """Files that no snapshot holds, and that a check may read: ignored ones, and those outside."""
 
 import os
+import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -39,11 +40,17 @@ def written_by_checks(store: Store) -> list[str]:
 
 
 def stamped(root: Path, paths: Iterable[str]) -> dict[str, str]:
-    """Return today's stamp of each file. That of a missing file is empty."""
+    """Return today's stamp of each file. That of a missing file is empty.
+
+    A folder whose path has no slash at its end is one that the tests list.
+    """
     found = {}
     for path in paths:
+        file = os.path.join(root, path)
         try:
-            found[path] = stamps.of_file(os.stat(os.path.join(root, path)))
+            status = os.stat(file)
+            is_listed = stat.S_ISDIR(status.st_mode) and not path.endswith("/")
+            found[path] = stamps.of_listing(file) if is_listed else stamps.of_file(status)
         except OSError:
             found[path] = ""
     return found

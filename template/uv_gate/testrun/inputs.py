@@ -2,15 +2,14 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from uv_gate.base import files, paths
 from uv_gate.base.slots import Slot
 from uv_gate.envs import local_packages
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.git import watched
+from uv_gate.git import ignored, watched
 from uv_gate.project import variable_changes, variables
 from uv_gate.project.checkout import Project
 from uv_gate.testrun.report import Report
@@ -23,6 +22,8 @@ class Inputs(NamedTuple):
     """The names are in capitals, and `*` stands for all."""
     stamps: Mapping[str, str] = {}
     """Those of the files that no snapshot holds have a stamp here."""
+    ignored_data: Mapping[str, str] = {}
+    """These are the stamps of all ignored data, since compiled code reads files unseen."""
     values: Mapping[str, str] = {}
     written: Sequence[str] = ()
     """The tests wrote these files of the checkout themselves."""
@@ -36,7 +37,6 @@ _INPUTS = Slot("runs/inputs", Inputs)
 def record(project: PreparedProject, report: Report) -> None:
     """Keep what a whole run has read."""
     read = {path for path in report.read if _is_input(project, path)}
-    read -= _folders_with_code(project)
     read.update(map(project.path_of, variables.env_files(project)))
     # The tests import the installed copy of such a package, so its source is watched too.
     sources = local_packages.modules_outside(project.environment, project.root)
@@ -46,8 +46,9 @@ def record(project: PreparedProject, report: Report) -> None:
         files=sorted(read),
         variables=report.variables,
         stamps=watched.stamped(project.root, beyond_git),
+        ignored_data=_ignored_data(project),
         values=variable_changes.variables(),
-        written=[path for path in report.written if not path.startswith("../")],
+        written=[path for path in report.written if path in read or not path.startswith("../")],
     )
     _INPUTS.write(project.checkout.store, inputs, project.name)
     watched.note(project.checkout.store, project.name, beyond_git)
@@ -69,31 +70,51 @@ def why_stale(project: Project) -> str:
         return f"{found.unsteady} was written during the last run"
     if changed := watched.changed(project.root, found.stamps):
         return f"{changed[0]} changed"
+    other_data = found.ignored_data.items() ^ _ignored_data(project).items()
+    if _may_read_unseen(project, found, {path for path, _ in other_data}):
+        return "a file that git ignores has changed"
     name = variable_changes.other_variable(project, found.values, found.variables)
     return f"the variable {name} changed" if name else ""
 
 
-def may_read(project: Project, changed: Collection[str], new: Collection[str]) -> bool:
-    """Tell whether the tests may read one of the changed files.
+def may_read(
+    project: Project, changed: Collection[str], new: Collection[str], unseen: Collection[str]
+) -> bool:
+    """Tell whether the tests may read one of the changed files. No snapshot holds the `unseen`.
 
     A `new` file counts where others of its kind were read, as a search for `*.md` finds one more.
     """
-    if not changed or not project.settings.wants("tests"):
+    everything = [*changed, *unseen]
+    if not everything or not project.settings.wants("tests"):
         return False
     if not (found := recorded(project)):
-        return _is_one_named(project, changed)
-    has_read_one = not set(found.files).isdisjoint(changed)
-    return has_read_one or not set(map(_kind, new)).isdisjoint(map(_kind, found.files))
+        return _is_one_named(project, project.python_files(), everything)
+    return (
+        not set(found.files).isdisjoint(everything)
+        or not set(map(_kind, new)).isdisjoint(map(_kind, found.files))
+        or _may_read_unseen(project, found, unseen)
+    )
 
 
-def _is_one_named(project: Project, changed: Collection[str]) -> bool:
-    """With no run to go by, tell whether the project's code or config could lead to such a file."""
+def _ignored_data(project: Project) -> dict[str, str]:
+    return ignored.data_in(project.root, project.checkout.snapshot.ignored)
+
+
+def _may_read_unseen(project: Project, found: Inputs, changed: Collection[str]) -> bool:
+    """No audit event tells of a file that compiled code opens, or that a test only asks about."""
+    data = [path for path in set(changed) - set(found.written) if not path.startswith("../")]
+    loaded = filter(paths.is_python, found.files)
+    return bool(data) and _is_one_named(project, loaded, data)
+
+
+def _is_one_named(project: Project, modules: Iterable[str], changed: Collection[str]) -> bool:
+    """Tell whether these modules or the project's config could lead to one of the changed files."""
     config = "\n".join(files.read_text(project.folder / name) for name in paths.TOOL_CONFIGS)
     outside = (path for path in changed if path.startswith("../"))
     if any(_top_folder(path).rstrip("/") in config for path in outside):
         return True
     # These two name the README and the docs, and no test runs them.
-    code = (path for path in project.python_files() if not path.endswith(("setup.py", "conf.py")))
+    code = (path for path in modules if not path.endswith(("setup.py", "conf.py")))
     texts = [files.read_text(project.root / path) for path in code]
     options = f"{config}\n{project.plan}\n{project.settings}".splitlines()
     texts += [line for line in options if "doctest-glob" in line.replace("_", "-")]
@@ -120,16 +141,10 @@ def recorded(project: Project) -> Inputs | None:
 
 def _is_input(project: Project, path: str) -> bool:
     """Outside the checkout, what is gone again was a test's own temporary file."""
-    if paths.is_tool_output(path) or paths.is_within(path, ".git"):
+    if paths.is_a_cache(path) or paths.is_within(path, ".git"):
         return False
     is_outside = path.startswith("../") or os.path.isabs(path)
-    return not is_outside or ("/pytest-of-" not in path and (project.root / path).is_file())
-
-
-def _folders_with_code(project: Project) -> set[str]:
-    """A listing of these is no input, since each tool leaves its caches there."""
-    folders = set(map(posixpath.dirname, filter(paths.is_python, project.checkout.tree.files)))
-    return {str(each) for folder in folders for each in PurePosixPath(folder, "_").parents}
+    return not is_outside or ("/pytest-of-" not in path and (project.root / path).exists())
 
 
 def _kind(path: str) -> tuple[str, str]:

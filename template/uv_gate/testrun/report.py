@@ -133,7 +133,6 @@ def read(
     if is_fenced:
         failures |= _stopped_by_the_fence(project, notes, failures)
     abort = failures.pop(OUTSIDE, None) if is_cut_short else None
-    written = _paths_in(project, notes, "written")
     return Report(
         ending=ending,
         seconds=seconds,
@@ -150,8 +149,8 @@ def read(
         coverage=finished.get("coverage"),
         coverage_error=finished.get("coverage_error", ""),
         traced=_traced(notes, by_process),
-        read=sorted(_paths_in(project, notes, "read") - written),
-        written=sorted(written),
+        read=sorted(_paths_in(project, notes, "read")),
+        written=sorted(_paths_in(project, notes, "written")),
         loaded={path for note in notes["reads"] for path in note["loaded"]},
         variables=sorted({name for note in notes["reads"] for name in note["variables"]}),
         servers=[] if is_fenced else _servers(notes),

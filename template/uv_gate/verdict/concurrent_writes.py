@@ -1,6 +1,7 @@
 """Whether the files held still while the checks ran. A stash may have come and gone meanwhile."""
 
 import os
+import stat
 import time
 
 from uv_gate.git.change import Change
@@ -14,9 +15,8 @@ def files_written_since(ready: Checked, began: float) -> list[str]:
     at_work = {*ready.change.paths, *checkout.uncommitted().paths}
     found = set(Change(ready.change.after, checkout.refreshed().tree).paths)
     for project in ready.prepared:
-        read = (inputs.recorded(project) or inputs.Inputs()).files
-        # Whoever only reads a SQLite database touches its log, too.
-        read = [path for path in read if not path.endswith("-wal")]
+        record = inputs.recorded(project) or inputs.Inputs()
+        read = set(record.files) - set(record.written)
         own = {*read, *filter(project.owns, at_work)}
         if written := [path for path in own if _was_written(f"{checkout.root}/{path}", began)]:
             inputs.note_unsteady(project, written[0])
@@ -32,9 +32,10 @@ def were_written_by_the_tests(ready: Checked, written: list[str]) -> bool:
 
 
 def _was_written(file: str, since: float) -> bool:
-    """A time in the future is another machine's."""
+    """A time in the future is another machine's. A folder's time changes with each new cache."""
     try:
         status = os.stat(file)
     except OSError:
         return False
-    return any(since <= moment <= time.time() + 1 for moment in (status.st_mtime, status.st_ctime))
+    moments = () if stat.S_ISDIR(status.st_mode) else (status.st_mtime, status.st_ctime)
+    return any(since <= moment <= time.time() + 1 for moment in moments)

@@ -17,15 +17,19 @@ if TYPE_CHECKING:
 
 EVERY_VARIABLE = "*"
 _WRITING = os.O_WRONLY | os.O_RDWR
-_SEARCHING_FOR_CODE = ("_pytest.", "importlib", "_frozen_importlib")
+_MAKING_ANEW = os.O_TRUNC | os.O_EXCL
+_LISTING_FOR_OTHERS = ("os", "pathlib", "glob")
+_SEARCHING_FOR_CODE = ("_pytest", "importlib", "_frozen_importlib_external")
 
 
 class Reads:
     def __init__(self) -> None:
         self._read: set[str] = set()
         self._written: set[str] = set()
-        self._first_seen: dict[str, object] = {}
-        """A database or a listed folder counts as read if the run leaves it in this state."""
+        self._replaced: set[str] = set()
+        """The run has made these files anew, so what it reads in them later is no input."""
+        self._databases: dict[str, object] = {}
+        """No event tells of a query that writes, so each database has its first state here."""
         self._variables: set[str] = set()
         self._is_saved = False
         self.on_read: Callable[[str], None] = lambda path: None
@@ -36,7 +40,8 @@ class Reads:
             "open": self._on_open,
             "sqlite3.connect": self._on_database,
             **dict.fromkeys(("os.listdir", "os.scandir"), self._on_listing),
-            "os.rename": lambda _, target, *folders: self._add(target, self._written),
+            "os.rename": lambda _, target, *folders: self._add(target, self._replaced),
+            "os.remove": self._on_removal,
             "subprocess.Popen": lambda _, words, *more: self._on_start(words),
             "os.posix_spawn": lambda _, words, env: self._on_start(words),
             "os.spawn": lambda mode, _, words, env: self._on_start(words),
@@ -67,36 +72,41 @@ class Reads:
         if self._is_saved:
             return
         self._is_saved = True
-        for path, state in list(self._first_seen.items()):
-            (self._read if _state_of(path) == state else self._written).add(path)
+        databases = list(self._databases.items())
+        self._written.update(path for path, state in databases if _state_of(path) != state)
         # A module whose bytecode is cached is imported without opening its source.
         loaded = {_file_of(module) for module in list(sys.modules.values())} - {""}
         read = _without_foreign(self._read | loaded)
-        written = _without_foreign(self._written)
+        written = _without_foreign(self._written | self._replaced)
         variables = list(self._variables)
         job.note("reads", read=read, written=written, loaded=list(loaded), variables=variables)
 
     def _on_open(self, path: object, _mode: object, flags: int) -> None:
-        self._add(path, self._written if flags & _WRITING else self._read)
+        if flags & _MAKING_ANEW:
+            self._add(path, self._replaced)
+        elif not flags & os.O_WRONLY:
+            self._add(path, self._read)
+        if flags & _WRITING:
+            self._add(path, self._written)
+
+    def _on_removal(self, path: object, folder: object) -> None:
+        if folder == -1:  # Otherwise the path starts at a folder of which only a number is known.
+            self._add(path, self._replaced)
 
     def _on_database(self, database: object) -> None:
-        with suppress(TypeError, ValueError):
+        with suppress(OSError, TypeError, ValueError):
             if name := sqlite_names.file_of(database):
-                self._see(name)
+                whole = paths.abspath(name)
+                self._databases.setdefault(whole, _state_of(whole))
+                self._add(whole, self._read)
                 # While another program has the database open, its changes go to this log.
-                self._see(f"{name}-wal")
+                # Whoever only queries the database touches the log, too.
+                if whole in self._read:
+                    self._on_open(f"{whole}-wal", None, os.O_RDWR)
 
     def _on_listing(self, folder: object) -> None:
-        with suppress(ValueError):  # There is no caller if C code has started the thread.
-            caller = sys._getframe(2).f_globals.get("__name__")
-            if not str(caller).startswith(_SEARCHING_FOR_CODE):
-                self._see(folder)
-
-    def _see(self, path: object) -> None:
-        with suppress(OSError, TypeError, ValueError):
-            whole = paths.abspath(system.fsdecode(path))
-            if whole not in self._first_seen:
-                self._first_seen[whole] = _state_of(whole)
+        if _who_lists() not in _SEARCHING_FOR_CODE:
+            self._add("." if folder is None else folder, self._read)
 
     def _on_start(self, words: object = ()) -> None:
         """A child inherits every variable, and may read each file that its command names."""
@@ -109,9 +119,22 @@ class Reads:
     def _add(self, path: object, among: set[str]) -> None:
         # An audit hook that raises would fail the test's own call.
         with suppress(OSError, TypeError, ValueError):
-            among.add(whole := paths.abspath(system.fsdecode(path)))
+            whole = paths.abspath(system.fsdecode(path))
             if among is self._read:
                 self.on_read(whole)
+            if whole not in self._replaced:
+                among.add(whole)
+
+
+def _who_lists() -> str:
+    """Return the package that asked for the listing which the audit hook is being told of."""
+    frame = sys._getframe()
+    while frame.f_back:
+        frame = frame.f_back
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package not in (__package__, *_LISTING_FOR_OTHERS):
+            return package
+    return ""
 
 
 def _state_of(path: str) -> object:
@@ -123,7 +146,7 @@ def _stamp_of(path: str) -> object:
     """Return None for a missing file, and for an empty one, as a reader leaves the log."""
     with suppress(OSError):
         status = system.stat(path)
-        if status.st_size or paths.isdir(path):
+        if status.st_size:
             return status.st_size, status.st_mtime_ns
     return None
 
