@@ -1,9 +1,10 @@
-"""Lost work and the way back, in the real Claude Code."""
+"""Lost work and the way back, in the real clients."""
 
 import pytest
 
-from tests.support import programs
-from tests.support.claude_code import bash, drive, say
+from tests.support import headless, programs
+from tests.support.claude_code import bash, drive, say, tool
+from tests.support.headless import GEMINI
 from tests.support.project import RIGHT, TOTALS
 from uv_gate.turn.turn_log import Topic
 
@@ -23,3 +24,29 @@ def test_the_user_is_told_and_restore_brings_it_back(project):
     assert project.read("draft.txt") == "Dear customer\n"
     assert project.read(TOTALS) == f"# In percent.\n{RIGHT}"
     assert Topic.DISCARDED in project.gate("log").stdout
+
+
+@pytest.mark.parametrize("client", ["claude", "gemini"])
+@pytest.mark.parametrize("script", ["git checkout -- src", f"rm {TOTALS}", "true"])
+def test_a_whole_file_that_is_written_hides_no_loss_before_it(invoicing, client, script):
+    """The client shows what the new text replaces, so only what the script took is a loss."""
+    project = invoicing(agents=["claude", "codex", "gemini", "copilot"])
+    mine, other = f"# The discount is in percent.\n{RIGHT}", f"{RIGHT}\n\nRATE = 1\n"
+    project.write(TOTALS, mine)
+    project.write("clean.sh", f"{script}\n")
+    file = project / TOTALS
+    if client == "claude":
+        writing = [
+            tool("Read", file_path=str(file)),
+            tool("Write", file_path=str(file), content=other),
+        ]
+        drive(
+            programs.client(client), project.root, [bash("sh clean.sh"), *writing], answer="allow"
+        )
+    else:
+        headless.drive(
+            GEMINI, project.root, [GEMINI.shell("sh clean.sh"), GEMINI.write(file, other)]
+        )
+    assert project.read(TOTALS) == other
+    project.gate("restore", TOTALS)
+    assert project.read(TOTALS) == (other if script == "true" else mine)

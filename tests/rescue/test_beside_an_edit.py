@@ -39,6 +39,16 @@ def test_work_that_a_script_reset_before_an_edit_comes_back(chat, client):
     assert chat.project.read(TOTALS) == MINE
 
 
+def test_work_that_a_script_reset_before_a_patch_that_only_deletes(chat):
+    chat = chat.project.conversation("codex")
+    chat.project.write("clean.sh", "git checkout -- src\n")
+    chat.prompt()
+    run(chat, "sh clean.sh")
+    replace(chat, RIGHT.splitlines(keepends=True)[-1], "")
+    follow(chat, chat.stop())
+    assert chat.project.read(TOTALS) == MINE
+
+
 @pytest.mark.parametrize(
     ("line", "old", "new"),
     [

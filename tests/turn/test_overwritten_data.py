@@ -120,6 +120,34 @@ def test_a_database_counts_by_its_rows(chat):
     assert after_a_query(chat, 'delete from "my ""orders"') == ["dev.db"]
 
 
+@pytest.mark.parametrize(
+    ("script", "is_lost"),
+    [
+        ("delete from users where id = 20; insert into visits values (1), (2)", True),
+        ("update users set email = ''", True),
+        ("update users set email = upper(email)", True),
+        ("alter table users drop column email", True),
+        ("alter table users rename to people; delete from people where id > 15", True),
+        ("update users set email = 'new' where id = 1; update version set name = 'b'", False),
+        ("update users set phone = id || '0'; insert into users (email) values ('new')", False),
+        ("alter table users rename to people; alter table people rename email to mail", False),
+        ("alter table users add column age default 7; alter table users drop phone; vacuum", False),
+    ],
+)
+def test_each_table_counts_by_its_rows_and_columns(chat, script, is_lost):
+    with closing(sqlite3.connect(chat.project / "dev.db", isolation_level=None)) as database:
+        database.executescript(
+            "create table users (id integer primary key autoincrement, email, phone);"
+            "create table visits (id); create table version as select cast(x'ff' as text) as name"
+        )
+        emails = [(f"user{number}@example.com",) for number in range(20)]
+        database.executemany("insert into users (email) values (?)", emails)
+        chat.prompt()
+        run(chat, "true")
+        database.executescript(script)
+    assert overwritten(chat.stop()) == (["dev.db"] if is_lost else [])
+
+
 def test_a_database_that_a_server_holds_open_is_watched_and_left_as_it_is(chat):
     project = chat.project
     query(project, "pragma journal_mode = wal")
@@ -170,6 +198,13 @@ def test_a_deleted_log_that_held_rows_is_told(chat):
     assert overwritten(turn(chat, "rm dev.db-wal dev.db-shm")) == ["dev.db"]
 
 
+def test_a_plain_file_that_is_named_like_a_log_comes_back(chat):
+    chat.project.write("travel", "Where to go.\n")
+    chat.project.write("travel-journal", "Where I was.\n")
+    follow(chat, turn(chat, "rm travel-journal"))
+    assert chat.project.read("travel-journal") == "Where I was.\n"
+
+
 def test_a_log_comes_back_with_its_database(chat):
     leave_a_row_in_the_log(chat.project, "own.sqlite")
     follow(chat, turn(chat, "git clean -fq"))
@@ -177,9 +212,11 @@ def test_a_log_comes_back_with_its_database(chat):
         assert database.execute("select * from orders").fetchall() == [(1,)]
 
 
-def test_a_database_too_big_to_count_is_measured_in_pages(chat):
+def test_a_database_too_big_to_count_is_measured_in_pages_and_samples(chat):
     query(chat.project, "create table orders as select 1")
     assert after_a_query(chat, "create table scans as select zeroblob(40000000)") == []
+    assert after_a_query(chat, "create table users as values ('a'), ('b'), ('c')") == []
+    assert after_a_query(chat, "update users set column1 = 'x'") == ["dev.db"]
     assert after_a_query(chat, "drop table scans") == ["dev.db"]
 
 
@@ -196,6 +233,17 @@ def test_a_folder_with_too_many_files_to_watch_is_told_when_it_has_fewer(chat):
     for _ in range(2):
         last = list((chat.project / "data").iterdir())[-1].name
         assert overwritten(turn(chat, f"rm data/{last}")) == ["data/"]
+
+
+@pytest.mark.parametrize(("pattern", "count"), [("data/{}.txt", 250), ("rows/{}.db", 1050)])
+def test_too_many_files_to_watch_are_told_once_and_not_after_a_question(chat, pattern, count):
+    chat.project.write("rows/README.md", "git lists each ignored file beside this one.\n")
+    for number in range(count):
+        chat.project.write(pattern.format(number), "precious\n")
+    assert turn(chat, "true").ran_nothing
+    (place,) = values_in("unwatched", turn(chat, "echo RATE=8 > .env").notice)
+    assert place.startswith(pattern.partition("{")[0])
+    assert not values_in("unwatched", turn(chat, "echo RATE=9 > .env").notice)
 
 
 def test_an_edit_that_the_client_showed_is_not_told_and_a_command_after_it_is(chat):

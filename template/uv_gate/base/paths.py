@@ -18,6 +18,8 @@ TOOL_CONFIGS = {
 }
 TEST_FOLDERS = {"tests", "test"}
 MIGRATION = r"/migrations/\d{4}_\w+\.py$"
+SQLITE_SIDE_FILES = ("-journal", "-wal", "-shm")
+"""SQLite keeps files beside a database, which have its name and one of these endings."""
 
 # Tools leave these behind, and the project may not have told git to ignore them.
 TOOL_OUTPUT = (

@@ -121,6 +121,24 @@ class Event:
         new = _text(self._input, "new_string", "new_str", "content", "file_text")
         return removed_by_patch or old, added_by_patch or new
 
+    @property
+    def is_a_patch(self) -> bool:
+        """Tell whether `edit_texts` consist of whole lines."""
+        return bool(re.search(_PATCH_HEADER, self._patch))
+
+    def text_before_the_edit(self, file: str) -> str | None:
+        """Return what the file held, which only Claude Code and Gemini CLI tell."""
+        match self._payload.get("tool_response"):
+            case {"filePath": str(path), "type": "create"}:
+                text = ""
+            case {"filePath": str(path), "originalFile": str(text)}:
+                pass
+            case {"returnDisplay": {"filePath": str(path), "originalContent": str(text)}}:
+                pass
+            case _:
+                return None
+        return text if os.path.realpath(native(path)) == file else None
+
     def file_at_home(self, path: str) -> bytes:
         """Return the content of a file under `home`. A file that cannot be read is empty."""
         try:

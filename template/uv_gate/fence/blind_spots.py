@@ -28,7 +28,7 @@ _WHAT_TO_TELL = {
     Place.REPOSITORY: (Severity.NOTICE, _IN_THE_REPOSITORY),
     Place.COPY: (
         Severity.LOGGED,
-        "Tests in a copy ran compiled code, which the fence cannot keep from servers: {names}",
+        "Tests in a copy ran compiled code, which may reach servers or other processes: {names}",
     ),
     Place.COPY_WITHOUT_THE_SYSTEMS_FENCE: (
         Severity.NOT_CHECKED,

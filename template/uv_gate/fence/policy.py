@@ -128,7 +128,7 @@ def beyond_git(repository: Repository) -> list[str]:
 
 def _with_these_free(places: list[Path], guarded: dict[str, bool]) -> dict[str, bool]:
     """Stop guarding these places, and the files that SQLite keeps beside a database."""
-    ends = ("", "-journal", "-wal", "-shm")
+    ends = ("", *paths.SQLITE_SIDE_FILES)
     opened = [os.path.realpath(place) + end for place in places for end in ends]
     within = tuple(place + os.sep for place in opened)
     inner = [path for path in guarded if path.startswith(within)]

@@ -22,7 +22,7 @@ _MADE_FOLDERS = (
 )
 _MADE_FILES = (
     r"(\.(py[cod]|so|dylib|dll|[oa]|class|mo|whl|egg|log|pid|te?mp|sw[op]|orig|prof|tsbuildinfo)"
-    r"|cache|~|-(journal|wal|shm)|(^|/)(coverage\.(xml|json|lcov)|junit\.xml|Thumbs\.db"
+    r"|cache|~|(^|/)(coverage\.(xml|json|lcov)|junit\.xml|Thumbs\.db"
     r"|_version\.py|\.dmypy\.json|\.testmondata|\.pdm-python))$"
 )
 _MARKS_OF_A_MADE_FOLDER = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
@@ -49,7 +49,11 @@ def check_ignore(folder: Path, listed: list[str], *, no_index: bool = False) -> 
 
 def is_made_by_a_tool(path: str) -> bool:
     """Tell by its name whether this is a cache or build output. A folder ends in a slash."""
-    return paths.is_tool_output(path) or bool(re.search(f"{_MADE_FOLDERS}|{_MADE_FILES}", path))
+    return (
+        paths.is_tool_output(path)
+        or path.endswith(paths.SQLITE_SIDE_FILES)
+        or bool(re.search(f"{_MADE_FOLDERS}|{_MADE_FILES}", path))
+    )
 
 
 def is_marked_as_made(folder: Path) -> bool:
@@ -78,6 +82,11 @@ def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
             if not is_opened or len(inside) == _MOST_IN_A_FOLDER:
                 found[path] = stamps.of_file(status)
     return found
+
+
+def is_partly_watched(path: str) -> bool:
+    """Tell whether `data_in` returned this path for files that it did not look at one by one."""
+    return path.endswith("/") and not path.endswith("/.git/")
 
 
 def _inside(root: Path, folder: str) -> list[str]:

@@ -9,7 +9,16 @@ from uv_gate.base.store import Store
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
-from uv_gate.turn import deferred_notices, event_log, judging, lost_data, overwritten_data, places
+from uv_gate.project import outer_configs
+from uv_gate.turn import (
+    deferred_notices,
+    event_log,
+    judging,
+    lost_data,
+    overwritten_data,
+    places,
+    unwatched_data,
+)
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 
@@ -47,10 +56,19 @@ def _reply_to(event: Event) -> Reply:
     reply = _judge_each_checkout(event, turn)
     if reply.block:
         return Reply(block=reply.block + lost_data.warning_for_the_agent(turn))
-    reply = reply.with_notice(lost_data.notice(turn))
-    reply = reply.with_notice(overwritten_data.notice(turn, began))
+    reply = _with_what_git_cannot_show(reply, turn, began)
     event_log.note(event)
     return _end_with(event, reply)
+
+
+def _with_what_git_cannot_show(reply: Reply, turn: Turn, checks_began: float) -> Reply:
+    reply = reply.with_notice(lost_data.notice(turn))
+    reply = reply.with_notice(overwritten_data.notice(turn, checks_began))
+    if turn.start and turn.settings.wants("weakening"):
+        at_prompt = turn.start.outer_configs
+        reply = reply.with_notice(outer_configs.notice_of_changes(Path(turn.root), at_prompt))
+    # A limit of the gate is no reason to break the silence after a mere question.
+    return reply.with_notice(unwatched_data.notice(turn)) if reply else reply
 
 
 def _judge_each_checkout(event: Event, turn: Turn) -> Reply:

@@ -30,6 +30,10 @@ def checksums(content: bytes) -> set[int]:
     return set(map(zlib.crc32, of(content)))
 
 
+def checksums_of_changes(old: bytes, new: bytes) -> set[int]:
+    return set(map(zlib.crc32, gained(old, new) + gained(new, old)))
+
+
 def with_checksums(content: bytes, wanted: set[int]) -> Lines:
     return Lines({line: count for line, count in of(content).items() if zlib.crc32(line) in wanted})
 

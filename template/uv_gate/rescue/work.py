@@ -11,17 +11,12 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.edits import Edit
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
-from uv_gate.rescue import lines
+from uv_gate.rescue import databases, lines
 from uv_gate.rescue.lines import Lines
 
 _LEFT_RED = Slot("left-red", list[str])
 """This holds a digest of each file that an agent's turn wrote and left failing."""
 _MOST_LEFT_RED = 1000
-_LOGS_OF_SQLITE = tuple(
-    f".{suffix}-{log}"
-    for suffix in ("db", "sqlite", "sqlite3")
-    for log in ("wal", "shm", "journal")
-)
 
 
 @dataclass
@@ -70,7 +65,8 @@ def in_changed_files(repository: Repository, prompt: Snapshot, change: Change) -
 def _is_a_spent_log(repository: Repository, path: str) -> bool:
     """SQLite deletes its logs itself, and an old one can corrupt the database that is left."""
     database, _, _kind = path.rpartition("-")
-    return path.endswith(_LOGS_OF_SQLITE) and (repository.root / database).exists()
+    is_a_side_file = path.endswith(paths.SQLITE_SIDE_FILES)
+    return is_a_side_file and databases.contents_of(f"{repository.root}/{database}") is not None
 
 
 def in_dropped_stashes(

@@ -1,7 +1,7 @@
 """Tell whether a changed file has lost content, from a mark of what it held, and with no copy.
 
-A file that only grew, or that was written again as it was, has lost nothing. Nor has a database
-whose rows are no fewer. Paths stay plain text here, since a `Path` for each costs more than a look.
+A file that only grew, or that was written again as it was, has lost nothing. A database is judged
+by its tables. Paths stay plain text here, since a `Path` for each costs more than a look.
 """
 
 import os
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.git.stamps import size_in
-from uv_gate.turn import databases
+from uv_gate.rescue import databases
 
 _MOST_BYTES_AT_A_PROMPT = 16 * 2**20
 """So much is read whole, the small files first. Of the others, only the end is compared."""
@@ -60,25 +60,21 @@ def may_change_unseen(file: str, mark: Mark) -> bool:
 
 
 def has_lost_content(file: str, earlier: Mark) -> bool:
-    then, now = _amounts(file, earlier)
-    if earlier.database or file.endswith("/"):
-        return now < then
-    if earlier.start and now <= then:
+    now = _measured(file)
+    if earlier.database:
+        return not now.database or databases.has_lost_data(earlier.database, now.database)
+    if file.endswith("/"):
+        return now.size < earlier.size
+    if earlier.start and now.size <= earlier.size:
         return True  # It has not grown, and may differ before the part that is compared.
     return _checksum(file, earlier.start, earlier.size) != earlier.checksum
 
 
 def has_lost_half(file: str, earlier: Mark) -> bool:
-    then, now = _amounts(file, earlier)
-    return now <= then / 2
-
-
-def _amounts(file: str, earlier: Mark) -> tuple[int, int]:
-    """Return how much the file held and how much it holds, in one unit."""
     now = _measured(file)
-    if earlier.database:
-        return databases.amounts(earlier.database, now.database or databases.Contents(pages=0))
-    return earlier.size, now.size
+    if earlier.database and now.database:
+        return databases.has_lost_half(earlier.database, now.database)
+    return now.size <= earlier.size / 2
 
 
 def _mark(file: str, start: int, size: int) -> Mark:
@@ -104,8 +100,7 @@ def _measured(file: str) -> Mark:
     with suppress(OSError):
         if file.endswith("/"):
             return Mark(len(os.listdir(file)))
-        size = os.path.getsize(file)
-        return Mark(size, databases.contents_of(file, size))
+        return Mark(os.path.getsize(file), databases.contents_of(file))
     return Mark(0)
 
 

@@ -15,12 +15,17 @@ _IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$
 def lines_touched(event: Event, file: Path) -> list[int] | None:
     """Return a checksum of each line that the edit took out or put in, or None if any may be one.
 
-    An edit may change a part of a line. Only a new text that occurs once shows which line that is.
+    Unless it is a patch, an edit may change a part of a line. Without the file's earlier text, only
+    a new text that occurs once shows which line that is.
     """
     text = files.read_text(file)
     old, new = event.edit_texts
+    if (earlier := event.text_before_the_edit(str(file))) is not None:
+        then, now = (each.encode(errors="replace") for each in (earlier, text))
+        return sorted(lines.checksums_of_changes(then, now))
     is_the_whole_file = not old and new.split() == text.split()
-    if not text or not new.strip() or is_the_whole_file or text.count(new) > 1:
+    is_placed = event.is_a_patch or (new.strip() and text.count(new) <= 1)
+    if not text or not (old or new) or is_the_whole_file or not is_placed:
         return None
     old, new = _as_whole_lines(text, old, new)
     return sorted(lines.checksums(f"{old}\n{new}".encode(errors="replace")))

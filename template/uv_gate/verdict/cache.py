@@ -10,7 +10,7 @@ from uv_gate.checks import extra, tests, types
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git import watched
 from uv_gate.git.change import Change
-from uv_gate.project import variable_changes
+from uv_gate.project import outer_configs, variable_changes
 from uv_gate.project.checkout import Project
 from uv_gate.testrun import history, inputs
 
@@ -31,7 +31,8 @@ _ENTRIES = Slot("runs/results", _Entry)
 
 def key_of(change: Change, projects: Sequence[PreparedProject], *more: object) -> str:
     packages = [project.environment.fingerprint for project in projects]
-    return digest(change.after.id, packages, projects[0].settings, more)
+    configs = outer_configs.stamps(projects[0].root)
+    return digest(change.after.id, packages, projects[0].settings, configs, more)
 
 
 def recall(name: str, project: Project, change: Change, key: str) -> list[Finding] | None:

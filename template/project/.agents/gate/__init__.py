@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "0bcacdbf2845bf8b33f9fb4a3fcfc2d3af7c5e4749053565e55204762334d4fa"
+SHA256 = "13245173595611bd678d0e237f9a7e06c6ec20ab111da37945c227d6918eb61e"
