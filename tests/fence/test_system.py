@@ -184,6 +184,30 @@ def test_a_planted_bug_reaches_no_real_file_through_duckdb_or_a_child(project, r
     assert [(f.name, f.read_text()) for f in real_data.iterdir()] == [("sales.csv", "precious")]
 
 
+CHECK_AS_ON_AN_OLDER_KERNEL = """
+import os, sys
+from uv_gate import commands
+from uv_gate.fence import confine
+abi = int(sys.argv.pop(1))
+confine.landlock_abi = lambda: abi
+commands.main(os.getcwd())
+"""
+
+
+@slow
+@on_linux
+@pytest.mark.parametrize(("abi", "is_named"), [(5, True), (6, False)])
+def test_compiled_code_beside_a_planted_bug_is_named_if_it_could_signal(project, abi, is_named):
+    project.configure(proof_seconds=AMPLE, skip=["lint", "format", "imports"])
+    project.configure(test_packages=["markupsafe"])
+    project.commit()
+    source = "import markupsafe\ndef is_short(text):\n    return len(markupsafe.escape(text)) < 3\n"
+    apply(project, module("text", source, "assert m.is_short('a')"))
+    done = project.run(sys.executable, "-c", CHECK_AS_ON_AN_OLDER_KERNEL, str(abi), "check")
+    assert "planted bug" in done.stdout, done.stderr
+    assert (phrase("unseen-in-a-copy", "markupsafe") in done.stdout) == is_named
+
+
 @slow
 @pytest.mark.parametrize("options", [[], ["-n", "2"]], ids=["plain", "xdist"])
 def test_an_earlier_test_that_overwrote_a_real_file_in_c_is_not_held_against_the_fix(

@@ -27,7 +27,9 @@ _REMOVE_AND_MAKE = sum(1 << bit for bit in range(4, 13))
 _OF_FILES = {2: _WRITE_FILE | _REMOVE_AND_MAKE | _MOVE_BETWEEN_FOLDERS, 3: _TRUNCATE}
 _OF_UNIX_SOCKETS = {9: _RESOLVE_UNIX}
 _OF_THE_NETWORK = {4: 1 << 1, 10: 1 << 3}  # These are to connect by TCP, and to send by UDP.
-_SCOPES = {6: 1 << 0 | 1 << 1}  # These keep abstract sockets and signals within the fence.
+ABI_THAT_STOPS_SIGNALS = 6
+# These keep abstract sockets and signals within the fence.
+_SCOPES = {ABI_THAT_STOPS_SIGNALS: 1 << 0 | 1 << 1}
 _ABIS_THAT_LEAVE_SOCKETS_OPEN = range(4, 10)
 # seccomp knows a processor by the first number. The others are those of `socket` and `connect`.
 _PROCESSORS = {"x86_64": (0xC000003E, 41, 42), "aarch64": (0xC00000B7, 198, 203)}

@@ -41,6 +41,14 @@ class SystemFence:
         confined = [sys.executable, "-IS", str(_SCRIPT), json.dumps(policy), *command]
         return [*self._sandbox_exec(), *confined] if sys.platform == "darwin" else confined
 
+    def stops_everything(self) -> bool:
+        """Tell whether even compiled code can reach no file, server or process outside the run."""
+        if not self.is_offline or sys.platform != "linux":
+            return False
+        from uv_gate.fence import confine
+
+        return confine.landlock_abi() >= confine.ABI_THAT_STOPS_SIGNALS
+
     def why_down(self, output: process.Output) -> str:
         """After the run, say why the fence did not come up, or return "" if the command ran."""
         if self._success.exists():

@@ -148,7 +148,7 @@ def _run(project: PreparedProject, request: Request) -> Report:
                 ending = report.Ending(0, str(error), is_timed_out=True)
         seconds = time.monotonic() - began
         ran = report.read(project, scratch / "notes", ending, seconds, is_fenced=is_fenced)
-    if is_fenced and request.bugs is None:
+    if is_fenced and not (fence and fence.stops_everything()):
         _note_what_the_fence_did_not_see(project, ran, fence)
     return ran
 

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "13245173595611bd678d0e237f9a7e06c6ec20ab111da37945c227d6918eb61e"
+SHA256 = "20c74de58aa4acac602e48258cc313dc395002cc6449148b09448a34032b8567"

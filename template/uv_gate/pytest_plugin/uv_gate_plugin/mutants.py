@@ -15,7 +15,7 @@ from typing import Any
 
 import pytest
 
-from . import job, names
+from . import audit, job, names
 from .ending import Ending, clock, limit_memory
 from .job import JOB
 from .system import read
@@ -70,6 +70,7 @@ class Mutants:
             if status == _PASSED:
                 job.note("sound", test=names.of_test(item.nodeid), seconds=clock.now() - began)
         job.note("imports", are_of_the_copy=all(map(_is_of_the_copy, JOB.bugs["modules"])))
+        audit.reads.save()  # Only this fork has loaded all that the tests import.
         return _PASSED
 
     def _try(self, bug: int, items: list[Any], usual: float) -> None:
