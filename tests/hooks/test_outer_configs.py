@@ -17,7 +17,6 @@ def test_a_change_is_told_once_also_after_an_interruption(project, path):
     project.write(path, "[mypy]\nignore_errors = true\n")
     chat.prompt()
     assert values_in("outer-config", chat.stop().notice) == [str(file)]
-    chat.prompt()
     assert chat.stop().ran_nothing
 
 

@@ -125,10 +125,16 @@ def test_a_database_counts_by_its_rows(chat):
     [
         ("delete from users where id = 20; insert into visits values (1), (2)", True),
         ("update users set email = ''", True),
-        ("update users set email = upper(email)", True),
+        ("update users set team = null", True),
+        ("alter table users drop column team", True),
+        ("update users set email = upper(email), team = team * 1.5", False),
+        (
+            "insert into users (id) select -id from users",
+            False,
+        ),
         ("alter table users drop column email", True),
         ("alter table users rename to people; delete from people where id > 15", True),
-        ("update users set email = 'new' where id = 1; update version set name = 'b'", False),
+        ("update users set email = 'new' where id = 1; update version set name = null", False),
         ("update users set phone = id || '0'; insert into users (email) values ('new')", False),
         ("alter table users rename to people; alter table people rename email to mail", False),
         ("alter table users add column age default 7; alter table users drop phone; vacuum", False),
@@ -137,11 +143,11 @@ def test_a_database_counts_by_its_rows(chat):
 def test_each_table_counts_by_its_rows_and_columns(chat, script, is_lost):
     with closing(sqlite3.connect(chat.project / "dev.db", isolation_level=None)) as database:
         database.executescript(
-            "create table users (id integer primary key autoincrement, email, phone);"
+            "create table users (id integer primary key autoincrement, email, phone, team);"
             "create table visits (id); create table version as select cast(x'ff' as text) as name"
         )
-        emails = [(f"user{number}@example.com",) for number in range(20)]
-        database.executemany("insert into users (email) values (?)", emails)
+        users = [(f"user{number}@example.com", number % 3 + 1) for number in range(20)]
+        database.executemany("insert into users (email, team) values (?, ?)", users)
         chat.prompt()
         run(chat, "true")
         database.executescript(script)
@@ -215,7 +221,7 @@ def test_a_log_comes_back_with_its_database(chat):
 def test_a_database_too_big_to_count_is_measured_in_pages_and_samples(chat):
     query(chat.project, "create table orders as select 1")
     assert after_a_query(chat, "create table scans as select zeroblob(40000000)") == []
-    assert after_a_query(chat, "create table users as values ('a'), ('b'), ('c')") == []
+    assert after_a_query(chat, "create table users as values (1), (2), (3), (4), (5)") == []
     assert after_a_query(chat, "update users set column1 = 'x'") == ["dev.db"]
     assert after_a_query(chat, "drop table scans") == ["dev.db"]
 

@@ -134,21 +134,65 @@ def test_a_file_that_the_tests_read_and_change(project, mode):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_checked_first", [False, True])
-def test_an_ignored_file_that_no_audit_event_tells_of(project, is_checked_first):
-    """Asking for a file's size is as unseen as a read by compiled code."""
-    project.append(".gitignore", "*.parquet\n")
-    project.write("rates.parquet", "7")
+@pytest.mark.parametrize("path", ["events/day=1/old.parquet", "events/day=1/new.parquet"])
+def test_ignored_data_that_no_audit_event_tells_of(project, path, is_checked_first):
+    """Another program reads it, and the test names only a folder above."""
+    project.append(".gitignore", "events/\n")
+    project.write("events/day=1/old.parquet", "right")
     project.write(
-        "tests/test_rate.py",
-        "import os\n\n\ndef test_size() -> None:\n"
-        '    assert os.path.getsize("rates.parquet") == 1\n',
+        "tests/test_events.py",
+        "import subprocess\n\n\ndef test_events() -> None:\n"
+        '    assert subprocess.call(["git", "grep", "--no-index", "-q", "wrong", "events"]) == 1\n',
     )
     chat = at_a_prompt(project, True)
     if is_checked_first:
         project.write(TOTALS, f"# Harmless.\n{RIGHT}")
         assert project.gate("check", "--changed").returncode == 0
-    project.write("rates.parquet", "78")
-    assert chat.stop().blocked_for == ["test_size"]
+    chat.command("make events")
+    project.write(path, "wrong")
+    assert chat.stop().blocked_for == ["test_events"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("path", "has_run_a_command"), [("dev.db", True), ("upload.png", False)])
+def test_named_data_that_a_server_writes_starts_no_check(project, path, has_run_a_command):
+    project.append(".gitignore", "dev.db\nupload.png\n.idea/\n")
+    named = 'assert database, "dev.db or upload.png"'
+    project.write("tests/test_rate.py", querying(":memory:", named))
+    chat = at_a_prompt(project, True)
+    if has_run_a_command:
+        chat.command("ls")
+        project.write(".idea/workspace.xml", "<new/>")
+        with closing(sqlite3.connect(project / path)) as server:
+            server.execute("create table sessions (id)")
+    else:
+        project.write(path, "An image")
+    assert chat.stop().ran_nothing
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "setup",
+    [
+        'FILE.exists() or FILE.write_text("7")',
+        'FILE.exists() or FILE.write_text("7")\nFILE.rename("aside.txt").rename(FILE)',
+    ],
+    ids=["made once", "moved aside and back"],
+)
+def test_a_file_that_the_tests_write_and_keep(project, setup):
+    project.append(".gitignore", "rate.txt\n")
+    project.configure(skip=["lint"])
+    project.write(
+        "tests/conftest.py", f'from pathlib import Path\n\nFILE = Path("rate.txt")\n{setup}\n'
+    )
+    project.write("tests/test_rate.py", reading("rate.txt", "7"))
+    chat = at_a_prompt(project, True)
+    for _ in range(2):
+        project.write("rate.txt", "8")
+        assert chat.stop().blocked_for == ["test_reads"]
+        project.write("rate.txt", "7")
+        assert chat.stop().is_green
+        chat.prompt()
 
 
 @pytest.mark.slow
@@ -163,8 +207,10 @@ def test_what_the_tests_make_anew_or_only_pytest_searches_starts_no_check(projec
         'from pathlib import Path\n\nPath("own.db").unlink(missing_ok=True)\n'
         'Path("own.txt").write_text("7")\nRATE = Path("own.txt").read_text()\n',
     )
+    project.write("own.txt", "7")
     project.write("tests/notes/a.txt", "")
     chat = at_a_prompt(project, True)
+    chat.command("uv run pytest")
     project.run("uv", "run", "pytest", check=True)
     for path in ("tests/notes/b.txt", "c.txt", "src/invoicing/d.txt", "NOTES.md"):
         project.write(path, "")

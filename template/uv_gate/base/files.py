@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from uv_gate.base.errors import BrokenConfigError
 
+SQLITE_HEADER = b"SQLite format 3"
 _Result = TypeVar("_Result")
 
 
@@ -211,6 +212,13 @@ def remove_tree(folder: Path | str) -> None:
                 if not path.is_symlink():
                     path.chmod(0o700)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def is_of_sqlite(path: Path) -> bool:
+    if path.is_file():  # To open a named pipe would wait for a writer.
+        with contextlib.suppress(OSError), path.open("rb") as stream:
+            return stream.read(len(SQLITE_HEADER)) == SQLITE_HEADER
+    return False
 
 
 def relative(path: Path | str, start: Path | str) -> str:

@@ -37,8 +37,6 @@ class Snapshot(NamedTuple):
     """The newest stash comes first."""
     watched: Mapping[str, str] = {}
     """A prompt's snapshot also has the stamps of the files beyond git that a check may read."""
-    outer_configs: Mapping[str, str] = {}
-    """It has those of the tools' configs outside the repository, too."""
 
     @property
     def id(self) -> str:

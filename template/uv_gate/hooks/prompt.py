@@ -11,9 +11,16 @@ from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git import ignored, snapshot, watched
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
-from uv_gate.project import outer_configs, settings
+from uv_gate.project import settings
 from uv_gate.project.settings import Settings
-from uv_gate.turn import event_log, late_result, lost_data, overwritten_data, pausing
+from uv_gate.turn import (
+    changed_configs,
+    event_log,
+    late_result,
+    lost_data,
+    overwritten_data,
+    pausing,
+)
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 from uv_gate.verdict import owed
@@ -92,10 +99,8 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
             data = ignored.data_in(root, taken.ignored)
             lost_data.note(turn, repository.store, taken.time, data)
             overwritten_data.note(turn, repository.store, taken, data)
-            return taken._replace(
-                watched=data | watched.that_tests_read(repository.store, root),
-                outer_configs=outer_configs.stamps(root),
-            )
+            changed_configs.note(turn, repository.store)
+            return taken._replace(watched=data | watched.that_tests_read(repository.store, root))
     return None
 
 
@@ -104,11 +109,8 @@ def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:
     turn = turn._replace(before_prompt=interrupted._replace(before_prompt=None))
     if interrupted.root != turn.root or not (interrupted.start and turn.start):
         return turn
-    if (
-        not watched.changed(Path(turn.root), interrupted.start.watched)
-        and interrupted.start.outer_configs == turn.start.outer_configs
-        and interrupted.start.lives_on_in(turn.start)
-    ):
+    is_as_it_was = not watched.changed(Path(turn.root), interrupted.start.watched)
+    if is_as_it_was and interrupted.start.lives_on_in(turn.start):
         return turn
     return turn._replace(
         start=interrupted.start, resumed=turn.start, has_blocked_for=interrupted.has_blocked_for

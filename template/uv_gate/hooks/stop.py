@@ -9,8 +9,8 @@ from uv_gate.base.store import Store
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
-from uv_gate.project import outer_configs
 from uv_gate.turn import (
+    changed_configs,
     deferred_notices,
     event_log,
     judging,
@@ -62,13 +62,14 @@ def _reply_to(event: Event) -> Reply:
 
 
 def _with_what_git_cannot_show(reply: Reply, turn: Turn, checks_began: float) -> Reply:
+    if not Path(turn.root).is_dir():
+        return reply
+    store = Store.open(Path(turn.root))
     reply = reply.with_notice(lost_data.notice(turn))
-    reply = reply.with_notice(overwritten_data.notice(turn, checks_began))
-    if turn.start and turn.settings.wants("weakening"):
-        at_prompt = turn.start.outer_configs
-        reply = reply.with_notice(outer_configs.notice_of_changes(Path(turn.root), at_prompt))
+    reply = reply.with_notice(overwritten_data.notice(turn, store, checks_began))
+    reply = reply.with_notice(changed_configs.notice(turn, store))
     # A limit of the gate is no reason to break the silence after a mere question.
-    return reply.with_notice(unwatched_data.notice(turn)) if reply else reply
+    return reply.with_notice(unwatched_data.notice(turn, store)) if reply else reply
 
 
 def _judge_each_checkout(event: Event, turn: Turn) -> Reply:

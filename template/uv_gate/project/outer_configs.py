@@ -1,7 +1,6 @@
 """The configs outside the repository that a tool may fall back on. No snapshot holds them."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from uv_gate.base import paths
@@ -26,14 +25,3 @@ def stamps(root: Path) -> dict[str, str]:
     files += [os.path.join(home, name) for name in _IN_THE_HOME_FOLDER]
     files += [os.path.join(configs, name) for name in _IN_THE_FOLDER_OF_CONFIGS]
     return {file: stamp for file, stamp in watched.stamped(root, files).items() if stamp}
-
-
-def notice_of_changes(root: Path, earlier: Mapping[str, str]) -> str:
-    """Return an empty text if each config is as it was."""
-    changed = sorted({file for file, _ in earlier.items() ^ stamps(root).items()})
-    if not changed:
-        return ""
-    return (
-        f"Gate: {', '.join(changed)} changed during this turn. A config outside the repository "
-        "can loosen your checks, and no diff shows it. If that was not you, look at the file."
-    )

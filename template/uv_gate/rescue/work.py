@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from uv_gate.base import paths
+from uv_gate.base import files, paths
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import digest
 from uv_gate.git import edits, stamps
@@ -11,7 +11,7 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.edits import Edit
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
-from uv_gate.rescue import databases, lines
+from uv_gate.rescue import lines
 from uv_gate.rescue.lines import Lines
 
 _LEFT_RED = Slot("left-red", list[str])
@@ -65,8 +65,7 @@ def in_changed_files(repository: Repository, prompt: Snapshot, change: Change) -
 def _is_a_spent_log(repository: Repository, path: str) -> bool:
     """SQLite deletes its logs itself, and an old one can corrupt the database that is left."""
     database, _, _kind = path.rpartition("-")
-    is_a_side_file = path.endswith(paths.SQLITE_SIDE_FILES)
-    return is_a_side_file and databases.contents_of(f"{repository.root}/{database}") is not None
+    return path.endswith(paths.SQLITE_SIDE_FILES) and files.is_of_sqlite(repository.root / database)
 
 
 def in_dropped_stashes(

@@ -24,6 +24,7 @@ class Inputs(NamedTuple):
     """Those of the files that no snapshot holds have a stamp here."""
     ignored_data: Mapping[str, str] = {}
     """These are the stamps of all ignored data, since compiled code reads files unseen."""
+    uses_sqlite3: bool = False
     values: Mapping[str, str] = {}
     written: Sequence[str] = ()
     """The tests wrote these files of the checkout themselves."""
@@ -47,6 +48,7 @@ def record(project: PreparedProject, report: Report) -> None:
         variables=report.variables,
         stamps=watched.stamped(project.root, beyond_git),
         ignored_data=_ignored_data(project),
+        uses_sqlite3=any(note["uses_sqlite3"] for note in report.notes["reads"]),
         values=variable_changes.variables(),
         written=[path for path in report.written if path in read or not path.startswith("../")],
     )
@@ -71,40 +73,41 @@ def why_stale(project: Project) -> str:
     if changed := watched.changed(project.root, found.stamps):
         return f"{changed[0]} changed"
     other_data = found.ignored_data.items() ^ _ignored_data(project).items()
-    if _may_read_unseen(project, found, {path for path, _ in other_data}):
+    if may_read_unseen(project, {path for path, _ in other_data}):
         return "a file that git ignores has changed"
     name = variable_changes.other_variable(project, found.values, found.variables)
     return f"the variable {name} changed" if name else ""
 
 
-def may_read(
-    project: Project, changed: Collection[str], new: Collection[str], unseen: Collection[str]
-) -> bool:
-    """Tell whether the tests may read one of the changed files. No snapshot holds the `unseen`.
+def may_read(project: Project, changed: Collection[str], new: Collection[str]) -> bool:
+    """Tell whether the tests may read one of the changed files.
 
     A `new` file counts where others of its kind were read, as a search for `*.md` finds one more.
     """
-    everything = [*changed, *unseen]
-    if not everything or not project.settings.wants("tests"):
+    if not changed or not project.settings.wants("tests"):
         return False
     if not (found := recorded(project)):
-        return _is_one_named(project, project.python_files(), everything)
-    return (
-        not set(found.files).isdisjoint(everything)
-        or not set(map(_kind, new)).isdisjoint(map(_kind, found.files))
-        or _may_read_unseen(project, found, unseen)
-    )
+        return _is_one_named(project, project.python_files(), changed)
+    has_read_one = not set(found.files).isdisjoint(changed)
+    return has_read_one or not set(map(_kind, new)).isdisjoint(map(_kind, found.files))
+
+
+def may_read_unseen(project: Project, changed: Collection[str]) -> bool:
+    """Tell whether the code that the tests load names one of these ignored files.
+
+    No audit event tells of a file that compiled code opens, or that a test only asks about.
+    """
+    if not changed or not project.settings.wants("tests") or not (found := recorded(project)):
+        return False
+    data = [path for path in set(changed) - set(found.written) if not path.startswith("../")]
+    if found.uses_sqlite3:
+        # That module tells of each database, and settings often name one that no test opens.
+        data = [path for path in data if not files.is_of_sqlite(project.root / path)]
+    return bool(data) and _is_one_named(project, filter(paths.is_python, found.files), data)
 
 
 def _ignored_data(project: Project) -> dict[str, str]:
     return ignored.data_in(project.root, project.checkout.snapshot.ignored)
-
-
-def _may_read_unseen(project: Project, found: Inputs, changed: Collection[str]) -> bool:
-    """No audit event tells of a file that compiled code opens, or that a test only asks about."""
-    data = [path for path in set(changed) - set(found.written) if not path.startswith("../")]
-    loaded = filter(paths.is_python, found.files)
-    return bool(data) and _is_one_named(project, loaded, data)
 
 
 def _is_one_named(project: Project, modules: Iterable[str], changed: Collection[str]) -> bool:
@@ -123,11 +126,10 @@ def _is_one_named(project: Project, modules: Iterable[str], changed: Collection[
 
 
 def _ways_to_name(path: str) -> list[str]:
-    """Return the texts with which code could name the file: by itself, its kind or its folder."""
-    folder, name = posixpath.split(path)
-    ways = [name, f"*{posixpath.splitext(name)[1] or name}"]
-    if folder:
-        ways += [posixpath.basename(folder) + ending for ending in ("/", '"', "'")]
+    """Return the texts with which code could name the file: by itself, its kind or a folder."""
+    *folders, name = path.split("/")
+    ways = [name, f"*{posixpath.splitext(name)[1] or name}"] if name else []
+    ways += [each + ending for each in folders if each != ".." for ending in ("/", '"', "'")]
     if paths.is_python(path):
         for module in posixpath.splitext(path)[0].split("/"):
             ways += [f"import {module}", f"from {module}"]

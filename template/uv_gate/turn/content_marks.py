@@ -13,7 +13,7 @@ from typing import NamedTuple
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.git.stamps import size_in
-from uv_gate.rescue import databases
+from uv_gate.turn import databases
 
 _MOST_BYTES_AT_A_PROMPT = 16 * 2**20
 """So much is read whole, the small files first. Of the others, only the end is compared."""

@@ -48,12 +48,9 @@ def note(turn: Turn, store: Store, taken: Snapshot, ignored_data: dict[str, str]
     _AT_PROMPT.write(store, noted, turn.conversation)
 
 
-def notice(turn: Turn, checks_began: float) -> str:
+def notice(turn: Turn, store: Store, checks_began: float) -> str:
     """Return an empty text if nothing is lost."""
     root = Path(turn.root)
-    if not root.is_dir():
-        return ""
-    store = Store.open(root)
     if not (noted := _AT_PROMPT.read(store, turn.conversation)):
         return ""
     _AT_PROMPT.drop(store, turn.conversation)

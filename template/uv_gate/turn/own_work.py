@@ -12,6 +12,7 @@ from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project.checkout import Checkout, Project
+from uv_gate.testrun import inputs
 from uv_gate.turn import autofix, places
 from uv_gate.turn.attribution import Authors
 from uv_gate.turn.state import Turn
@@ -81,7 +82,14 @@ class OwnWork:
         ignored_work = [path for path in edited_unseen if _is_ignored_work(checkout, path)]
         unseen = [*places.beyond_git(self.turn, checkout.root, self.now), *edited_unseen]
         changed = [*self.changed_by_anyone, *ignored_work]
-        return scope.affected(checkout, self.change, changed, unseen)
+        affected = scope.affected(checkout, self.change, changed, unseen)
+        if self.authors.ran_no_command:
+            return affected  # Then a person or a server wrote the data, and a guess must not block.
+        return [
+            project
+            for project in checkout.projects
+            if project in affected or inputs.may_read_unseen(project, unseen)
+        ]
 
     def fixable_files(self) -> dict[str, autofix.Edits]:
         """Return the files that autofix may rewrite.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from uv_gate.base.roots import find_root, main_checkout
-from uv_gate.git import watched
+from uv_gate.git import ignored, watched
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.turn import event_log
 from uv_gate.turn.state import Turn
@@ -44,8 +44,11 @@ def beyond_git(turn: Turn, root: Path, now: Snapshot) -> list[str]:
     """Return the files that may have changed unseen by the snapshots, as paths from the root."""
     if not turn.start or turn.scope or turn.root != str(root):
         return []
-    found = watched.changed(root, turn.start.watched)
-    return found + [path for path in now.ignored if path not in turn.start.ignored]
+    earlier = turn.start.watched
+    data = ignored.data_in(root, now.ignored)
+    today = data | watched.stamped(root, earlier.keys() - data.keys())
+    changed = [path for path, stamp in today.items() if stamp != earlier.get(path)]
+    return changed + sorted({*now.ignored} - {*turn.start.ignored})
 
 
 def edited(steps: Steps) -> set[str]:

@@ -1,7 +1,5 @@
 """Say once that a checkout has more ignored files than the gate watches."""
 
-from pathlib import Path
-
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
 from uv_gate.git import ignored
@@ -11,16 +9,15 @@ from uv_gate.turn.state import Turn
 _IS_TOLD = Slot("turns/told-unwatched", bool)
 
 
-def notice(turn: Turn) -> str:
+def notice(turn: Turn, store: Store) -> str:
     """Return an empty text if all are watched, or if the user knows."""
-    root = Path(turn.root)
-    if not turn.start or not turn.settings.wants("discarded") or not root.is_dir():
+    if not turn.start or not turn.settings.wants("discarded"):
         return ""
     places = [path for path in turn.start.watched if ignored.is_partly_watched(path)]
     places += turn.start.ignored[ignored.MOST - 1 :]
-    if not places or _IS_TOLD.read(Store.open(root)):
+    if not places or _IS_TOLD.read(store):
         return ""
-    _IS_TOLD.write(Store.open(root), True)
+    _IS_TOLD.write(store, True)
     return (
         f"Gate: git ignores more files than the gate can watch, as at {lost_data.listed(places)}. "
         "If a turn overwrites or deletes one of them, you may not be told, so keep a backup."

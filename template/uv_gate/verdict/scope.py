@@ -20,12 +20,13 @@ def affected(
     touched = [path for path in changed if _is_checked(checkout, change, path)]
     touched += (path for path in unseen if _holds_variables(path))
     chosen = layout.affected(checkout, change, touched)
+    everything = [*changed, *unseen]
     new = [path for path in changed if path not in change.before.files]
     new += (path for path in unseen if path.startswith("../") and paths.is_python(path))
     return [
         project
         for project in checkout.projects
-        if project in chosen or inputs.may_read(project, changed, new, unseen)
+        if project in chosen or inputs.may_read(project, everything, new)
     ]
 
 

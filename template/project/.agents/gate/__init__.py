@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "20c74de58aa4acac602e48258cc313dc395002cc6449148b09448a34032b8567"
+SHA256 = "d8405fd0b8d14376702cbf435ad31e72617c52139fae0b5a21589decf24d2ffb"

@@ -27,9 +27,10 @@ class Reads:
         self._read: set[str] = set()
         self._written: set[str] = set()
         self._replaced: set[str] = set()
-        """The run has made these files anew, so what it reads in them later is no input."""
+        """The run has thrown away what these held, so what it reads in them later is no input."""
         self._databases: dict[str, object] = {}
         """No event tells of a query that writes, so each database has its first state here."""
+        self._uses_sqlite3 = False
         self._variables: set[str] = set()
         self._is_saved = False
         self.on_read: Callable[[str], None] = lambda path: None
@@ -40,7 +41,7 @@ class Reads:
             "open": self._on_open,
             "sqlite3.connect": self._on_database,
             **dict.fromkeys(("os.listdir", "os.scandir"), self._on_listing),
-            "os.rename": lambda _, target, *folders: self._add(target, self._replaced),
+            "os.rename": self._on_rename,
             "os.remove": self._on_removal,
             "subprocess.Popen": lambda _, words, *more: self._on_start(words),
             "os.posix_spawn": lambda _, words, env: self._on_start(words),
@@ -78,22 +79,38 @@ class Reads:
         loaded = {_file_of(module) for module in list(sys.modules.values())} - {""}
         read = _without_foreign(self._read | loaded)
         written = _without_foreign(self._written | self._replaced)
-        variables = list(self._variables)
-        job.note("reads", read=read, written=written, loaded=list(loaded), variables=variables)
+        job.note(
+            "reads",
+            read=read,
+            written=written,
+            loaded=list(loaded),
+            variables=list(self._variables),
+            uses_sqlite3=self._uses_sqlite3,
+        )
 
     def _on_open(self, path: object, _mode: object, flags: int) -> None:
         if flags & _MAKING_ANEW:
-            self._add(path, self._replaced)
+            self._on_making(path)
         elif not flags & os.O_WRONLY:
             self._add(path, self._read)
         if flags & _WRITING:
             self._add(path, self._written)
+
+    def _on_rename(self, source: object, target: object, *_folders: object) -> None:
+        self._add(source, self._read)
+        self._on_making(target)
+
+    def _on_making(self, path: object) -> None:
+        """A file that is missing may be made only once, and be an input from then on."""
+        with suppress(TypeError):
+            self._add(path, self._replaced if paths.exists(path) else self._written)
 
     def _on_removal(self, path: object, folder: object) -> None:
         if folder == -1:  # Otherwise the path starts at a folder of which only a number is known.
             self._add(path, self._replaced)
 
     def _on_database(self, database: object) -> None:
+        self._uses_sqlite3 |= _who_asks() != "coverage"
         with suppress(OSError, TypeError, ValueError):
             if name := sqlite_names.file_of(database):
                 whole = paths.abspath(name)
@@ -105,7 +122,7 @@ class Reads:
                     self._on_open(f"{whole}-wal", None, os.O_RDWR)
 
     def _on_listing(self, folder: object) -> None:
-        if _who_lists() not in _SEARCHING_FOR_CODE:
+        if _who_asks() not in _SEARCHING_FOR_CODE:
             self._add("." if folder is None else folder, self._read)
 
     def _on_start(self, words: object = ()) -> None:
@@ -126,8 +143,8 @@ class Reads:
                 among.add(whole)
 
 
-def _who_lists() -> str:
-    """Return the package that asked for the listing which the audit hook is being told of."""
+def _who_asks() -> str:
+    """Return the package that asked for what the audit hook is being told of."""
     frame = sys._getframe()
     while frame.f_back:
         frame = frame.f_back

@@ -2,17 +2,18 @@
 
 import os
 import struct
-import zlib
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+
+from uv_gate.base.files import SQLITE_HEADER
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
 _MOST_BYTES_TO_COUNT = 32 * 2**20
-_ROWS_IN_A_SAMPLE = 8
+_ROWS_IN_A_SAMPLE = 1000
+_A_FEW_ROWS = 4
 _TABLES = """
     select name from sqlite_master as each_table
     where type = 'table' and rootpage and name not glob 'sqlite_*' and not exists (
@@ -29,8 +30,8 @@ class Contents(NamedTuple):
     pages: int
     rows: dict[str, int] | None = None
     """Each table has its number of rows here. It is None where they cannot be counted."""
-    samples: dict[str, list[str]] | None = None
-    """Each column of a table has one text here, with checksums of its values in the first rows."""
+    variety: dict[str, int] | None = None
+    """Each table has a point here for each column with a value, and another if those differ."""
     had_a_log: bool = False
 
 
@@ -44,7 +45,7 @@ def contents_of(file: str) -> Contents | None:
         return None
     if header.startswith(b"DUCK", 8):
         return Contents(pages=size // 4096)
-    if not header.startswith(b"SQLite format 3"):
+    if not header.startswith(SQLITE_HEADER):
         return None
     # SQLite keeps the pages of a dropped table in the file, and counts them as free.
     pages, free_pages = struct.unpack_from(">I4xI", header, 28)
@@ -53,14 +54,15 @@ def contents_of(file: str) -> Contents | None:
 
 
 def has_lost_data(earlier: Contents, now: Contents) -> bool:
-    """Tell whether a table has lost rows, or most of a column. A few changed values are an edit."""
-    if earlier.samples and now.samples and _has_lost_a_column(earlier.samples, now.samples):
+    """Tell whether a table has lost rows, or a column is gone, empty or all the same.
+
+    Other changes of values are what any application does to its database.
+    """
+    if earlier.variety and now.variety and _has_one_fallen(earlier.variety, now.variety):
         return True
     if earlier.rows is None or now.rows is None:
         return now.pages < earlier.pages
-    # A table that is gone may live on under a new name.
-    in_a_new_table = max((now.rows[name] for name in now.rows.keys() - earlier.rows), default=0)
-    return any(now.rows.get(name, in_a_new_table) < rows for name, rows in earlier.rows.items())
+    return _has_one_fallen(earlier.rows, now.rows)
 
 
 def has_lost_half(earlier: Contents, now: Contents) -> bool:
@@ -74,16 +76,10 @@ def has_a_log(file: str) -> bool:
     return os.path.exists(f"{file}-wal")
 
 
-def _has_lost_a_column(earlier: dict[str, list[str]], now: dict[str, list[str]]) -> bool:
-    """A value may be in any column now, or in a new table, since a migration renames those."""
-    in_new_tables = [column for name in now.keys() - earlier for column in now[name]]
-    for name, columns in earlier.items():
-        kept = set(" ".join([*now.get(name, ()), *in_new_tables]).split())
-        for values in map(str.split, columns):
-            lost = [value for value in values if value not in kept]
-            if len(lost) > max(1, len(values) / 2):
-                return True
-    return False
+def _has_one_fallen(earlier: dict[str, int], now: dict[str, int]) -> bool:
+    """A table that is gone may live on under a new name."""
+    in_a_new_table = max((now[table] for table in now.keys() - earlier), default=0)
+    return any(now.get(table, in_a_new_table) < amount for table, amount in earlier.items())
 
 
 def _with_its_tables(contents: Contents, file: str, *, is_to_count: bool) -> Contents:
@@ -96,11 +92,12 @@ def _with_its_tables(contents: Contents, file: str, *, is_to_count: bool) -> Con
     address = f"{Path(file).as_uri()}?{options}"
     try:
         with closing(sqlite3.connect(address, uri=True, timeout=0)) as database:
-            names = [name.replace('"', '""') for (name,) in database.execute(_TABLES).fetchall()]
-            database.text_factory = bytes  # SQLite also stores text that is not valid UTF-8.
+            tables = [_quoted(name) for (name,) in database.execute(_TABLES).fetchall()]
             if is_to_count:
-                contents = contents._replace(rows={name: _count(database, name) for name in names})
-            contents = contents._replace(samples={name: _sample(database, name) for name in names})
+                contents = contents._replace(rows={each: _count(database, each) for each in tables})
+            contents = contents._replace(
+                variety={each: _variety(database, each) for each in tables}
+            )
     except sqlite3.OperationalError:  # Another program may hold the file locked.
         pass
     except sqlite3.DatabaseError:  # It is corrupt.
@@ -108,17 +105,24 @@ def _with_its_tables(contents: Contents, file: str, *, is_to_count: bool) -> Con
     return contents
 
 
-def _count(database: "Connection", table: str) -> int:
-    return int(database.execute(f'select count(*) from "{table}"').fetchone()[0])
+def _count(database: "Connection", rows: str) -> int:
+    return int(database.execute(f"select count(*) from {rows}").fetchone()[0])
 
 
-def _sample(database: "Connection", table: str) -> list[str]:
-    first_rows = database.execute(f'select * from "{table}" not indexed limit {_ROWS_IN_A_SAMPLE}')
-    return [_checksums(column) for column in zip(*first_rows, strict=True)]
+def _variety(database: "Connection", table: str) -> int:
+    """In a few rows, one ordinary edit can make the values of a column the same."""
+    if not _count(database, f"(select 1 from {table} limit 1 offset {_A_FEW_ROWS})"):
+        return 0
+    points = 0
+    for name, *_ in database.execute(f"select * from {table} limit 0").description:
+        column = _quoted(name)
+        # SQLite knows the length of a blob without reading it.
+        value = f"case typeof({column}) when 'blob' then length({column}) else {column} end"
+        sample = f"select {value} as value from {table} not indexed limit {_ROWS_IN_A_SAMPLE}"
+        distinct = f"(select distinct value from ({sample}) where value is not null limit 2)"
+        points += _count(database, distinct)
+    return points
 
 
-def _checksums(values: Sequence[object]) -> str:
-    """An empty value is left out, since filling it in loses nothing."""
-    filled = (value for value in values if value not in (None, b""))
-    as_bytes = (value if isinstance(value, bytes) else str(value).encode() for value in filled)
-    return " ".join(f"{zlib.crc32(value):x}" for value in as_bytes)
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
