@@ -154,6 +154,24 @@ def test_ignored_data_that_no_audit_event_tells_of(project, path, is_checked_fir
 
 
 @pytest.mark.slow
+def test_new_ignored_data_from_an_interrupted_turn(project):
+    project.append(".gitignore", "events/\n")
+    project.write("events/old.txt", "right")
+    project.write(
+        "tests/test_events.py",
+        "import os\n\n\ndef test_events() -> None:\n"
+        '    assert not os.path.exists("events/new.txt")\n',
+    )
+    chat = at_a_prompt(project, True)
+    chat.command("make events")
+    project.write("events/new.txt", "wrong")
+    chat.prompt()
+    notice = chat.stop().notice
+    assert phrase("interrupted-turn") in notice
+    assert "test_events" in notice
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "has_run_a_command"), [("dev.db", True), ("upload.png", False)])
 def test_named_data_that_a_server_writes_starts_no_check(project, path, has_run_a_command):
     project.append(".gitignore", "dev.db\nupload.png\n.idea/\n")

@@ -109,7 +109,7 @@ def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:
     turn = turn._replace(before_prompt=interrupted._replace(before_prompt=None))
     if interrupted.root != turn.root or not (interrupted.start and turn.start):
         return turn
-    is_as_it_was = not watched.changed(Path(turn.root), interrupted.start.watched)
+    is_as_it_was = interrupted.start.watched == turn.start.watched
     if is_as_it_was and interrupted.start.lives_on_in(turn.start):
         return turn
     return turn._replace(

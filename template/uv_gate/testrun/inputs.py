@@ -27,12 +27,14 @@ class Inputs(NamedTuple):
     uses_sqlite3: bool = False
     values: Mapping[str, str] = {}
     written: Sequence[str] = ()
-    """The tests wrote these files of the checkout themselves."""
+    """The tests wrote these files themselves. Those outside the checkout are inputs too."""
     unsteady: str = ""
     """This file was written while the checks ran, so their result is not reused."""
 
 
 _INPUTS = Slot("runs/inputs", Inputs)
+_RUN_BY_NO_TEST = ("setup.py", "conf.py")
+"""These two name the README and the docs."""
 
 
 def record(project: PreparedProject, report: Report) -> None:
@@ -87,7 +89,8 @@ def may_read(project: Project, changed: Collection[str], new: Collection[str]) -
     if not changed or not project.settings.wants("tests"):
         return False
     if not (found := recorded(project)):
-        return _is_one_named(project, project.python_files(), changed)
+        code = (path for path in project.python_files() if not path.endswith(_RUN_BY_NO_TEST))
+        return _is_one_named(project, code, changed)
     has_read_one = not set(found.files).isdisjoint(changed)
     return has_read_one or not set(map(_kind, new)).isdisjoint(map(_kind, found.files))
 
@@ -116,9 +119,7 @@ def _is_one_named(project: Project, modules: Iterable[str], changed: Collection[
     outside = (path for path in changed if path.startswith("../"))
     if any(_top_folder(path).rstrip("/") in config for path in outside):
         return True
-    # These two name the README and the docs, and no test runs them.
-    code = (path for path in modules if not path.endswith(("setup.py", "conf.py")))
-    texts = [files.read_text(project.root / path) for path in code]
+    texts = [files.read_text(project.root / path) for path in modules]
     options = f"{config}\n{project.plan}\n{project.settings}".splitlines()
     texts += [line for line in options if "doctest-glob" in line.replace("_", "-")]
     signs = {sign for path in changed for sign in _ways_to_name(path)}

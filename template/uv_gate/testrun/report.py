@@ -92,7 +92,7 @@ class Report(NamedTuple):
     traced: Traced | None
     """This is None unless the whole run was traced."""
     read: list[str]
-    """The run opened or imported these files. Their paths start at the root."""
+    """The run opened, imported or listed these. Their paths start at the root."""
     written: list[str]
     loaded: set[str]
     """The run imported these files, also those of packages. Their paths are absolute."""

@@ -31,7 +31,7 @@ class Contents(NamedTuple):
     rows: dict[str, int] | None = None
     """Each table has its number of rows here. It is None where they cannot be counted."""
     variety: dict[str, int] | None = None
-    """Each table has a point here for each column with a value, and another if those differ."""
+    """Each column gives its table a point here if it has values, and another if they differ."""
     had_a_log: bool = False
 
 
@@ -95,9 +95,8 @@ def _with_its_tables(contents: Contents, file: str, *, is_to_count: bool) -> Con
             tables = [_quoted(name) for (name,) in database.execute(_TABLES).fetchall()]
             if is_to_count:
                 contents = contents._replace(rows={each: _count(database, each) for each in tables})
-            contents = contents._replace(
-                variety={each: _variety(database, each) for each in tables}
-            )
+            variety = {each: _variety(database, each) for each in tables}
+            contents = contents._replace(variety=variety)
     except sqlite3.OperationalError:  # Another program may hold the file locked.
         pass
     except sqlite3.DatabaseError:  # It is corrupt.

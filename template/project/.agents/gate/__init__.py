@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "d8405fd0b8d14376702cbf435ad31e72617c52139fae0b5a21589decf24d2ffb"
+SHA256 = "e10fa4604f719a42c9588abcd7d709a3ad2474be8202b61be5d1f7d0a6f2a56c"
