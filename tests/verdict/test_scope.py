@@ -132,19 +132,21 @@ def test_a_file_that_the_tests_read_and_change(project, mode):
     assert chat.stop().blocked_for == ["test_visits"]
 
 
+def with_ignored_events(project, module, assertion):
+    project.append(".gitignore", "events/\n")
+    project.write("events/day=1/old.parquet", "right")
+    test = f"import {module}\n\n\ndef test_events() -> None:\n    assert {assertion}\n"
+    project.write("tests/test_events.py", test)
+    return at_a_prompt(project, True)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("is_checked_first", [False, True])
 @pytest.mark.parametrize("path", ["events/day=1/old.parquet", "events/day=1/new.parquet"])
 def test_ignored_data_that_no_audit_event_tells_of(project, path, is_checked_first):
     """Another program reads it, and the test names only a folder above."""
-    project.append(".gitignore", "events/\n")
-    project.write("events/day=1/old.parquet", "right")
-    project.write(
-        "tests/test_events.py",
-        "import subprocess\n\n\ndef test_events() -> None:\n"
-        '    assert subprocess.call(["git", "grep", "--no-index", "-q", "wrong", "events"]) == 1\n',
-    )
-    chat = at_a_prompt(project, True)
+    grep = 'subprocess.call(["git", "grep", "--no-index", "-q", "wrong", "events"])'
+    chat = with_ignored_events(project, "subprocess", f"{grep} == 1")
     if is_checked_first:
         project.write(TOTALS, f"# Harmless.\n{RIGHT}")
         assert project.gate("check", "--changed").returncode == 0
@@ -155,14 +157,7 @@ def test_ignored_data_that_no_audit_event_tells_of(project, path, is_checked_fir
 
 @pytest.mark.slow
 def test_new_ignored_data_from_an_interrupted_turn(project):
-    project.append(".gitignore", "events/\n")
-    project.write("events/old.txt", "right")
-    project.write(
-        "tests/test_events.py",
-        "import os\n\n\ndef test_events() -> None:\n"
-        '    assert not os.path.exists("events/new.txt")\n',
-    )
-    chat = at_a_prompt(project, True)
+    chat = with_ignored_events(project, "os", 'not os.path.exists("events/new.txt")')
     chat.command("make events")
     project.write("events/new.txt", "wrong")
     chat.prompt()

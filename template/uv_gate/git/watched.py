@@ -56,6 +56,11 @@ def stamped(root: Path, paths: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def differing(earlier: Mapping[str, str], today: Mapping[str, str]) -> list[str]:
+    """Return the files that have another stamp, or that only one of the two has."""
+    return sorted({path for path, _ in earlier.items() ^ today.items()})
+
+
 def changed(root: Path, earlier: Mapping[str, str]) -> list[str]:
     """Return the files whose stamps are no longer the earlier ones."""
     return [path for path, stamp in stamped(root, earlier).items() if stamp != earlier[path]]

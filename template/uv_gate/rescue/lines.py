@@ -31,7 +31,8 @@ def checksums(content: bytes) -> set[int]:
 
 
 def checksums_of_changes(old: bytes, new: bytes) -> set[int]:
-    return set(map(zlib.crc32, gained(old, new) + gained(new, old)))
+    then, now = of(old), of(new)
+    return set(map(zlib.crc32, (now - then) + (then - now)))
 
 
 def with_checksums(content: bytes, wanted: set[int]) -> Lines:

@@ -74,8 +74,7 @@ def why_stale(project: Project) -> str:
         return f"{found.unsteady} was written during the last run"
     if changed := watched.changed(project.root, found.stamps):
         return f"{changed[0]} changed"
-    other_data = found.ignored_data.items() ^ _ignored_data(project).items()
-    if may_read_unseen(project, {path for path, _ in other_data}):
+    if may_read_unseen(project, watched.differing(found.ignored_data, _ignored_data(project))):
         return "a file that git ignores has changed"
     name = variable_changes.other_variable(project, found.values, found.variables)
     return f"the variable {name} changed" if name else ""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
+from uv_gate.git import watched
 from uv_gate.project import outer_configs
 from uv_gate.turn.state import Turn
 
@@ -22,7 +23,7 @@ def notice(turn: Turn, store: Store) -> str:
         return ""
     _AT_PROMPT.drop(store, turn.conversation)
     today = outer_configs.stamps(Path(turn.root))
-    if not (changed := sorted({file for file, _ in earlier.items() ^ today.items()})):
+    if not (changed := watched.differing(earlier, today)):
         return ""
     return (
         f"Gate: {', '.join(changed)} changed during this turn. A config outside the repository "

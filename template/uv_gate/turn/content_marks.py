@@ -100,7 +100,8 @@ def _measured(file: str) -> Mark:
     with suppress(OSError):
         if file.endswith("/"):
             return Mark(len(os.listdir(file)))
-        return Mark(os.path.getsize(file), databases.contents_of(file))
+        size = os.path.getsize(file)
+        return Mark(size, databases.contents_of(file, size))
     return Mark(0)
 
 

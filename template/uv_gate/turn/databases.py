@@ -35,14 +35,10 @@ class Contents(NamedTuple):
     had_a_log: bool = False
 
 
-def contents_of(file: str) -> Contents | None:
+def contents_of(file: str, size: int) -> Contents | None:
     """Return None if the file is no database."""
-    try:
-        with open(file, "rb", buffering=0) as stream:
-            header = stream.read(40).ljust(40)
-            size = stream.seek(0, os.SEEK_END)
-    except OSError:
-        return None
+    with open(file, "rb", buffering=0) as stream:
+        header = stream.read(40).ljust(40)
     if header.startswith(b"DUCK", 8):
         return Contents(pages=size // 4096)
     if not header.startswith(SQLITE_HEADER):

@@ -47,8 +47,7 @@ def beyond_git(turn: Turn, root: Path, now: Snapshot) -> list[str]:
     earlier = turn.start.watched
     data = ignored.data_in(root, now.ignored)
     today = data | watched.stamped(root, earlier.keys() - data.keys())
-    changed = [path for path, stamp in today.items() if stamp != earlier.get(path)]
-    return changed + sorted({*now.ignored} - {*turn.start.ignored})
+    return watched.differing(earlier, today) + sorted({*now.ignored} - {*turn.start.ignored})
 
 
 def edited(steps: Steps) -> set[str]:
