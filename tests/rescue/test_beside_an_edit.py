@@ -49,6 +49,44 @@ def test_work_that_a_script_reset_before_a_patch_that_only_deletes(chat):
     assert chat.project.read(TOTALS) == MINE
 
 
+@pytest.mark.parametrize("line", ["sh clean.sh", "true"])
+@pytest.mark.parametrize(
+    ("tool", "given"),
+    [
+        ("Write", {"file_text": OTHER}),
+        ("Edit", {"old_str": RIGHT.splitlines(keepends=True)[-1], "new_str": ""}),
+        ("Edit", {"old_str": "/ 100", "new_str": "// 100"}),
+    ],
+)
+def test_the_hook_before_an_edit_shows_what_the_file_held(chat, line, tool, given):
+    chat = chat.project.conversation("copilot")
+    project = chat.project
+    project.write("clean.sh", "git checkout -- src\n")
+    chat.prompt()
+    run(chat, line)
+    call = {"tool_name": tool, "tool_input": {"path": str(project / TOTALS), **given}}
+    chat.send("command", **call)
+    project.write(TOTALS, OTHER) if tool == "Write" else project.replace(TOTALS, *given.values())
+    edited = project.read(TOTALS)
+    chat.send("edit", **call)
+    chat.stop()
+    project.gate("restore", TOTALS)
+    assert project.read(TOTALS) == (edited if line == "true" else MINE)
+
+
+def test_a_patch_that_adds_the_file_anew_does_not_show_what_it_replaces(chat):
+    chat = chat.project.conversation("codex")
+    chat.project.write("clean.sh", "git checkout -- src\n")
+    chat.prompt()
+    run(chat, "sh clean.sh")
+    chat.project.write(TOTALS, OTHER)
+    added = "".join(f"+{line}" for line in OTHER.splitlines(keepends=True))
+    patch = f"*** Begin Patch\n*** Add File: {TOTALS}\n{added}*** End Patch\n"
+    chat.send("edit", tool_input={"command": patch})
+    follow(chat, chat.stop())
+    assert chat.project.read(TOTALS) == MINE
+
+
 @pytest.mark.parametrize(
     ("line", "old", "new"),
     [

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG, Project, reading
 from tests.support.rendering import remove
-from tests.wording.codes import phrase
+from tests.wording.codes import phrase, values_in
 
 ON_RECORD = pytest.mark.parametrize("is_on_record", [False, True])
 
@@ -19,6 +19,10 @@ def at_a_prompt(project, is_on_record):
     chat = project.conversation()
     chat.prompt()
     return chat
+
+
+def unchecked(reply):
+    return values_in("unchecked-change", reply.get("systemMessage", ""))
 
 
 def test_python_that_ignore_covers_is_still_linted(project):
@@ -168,7 +172,7 @@ def test_new_ignored_data_from_an_interrupted_turn(project):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("path", "has_run_a_command"), [("dev.db", True), ("upload.png", False)])
-def test_named_data_that_a_server_writes_starts_no_check(project, path, has_run_a_command):
+def test_named_data_that_a_server_writes_starts_no_check(project, runs, path, has_run_a_command):
     project.append(".gitignore", "dev.db\nupload.png\n.idea/\n")
     named = 'assert database, "dev.db or upload.png"'
     project.write("tests/test_rate.py", querying(":memory:", named))
@@ -180,7 +184,9 @@ def test_named_data_that_a_server_writes_starts_no_check(project, path, has_run_
             server.execute("create table sessions (id)")
     else:
         project.write(path, "An image")
-    assert chat.stop().ran_nothing
+    reply = chat.stop()
+    assert (unchecked(reply), runs.count) == (["dev.db"] if has_run_a_command else [], 1)
+    assert list(reply) == (["systemMessage"] if has_run_a_command else [])
 
 
 @pytest.mark.slow
@@ -227,7 +233,9 @@ def test_what_the_tests_make_anew_or_only_pytest_searches_starts_no_check(projec
     project.run("uv", "run", "pytest", check=True)
     for path in ("tests/notes/b.txt", "c.txt", "src/invoicing/d.txt", "NOTES.md"):
         project.write(path, "")
-    assert chat.stop().ran_nothing
+    reply = chat.stop()
+    assert reply.receipt == ""
+    assert unchecked(reply) == ["c.txt, src/invoicing/d.txt, tests/notes/b.txt"]
 
 
 def test_one_that_only_a_child_process_reads(project):

@@ -18,7 +18,8 @@ TOOL_CONFIGS = {
 }
 TEST_FOLDERS = {"tests", "test"}
 MIGRATION = r"/migrations/\d{4}_\w+\.py$"
-SQLITE_SIDE_FILES = ("-journal", "-wal", "-shm")
+SQLITE_LOG = "-wal"
+SQLITE_SIDE_FILES = ("-journal", SQLITE_LOG, "-shm")
 """SQLite keeps files beside a database, which have its name and one of these endings."""
 
 # Tools leave these behind, and the project may not have told git to ignore them.
@@ -35,6 +36,11 @@ def is_tool_output(path: str) -> bool:
 def is_a_cache(path: str) -> bool:
     """Do as `is_tool_output`, for a path that may be a folder's and has no slash at its end."""
     return is_tool_output(path) or is_tool_output(f"{path}/")
+
+
+def without_log_ending(path: str) -> str:
+    """Return the database for SQLite's log, and any other path as it is."""
+    return path.removesuffix(SQLITE_LOG)
 
 
 def is_in_a_worktree(path: str) -> bool:

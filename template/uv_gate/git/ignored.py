@@ -4,17 +4,19 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base import paths
+from uv_gate.base.store import digest
 from uv_gate.git import stamps
 from uv_gate.git.repository import GitError, git, join, split
 
 MOST = 1000
 """One look at the ignored files goes no further than so many, since every prompt takes one."""
 _MOST_IN_A_FOLDER = 200
+_MOST_IN_A_FINGERPRINT = 20_000
 _MADE_FOLDERS = (
     r"(^|/)(\.?caches?|[^/]*[._-]cache|_?build|dist|sdist|wheelhouse|\.eggs|target|site|htmlcov"
     r"|cover(age)?|\.?te?mp|logs?|__pypackages__|\.(next|nuxt|svelte-kit|turbo|gradle|terraform)"
@@ -61,39 +63,63 @@ def is_marked_as_made(folder: Path) -> bool:
     return any(os.path.exists(folder / mark) for mark in _MARKS_OF_A_MADE_FOLDER)
 
 
-def data_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
+def is_watched(path: str) -> bool:
+    """A SQLite database that a program holds open changes only in its log."""
+    return not is_made_by_a_tool(paths.without_log_ending(path))
+
+
+def files_in(
+    root: Path, ignored: Iterable[str], most: int = MOST, most_in_a_folder: int = _MOST_IN_A_FOLDER
+) -> dict[str, str]:
     """Return the files at or below these paths, each with its size and time, the nearest first.
 
     A folder that the look did not reach, or not to its end, stands for the rest of what is in it.
     """
     found = {}
-    pending = [path for path in ignored if not is_made_by_a_tool(path)]
+    pending = list(filter(is_watched, ignored))
     for path in pending:
         try:
             status = os.lstat(f"{root}/{path}")  # A `Path` for each would cost more than the look.
         except OSError:
             continue
-        if stat.S_ISREG(status.st_mode) and status.st_size:
+        if stat.S_ISREG(status.st_mode):
             found[path] = stamps.of_file(status)
         elif stat.S_ISDIR(status.st_mode) and not is_marked_as_made(root / path):
-            is_opened = len(pending) < MOST and not path.endswith("/.git/")
-            inside = _inside(root, path) if is_opened else []
-            pending += [each for each in inside if not is_made_by_a_tool(each)]
-            if not is_opened or len(inside) == _MOST_IN_A_FOLDER:
+            is_opened = len(pending) < most and not path.endswith("/.git/")
+            inside = _inside(root, path, most_in_a_folder) if is_opened else []
+            pending += filter(is_watched, inside)
+            if not is_opened or len(inside) == most_in_a_folder:
                 found[path] = stamps.of_file(status)
     return found
 
 
+def data_among(found: Mapping[str, str]) -> dict[str, str]:
+    """Return what `files_in` found that can be lost. A database stands for its log."""
+    return {
+        path: stamp
+        for path, stamp in found.items()
+        if path.endswith("/") or (stamps.size_in(stamp) and not path.endswith(paths.SQLITE_LOG))
+    }
+
+
+def fingerprint(root: Path, ignored: Sequence[str], left_out: tuple[str, ...]) -> str:
+    """Return a digest that changes with any ignored file, or "" if there are too many."""
+    found = files_in(root, ignored, _MOST_IN_A_FINGERPRINT, _MOST_IN_A_FINGERPRINT)
+    if len(ignored) == MOST or any(map(is_partly_watched, found)):
+        return ""
+    return digest(sorted(item for item in found.items() if not item[0].startswith(left_out)))
+
+
 def is_partly_watched(path: str) -> bool:
-    """Tell whether `data_in` returned this path for files that it did not look at one by one."""
+    """Tell whether `files_in` returned this path for files that it did not look at one by one."""
     return path.endswith("/") and not path.endswith("/.git/")
 
 
-def _inside(root: Path, folder: str) -> list[str]:
+def _inside(root: Path, folder: str, most: int) -> list[str]:
     """Return the first entries of a folder. Those that are folders end in a slash."""
     inside = []
     with suppress(OSError), os.scandir(root / folder) as entries:
-        for entry in itertools.islice(entries, _MOST_IN_A_FOLDER):
+        for entry in itertools.islice(entries, most):
             ending = "/" if entry.is_dir(follow_symlinks=False) else ""
             inside.append(f"{folder.rstrip('/')}/{entry.name}{ending}")
     return inside

@@ -12,7 +12,7 @@ from uv_gate.base.roots import main_checkout
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import DAY, digest
 from uv_gate.git import stamps, status
-from uv_gate.git.ignored import MOST, is_made_by_a_tool
+from uv_gate.git.ignored import MOST, is_watched
 from uv_gate.git.repository import GitError, Repository, join, split
 from uv_gate.git.stamps import lstat
 
@@ -108,7 +108,7 @@ def take(repository: Repository) -> Snapshot:
         reflog_size=_reflog_size(repository),
         added=listed.added,
         originals=written.originals,
-        ignored=sorted(path for path in listed.ignored if not is_made_by_a_tool(path))[:MOST],
+        ignored=sorted(filter(is_watched, listed.ignored))[:MOST],
         stashes=repository.stashes(),
     )
 

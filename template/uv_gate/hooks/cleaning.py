@@ -80,4 +80,6 @@ def _holding_data(root: Path, removed: list[str]) -> list[str]:
             return []
         return sorted(inner for inner in ignored_paths if paths.is_within(inner, path.rstrip("/")))
 
-    return [path for path in removed if ignored.data_in(root, ignored_part(path))]
+    return [
+        path for path in removed if ignored.data_among(ignored.files_in(root, ignored_part(path)))
+    ]

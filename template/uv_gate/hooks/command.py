@@ -31,6 +31,7 @@ def handle(event: Event) -> Reply:
         _log_resets(event)
     reply = permissions.answer(event) or SILENCE
     if not reply.refusal:
+        _note_what_an_edit_will_change(event)
         reply = _question_about_git_clean(event) or reply
     return reply.with_notice(redirect.notice)
 
@@ -87,6 +88,13 @@ def _log_resets(event: Event) -> None:
 
     if reached := resets(event.command, event.dialect, event.cwd):
         event_log.note(event, resets=reached)
+
+
+def _note_what_an_edit_will_change(event: Event) -> None:
+    if event.tool in ("Edit", "Write"):
+        from uv_gate.turn import edit_texts
+
+        edit_texts.note_lines_before(event)
 
 
 def _question_about_git_clean(event: Event) -> Reply | None:

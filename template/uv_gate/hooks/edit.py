@@ -22,7 +22,7 @@ from uv_gate.git.repository import Repository
 from uv_gate.project.checkout import Checkout
 from uv_gate.project.settings import Autofix, Mode
 from uv_gate.tools import install
-from uv_gate.turn import attribution, autofix, undefined_names, unused_imports
+from uv_gate.turn import attribution, autofix, edit_texts, undefined_names, unused_imports
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import settings_in_force
 from uv_gate.verdict import owed
@@ -36,9 +36,8 @@ _HEARD = Slot("heard", list[str])
 
 def handle(event: Event) -> Reply:
     root = find_root(event.cwd, event.home)
-    folder = Path(event.cwd) if event.cwd and Path(event.cwd).is_dir() else root
     settings = settings_in_force(event, root)
-    written = [(folder / path).resolve() for path in event.edited]
+    written = edit_texts.files_edited(event)
     for file in written:
         attribution.note_edit(event, file)
     if any(file.is_relative_to(root) for file in written):

@@ -96,11 +96,12 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
             repository = Repository.open(root)
             repository.store.prune()
             taken = snapshot.take(repository)
-            data = ignored.data_in(root, taken.ignored)
+            found = ignored.files_in(root, taken.ignored)
+            data = ignored.data_among(found)
             lost_data.note(turn, repository.store, taken.time, data)
             overwritten_data.note(turn, repository.store, taken, data)
             changed_configs.note(turn, repository.store)
-            return taken._replace(watched=data | watched.that_tests_read(repository.store, root))
+            return taken._replace(watched=found | watched.that_tests_read(repository.store, root))
     return None
 
 

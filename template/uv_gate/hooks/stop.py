@@ -53,10 +53,9 @@ def _reply_to(event: Event) -> Reply:
     turn = turn._replace(last_message="", is_telling=False)
 
     began = time.time()
-    reply = _judge_each_checkout(event, turn)
+    reply = _with_what_git_cannot_show(_judge_each_checkout(event, turn), turn, began)
     if reply.block:
-        return Reply(block=reply.block + lost_data.warning_for_the_agent(turn))
-    reply = _with_what_git_cannot_show(reply, turn, began)
+        return reply
     event_log.note(event)
     return _end_with(event, reply)
 
@@ -65,7 +64,9 @@ def _with_what_git_cannot_show(reply: Reply, turn: Turn, checks_began: float) ->
     if not Path(turn.root).is_dir():
         return reply
     store = Store.open(Path(turn.root))
-    reply = reply.with_notice(lost_data.notice(turn))
+    if reply.block:
+        return Reply(block=reply.block + lost_data.warning_for_the_agent(turn, store))
+    reply = reply.with_notice(lost_data.notice(turn, store))
     reply = reply.with_notice(overwritten_data.notice(turn, store, checks_began))
     reply = reply.with_notice(changed_configs.notice(turn, store))
     # A limit of the gate is no reason to break the silence after a mere question.
@@ -83,7 +84,7 @@ def _judge_each_checkout(event: Event, turn: Turn) -> Reply:
         if root != current:
             reply = judging.about_another_checkout(root, reply, "this turn")
         if reply.block:
-            return reply
+            return Reply(block=reply.block)
         replies.append(reply)
         if ended:
             ended_turns.append(ended)

@@ -14,11 +14,12 @@ from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.roots import gate_file
 from uv_gate.base.store import Store
-from uv_gate.git import ignored, watched, worktrees
+from uv_gate.git import ignored, worktrees
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.git.snapshot import take as take_snapshot
+from uv_gate.project import outer_configs
 from uv_gate.project import plan as plan_file
 from uv_gate.project import settings as settings_file
 from uv_gate.project.debt import Debt
@@ -116,10 +117,16 @@ class Checkout:
         return Tree.of_snapshot(self.repository, self.snapshot)
 
     @cached_property
-    def beyond_git(self) -> dict[str, str]:
-        """Return the stamps of the files that a check may read, and that the tree lacks."""
-        data = ignored.data_in(self.root, self.snapshot.ignored)
-        return data | watched.that_tests_read(self.store, self.root)
+    def ignored_fingerprint(self) -> str:
+        """This is empty where git ignores too many files to tell whether one has changed."""
+        return ignored.fingerprint(self.root, self.snapshot.ignored, left_out=self.worktrees)
+
+    def has_ignored_files_as_in(self, fingerprint: str) -> bool:
+        return bool(fingerprint) and fingerprint == self.ignored_fingerprint
+
+    @cached_property
+    def outer_configs(self) -> dict[str, str]:
+        return outer_configs.stamps(self.root)
 
     @cached_property
     def debt(self) -> Debt:

@@ -16,6 +16,7 @@ _OF_THE_TERMINAL = re.compile(
 )
 _READ_IN_C = re.compile(r"TZ|PYTHON\w+|(DY)?LD_\w+|PG[A-Z]+|MYPY\w+")
 """No audit of the tests sees these variables being read."""
+_SCRIPT = re.compile(r"(\.(ba|z)?sh|\.ps1|Makefile|[Jj]ustfile)$")
 
 
 def variables() -> dict[str, str]:
@@ -27,24 +28,25 @@ def variables() -> dict[str, str]:
     }
 
 
-def other_variable(
+def has_one_changed(
     project: Project, earlier: Mapping[str, str], looked_up: Collection[str] = (EVERY_VARIABLE,)
-) -> str:
-    """Return the name of a variable that has changed and can matter, or an empty string.
+) -> bool:
+    """Tell whether a variable has changed that can matter.
 
-    Where the run took all variables at once, those count that the project's code names.
+    Where the run took all variables at once, those count that the project's code or scripts name.
     """
-    differing = sorted({name for name, _ in variables().items() ^ earlier.items()})
+    differing = {name for name, _ in variables().items() ^ earlier.items()}
     if not differing:
-        return ""
-    for name in differing:
-        if name in looked_up or _READ_IN_C.fullmatch(name):
-            return name
+        return False
+    if any(name in looked_up or _READ_IN_C.fullmatch(name) for name in differing):
+        return True
     texts = [str(project.plan), str(project.settings.extra_checks)]
     if EVERY_VARIABLE in looked_up:
-        texts += (files.read_text(project.root / path) for path in project.python_files())
+        scripts = filter(_SCRIPT.search, project.checkout.tree.files)
+        code = (*project.python_files(), *scripts)
+        texts += (files.read_text(project.root / path) for path in code)
     words = set(re.findall(r"\w+", " ".join(texts).upper()))
-    return next((name for name in differing if _is_named(name, words)), "")
+    return any(_is_named(name, words) for name in differing)
 
 
 def _is_named(name: str, words: set[str]) -> bool:

@@ -26,13 +26,9 @@ def of(content: bytes) -> Lines:
     return lines
 
 
-def checksums(content: bytes) -> set[int]:
-    return set(map(zlib.crc32, of(content)))
-
-
-def checksums_of_changes(old: bytes, new: bytes) -> set[int]:
-    then, now = of(old), of(new)
-    return set(map(zlib.crc32, (now - then) + (then - now)))
+def checksums(content: bytes) -> list[int]:
+    """Return one for each line, so also the same one several times."""
+    return list(map(zlib.crc32, of(content).elements()))
 
 
 def with_checksums(content: bytes, wanted: set[int]) -> Lines:

@@ -9,7 +9,7 @@ from uv_gate.base import files, paths
 from uv_gate.base.slots import Slot
 from uv_gate.envs import local_packages
 from uv_gate.envs.prepared import PreparedProject
-from uv_gate.git import ignored, watched
+from uv_gate.git import watched
 from uv_gate.project import variable_changes, variables
 from uv_gate.project.checkout import Project
 from uv_gate.testrun.report import Report
@@ -22,14 +22,14 @@ class Inputs(NamedTuple):
     """The names are in capitals, and `*` stands for all."""
     stamps: Mapping[str, str] = {}
     """Those of the files that no snapshot holds have a stamp here."""
-    ignored_data: Mapping[str, str] = {}
-    """These are the stamps of all ignored data, since compiled code reads files unseen."""
     uses_sqlite3: bool = False
+    starts_other_programs: bool = False
+    """No audit event tells what a program other than Python reads."""
     values: Mapping[str, str] = {}
     written: Sequence[str] = ()
     """The tests wrote these files themselves. Those outside the checkout are inputs too."""
-    unsteady: str = ""
-    """This file was written while the checks ran, so their result is not reused."""
+    is_unsteady: bool = False
+    """A file was written while the checks ran, so their result is not reused."""
 
 
 _INPUTS = Slot("runs/inputs", Inputs)
@@ -49,8 +49,8 @@ def record(project: PreparedProject, report: Report) -> None:
         files=sorted(read),
         variables=report.variables,
         stamps=watched.stamped(project.root, beyond_git),
-        ignored_data=_ignored_data(project),
         uses_sqlite3=any(note["uses_sqlite3"] for note in report.notes["reads"]),
+        starts_other_programs=any(note["starts_other_programs"] for note in report.notes["reads"]),
         values=variable_changes.variables(),
         written=[path for path in report.written if path in read or not path.startswith("../")],
     )
@@ -59,25 +59,18 @@ def record(project: PreparedProject, report: Report) -> None:
     watched.note_written(project.checkout.store, project.root, inputs.written)
 
 
-def note_unsteady(project: Project, unsteady: str) -> None:
-    """Note that this file was written during the latest run."""
+def note_unsteady(project: Project) -> None:
+    """Note that a file was written during the latest run."""
     if found := recorded(project):
-        _INPUTS.write(project.checkout.store, found._replace(unsteady=unsteady), project.name)
+        _INPUTS.write(project.checkout.store, found._replace(is_unsteady=True), project.name)
 
 
-def why_stale(project: Project) -> str:
-    """Say what has changed since the latest run beyond what git sees, or return ""."""
+def are_unchanged(project: Project) -> bool:
+    """Tell whether the variables and the files beyond git are as the latest run read them."""
     found = recorded(project)
-    if not found:
-        return "no run is on record"
-    if found.unsteady:
-        return f"{found.unsteady} was written during the last run"
-    if changed := watched.changed(project.root, found.stamps):
-        return f"{changed[0]} changed"
-    if may_read_unseen(project, watched.differing(found.ignored_data, _ignored_data(project))):
-        return "a file that git ignores has changed"
-    name = variable_changes.other_variable(project, found.values, found.variables)
-    return f"the variable {name} changed" if name else ""
+    if not found or found.is_unsteady or watched.changed(project.root, found.stamps):
+        return False
+    return not variable_changes.has_one_changed(project, found.values, found.variables)
 
 
 def may_read(project: Project, changed: Collection[str], new: Collection[str]) -> bool:
@@ -101,15 +94,12 @@ def may_read_unseen(project: Project, changed: Collection[str]) -> bool:
     """
     if not changed or not project.settings.wants("tests") or not (found := recorded(project)):
         return False
-    data = [path for path in set(changed) - set(found.written) if not path.startswith("../")]
+    by_others = set(map(paths.without_log_ending, changed)) - set(found.written)
+    data = [path for path in by_others if not path.startswith("../")]
     if found.uses_sqlite3:
         # That module tells of each database, and settings often name one that no test opens.
         data = [path for path in data if not files.is_of_sqlite(project.root / path)]
     return bool(data) and _is_one_named(project, filter(paths.is_python, found.files), data)
-
-
-def _ignored_data(project: Project) -> dict[str, str]:
-    return ignored.data_in(project.root, project.checkout.snapshot.ignored)
 
 
 def _is_one_named(project: Project, modules: Iterable[str], changed: Collection[str]) -> bool:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from uv_gate.base.errors import NotVerifiedError
-from uv_gate.git import stamps, worktrees
+from uv_gate.git import ignored, stamps, watched, worktrees
 from uv_gate.project.checkout import Checkout
 from uv_gate.turn import event_log
 from uv_gate.turn.attribution import Authors
@@ -33,8 +33,9 @@ def since(moment: float, turn: Turn, named: set[str], entered: set[Path], home: 
 def _has_new_work(root: Path, since: float) -> bool:
     try:
         checkout = Checkout.open(root)
-        ignored = [path for path, stamp in checkout.beyond_git.items() if stamp]
-        inside = [path for path in ignored if not path.startswith("../")]
+        found = ignored.files_in(root, checkout.snapshot.ignored)
+        found |= watched.that_tests_read(checkout.store, root)
+        inside = [path for path, stamp in found.items() if stamp and not path.startswith("../")]
         changed = [root / path for path in (*checkout.uncommitted().paths, *inside)]
         last_commit = int(checkout.repository.answer("log", "-1", "--format=%ct") or 0)
     except NotVerifiedError:

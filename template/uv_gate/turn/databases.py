@@ -2,11 +2,12 @@
 
 import os
 import struct
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from uv_gate.base.files import SQLITE_HEADER
+from uv_gate.base.paths import SQLITE_LOG
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -35,11 +36,15 @@ class Contents(NamedTuple):
     had_a_log: bool = False
 
 
+def is_one(file: str) -> bool:
+    header = _header(file)
+    return header.startswith(SQLITE_HEADER) or _is_of_duckdb(header)
+
+
 def contents_of(file: str, size: int) -> Contents | None:
     """Return None if the file is no database."""
-    with open(file, "rb", buffering=0) as stream:
-        header = stream.read(40).ljust(40)
-    if header.startswith(b"DUCK", 8):
+    header = _header(file)
+    if _is_of_duckdb(header):
         return Contents(pages=size // 4096)
     if not header.startswith(SQLITE_HEADER):
         return None
@@ -69,7 +74,17 @@ def has_lost_half(earlier: Contents, now: Contents) -> bool:
 
 def has_a_log(file: str) -> bool:
     """While a database in WAL mode is open, its changes go to this second file."""
-    return os.path.exists(f"{file}-wal")
+    return os.path.exists(file + SQLITE_LOG)
+
+
+def _header(file: str) -> bytes:
+    with suppress(OSError), open(file, "rb", buffering=0) as stream:
+        return stream.read(40).ljust(40)
+    return b""
+
+
+def _is_of_duckdb(header: bytes) -> bool:
+    return header.startswith(b"DUCK", 8)
 
 
 def _has_one_fallen(earlier: dict[str, int], now: dict[str, int]) -> bool:

@@ -1,34 +1,52 @@
-"""What one call of an edit tool has changed, as far as its payload shows that."""
+"""What one call of an edit tool has changed, as far as the hooks can see that."""
 
 import re
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base import files, notebooks, paths
+from uv_gate.base.slots import Slot
+from uv_gate.base.store import Store
 from uv_gate.clients.payload import Event
 from uv_gate.rescue import lines
 from uv_gate.turn.add_commands import is_a_list_of_packages
 
 _PACKAGE = r"\w[\w.-]*"
 _IMPORTED = r"(?m)^\s*(?:(?:from \S+ )?import\b([^#\n]*)|(\w+(?: as \w+)?),?\s*$)"
+_LINES_BEFORE = Slot("turns/lines-before-an-edit", list[int])
+
+
+def note_lines_before(event: Event) -> None:
+    """Copilot and Cursor do not tell what a file held, but they start a hook before each edit."""
+    store = Store.open(Path(event.home))
+    for file in files_edited(event):
+        with suppress(OSError):  # The edit tool reports a file that cannot be read.
+            noted = _checksums(files.read_text(file))
+            _LINES_BEFORE.write(store, noted, event.conversation, str(file))
+
+
+def files_edited(event: Event) -> list[Path]:
+    folder = Path(event.cwd) if event.cwd and Path(event.cwd).is_dir() else Path(event.home)
+    return [(folder / path).resolve() for path in event.edited]
 
 
 def lines_touched(event: Event, file: Path) -> list[int] | None:
     """Return a checksum of each line that the edit took out or put in, or None if any may be one.
 
-    Unless it is a patch, an edit may change a part of a line. Without the file's earlier text, only
-    a new text that occurs once shows which line that is.
+    Unless it is a patch, an edit may change a part of a line. Without the file's earlier lines,
+    only a new text that occurs once shows which line that is.
     """
     text = files.read_text(file)
+    if (earlier := _lines_before(event, file)) is not None:
+        then, now = Counter(earlier), Counter(_checksums(text))
+        return sorted((now - then) + (then - now))
     old, new = event.edit_texts
-    if (earlier := event.text_before_the_edit(str(file))) is not None:
-        then, now = (each.encode(errors="replace") for each in (earlier, text))
-        return sorted(lines.checksums_of_changes(then, now))
-    is_the_whole_file = not old and new.split() == text.split()
-    is_placed = event.is_a_patch or (new.strip() and text.count(new) <= 1)
-    if not text or not (old or new) or is_the_whole_file or not is_placed:
+    is_placed = event.is_a_patch or (old and new.strip() and text.count(new) <= 1)
+    if not text or not (old or new) or not is_placed:
         return None
     old, new = _as_whole_lines(text, old, new)
-    return sorted(lines.checksums(f"{old}\n{new}".encode(errors="replace")))
+    return sorted(set(_checksums(f"{old}\n{new}")))
 
 
 def imports_written(event: Event, file: Path) -> set[str]:
@@ -46,6 +64,19 @@ def imports_written(event: Event, file: Path) -> set[str]:
         return _imported(text)
     old, new = _as_whole_lines(text, old, new)
     return _imported(new) - _imported(old)
+
+
+def _lines_before(event: Event, file: Path) -> list[int] | None:
+    if (text := event.text_before_the_edit(str(file))) is not None:
+        return _checksums(text)
+    store = Store.open(Path(event.home))
+    noted = _LINES_BEFORE.read(store, event.conversation, str(file))
+    _LINES_BEFORE.drop(store, event.conversation, str(file))
+    return noted
+
+
+def _checksums(text: str) -> list[int]:
+    return lines.checksums(text.encode(errors="replace"))
 
 
 def _as_whole_lines(text: str, old: str, new: str) -> tuple[str, str]:

@@ -36,9 +36,9 @@ def note(turn: Turn, store: Store, since: float, found: dict[str, str]) -> None:
         _AT_PROMPT.write(store, earlier._replace(stamps=earlier.stamps | found), turn.conversation)
 
 
-def notice(turn: Turn) -> str:
+def notice(turn: Turn, store: Store) -> str:
     """Return an empty text if nothing is gone. Each loss is told once."""
-    names = _take_note_of_losses(turn, is_ending=True)
+    names = _take_note_of_losses(turn, store, is_ending=True)
     if not names:
         return ""
     return (
@@ -47,9 +47,9 @@ def notice(turn: Turn) -> str:
     )
 
 
-def warning_for_the_agent(turn: Turn) -> str:
+def warning_for_the_agent(turn: Turn, store: Store) -> str:
     """Without this line, the agent might answer a block with invented data."""
-    names = _take_note_of_losses(turn, is_ending=False)
+    names = _take_note_of_losses(turn, store, is_ending=False)
     if not names:
         return ""
     from uv_gate.base.report import clip
@@ -61,12 +61,9 @@ def warning_for_the_agent(turn: Turn) -> str:
     )
 
 
-def _take_note_of_losses(turn: Turn, *, is_ending: bool) -> str:
+def _take_note_of_losses(turn: Turn, store: Store, *, is_ending: bool) -> str:
     """Return the names of what is gone. They are remembered until the turn ends."""
     root = Path(turn.root)
-    if not root.is_dir():
-        return ""
-    store = Store.open(root)
     if not (data := _AT_PROMPT.read(store, turn.conversation)):
         return ""
     missing = {path for path in data.stamps if is_gone_or_empty(f"{root}/{path}")}
@@ -109,7 +106,7 @@ def stamps_at_new_places(root: Path, earlier: dict[str, str]) -> set[str]:
     with suppress(NotVerifiedError):
         repository = Repository.open(root)
         visible = watched.stamped(root, repository.visible_files())
-        today = visible | ignored.data_in(root, repository.ignored_paths())
+        today = visible | ignored.files_in(root, repository.ignored_paths())
         return {stamp for path, stamp in today.items() if stamp != earlier.get(path)}
     return set()
 

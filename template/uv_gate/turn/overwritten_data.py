@@ -17,7 +17,6 @@ from uv_gate.turn.state import Turn
 _FOLDERS_OF_TOOLS = tuple(
     f"/{each}" for each in (*FOLDERS, ".cursor/", ".idea/", ".vscode/", ".git/")
 )
-"""Clients, editors and git rewrite their files in these all the time."""
 _ENDINGS_OF_LOCKS = (".lock", "-lock.json", "-lock.yaml", "pylock.toml")
 """Libraries often ignore their lock, which the package manager rewrites for each new dependency."""
 
@@ -76,6 +75,11 @@ def notice(turn: Turn, store: Store, checks_began: float) -> str:
     )
 
 
+def is_of_an_editor(path: str) -> bool:
+    """Editors, clients and git rewrite the files in their own folders all the time."""
+    return any(folder in f"/{path}" for folder in _FOLDERS_OF_TOOLS)
+
+
 def _is_of_content(stamp: str) -> bool:
     """A link and a nested repository have another kind of stamp, and a named pipe has no size."""
     return "@" in stamp and stamps.size_in(stamp) > 0
@@ -87,7 +91,7 @@ def _overwritten(root: Path, noted: _AtPrompt) -> list[str]:
         path
         for path, mark in noted.marks.items()
         if path in changed or content_marks.may_change_unseen(f"{root}/{path}", mark)
-        if not any(folder in f"/{path}" for folder in _FOLDERS_OF_TOOLS)
+        if not is_of_an_editor(path)
         if not path.endswith(_ENDINGS_OF_LOCKS)
         if not lost_data.is_gone_or_empty(f"{root}/{path}")  # Another notice tells that.
         if content_marks.has_lost_content(f"{root}/{path}", mark)

@@ -51,6 +51,10 @@ class OwnWork:
     def steps(self) -> places.Steps:
         return places.steps_of(self.turn)
 
+    @cached_property
+    def beyond_git(self) -> list[str]:
+        return places.beyond_git(self.turn, self.repository.root, self.now)
+
     @property
     def is_beside_other_changes(self) -> bool:
         """Tell whether this is a subagent's work, beside which others have changed files too."""
@@ -80,7 +84,7 @@ class OwnWork:
         edited = {files.relative(file, checkout.root) for file in places.edited(self.steps)}
         edited_unseen = edited - {*checkout.tree.files, *self.changed_by_anyone}
         ignored_work = [path for path in edited_unseen if _is_ignored_work(checkout, path)]
-        unseen = [*places.beyond_git(self.turn, checkout.root, self.now), *edited_unseen]
+        unseen = [*self.beyond_git, *edited_unseen]
         changed = [*self.changed_by_anyone, *ignored_work]
         affected = scope.affected(checkout, self.change, changed, unseen)
         if self.authors.ran_no_command:

@@ -45,8 +45,8 @@ def beyond_git(turn: Turn, root: Path, now: Snapshot) -> list[str]:
     if not turn.start or turn.scope or turn.root != str(root):
         return []
     earlier = turn.start.watched
-    data = ignored.data_in(root, now.ignored)
-    today = data | watched.stamped(root, earlier.keys() - data.keys())
+    found = ignored.files_in(root, now.ignored)
+    today = found | watched.stamped(root, earlier.keys() - found.keys())
     return watched.differing(earlier, today) + sorted({*now.ignored} - {*turn.start.ignored})
 
 

@@ -26,6 +26,7 @@ from uv_gate.turn import (
     lost_work,
     pausing,
     places,
+    unchecked_changes,
 )
 from uv_gate.turn import state as turns
 from uv_gate.turn.deferred_check import DeferredCheck
@@ -85,9 +86,14 @@ def review_turn(
         review = of_checked(checked, own, is_users_work=is_users_work)
 
     incidents = together([losses, _new_dependencies(checked.checkout, own)])
+    unchecked = findings_of(
+        unchecked_changes.NAME, partial(unchecked_changes.notices, checked.checkout, own, names)
+    )
     wrong_mode = [Finding.notice("settings", text) for text in settings.problems_of_the_variable()]
     review = review._replace(
-        verdict=together([waiting, review.verdict, incidents._replace(notices=wrong_mode)]),
+        verdict=together(
+            [waiting, review.verdict, unchecked, incidents._replace(notices=wrong_mode)]
+        ),
         incidents=incidents.notices,
         rewritten=_note_rewritten_files(event, checked, own, fixable),
         is_from_interrupted_turn=own.is_from_interrupted_turn,

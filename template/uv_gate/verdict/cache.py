@@ -10,7 +10,7 @@ from uv_gate.checks import extra, tests, types
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git import watched
 from uv_gate.git.change import Change
-from uv_gate.project import outer_configs, variable_changes
+from uv_gate.project import variable_changes
 from uv_gate.project.checkout import Project
 from uv_gate.testrun import history, inputs
 
@@ -23,15 +23,19 @@ class _Entry(NamedTuple):
     findings: Sequence[Finding] = ()
     seconds: float = 0
     variables: Mapping[str, str] = {}
+    ignored_fingerprint: str = ""
+    """This was taken when all checks had ended, since those write ignored files too."""
     beyond_git: Mapping[str, str] = {}
+    """These are the stamps of what the tests read outside the tree, such as a local package."""
 
 
+_READING_IGNORED_FILES = (tests.NAME, NEAREST_TESTS, types.NAME, extra.NAME)
 _ENTRIES = Slot("runs/results", _Entry)
 
 
 def key_of(change: Change, projects: Sequence[PreparedProject], *more: object) -> str:
     packages = [project.environment.fingerprint for project in projects]
-    configs = outer_configs.stamps(projects[0].root)
+    configs = projects[0].checkout.outer_configs
     return digest(change.after.id, packages, projects[0].settings, configs, more)
 
 
@@ -44,11 +48,14 @@ def recall(name: str, project: Project, change: Change, key: str) -> list[Findin
 
 def keep(name: str, project: Project, key: str, found: Sequence[Finding], seconds: float) -> None:
     """With no seconds, the check did not come to an end, and its earlier time stands."""
-    earlier = _read(name, project).seconds
-    beyond = project.checkout.beyond_git if key and name in (types.NAME, extra.NAME) else {}
+    checkout, earlier = project.checkout, _read(name, project).seconds
     seconds = history.usual_seconds(project, earlier, seconds) or earlier
-    entry = _Entry(key, found if key else (), seconds, variable_changes.variables(), beyond)
-    _ENTRIES.write(project.checkout.store, entry, project.name, name)
+    entry = _Entry(key, found if key else (), seconds, variable_changes.variables())
+    if key and name in _READING_IGNORED_FILES:
+        entry = entry._replace(ignored_fingerprint=checkout.ignored_fingerprint)
+    if key and name in (types.NAME, extra.NAME):
+        entry = entry._replace(beyond_git=watched.that_tests_read(checkout.store, checkout.root))
+    _ENTRIES.write(checkout.store, entry, project.name, name)
 
 
 def seconds_of(name: str, project: Project) -> float:
@@ -63,16 +70,18 @@ def _read(name: str, project: Project) -> _Entry:
 def _still_holds(name: str, project: Project, change: Change, entry: _Entry) -> bool:
     """Tell whether all that the result rests on, beyond the files that git sees, is unchanged.
 
-    What a type checker or an extra check reads is not known, so every ignored file counts there.
+    Nobody sees what compiled code or another program reads, so every ignored file counts.
     """
+    if name not in _READING_IGNORED_FILES:
+        return True
+    if not project.checkout.has_ignored_files_as_in(entry.ignored_fingerprint):
+        return False
     if name == tests.NAME and not history.recorded(project, change.after):
         return False
     if name in (tests.NAME, NEAREST_TESTS):
-        return not inputs.why_stale(project)
-    if name not in (types.NAME, extra.NAME):
-        return True
+        return inputs.are_unchanged(project)
     taken = [variable_changes.EVERY_VARIABLE] if name == extra.NAME else []
     has_other_files = watched.changed(project.root, entry.beyond_git)
-    return not has_other_files and not variable_changes.other_variable(
+    return not has_other_files and not variable_changes.has_one_changed(
         project, entry.variables, taken
     )

@@ -5,21 +5,21 @@ import stat
 import time
 
 from uv_gate.git.change import Change
+from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import inputs
 from uv_gate.verdict.work import Checked
 
 
-def files_written_since(ready: Checked, began: float) -> list[str]:
+def files_written_since(ready: Checked, now: Checkout, began: float) -> list[str]:
     """A result is true of a tree only if no file was written while the checks ran."""
-    checkout = ready.checkout
-    at_work = {*ready.change.paths, *checkout.uncommitted().paths}
-    found = set(Change(ready.change.after, checkout.refreshed().tree).paths)
+    at_work = {*ready.change.paths, *ready.checkout.uncommitted().paths}
+    found = set(Change(ready.change.after, now.tree).paths)
     for project in ready.prepared:
         record = inputs.recorded(project) or inputs.Inputs()
         read = set(record.files) - set(record.written)
         own = {*read, *filter(project.owns, at_work)}
-        if written := [path for path in own if _was_written(f"{checkout.root}/{path}", began)]:
-            inputs.note_unsteady(project, written[0])
+        if written := [path for path in own if _was_written(f"{now.root}/{path}", began)]:
+            inputs.note_unsteady(project)
             found.update(written)
     return sorted(found)
 

@@ -16,6 +16,7 @@ from uv_gate.checks import (
 )
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change
+from uv_gate.project.checkout import Checkout
 from uv_gate.verdict import cache, concurrent_writes, file_checks, last_green, steps
 from uv_gate.verdict.steps import Result, Step
 from uv_gate.verdict.verdict import Verdict, attempt, together
@@ -42,13 +43,16 @@ def run(ready: Checked, prove: Callable[[], Verdict] = Verdict) -> Checked:
         return []
 
     others = [reading.of_the_change(), attempt(extra.NAME, "", run_the_extra_checks)]
-    written = concurrent_writes.files_written_since(ready, began)
+    now = ready.checkout.refreshed()
+    written = concurrent_writes.files_written_since(ready, now, began)
     for result in results:
-        steps.keep(result, may_be_reused=not written)
-    verdicts = [_with_the_files_as_they_are(result, ready, written) for result in results]
+        steps.keep(result, now, may_be_reused=not written)
+    verdicts = [_with_the_files_as_they_are(result, change, now, written) for result in results]
     verdict = together([ready.verdict, *verdicts, *others])
     is_disturbed = not concurrent_writes.were_written_by_the_tests(ready, written)
-    last_green.note(ready.checkout, ready.projects, is_green=verdict.is_green and not is_disturbed)
+    last_green.note(
+        ready.checkout, now, ready.projects, is_green=verdict.is_green and not is_disturbed
+    )
     verdict = together([verdict, proof]) if verdict.is_green else verdict
     return ready._replace(verdict=verdict, is_disturbed=is_disturbed)
 
@@ -80,12 +84,13 @@ def _tests_and_coverage(ready: Checked) -> Iterator[Result]:
                 yield steps.run(Step(check, step.project), ready.change)
 
 
-def _with_the_files_as_they_are(result: Result, ready: Checked, written: list[str]) -> Verdict:
+def _with_the_files_as_they_are(
+    result: Result, change: Change, now: Checkout, written: list[str]
+) -> Verdict:
     """A test may have written code, which the tools then have to read again."""
     check, project = result.step.check, result.step.project
     is_due = check in file_checks.CACHEABLE and check is not lock
     if not is_due or not any(project.owns(p) and paths.is_checked_by_tools(p) for p in written):
         return result.verdict
-    now = ready.checkout.refreshed()
-    change: Change = ready.change.ending_at(now.tree)
-    return steps.run(Step(check, prepare(now.project_at(project.name))), change).verdict
+    step = Step(check, prepare(now.project_at(project.name)))
+    return steps.run(step, change.ending_at(now.tree)).verdict

@@ -20,6 +20,7 @@ class _LastGreen(NamedTuple):
     time: float
     settings: str
     variables: Mapping[str, str]
+    ignored_fingerprint: str = ""
     due: Sequence[str] = ()
     """These projects have been red since, or no check has looked at their change."""
 
@@ -27,7 +28,8 @@ class _LastGreen(NamedTuple):
 _LAST = Slot("runs/last-green", _LastGreen)
 
 
-def note(checkout: Checkout, checked: list[str], *, is_green: bool) -> None:
+def note(checkout: Checkout, now: Checkout, checked: list[str], *, is_green: bool) -> None:
+    """`checkout` is what the checks began with, and `now` is what they have left."""
     due = set() if is_green else set(checked)
     if len(checked) < len(checkout.projects):
         _, affected = work_since(checkout)
@@ -35,7 +37,9 @@ def note(checkout: Checkout, checked: list[str], *, is_green: bool) -> None:
     last = _LAST.read(checkout.store)
     if is_green:
         settings, variables = digest(checkout.settings), variable_changes.variables()
-        last = _LastGreen(checkout.tree.files, time.time(), settings, variables)
+        last = _LastGreen(
+            checkout.tree.files, time.time(), settings, variables, now.ignored_fingerprint
+        )
     if last:
         _LAST.write(checkout.store, last._replace(due=sorted(due)))
 
@@ -58,8 +62,10 @@ def work_since(checkout: Checkout) -> tuple[Change | None, list[Project]]:
 
 
 def _is_due(project: Project, last: _LastGreen) -> bool:
-    if project.name in last.due:
+    if project.name in last.due or not project.checkout.has_ignored_files_as_in(
+        last.ignored_fingerprint
+    ):
         return True
     if project.settings.wants("tests"):
-        return bool(inputs.why_stale(project))
-    return bool(variable_changes.other_variable(project, last.variables))
+        return not inputs.are_unchanged(project)
+    return variable_changes.has_one_changed(project, last.variables)

@@ -32,9 +32,10 @@ def run(ready: Checked) -> Checked:
     with file_checks.beside_the_tests(ready, fast) as reading:
         tested = [steps.run(step, change) for step in _test_steps(ready, seconds)]
     read = reading.results()
-    is_steady = not concurrent_writes.files_written_since(ready, began)
+    now = ready.checkout.refreshed()
+    is_steady = not concurrent_writes.files_written_since(ready, now, began)
     for result in (*tested, *read):
-        steps.keep(result, may_be_reused=is_steady)
+        steps.keep(result, now, may_be_reused=is_steady)
     verdicts = [result.verdict for result in tested]
     verdicts += [result.verdict._replace(unverified=()) for result in read]
     verdict = together([ready.verdict, *verdicts, reading.of_the_change()])

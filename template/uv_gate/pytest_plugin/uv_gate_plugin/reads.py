@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 EVERY_VARIABLE = "*"
 _WRITING = os.O_WRONLY | os.O_RDWR
 _MAKING_ANEW = os.O_TRUNC | os.O_EXCL
-_LISTING_FOR_OTHERS = ("os", "pathlib", "glob")
+_WORKING_FOR_OTHERS = ("os", "pathlib", "glob", "subprocess")
+_ASKING_ABOUT_THE_MACHINE = ("platform", "ctypes", "uuid")
 _SEARCHING_FOR_CODE = ("_pytest", "importlib", "_frozen_importlib_external")
 
 
@@ -31,6 +32,7 @@ class Reads:
         self._databases: dict[str, object] = {}
         """No event tells of a query that writes, so each database has its first state here."""
         self._uses_sqlite3 = False
+        self._starts_other_programs = False
         self._variables: set[str] = set()
         self._is_saved = False
         self.on_read: Callable[[str], None] = lambda path: None
@@ -86,6 +88,7 @@ class Reads:
             loaded=list(loaded),
             variables=list(self._variables),
             uses_sqlite3=self._uses_sqlite3,
+            starts_other_programs=self._starts_other_programs,
         )
 
     def _on_open(self, path: object, _mode: object, flags: int) -> None:
@@ -131,6 +134,8 @@ class Reads:
         line = " ".join(map(str, words if isinstance(words, (list, tuple)) else [words]))
         for word in filter(paths.isfile, line.replace("\0", "").split()):
             self._add(word, self._read)
+        if line and not line.lstrip('"').startswith((sys.executable, "python")):
+            self._starts_other_programs |= _who_asks() not in _ASKING_ABOUT_THE_MACHINE
         self.on_process()
 
     def _add(self, path: object, among: set[str]) -> None:
@@ -149,7 +154,7 @@ def _who_asks() -> str:
     while frame.f_back:
         frame = frame.f_back
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        if package not in (__package__, *_LISTING_FOR_OTHERS):
+        if package not in (__package__, *_WORKING_FOR_OTHERS):
             return package
     return ""
 

@@ -1,0 +1,121 @@
+"""What another program reads is unseen, yet that brings neither a stale green nor silence."""
+
+import sqlite3
+import sys
+from contextlib import closing
+
+import pytest
+
+from tests.rescue.test_discarding import run, turn
+from tests.support.project import RIGHT, TOTALS
+from tests.verdict.test_scope import at_a_prompt, unchecked
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="the tests start sh"),
+]
+
+
+def with_a_script(project, script="! grep -rq wrong events", ignored="events/"):
+    """No Python code names what the script reads."""
+    project.append(".gitignore", f"{ignored}\n")
+    project.configure(proof_seconds=0)
+    project.write("events/a.dat", "right")
+    project.write("tests/look.sh", f"{script}\n")
+    project.write(
+        "tests/test_look.py",
+        "import subprocess\n\n\ndef test_look() -> None:\n"
+        '    assert subprocess.call(["sh", "tests/look.sh"]) == 0\n',
+    )
+    return at_a_prompt(project, True)
+
+
+def edit_and_check(project, **variables):
+    project.write(TOTALS, f"# Harmless.\n{RIGHT}")
+    assert project.gate("check", "--changed", **variables).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("ignored", "script", "line"),
+    [
+        ("events/", "! grep -rq wrong events", "echo wrong > events/a.dat"),
+        ("*.dat", "! grep -rq wrong events", "echo wrong > events/new.dat"),
+        ("events/", "! test -e events/stop", "touch events/stop"),
+    ],
+)
+def test_a_changed_ignored_file_ends_the_reuse(project, ignored, script, line):
+    chat = with_a_script(project, script, ignored)
+    edit_and_check(project)
+    run(chat, line)
+    assert chat.stop().blocked_for == ["test_look"]
+
+
+def test_it_ends_the_reuse_in_the_command_too(project):
+    with_a_script(project)
+    project.write("events/a.dat", "wrong")
+    assert project.gate("check", "--changed").returncode == 1
+
+
+@pytest.mark.parametrize("count", [300, 20_100])
+def test_also_among_more_files_than_a_prompt_looks_at(project, count):
+    for number in range(count):
+        project.write(f"events/{number}.dat", "right")
+    chat = with_a_script(project)
+    edit_and_check(project)
+    list((project / "events").iterdir())[-1].write_text("wrong")
+    assert chat.stop().blocked_for == ["test_look"]
+
+
+def test_what_the_checks_write_does_not_end_it(project, runs):
+    project.configure(extra_checks=["echo $$ > events/extra.dat"])
+    chat = with_a_script(project, "mkdir -p made; echo $$ > made/$$", "events/\nmade/")
+    edit_and_check(project)
+    assert (chat.stop().receipt.startswith("Gate green:"), runs.count) == (True, 2)
+
+
+def test_a_variable_that_only_a_script_reads_ends_it(project):
+    chat = with_a_script(project, 'test "$SHOP_MODE" = lax || ! grep -rq Harmless src')
+    edit_and_check(project, SHOP_MODE="lax")
+    assert chat.stop().blocked_for == ["test_look"]
+
+
+def test_a_turn_that_changes_only_such_data_is_told_once(project, runs):
+    chat = with_a_script(project)
+    assert unchecked(turn(chat, "echo wrong >> events/a.dat")) == ["events/"]
+    assert turn(chat, "echo wrong > events/b.dat").ran_nothing
+    assert unchecked(turn(project.conversation(), "touch events/c.dat")) == ["events/"]
+    assert runs.count == 1
+    assert project.gate("check").returncode == 1
+
+
+def test_it_is_not_told_once_the_tests_have_run_or_where_ignore_covers_it(project):
+    chat = with_a_script(project)
+    assert turn(chat, f"echo more >> events/a.dat; echo '# More.' >> {TOTALS}").is_green
+    project.configure(ignore=["events/"])
+    project.commit()
+    assert turn(chat, "echo more >> events/a.dat").ran_nothing
+
+
+def test_a_page_is_told_where_the_tests_start_another_program(project):
+    chat = with_a_script(project, "! grep -q wrong README.md")
+    assert unchecked(turn(chat, "echo wrong >> README.md")) == ["*.md"]
+
+
+def test_a_page_is_not_told_for_a_python_or_a_question_about_the_machine(project):
+    project.write(
+        "tests/test_child.py",
+        "import platform\nimport subprocess\nimport sys\n\n\ndef test_child() -> None:\n"
+        '    assert subprocess.call([sys.executable, "-c", repr(platform.processor())]) == 0\n',
+    )
+    assert turn(at_a_prompt(project, True), "echo More >> README.md").ran_nothing
+
+
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_changed_values_in_a_database_are_told_even_after_the_checks(project, journal):
+    project.append(".gitignore", "dev.db*\n")
+    with closing(sqlite3.connect(project / "dev.db", isolation_level=None)) as server:
+        server.executescript(f"pragma journal_mode = {journal}; create table a as select 7 as b")
+        chat = at_a_prompt(project, True)
+        run(chat, f"echo '# More.' >> {TOTALS}")
+        server.execute("update a set b = 8")
+        assert unchecked(chat.stop()) == ["dev.db"]
