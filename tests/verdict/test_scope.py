@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.project import RIGHT, TOTALS, WRONG, Project, reading
 from tests.support.rendering import remove
-from tests.wording.codes import phrase, values_in
+from tests.wording.codes import phrase
 
 ON_RECORD = pytest.mark.parametrize("is_on_record", [False, True])
 
@@ -21,8 +21,8 @@ def at_a_prompt(project, is_on_record):
     return chat
 
 
-def unchecked(reply):
-    return values_in("unchecked-change", reply.get("systemMessage", ""))
+def no_check_of(names):
+    return f"{phrase('no-check-ran')} Not checked: {names}."
 
 
 def test_python_that_ignore_covers_is_still_linted(project):
@@ -185,8 +185,8 @@ def test_named_data_that_a_server_writes_starts_no_check(project, runs, path, ha
     else:
         project.write(path, "An image")
     reply = chat.stop()
-    assert (unchecked(reply), runs.count) == (["dev.db"] if has_run_a_command else [], 1)
-    assert list(reply) == (["systemMessage"] if has_run_a_command else [])
+    assert runs.count == 1
+    assert reply.notice == no_check_of("dev.db") if has_run_a_command else reply.ran_nothing
 
 
 @pytest.mark.slow
@@ -233,9 +233,7 @@ def test_what_the_tests_make_anew_or_only_pytest_searches_starts_no_check(projec
     project.run("uv", "run", "pytest", check=True)
     for path in ("tests/notes/b.txt", "c.txt", "src/invoicing/d.txt", "NOTES.md"):
         project.write(path, "")
-    reply = chat.stop()
-    assert reply.receipt == ""
-    assert unchecked(reply) == ["c.txt, src/invoicing/d.txt, tests/notes/b.txt"]
+    assert chat.stop().notice == no_check_of("c.txt, src/invoicing/d.txt, tests/notes/b.txt")
 
 
 def test_one_that_only_a_child_process_reads(project):
@@ -324,8 +322,7 @@ def test_commits_on_a_branch_that_it_left_are_named(project):
     project.write(TOTALS, WRONG)
     project.commit()
     project.git("switch", "-q", "main")
-    commits = phrase("unchecked-commits", "topic")
-    assert chat.stop().notice == f"{phrase('no-check-ran')} Not checked: {commits}."
+    assert chat.stop().notice == no_check_of(phrase("unchecked-commits", "topic"))
 
 
 def test_work_committed_to_another_branch_is_not_deleted(project):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.rescue.test_discarding import run, turn
 from tests.support.project import RIGHT, TOTALS
-from tests.verdict.test_scope import at_a_prompt, unchecked
+from tests.verdict.test_scope import at_a_prompt, no_check_of
 
 pytestmark = [
     pytest.mark.slow,
@@ -40,6 +40,7 @@ def edit_and_check(project, **variables):
     [
         ("events/", "! grep -rq wrong events", "echo wrong > events/a.dat"),
         ("*.dat", "! grep -rq wrong events", "echo wrong > events/new.dat"),
+        ("tmp/", "! grep -rq wrong tmp", "mkdir tmp; echo wrong > tmp/a.log"),
         ("events/", "! test -e events/stop", "touch events/stop"),
     ],
 )
@@ -47,6 +48,15 @@ def test_a_changed_ignored_file_ends_the_reuse(project, ignored, script, line):
     chat = with_a_script(project, script, ignored)
     edit_and_check(project)
     run(chat, line)
+    assert chat.stop().blocked_for == ["test_look"]
+
+
+def test_so_does_one_behind_an_ignored_link(project, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    (project / "linked").symlink_to(disk)
+    chat = with_a_script(project, "! grep -Rq wrong linked", "linked")
+    edit_and_check(project)
+    run(chat, "echo wrong > linked/a.dat")
     assert chat.stop().blocked_for == ["test_look"]
 
 
@@ -79,18 +89,19 @@ def test_a_variable_that_only_a_script_reads_ends_it(project):
     assert chat.stop().blocked_for == ["test_look"]
 
 
-def test_a_turn_that_changes_only_such_data_is_told_once(project, runs):
+def test_a_turn_that_changes_only_such_data_is_told(project, runs):
     chat = with_a_script(project)
-    assert unchecked(turn(chat, "echo wrong >> events/a.dat")) == ["events/"]
-    assert turn(chat, "echo wrong > events/b.dat").ran_nothing
-    assert unchecked(turn(project.conversation(), "touch events/c.dat")) == ["events/"]
+    for line in ("echo wrong >> events/a.dat", "touch events/b.dat"):
+        assert turn(chat, line).notice == no_check_of("events/")
+    assert turn(chat, "ls").ran_nothing
     assert runs.count == 1
     assert project.gate("check").returncode == 1
 
 
 def test_it_is_not_told_once_the_tests_have_run_or_where_ignore_covers_it(project):
     chat = with_a_script(project)
-    assert turn(chat, f"echo more >> events/a.dat; echo '# More.' >> {TOTALS}").is_green
+    reply = turn(chat, f"echo more >> events/a.dat; echo '# More.' >> {TOTALS}")
+    assert (reply.is_green, reply.receipt.not_checked) == (True, [])
     project.configure(ignore=["events/"])
     project.commit()
     assert turn(chat, "echo more >> events/a.dat").ran_nothing
@@ -98,7 +109,7 @@ def test_it_is_not_told_once_the_tests_have_run_or_where_ignore_covers_it(projec
 
 def test_a_page_is_told_where_the_tests_start_another_program(project):
     chat = with_a_script(project, "! grep -q wrong README.md")
-    assert unchecked(turn(chat, "echo wrong >> README.md")) == ["*.md"]
+    assert turn(chat, "echo wrong >> README.md").notice == no_check_of("README.md")
 
 
 def test_a_page_is_not_told_for_a_python_or_a_question_about_the_machine(project):
@@ -110,12 +121,15 @@ def test_a_page_is_not_told_for_a_python_or_a_question_about_the_machine(project
     assert turn(at_a_prompt(project, True), "echo More >> README.md").ran_nothing
 
 
-@pytest.mark.parametrize("journal", ["delete", "wal"])
-def test_changed_values_in_a_database_are_told_even_after_the_checks(project, journal):
+@pytest.mark.parametrize(("journal", "select_tests"), [("delete", "always"), ("wal", "never")])
+def test_changed_values_in_a_database_are_told_after_the_checks(project, journal, select_tests):
+    project.configure(select_tests=select_tests)
     project.append(".gitignore", "dev.db*\n")
     with closing(sqlite3.connect(project / "dev.db", isolation_level=None)) as server:
         server.executescript(f"pragma journal_mode = {journal}; create table a as select 7 as b")
         chat = at_a_prompt(project, True)
         run(chat, f"echo '# More.' >> {TOTALS}")
         server.execute("update a set b = 8")
-        assert unchecked(chat.stop()) == ["dev.db"]
+        receipt = chat.stop().receipt
+    assert (receipt.not_checked, "so far" in receipt) == (["dev.db"], select_tests == "always")
+    assert project.gate("check").returncode == 0

@@ -28,7 +28,6 @@ PHRASES = {
     "repeat": "Repeat: {}",
     "rewritten-at-stop": "read them again before you edit: {}",
     "subagent": "a subagent",
-    "unchecked-change": "this turn changed {}, and the gate cannot judge",
     "unchecked-commits": "the commits on {}",
     "waiting-on-the-user": "the agent is waiting on you",
     "warn-mode": "(warn mode)",

@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -68,9 +68,7 @@ def is_watched(path: str) -> bool:
     return not is_made_by_a_tool(paths.without_log_ending(path))
 
 
-def files_in(
-    root: Path, ignored: Iterable[str], most: int = MOST, most_in_a_folder: int = _MOST_IN_A_FOLDER
-) -> dict[str, str]:
+def files_in(root: Path, ignored: Iterable[str]) -> dict[str, str]:
     """Return the files at or below these paths, each with its size and time, the nearest first.
 
     A folder that the look did not reach, or not to its end, stands for the rest of what is in it.
@@ -85,10 +83,10 @@ def files_in(
         if stat.S_ISREG(status.st_mode):
             found[path] = stamps.of_file(status)
         elif stat.S_ISDIR(status.st_mode) and not is_marked_as_made(root / path):
-            is_opened = len(pending) < most and not path.endswith("/.git/")
-            inside = _inside(root, path, most_in_a_folder) if is_opened else []
+            is_opened = len(pending) < MOST and not path.endswith("/.git/")
+            inside = _inside(root, path, _MOST_IN_A_FOLDER) if is_opened else []
             pending += filter(is_watched, inside)
-            if not is_opened or len(inside) == most_in_a_folder:
+            if not is_opened or len(inside) == _MOST_IN_A_FOLDER:
                 found[path] = stamps.of_file(status)
     return found
 
@@ -102,12 +100,25 @@ def data_among(found: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def fingerprint(root: Path, ignored: Sequence[str], left_out: tuple[str, ...]) -> str:
-    """Return a digest that changes with any ignored file, or "" if there are too many."""
-    found = files_in(root, ignored, _MOST_IN_A_FINGERPRINT, _MOST_IN_A_FINGERPRINT)
-    if len(ignored) == MOST or any(map(is_partly_watched, found)):
-        return ""
-    return digest(sorted(item for item in found.items() if not item[0].startswith(left_out)))
+def fingerprint(root: Path, ignored: Iterable[str], left_out: tuple[str, ...]) -> str:
+    """Return a digest that changes with any ignored file, or "" if there are too many.
+
+    A test may read build output or a log, and what is behind a link, so only caches are left out.
+    """
+    found = {}
+    pending = list(ignored)
+    for path in pending:
+        if len(pending) > _MOST_IN_A_FINGERPRINT:
+            return ""
+        if paths.is_tool_output(path) or path.startswith(left_out) or path.endswith("/.git/"):
+            continue
+        with suppress(OSError):
+            status = os.stat(f"{root}/{path}")
+            if not stat.S_ISDIR(status.st_mode):
+                found[path] = stamps.of_file(status)
+            elif not is_marked_as_made(root / path):
+                pending += _inside(root, path, _MOST_IN_A_FINGERPRINT)
+    return digest(sorted(found.items()))
 
 
 def is_partly_watched(path: str) -> bool:

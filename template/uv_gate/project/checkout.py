@@ -119,7 +119,9 @@ class Checkout:
     @cached_property
     def ignored_fingerprint(self) -> str:
         """This is empty where git ignores too many files to tell whether one has changed."""
-        return ignored.fingerprint(self.root, self.snapshot.ignored, left_out=self.worktrees)
+        return ignored.fingerprint(
+            self.root, self.repository.ignored_paths(), left_out=self.worktrees
+        )
 
     def has_ignored_files_as_in(self, fingerprint: str) -> bool:
         return bool(fingerprint) and fingerprint == self.ignored_fingerprint

@@ -87,7 +87,7 @@ def review_turn(
 
     incidents = together([losses, _new_dependencies(checked.checkout, own)])
     unchecked = findings_of(
-        unchecked_changes.NAME, partial(unchecked_changes.notices, checked.checkout, own, names)
+        "receipt", partial(unchecked_changes.remarks, checked.checkout, own, names)
     )
     wrong_mode = [Finding.notice("settings", text) for text in settings.problems_of_the_variable()]
     review = review._replace(

@@ -6,33 +6,21 @@ To run the tests instead would make every question wait while a server writes it
 from collections.abc import Collection, Iterator
 
 from uv_gate.base import paths
-from uv_gate.base.finding import Finding
+from uv_gate.base.finding import Finding, Severity
 from uv_gate.git import ignored
 from uv_gate.project import layout
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import inputs
-from uv_gate.turn import databases, lost_data, overwritten_data
+from uv_gate.turn import databases, overwritten_data
 from uv_gate.turn.own_work import OwnWork
 
-NAME = "unchecked"
 
-
-def notices(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> list[Finding]:
-    """`checked` names the projects whose checks ran.
-
-    A conversation hears the same notice only once, so a folder or a glob stands for its files.
-    """
+def remarks(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> list[Finding]:
+    """`checked` names the projects whose checks ran. An ignored folder stands for its files."""
     if own.turn.scope or not checkout.settings.wants("tests"):
         return []
-    names = {*_ignored_by_git(checkout, own, checked), *_ignored_by_setting(checkout, own, checked)}
-    if not names:
-        return []
-    message = (
-        f"this turn changed {lost_data.listed(names)}, and the gate cannot judge that change. If "
-        "you did not expect it, take a look. If your tests read it through compiled code or "
-        "another program, run: uv run .agents/gate.py check"
-    )
-    return [Finding.notice(NAME, message)]
+    names = [*_ignored_by_git(checkout, own, checked), *_ignored_by_setting(checkout, own, checked)]
+    return [Finding.remark("receipt", Severity.NOT_CHECKED, name) for name in names]
 
 
 def _ignored_by_git(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> Iterator[str]:
@@ -67,8 +55,4 @@ def _ignored_by_setting(checkout: Checkout, own: OwnWork, checked: Collection[st
     runs = (inputs.recorded(each) for each in checkout.projects if each.name not in checked)
     if not any(run and run.starts_other_programs for run in runs):
         return []
-    return [
-        glob
-        for glob in checkout.settings.ignore
-        if any(paths.matches(path, [glob]) for path in own.change.paths)
-    ]
+    return [path for path in own.change.paths if paths.matches(path, checkout.settings.ignore)]

@@ -20,5 +20,5 @@ def notice(turn: Turn, store: Store) -> str:
     _IS_TOLD.write(store, True)
     return (
         f"Gate: git ignores more files than the gate can watch, as at {lost_data.listed(places)}. "
-        "If a turn overwrites or deletes one of them, you may not be told, so keep a backup."
+        "If a turn changes or deletes one of them, you may not be told, so keep a backup."
     )

@@ -40,10 +40,11 @@ def line(verdict: Verdict, *, is_quick: bool = False) -> str:
         if (entries := _entries(verdict, severity))
     ]
     if is_quick:
-        return f"Gate green so far: {passed}. The full check is running."
-    if not passed and not lists:
-        return ""
-    start = f"Gate green: {passed}." if passed else "Gate: no check ran."
+        start = f"Gate green so far: {passed}. The full check is running."
+    elif passed:
+        start = f"Gate green: {passed}."
+    else:
+        start = "Gate: no check ran." if lists else ""
     return " ".join([start, *lists]).replace("\n", " ")
 
 

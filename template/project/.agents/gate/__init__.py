@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "4f038582b20b92cfb71badaad9ea213b39640bfb32cd6f1885cee05532f6578c"
+SHA256 = "3ccd52671afce42636b46a5c5ecc5055bb63286d08212da34e8a9ad9c0da3b22"
