@@ -74,17 +74,44 @@ def test_the_hook_before_an_edit_shows_what_the_file_held(chat, line, tool, give
     assert project.read(TOTALS) == (edited if line == "true" else MINE)
 
 
-def test_a_patch_that_adds_the_file_anew_does_not_show_what_it_replaces(chat):
-    chat = chat.project.conversation("codex")
+def test_so_do_two_such_hooks_that_both_come_first(chat):
+    chat = chat.project.conversation("copilot")
+    file = str(chat.project / TOTALS)
     chat.project.write("clean.sh", "git checkout -- src\n")
     chat.prompt()
     run(chat, "sh clean.sh")
-    chat.project.write(TOTALS, OTHER)
-    added = "".join(f"+{line}" for line in OTHER.splitlines(keepends=True))
-    patch = f"*** Begin Patch\n*** Add File: {TOTALS}\n{added}*** End Patch\n"
-    chat.send("edit", tool_input={"command": patch})
+    edits = [{"old_str": "/ 100", "new_str": "/ 10"}, {"old_str": "def ", "new_str": ""}]
+    for edit in edits:
+        chat.send("command", tool_name="Edit", tool_input={"path": file, **edit})
+    for edit in edits:
+        chat.project.replace(TOTALS, *edit.values())
+        chat.send("edit", tool_input={"path": file, **edit})
     follow(chat, chat.stop())
     assert chat.project.read(TOTALS) == MINE
+
+
+@pytest.mark.parametrize("name", ["loop", "a\0b", "src"])
+def test_that_hook_leaves_an_unusable_path_to_the_edit_tool(chat, name):
+    (chat.project / "loop").symlink_to("loop")
+    given = {"path": f"{chat.project.root}/{name}", "file_text": "x"}
+    copilot = chat.project.conversation("copilot")
+    assert copilot.send("command", tool_name="Write", tool_input=given) == {}
+
+
+@pytest.mark.parametrize(
+    ("first", "text", "is_lost"),
+    [("", RIGHT, True), ("", OTHER, False), (f"*** Delete File: {TOTALS}\n", RIGHT, False)],
+    ids=["it wipes the work", "it rewrites the work", "it shows the deletion"],
+)
+def test_a_patch_that_adds_a_file_anew_is_judged_as_a_command(chat, first, text, is_lost):
+    chat = chat.project.conversation("codex")
+    chat.prompt()
+    run(chat, "true")
+    chat.project.write(TOTALS, text)
+    added = "".join(f"+{line}" for line in text.splitlines(keepends=True))
+    patch = f"*** Begin Patch\n{first}*** Add File: {TOTALS}\n{added}*** End Patch\n"
+    chat.send("edit", tool_input={"command": patch})
+    assert ("systemMessage" in chat.stop()) == is_lost
 
 
 @pytest.mark.parametrize(

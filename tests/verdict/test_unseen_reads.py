@@ -76,11 +76,21 @@ def test_also_among_more_files_than_a_prompt_looks_at(project, count):
     assert chat.stop().blocked_for == ["test_look"]
 
 
-def test_what_the_checks_write_does_not_end_it(project, runs):
-    project.configure(extra_checks=["echo $$ > events/extra.dat"])
-    chat = with_a_script(project, "mkdir -p made; echo $$ > made/$$", "events/\nmade/")
+def test_so_does_one_that_changes_while_the_checks_run(project):
+    project.configure(extra_checks=["! grep -rq Harmless src || echo wrong > events/a.dat"])
+    chat = with_a_script(project)
     edit_and_check(project)
-    assert (chat.stop().receipt.startswith("Gate green:"), runs.count) == (True, 2)
+    assert chat.stop().blocked_for == ["test_look"]
+
+
+def test_what_the_checks_or_an_editor_write_does_not_end_it(project, runs):
+    project.configure(extra_checks=["mkdir -p build; echo $$ > build/extra.dat"])
+    writing = "import os\n\nwith open(f'events/{os.getpid()}', 'w') as file:\n    file.write('7')\n"
+    project.write("tests/conftest.py", writing.replace("'", '"'))
+    chat = with_a_script(project, ignored="events/\nbuild/\n.idea/")
+    edit_and_check(project)
+    project.write(".idea/workspace.xml", "<new/>")
+    assert (chat.stop().is_green, runs.count) == (True, 2)
 
 
 def test_a_variable_that_only_a_script_reads_ends_it(project):
@@ -133,3 +143,26 @@ def test_changed_values_in_a_database_are_told_after_the_checks(project, journal
         receipt = chat.stop().receipt
     assert (receipt.not_checked, "so far" in receipt) == (["dev.db"], select_tests == "always")
     assert project.gate("check").returncode == 0
+
+
+def test_so_are_those_in_one_that_is_too_big_to_copy_and_where_no_test_runs(project):
+    project.configure(skip=["tests"])
+    with closing(sqlite3.connect(project / "big.db", isolation_level=None)) as server:
+        server.execute("create table a as select 7 as b, zeroblob(2000000)")
+        chat = project.conversation()
+        chat.prompt()
+        run(chat, "true")
+        server.execute("update a set b = 8")
+    assert chat.stop().receipt.not_checked == ["big.db"]
+
+
+def test_a_query_that_leaves_an_empty_log_is_no_change(project):
+    project.append(".gitignore", "dev.db*\n")
+    with closing(sqlite3.connect(project / "dev.db")) as server:
+        server.executescript("pragma journal_mode = wal; create table a as select 7")
+    chat = at_a_prompt(project, True)
+    run(chat, "true")
+    with closing(sqlite3.connect(f"{(project / 'dev.db').as_uri()}?mode=ro", uri=True)) as reader:
+        reader.execute("select * from a").fetchall()
+    assert (project / "dev.db-wal").exists()
+    assert chat.stop().ran_nothing

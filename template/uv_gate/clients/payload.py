@@ -126,6 +126,15 @@ class Event:
         """Tell whether `edit_texts` consist of whole lines."""
         return bool(re.search(_PATCH_HEADER, self._patch))
 
+    @property
+    def overwritten_unseen(self) -> list[str]:
+        """Return the files that a patch adds anew. The client does not show what those held."""
+        added, deleted = (
+            set(re.findall(rf"(?m)^\*\*\* {verb} File: (.+?)\r?$", self._patch))
+            for verb in ("Add", "Delete")
+        )
+        return [self._from_cwd(path) for path in added - deleted]
+
     def text_before_the_edit(self, file: str) -> str | None:
         """Return what the file held, which only Claude Code and Gemini CLI tell."""
         match self._payload.get("tool_response"):
@@ -176,8 +185,8 @@ def _parse(raw: bytes) -> dict[str, object]:
 
 def _strangers_conversation(event_name: str, payload: dict[str, object]) -> str:
     """Return "" if a known client has only sent an event that the gate has no answer to."""
-    hwith_standard_fields_fields = "permission_mode" in payload or len(payload) == 1
-    if (event_name[:1].isupper() and hwith_standard_fields_fields) or "cursor_version" in payload:
+    has_standard_fields = "permission_mode" in payload or len(payload) == 1
+    if (event_name[:1].isupper() and has_standard_fields) or "cursor_version" in payload:
         return ""
     return str([payload.get(key) for key in _CONVERSATION_KEYS])
 

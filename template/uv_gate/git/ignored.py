@@ -9,14 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from uv_gate.base import paths
-from uv_gate.base.store import digest
+from uv_gate.clients import FOLDERS
 from uv_gate.git import stamps
 from uv_gate.git.repository import GitError, git, join, split
 
 MOST = 1000
 """One look at the ignored files goes no further than so many, since every prompt takes one."""
 _MOST_IN_A_FOLDER = 200
-_MOST_IN_A_FINGERPRINT = 20_000
+_MOST_OF_ALL_FILES = 20_000
 _MADE_FOLDERS = (
     r"(^|/)(\.?caches?|[^/]*[._-]cache|_?build|dist|sdist|wheelhouse|\.eggs|target|site|htmlcov"
     r"|cover(age)?|\.?te?mp|logs?|__pypackages__|\.(next|nuxt|svelte-kit|turbo|gradle|terraform)"
@@ -28,6 +28,7 @@ _MADE_FILES = (
     r"|_version\.py|\.dmypy\.json|\.testmondata|\.pdm-python))$"
 )
 _MARKS_OF_A_MADE_FOLDER = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
+_FOLDERS_OF_EDITORS = (*FOLDERS, ".cursor/", ".idea/", ".vscode/", ".git/")
 
 
 def check_ignore(folder: Path, listed: list[str], *, no_index: bool = False) -> dict[str, str]:
@@ -56,6 +57,11 @@ def is_made_by_a_tool(path: str) -> bool:
         or path.endswith(paths.SQLITE_SIDE_FILES)
         or bool(re.search(f"{_MADE_FOLDERS}|{_MADE_FILES}", path))
     )
+
+
+def is_of_an_editor(path: str) -> bool:
+    """Editors, clients and git rewrite the files in their own folders all the time."""
+    return any(f"/{folder}" in f"/{path}" for folder in _FOLDERS_OF_EDITORS)
 
 
 def is_marked_as_made(folder: Path) -> bool:
@@ -100,25 +106,27 @@ def data_among(found: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def fingerprint(root: Path, ignored: Iterable[str], left_out: tuple[str, ...]) -> str:
-    """Return a digest that changes with any ignored file, or "" if there are too many.
+def all_files_in(
+    root: Path, ignored: Iterable[str], left_out: tuple[str, ...]
+) -> dict[str, str] | None:
+    """Return the stamps of all that a check might read, or None if there are too many.
 
-    A test may read build output or a log, and what is behind a link, so only caches are left out.
+    That includes build output, logs and what is behind a link, but no cache.
     """
     found = {}
     pending = list(ignored)
     for path in pending:
-        if len(pending) > _MOST_IN_A_FINGERPRINT:
-            return ""
-        if paths.is_tool_output(path) or path.startswith(left_out) or path.endswith("/.git/"):
+        if len(pending) > _MOST_OF_ALL_FILES:
+            return None
+        if paths.is_tool_output(path) or is_of_an_editor(path) or path.startswith(left_out):
             continue
         with suppress(OSError):
             status = os.stat(f"{root}/{path}")
             if not stat.S_ISDIR(status.st_mode):
                 found[path] = stamps.of_file(status)
             elif not is_marked_as_made(root / path):
-                pending += _inside(root, path, _MOST_IN_A_FINGERPRINT)
-    return digest(sorted(found.items()))
+                pending += _inside(root, path, _MOST_OF_ALL_FILES)
+    return found
 
 
 def is_partly_watched(path: str) -> bool:

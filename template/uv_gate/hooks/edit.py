@@ -37,7 +37,7 @@ _HEARD = Slot("heard", list[str])
 def handle(event: Event) -> Reply:
     root = find_root(event.cwd, event.home)
     settings = settings_in_force(event, root)
-    written = edit_texts.files_edited(event)
+    written = edit_texts.resolved(event, event.edited)
     for file in written:
         attribution.note_edit(event, file)
     if any(file.is_relative_to(root) for file in written):

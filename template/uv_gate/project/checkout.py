@@ -13,7 +13,7 @@ from typing import NamedTuple
 from uv_gate.base import files, paths
 from uv_gate.base.errors import BrokenConfigError
 from uv_gate.base.roots import gate_file
-from uv_gate.base.store import Store
+from uv_gate.base.store import Store, digest
 from uv_gate.git import ignored, worktrees
 from uv_gate.git.change import Change, Tree
 from uv_gate.git.repository import Repository
@@ -117,11 +117,14 @@ class Checkout:
         return Tree.of_snapshot(self.repository, self.snapshot)
 
     @cached_property
+    def ignored_files(self) -> dict[str, str] | None:
+        listed = self.repository.ignored_paths()
+        return ignored.all_files_in(self.root, listed, left_out=self.worktrees)
+
+    @cached_property
     def ignored_fingerprint(self) -> str:
         """This is empty where git ignores too many files to tell whether one has changed."""
-        return ignored.fingerprint(
-            self.root, self.repository.ignored_paths(), left_out=self.worktrees
-        )
+        return "" if self.ignored_files is None else digest(sorted(self.ignored_files.items()))
 
     def has_ignored_files_as_in(self, fingerprint: str) -> bool:
         return bool(fingerprint) and fingerprint == self.ignored_fingerprint

@@ -35,6 +35,8 @@ class Step(NamedTuple):
     """This is a fingerprint of the file as the edit left it."""
     lines: tuple[int, ...] | None = ()
     """The edit took out or put in the lines with these checksums. It is None if any may be."""
+    is_blind: bool = False
+    """The edit replaced the whole file, and the client did not show what that held."""
     imports: tuple[str, ...] = ()
     """The edit wrote these names in imports, or in a list of dependencies."""
     resets: tuple[tuple[str, str], ...] = ()
@@ -48,7 +50,9 @@ class Step(NamedTuple):
 
 def note_edit(event: Event, file: Path) -> None:
     imports = sorted(edit_texts.imports_written(event, file))
-    _note_content(event, file, imports=imports, lines=edit_texts.lines_touched(event, file))
+    lines = edit_texts.lines_touched(event, file)
+    is_blind = file in edit_texts.resolved(event, event.overwritten_unseen)
+    _note_content(event, file, imports=imports, lines=lines, is_blind=is_blind)
 
 
 def note_rewrite(event: Event, file: Path) -> None:
@@ -115,7 +119,9 @@ class Authors:
         return bool(self._edits(self._own, path))
 
     def an_edit_tool_left_it_so(self, path: str) -> bool:
-        return self._is_as_left(self._edits(self._own + self._others, path), path)
+        """A blind edit counts as a command does, since nobody saw what it threw away."""
+        edits = self._edits(self._own + self._others, path)
+        return self._is_as_left(edits, path) and not any(step.is_blind for step in edits)
 
     def lines_of_edit_tools(self, path: str) -> set[int] | None:
         """Return checksums of the lines that edits touched, or None if those explain any change."""

@@ -1,5 +1,6 @@
 """What one call of an edit tool has changed, as far as the hooks can see that."""
 
+import os
 import re
 from collections import Counter
 from contextlib import suppress
@@ -20,15 +21,16 @@ _LINES_BEFORE = Slot("turns/lines-before-an-edit", list[int])
 def note_lines_before(event: Event) -> None:
     """Copilot and Cursor do not tell what a file held, but they start a hook before each edit."""
     store = Store.open(Path(event.home))
-    for file in files_edited(event):
-        with suppress(OSError):  # The edit tool reports a file that cannot be read.
+    with suppress(OSError, ValueError):  # The edit tool reports a path that cannot be read.
+        for file in resolved(event, event.edited):
             noted = _checksums(files.read_text(file))
             _LINES_BEFORE.write(store, noted, event.conversation, str(file))
 
 
-def files_edited(event: Event) -> list[Path]:
-    folder = Path(event.cwd) if event.cwd and Path(event.cwd).is_dir() else Path(event.home)
-    return [(folder / path).resolve() for path in event.edited]
+def resolved(event: Event, named: list[str]) -> list[Path]:
+    """Return the files that the event names, without links."""
+    folder = event.cwd if os.path.isdir(event.cwd) else event.home
+    return [Path(os.path.realpath(os.path.join(folder, path))) for path in named]
 
 
 def lines_touched(event: Event, file: Path) -> list[int] | None:
@@ -38,12 +40,14 @@ def lines_touched(event: Event, file: Path) -> list[int] | None:
     only a new text that occurs once shows which line that is.
     """
     text = files.read_text(file)
-    if (earlier := _lines_before(event, file)) is not None:
-        then, now = Counter(earlier), Counter(_checksums(text))
+    checksums = _checksums(text)
+    if (earlier := _lines_before(event, file, checksums)) is not None:
+        then, now = Counter(earlier), Counter(checksums)
         return sorted((now - then) + (then - now))
     old, new = event.edit_texts
-    is_placed = event.is_a_patch or (old and new.strip() and text.count(new) <= 1)
-    if not text or not (old or new) or not is_placed:
+    is_the_whole_file = not old and new.split() == text.split()
+    is_placed = event.is_a_patch or (new.strip() and text.count(new) <= 1)
+    if not text or not (old or new) or is_the_whole_file or not is_placed:
         return None
     old, new = _as_whole_lines(text, old, new)
     return sorted(set(_checksums(f"{old}\n{new}")))
@@ -66,12 +70,13 @@ def imports_written(event: Event, file: Path) -> set[str]:
     return _imported(new) - _imported(old)
 
 
-def _lines_before(event: Event, file: Path) -> list[int] | None:
+def _lines_before(event: Event, file: Path, now: list[int]) -> list[int] | None:
     if (text := event.text_before_the_edit(str(file))) is not None:
         return _checksums(text)
     store = Store.open(Path(event.home))
     noted = _LINES_BEFORE.read(store, event.conversation, str(file))
-    _LINES_BEFORE.drop(store, event.conversation, str(file))
+    if noted is not None:  # The hooks before several edits may all run before the first of those.
+        _LINES_BEFORE.write(store, now, event.conversation, str(file))
     return noted
 
 

@@ -7,16 +7,12 @@ from typing import NamedTuple
 
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import Store
-from uv_gate.clients import FOLDERS
 from uv_gate.git import ignored, stamps, watched
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.turn import content_marks, lost_data
 from uv_gate.turn.content_marks import Mark
 from uv_gate.turn.state import Turn
 
-_FOLDERS_OF_TOOLS = tuple(
-    f"/{each}" for each in (*FOLDERS, ".cursor/", ".idea/", ".vscode/", ".git/")
-)
 _ENDINGS_OF_LOCKS = (".lock", "-lock.json", "-lock.yaml", "pylock.toml")
 """Libraries often ignore their lock, which the package manager rewrites for each new dependency."""
 
@@ -75,11 +71,6 @@ def notice(turn: Turn, store: Store, checks_began: float) -> str:
     )
 
 
-def is_of_an_editor(path: str) -> bool:
-    """Editors, clients and git rewrite the files in their own folders all the time."""
-    return any(folder in f"/{path}" for folder in _FOLDERS_OF_TOOLS)
-
-
 def _is_of_content(stamp: str) -> bool:
     """A link and a nested repository have another kind of stamp, and a named pipe has no size."""
     return "@" in stamp and stamps.size_in(stamp) > 0
@@ -91,7 +82,7 @@ def _overwritten(root: Path, noted: _AtPrompt) -> list[str]:
         path
         for path, mark in noted.marks.items()
         if path in changed or content_marks.may_change_unseen(f"{root}/{path}", mark)
-        if not is_of_an_editor(path)
+        if not ignored.is_of_an_editor(path)
         if not path.endswith(_ENDINGS_OF_LOCKS)
         if not lost_data.is_gone_or_empty(f"{root}/{path}")  # Another notice tells that.
         if content_marks.has_lost_content(f"{root}/{path}", mark)

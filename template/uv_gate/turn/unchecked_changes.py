@@ -7,52 +7,68 @@ from collections.abc import Collection, Iterator
 
 from uv_gate.base import paths
 from uv_gate.base.finding import Finding, Severity
-from uv_gate.git import ignored
+from uv_gate.git import ignored, stamps
 from uv_gate.project import layout
-from uv_gate.project.checkout import Checkout
+from uv_gate.project.checkout import Checkout, Project
 from uv_gate.testrun import inputs
-from uv_gate.turn import databases, overwritten_data
+from uv_gate.turn import databases
 from uv_gate.turn.own_work import OwnWork
 
 
 def remarks(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> list[Finding]:
-    """`checked` names the projects whose checks ran. An ignored folder stands for its files."""
-    if own.turn.scope or not checkout.settings.wants("tests"):
+    """`checked` names the projects whose checks ran."""
+    if own.turn.scope:
         return []
-    names = [*_ignored_by_git(checkout, own, checked), *_ignored_by_setting(checkout, own, checked)]
+    data = _changed_data(checkout, own)
+    # Not every loss in a database can be seen, so it is named even after the checks.
+    names = [path for path in sorted(data) if databases.is_one(f"{checkout.root}/{path}")]
+    if checkout.settings.wants("tests"):
+        names += _unread_data(checkout, own, data.difference(names), checked)
+        names += _ignored_by_setting(checkout, own, checked)
     return [Finding.remark("receipt", Severity.NOT_CHECKED, name) for name in names]
 
 
-def _ignored_by_git(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> Iterator[str]:
-    """A database is named even after the checks, since not every loss in it can be seen."""
-    if not own.beyond_git or own.authors.ran_no_command:
-        return
-    runs = list(filter(None, map(inputs.recorded, checkout.projects)))
-    read = {path for run in runs for path in run.files}
-    changed = _changed_data(checkout, own) - {path for run in runs for path in run.written}
-    for place in own.now.ignored:
-        inside = {path for path in changed if paths.is_within(path, place.rstrip("/"))}
-        readers = layout.affected(checkout, own.change, [place]) if inside - read else []
-        is_unchecked = any(project.name not in checked for project in readers)
-        if is_unchecked or any(databases.is_one(f"{checkout.root}/{path}") for path in inside):
-            yield place
-
-
 def _changed_data(checkout: Checkout, own: OwnWork) -> set[str]:
-    """What is gone has a notice of its own."""
-    on_disk = ignored.files_in(checkout.root, own.now.ignored)
+    """Return what has no copy, and is no output of the tests. What is gone has its own notice."""
+    if own.authors.ran_no_command:
+        return set()
+    earlier = own.change.before
+    changed = {p for p in own.change.paths if p in earlier.files and not earlier.holds_content(p)}
+    if own.beyond_git:
+        on_disk = ignored.files_in(checkout.root, own.now.ignored)
+        # Whoever only queries a database may leave an empty log.
+        changed.update(
+            paths.without_log_ending(path)
+            for path in on_disk.keys() & own.beyond_git
+            if stamps.size_in(on_disk[path]) or not path.endswith(paths.SQLITE_LOG)
+        )
     return {
         path
-        for path in map(paths.without_log_ending, own.beyond_git)
-        if path in on_disk and not path.startswith(checkout.worktrees)
-        if not overwritten_data.is_of_an_editor(path)
+        for path in changed.difference(*(run.written for run in _runs(checkout.projects)))
+        if not path.startswith(checkout.worktrees) and not ignored.is_of_an_editor(path)
         if not paths.matches(path, checkout.settings.ignore)
     }
 
 
+def _unread_data(
+    checkout: Checkout, own: OwnWork, data: set[str], checked: Collection[str]
+) -> Iterator[str]:
+    """An ignored folder stands for the files in it."""
+    unread = data.difference(*(run.files for run in _runs(checkout.projects)))
+    for place in own.now.ignored:
+        if any(paths.is_within(path, place.rstrip("/")) for path in unread):
+            readers = layout.affected(checkout, own.change, [place])
+            if any(project.name not in checked for project in readers):
+                yield place
+
+
 def _ignored_by_setting(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> list[str]:
     """Compiled packages are everywhere and read no manual, so only other programs count here."""
-    runs = (inputs.recorded(each) for each in checkout.projects if each.name not in checked)
-    if not any(run and run.starts_other_programs for run in runs):
+    unchecked = [project for project in checkout.projects if project.name not in checked]
+    if not any(run.starts_other_programs for run in _runs(unchecked)):
         return []
     return [path for path in own.change.paths if paths.matches(path, checkout.settings.ignore)]
+
+
+def _runs(projects: list[Project]) -> Iterator[inputs.Inputs]:
+    return filter(None, map(inputs.recorded, projects))

@@ -24,7 +24,6 @@ class _Entry(NamedTuple):
     seconds: float = 0
     variables: Mapping[str, str] = {}
     ignored_fingerprint: str = ""
-    """This was taken when all checks had ended, since those write ignored files too."""
     beyond_git: Mapping[str, str] = {}
     """These are the stamps of what the tests read outside the tree, such as a local package."""
 
@@ -46,13 +45,20 @@ def recall(name: str, project: Project, change: Change, key: str) -> list[Findin
     return list(entry.findings) if _still_holds(name, project, change, entry) else None
 
 
-def keep(name: str, project: Project, key: str, found: Sequence[Finding], seconds: float) -> None:
+def keep(
+    name: str,
+    project: Project,
+    key: str,
+    found: Sequence[Finding],
+    seconds: float,
+    ignored_fingerprint: str = "",
+) -> None:
     """With no seconds, the check did not come to an end, and its earlier time stands."""
     checkout, earlier = project.checkout, _read(name, project).seconds
     seconds = history.usual_seconds(project, earlier, seconds) or earlier
-    entry = _Entry(key, found if key else (), seconds, variable_changes.variables())
-    if key and name in _READING_IGNORED_FILES:
-        entry = entry._replace(ignored_fingerprint=checkout.ignored_fingerprint)
+    entry = _Entry(
+        key, found if key else (), seconds, variable_changes.variables(), ignored_fingerprint
+    )
     if key and name in (types.NAME, extra.NAME):
         entry = entry._replace(beyond_git=watched.that_tests_read(checkout.store, checkout.root))
     _ENTRIES.write(checkout.store, entry, project.name, name)
@@ -70,7 +76,7 @@ def _read(name: str, project: Project) -> _Entry:
 def _still_holds(name: str, project: Project, change: Change, entry: _Entry) -> bool:
     """Tell whether all that the result rests on, beyond the files that git sees, is unchanged.
 
-    Nobody sees what compiled code or another program reads, so every ignored file counts.
+    Nobody sees what compiled code or another program reads, so all ignored files but caches count.
     """
     if name not in _READING_IGNORED_FILES:
         return True

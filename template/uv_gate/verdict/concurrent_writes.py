@@ -3,15 +3,45 @@
 import os
 import stat
 import time
+from typing import NamedTuple
 
+from uv_gate.git import ignored, watched
 from uv_gate.git.change import Change
 from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import inputs
 from uv_gate.verdict.work import Checked
 
 
-def files_written_since(ready: Checked, now: Checkout, began: float) -> list[str]:
-    """A result is true of a tree only if no file was written while the checks ran."""
+class Writes(NamedTuple):
+    now: Checkout
+    """The checks have left the files like this."""
+    paths: list[str]
+    """A result is true of a tree only if none of these was written while the checks ran."""
+    are_by_the_tests: bool
+    ignored_fingerprint: str
+    """This is empty if ignored data changed meanwhile, since a check may have read it before."""
+
+
+class Watch:
+    """A watch begins before the checks do."""
+
+    def __init__(self, ready: Checked) -> None:
+        self._ready = ready
+        self._began = time.time()
+        self._ignored_files = ready.checkout.ignored_files or {}
+
+    def end(self) -> Writes:
+        now = self._ready.checkout.refreshed()
+        written = _files_written_since(self._ready, now, self._began)
+        records = filter(None, map(inputs.recorded, self._ready.prepared))
+        by_the_tests = {path for record in records for path in record.written}
+        changed = watched.differing(self._ignored_files, now.ignored_files or {})
+        is_steady = all(map(ignored.is_made_by_a_tool, set(changed) - by_the_tests))
+        fingerprint = now.ignored_fingerprint if is_steady else ""
+        return Writes(now, written, by_the_tests.issuperset(written), fingerprint)
+
+
+def _files_written_since(ready: Checked, now: Checkout, began: float) -> list[str]:
     at_work = {*ready.change.paths, *ready.checkout.uncommitted().paths}
     found = set(Change(ready.change.after, now.tree).paths)
     for project in ready.prepared:
@@ -22,13 +52,6 @@ def files_written_since(ready: Checked, now: Checkout, began: float) -> list[str
             inputs.note_unsteady(project)
             found.update(written)
     return sorted(found)
-
-
-def were_written_by_the_tests(ready: Checked, written: list[str]) -> bool:
-    if not written:
-        return True
-    records = filter(None, map(inputs.recorded, ready.prepared))
-    return {path for record in records for path in record.written}.issuperset(written)
 
 
 def _was_written(file: str, since: float) -> bool:

@@ -1,6 +1,5 @@
 """The full check: every command of the plan, whole, and then coverage, extra checks and proof."""
 
-import time
 from collections.abc import Callable, Iterator
 
 from uv_gate.base import paths
@@ -16,8 +15,8 @@ from uv_gate.checks import (
 )
 from uv_gate.envs.preparing import prepare
 from uv_gate.git.change import Change
-from uv_gate.project.checkout import Checkout
 from uv_gate.verdict import cache, concurrent_writes, file_checks, last_green, steps
+from uv_gate.verdict.concurrent_writes import Writes
 from uv_gate.verdict.steps import Result, Step
 from uv_gate.verdict.verdict import Verdict, attempt, together
 from uv_gate.verdict.work import Checked
@@ -30,7 +29,7 @@ FOR_OTHERS: tuple[Check, ...] = (ignored_source, uncollected_tests)
 
 def run(ready: Checked, prove: Callable[[], Verdict] = Verdict) -> Checked:
     """Proof starts as soon as the tests are green, since the type checker may take longer."""
-    change, began = ready.change, time.time()
+    change, watch = ready.change, concurrent_writes.Watch(ready)
     with file_checks.beside_the_tests(ready, file_checks.steps_for(ready)) as reading:
         results = list(_tests_and_coverage(ready))
         ended = reading.results_so_far()
@@ -43,18 +42,15 @@ def run(ready: Checked, prove: Callable[[], Verdict] = Verdict) -> Checked:
         return []
 
     others = [reading.of_the_change(), attempt(extra.NAME, "", run_the_extra_checks)]
-    now = ready.checkout.refreshed()
-    written = concurrent_writes.files_written_since(ready, now, began)
+    writes = watch.end()
     for result in results:
-        steps.keep(result, now, may_be_reused=not written)
-    verdicts = [_with_the_files_as_they_are(result, change, now, written) for result in results]
+        steps.keep(result, writes)
+    verdicts = [_with_the_files_as_they_are(result, change, writes) for result in results]
     verdict = together([ready.verdict, *verdicts, *others])
-    is_disturbed = not concurrent_writes.were_written_by_the_tests(ready, written)
-    last_green.note(
-        ready.checkout, now, ready.projects, is_green=verdict.is_green and not is_disturbed
-    )
+    is_green = verdict.is_green and writes.are_by_the_tests
+    last_green.note(ready.checkout, ready.projects, writes.ignored_fingerprint, is_green=is_green)
     verdict = together([verdict, proof]) if verdict.is_green else verdict
-    return ready._replace(verdict=verdict, is_disturbed=is_disturbed)
+    return ready._replace(verdict=verdict, is_disturbed=not writes.are_by_the_tests)
 
 
 def test_steps(ready: Checked) -> list[Step]:
@@ -84,11 +80,10 @@ def _tests_and_coverage(ready: Checked) -> Iterator[Result]:
                 yield steps.run(Step(check, step.project), ready.change)
 
 
-def _with_the_files_as_they_are(
-    result: Result, change: Change, now: Checkout, written: list[str]
-) -> Verdict:
+def _with_the_files_as_they_are(result: Result, change: Change, writes: Writes) -> Verdict:
     """A test may have written code, which the tools then have to read again."""
     check, project = result.step.check, result.step.project
+    now, written = writes.now, writes.paths
     is_due = check in file_checks.CACHEABLE and check is not lock
     if not is_due or not any(project.owns(p) and paths.is_checked_by_tools(p) for p in written):
         return result.verdict

@@ -28,8 +28,9 @@ class _LastGreen(NamedTuple):
 _LAST = Slot("runs/last-green", _LastGreen)
 
 
-def note(checkout: Checkout, now: Checkout, checked: list[str], *, is_green: bool) -> None:
-    """`checkout` is what the checks began with, and `now` is what they have left."""
+def note(
+    checkout: Checkout, checked: list[str], ignored_fingerprint: str, *, is_green: bool
+) -> None:
     due = set() if is_green else set(checked)
     if len(checked) < len(checkout.projects):
         _, affected = work_since(checkout)
@@ -38,7 +39,7 @@ def note(checkout: Checkout, now: Checkout, checked: list[str], *, is_green: boo
     if is_green:
         settings, variables = digest(checkout.settings), variable_changes.variables()
         last = _LastGreen(
-            checkout.tree.files, time.time(), settings, variables, now.ignored_fingerprint
+            checkout.tree.files, time.time(), settings, variables, ignored_fingerprint
         )
     if last:
         _LAST.write(checkout.store, last._replace(due=sorted(due)))

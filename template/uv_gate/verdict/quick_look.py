@@ -3,8 +3,6 @@
 It may miss a failure, and it leaves to the full check whatever it cannot finish in its time.
 """
 
-import time
-
 from uv_gate.checks.nearest_tests import NearestTests
 from uv_gate.testrun import history
 from uv_gate.verdict import cache, concurrent_writes, file_checks, full_check, steps
@@ -23,7 +21,7 @@ def seconds_for(ready: Checked) -> float:
 
 
 def run(ready: Checked) -> Checked:
-    change, began, seconds = ready.change, time.time(), seconds_for(ready)
+    change, seconds, watch = ready.change, seconds_for(ready), concurrent_writes.Watch(ready)
     fast = [
         step._replace(project=step.project.for_seconds(seconds))
         for step in file_checks.steps_for(ready)
@@ -32,10 +30,9 @@ def run(ready: Checked) -> Checked:
     with file_checks.beside_the_tests(ready, fast) as reading:
         tested = [steps.run(step, change) for step in _test_steps(ready, seconds)]
     read = reading.results()
-    now = ready.checkout.refreshed()
-    is_steady = not concurrent_writes.files_written_since(ready, now, began)
+    writes = watch.end()
     for result in (*tested, *read):
-        steps.keep(result, now, may_be_reused=is_steady)
+        steps.keep(result, writes)
     verdicts = [result.verdict for result in tested]
     verdicts += [result.verdict._replace(unverified=()) for result in read]
     verdict = together([ready.verdict, *verdicts, reading.of_the_change()])

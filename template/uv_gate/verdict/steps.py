@@ -9,8 +9,9 @@ from uv_gate.base.finding import FATAL, Finding, Severity
 from uv_gate.checks import Check, known_debt, no_tests
 from uv_gate.envs.prepared import PreparedProject
 from uv_gate.git.change import Change
-from uv_gate.project.checkout import Checkout, Project, RunMode
+from uv_gate.project.checkout import Project, RunMode
 from uv_gate.verdict import cache
+from uv_gate.verdict.concurrent_writes import Writes
 from uv_gate.verdict.verdict import Verdict, attempt
 
 
@@ -63,13 +64,12 @@ def recalled(step: Step, change: Change) -> Verdict | None:
     return verdict if verdict.is_green or step.project.checkout.mode is RunMode.JOINED else None
 
 
-def keep(result: Result, now: Checkout, *, may_be_reused: bool) -> None:
-    """`now` is the checkout as all checks have left it."""
+def keep(result: Result, writes: Writes) -> None:
     step, verdict = result.step, result.verdict
     if step.key and result.found is not None:
-        key = step.key if may_be_reused and verdict.ran else ""
+        key = step.key if verdict.ran and not writes.paths else ""
         seconds = 0 if verdict.unverified else result.seconds
-        cache.keep(step.name, now.project_at(step.project.name), key, result.found, seconds)
+        cache.keep(step.name, step.project, key, result.found, seconds, writes.ignored_fingerprint)
 
 
 def announce(step: str, project: Project) -> None:

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "3ccd52671afce42636b46a5c5ecc5055bb63286d08212da34e8a9ad9c0da3b22"
+SHA256 = "5b1666ec1a449cee8c2a846e00ac41d8b1dab312c7fb248da81dffc74f1ab2d4"
