@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import headless, programs
 from tests.support.claude_code import bash, drive, say, tool
-from tests.support.headless import GEMINI
+from tests.support.headless import COPILOT, GEMINI
 from tests.support.project import RIGHT, TOTALS
 from uv_gate.turn.turn_log import Topic
 
@@ -50,3 +50,18 @@ def test_a_whole_file_that_is_written_hides_no_loss_before_it(invoicing, client,
     assert project.read(TOTALS) == other
     project.gate("restore", TOTALS)
     assert project.read(TOTALS) == (other if script == "true" else mine)
+
+
+@pytest.mark.parametrize("script", ["git checkout -- src", "true"])
+def test_nor_does_an_edit_in_copilot_that_only_deletes(invoicing, script):
+    """Copilot does not say what the file held, so the hook before the edit has to look."""
+    project = invoicing(agents=["claude", "codex", "gemini", "copilot"])
+    mine = f"# The discount is in percent.\n{RIGHT}"
+    project.write(TOTALS, mine)
+    project.write("clean.sh", f"{script}\n")
+    deleting = tool("edit", path=str(project / TOTALS), old_str=" -> float", new_str="")
+    headless.drive(COPILOT, project.root, [COPILOT.shell("sh clean.sh"), deleting])
+    edited = project.read(TOTALS)
+    assert " -> float" not in edited
+    project.gate("restore", TOTALS)
+    assert project.read(TOTALS) == (edited if script == "true" else mine)

@@ -261,6 +261,16 @@ def test_an_edit_that_the_client_showed_is_not_told_and_a_command_after_it_is(ch
         assert overwritten(chat.stop()) == expected
 
 
+def test_a_patch_that_adds_the_file_anew_is_told_even_with_no_command(chat):
+    chat = chat.project.conversation("codex")
+    chat.project.write("data/notes.txt", "precious\n")
+    chat.prompt()
+    chat.project.write("data/notes.txt", "new\n")
+    patch = "*** Begin Patch\n*** Add File: data/notes.txt\n+new\n*** End Patch\n"
+    chat.send("edit", tool_input={"command": patch})
+    assert overwritten(chat.stop()) == ["data/notes.txt"]
+
+
 def test_what_the_user_adds_after_an_interruption_is_no_loss(chat):
     chat.prompt()
     run(chat, "true")

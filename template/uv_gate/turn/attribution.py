@@ -121,7 +121,10 @@ class Authors:
     def an_edit_tool_left_it_so(self, path: str) -> bool:
         """A blind edit counts as a command does, since nobody saw what it threw away."""
         edits = self._edits(self._own + self._others, path)
-        return self._is_as_left(edits, path) and not any(step.is_blind for step in edits)
+        return self._is_as_left(edits, path) and not self.was_overwritten_blindly(path)
+
+    def was_overwritten_blindly(self, path: str) -> bool:
+        return any(step.is_blind for step in self._edits(self._own + self._others, path))
 
     def lines_of_edit_tools(self, path: str) -> set[int] | None:
         """Return checksums of the lines that edits touched, or None if those explain any change."""

@@ -37,7 +37,8 @@ class Contents(NamedTuple):
 
 
 def is_one(file: str) -> bool:
-    header = _header(file)
+    """To open a named pipe would wait for a writer."""
+    header = _header(file) if os.path.isfile(file) else b""
     return header.startswith(SQLITE_HEADER) or _is_of_duckdb(header)
 
 

@@ -63,9 +63,8 @@ def work_since(checkout: Checkout) -> tuple[Change | None, list[Project]]:
 
 
 def _is_due(project: Project, last: _LastGreen) -> bool:
-    if project.name in last.due or not project.checkout.has_ignored_files_as_in(
-        last.ignored_fingerprint
-    ):
+    has_the_same_data = project.checkout.has_ignored_files_as_in(last.ignored_fingerprint)
+    if project.name in last.due or not has_the_same_data:
         return True
     if project.settings.wants("tests"):
         return not inputs.are_unchanged(project)

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "5b1666ec1a449cee8c2a846e00ac41d8b1dab312c7fb248da81dffc74f1ab2d4"
+SHA256 = "c0db933501d1e884b51508bca87ae499588be9716690b054443d76a3f7ee5a84"
