@@ -214,11 +214,16 @@ def remove_tree(folder: Path | str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def header(path: Path | str, size: int) -> bytes:
+    """Return the file's first bytes, or b"" if it cannot be read."""
+    if os.path.isfile(path):  # To open a named pipe would wait for a writer.
+        with contextlib.suppress(OSError), open(path, "rb", buffering=0) as stream:
+            return stream.read(size)
+    return b""
+
+
 def is_of_sqlite(path: Path) -> bool:
-    if path.is_file():  # To open a named pipe would wait for a writer.
-        with contextlib.suppress(OSError), path.open("rb") as stream:
-            return stream.read(len(SQLITE_HEADER)) == SQLITE_HEADER
-    return False
+    return header(path, len(SQLITE_HEADER)) == SQLITE_HEADER
 
 
 def relative(path: Path | str, start: Path | str) -> str:

@@ -2,16 +2,18 @@
 
 import os
 import struct
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from uv_gate.base import files
 from uv_gate.base.files import SQLITE_HEADER
 from uv_gate.base.paths import SQLITE_LOG
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+_BYTES_OF_THE_HEADER = 40
 _MOST_BYTES_TO_COUNT = 32 * 2**20
 _ROWS_IN_A_SAMPLE = 1000
 _A_FEW_ROWS = 4
@@ -37,14 +39,13 @@ class Contents(NamedTuple):
 
 
 def is_one(file: str) -> bool:
-    """To open a named pipe would wait for a writer."""
-    header = _header(file) if os.path.isfile(file) else b""
+    header = files.header(file, _BYTES_OF_THE_HEADER)
     return header.startswith(SQLITE_HEADER) or _is_of_duckdb(header)
 
 
 def contents_of(file: str, size: int) -> Contents | None:
     """Return None if the file is no database."""
-    header = _header(file)
+    header = files.header(file, _BYTES_OF_THE_HEADER).ljust(_BYTES_OF_THE_HEADER)
     if _is_of_duckdb(header):
         return Contents(pages=size // 4096)
     if not header.startswith(SQLITE_HEADER):
@@ -76,12 +77,6 @@ def has_lost_half(earlier: Contents, now: Contents) -> bool:
 def has_a_log(file: str) -> bool:
     """While a database in WAL mode is open, its changes go to this second file."""
     return os.path.exists(file + SQLITE_LOG)
-
-
-def _header(file: str) -> bytes:
-    with suppress(OSError), open(file, "rb", buffering=0) as stream:
-        return stream.read(40).ljust(40)
-    return b""
 
 
 def _is_of_duckdb(header: bytes) -> bool:

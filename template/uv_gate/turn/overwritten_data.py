@@ -60,10 +60,9 @@ def notice(turn: Turn, store: Store, checks_began: float) -> str:
     ]
     watched.note_written(store, root, by_checks)
     authors = Authors(turn.conversation, root, noted.since)
-    # With no command, a person did it, or an edit that the client showed.
-    by_the_turn = [*by_checks, *filter(authors.was_overwritten_blindly, overwritten)]
-    unseen = sorted(set(by_the_turn)) if authors.ran_no_command else overwritten
-    unseen = [path for path in unseen if not authors.an_edit_tool_left_it_so(path)]
+    unseen = [path for path in overwritten if not authors.an_edit_tool_left_it_so(path)]
+    if authors.ran_no_command:  # Then a person has overwritten the other files.
+        unseen = [p for p in unseen if p in by_checks or authors.was_overwritten_blindly(p)]
     if not (news := _not_yet_told(turn, store, noted, unseen)):
         return ""
     return (

@@ -9,7 +9,7 @@ from uv_gate.base import paths
 from uv_gate.base.finding import Finding, Severity
 from uv_gate.git import ignored, stamps
 from uv_gate.project import layout
-from uv_gate.project.checkout import Checkout, Project
+from uv_gate.project.checkout import Checkout
 from uv_gate.testrun import inputs
 from uv_gate.turn import databases
 from uv_gate.turn.own_work import OwnWork
@@ -19,17 +19,22 @@ def remarks(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> list[
     """`checked` names the projects whose checks ran."""
     if own.turn.scope:
         return []
-    data = _changed_data(checkout, own)
+    runs = {project.name: run for project in checkout.projects if (run := inputs.recorded(project))}
+    data = _changed_data(checkout, own).difference(*(run.written for run in runs.values()))
     # Not every loss in a database can be seen, so it is named even after the checks.
     names = [path for path in sorted(data) if databases.is_one(f"{checkout.root}/{path}")]
     if checkout.settings.wants("tests"):
-        names += _unread_data(checkout, own, data.difference(names), checked)
-        names += _ignored_by_setting(checkout, own, checked)
+        unread = data.difference(names, *(run.files for run in runs.values()))
+        names += _in_unchecked_projects(checkout, own, unread, checked)
+        # Compiled packages are everywhere and read no manual, so only other programs count here.
+        if any(run.starts_other_programs for name, run in runs.items() if name not in checked):
+            ignore = checkout.settings.ignore
+            names += (path for path in own.change.paths if paths.matches(path, ignore))
     return [Finding.remark("receipt", Severity.NOT_CHECKED, name) for name in names]
 
 
 def _changed_data(checkout: Checkout, own: OwnWork) -> set[str]:
-    """Return what has no copy, and is no output of the tests. What is gone has its own notice."""
+    """Return the changed files of which there is no copy. What is gone has its own notice."""
     if own.authors.ran_no_command:
         return set()
     earlier = own.change.before
@@ -44,31 +49,18 @@ def _changed_data(checkout: Checkout, own: OwnWork) -> set[str]:
         )
     return {
         path
-        for path in changed.difference(*(run.written for run in _runs(checkout.projects)))
+        for path in changed
         if not path.startswith(checkout.worktrees) and not ignored.is_of_an_editor(path)
         if not paths.matches(path, checkout.settings.ignore)
     }
 
 
-def _unread_data(
-    checkout: Checkout, own: OwnWork, data: set[str], checked: Collection[str]
+def _in_unchecked_projects(
+    checkout: Checkout, own: OwnWork, unread: set[str], checked: Collection[str]
 ) -> Iterator[str]:
     """An ignored folder stands for the files in it."""
-    unread = data.difference(*(run.files for run in _runs(checkout.projects)))
     for place in own.now.ignored:
         if any(paths.is_within(path, place.rstrip("/")) for path in unread):
             readers = layout.affected(checkout, own.change, [place])
             if any(project.name not in checked for project in readers):
                 yield place
-
-
-def _ignored_by_setting(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> list[str]:
-    """Compiled packages are everywhere and read no manual, so only other programs count here."""
-    unchecked = [project for project in checkout.projects if project.name not in checked]
-    if not any(run.starts_other_programs for run in _runs(unchecked)):
-        return []
-    return [path for path in own.change.paths if paths.matches(path, checkout.settings.ignore)]
-
-
-def _runs(projects: list[Project]) -> Iterator[inputs.Inputs]:
-    return filter(None, map(inputs.recorded, projects))

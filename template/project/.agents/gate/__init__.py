@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "c0db933501d1e884b51508bca87ae499588be9716690b054443d76a3f7ee5a84"
+SHA256 = "13a1a29462169d2185002bec9a543eca49854adcb48c21f63b1bd52cf8709a51"
