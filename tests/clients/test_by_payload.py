@@ -73,6 +73,16 @@ def test_cursor_is_answered_once_heeds_waiting_and_gets_the_rules(project):
     assert phrase("waiting-on-the-user") in told["followup_message"]
 
 
+def test_an_mcp_tool_counts_as_a_command_in_cursor(project):
+    project.append(".gitignore", "orders.csv\n")
+    project.write("orders.csv", "7\n")
+    cursor(project, "beforeSubmitPrompt", prompt="Go")
+    assert cursor(project, "preToolUse", tool_name="MCP:remove", tool_input={}) == {}
+    (project / "orders.csv").unlink()
+    told = cursor(project, "stop", status="completed", loop_count=0)["followup_message"]
+    assert phrase("ignored-data-gone", "orders.csv") in told
+
+
 def test_vs_code(project):
     def send(event, **fields):
         known = {"hook_event_name": event, "session_id": "s", "cwd": str(project.root)}
@@ -97,6 +107,13 @@ def test_vs_code(project):
     (project / "new.py").unlink()
     project.write(TOTALS, f"# Mended.\n{RIGHT}")
     assert send("Stop", stop_hook_active=True)["systemMessage"].startswith("Gate green")
+
+    project.append(".gitignore", "orders.csv\n")
+    project.write("orders.csv", "7\n")
+    send("UserPromptSubmit", prompt="Go")
+    assert decision("mcp_files_remove") is None
+    (project / "orders.csv").unlink()
+    assert phrase("ignored-data-gone", "orders.csv") in send("Stop")["systemMessage"]
     assert "vscode" in project.gate("log").stdout
 
 

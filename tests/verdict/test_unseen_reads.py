@@ -166,3 +166,41 @@ def test_a_query_that_leaves_an_empty_log_is_no_change(project):
         reader.execute("select * from a").fetchall()
     assert (project / "dev.db-wal").exists()
     assert chat.stop().ran_nothing
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("echo wrong > build/a.dat", "build/"),
+        ("cp -p README.md build/a.dat", "build/"),
+        ("rm build/a.dat", "build/"),
+        ("rm -r build", "build/"),
+        ("echo wrong >> server.log", "server.log"),
+        ("echo wrong > linked/a.dat", "linked/"),
+        ("echo more >> tmp/a.dat", "tmp/"),
+    ],
+)
+def test_changed_output_is_told_where_the_tests_start_a_program(project, tmp_path, line, named):
+    (project / "linked").symlink_to(tmp_path)
+    for path in ("build/a.dat", "build/b.dat", "tmp/a.dat"):
+        project.write(path, "right")
+    chat = with_a_script(project, ignored="events/\nbuild/\ntmp/\n*.log\nlinked\nhtmlcov/")
+    assert turn(chat, line).notice == no_check_of(named)
+    assert turn(chat, "mkdir htmlcov; touch htmlcov/index.html").ran_nothing
+
+
+def test_otherwise_only_where_the_tests_name_it(project):
+    project.append(".gitignore", "build/\ndist/\n")
+    project.write("tests/conftest.py", 'NATIVE = "build/tables.bin"\n')
+    chat = at_a_prompt(project, True)
+    assert turn(chat, "mkdir -p dist; touch dist/a.whl").ran_nothing
+    assert turn(chat, "mkdir -p build; touch build/tables.bin").notice == no_check_of("build/")
+    project.write("build/tables.bin", "The user has built this between two turns.")
+    assert turn(chat, "rm -r dist").ran_nothing
+
+
+@pytest.mark.parametrize("folder", ["tmp", "logs"])
+def test_data_in_a_scratch_folder_is_a_loss_too(project, folder):
+    project.append(".gitignore", f"{folder}/\n")
+    project.write(f"{folder}/results.csv", "7\n")
+    assert f"{folder}/" in turn(project.conversation(), f"rm -r {folder}").notice

@@ -234,6 +234,7 @@ PHRASES = {
     "wrong-json-type": '"{}" must be a JSON {}',
     "wrong-program": "has `{}` where {} must stand",
     # `adopt`, `baseline`, `check` and `log` say these.
+    "nothing-new": "leave out `--changed`",
     "adoption-incomplete": "Adoption is not complete",
     "already-adopted": "Nothing to do",
     "already-failing": "these already fail",

@@ -33,6 +33,8 @@ class Moment(StrEnum):
     CONFIG = "config"
 
 
+MCP = "MCP"
+"""An event has this as its tool for every tool of an MCP server."""
 MOMENTS = {
     "SessionStart": Moment.START,
     "UserPromptSubmit": Moment.PROMPT,
@@ -79,6 +81,8 @@ class Client:
     """A client that also runs Claude Code's hooks gets this variable from its own hooks file."""
     shell_tools: tuple[str, ...] = ("Bash", "PowerShell")
     edit_tool = "Edit"
+    mcp_tool_mark = "mcp_"
+    """The name of each MCP tool holds this text, and that of no other tool does."""
     own_fields: Mapping[str, str] = {}
     """A payload that `doctor` makes up needs these fields to pass for this client's."""
     own_variables: Mapping[str, str] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from uv_gate.clients.client import MOMENTS, Client, Line, Moment
+from uv_gate.clients.client import MCP, MOMENTS, Client, Line, Moment
 from uv_gate.clients.reply import Reply
 
 TYPE_CHECKING = False
@@ -45,6 +45,7 @@ class Copilot(Client):
     switches = {("disableAllHooks",): True}
     moments = {name: moment for name, moment in MOMENTS.items() if name != "SubagentStart"}
     hooks_file_variable = _VARIABLE
+    mcp_tool_mark = "-"  # It joins the names of the server and the tool with a hyphen.
     own_fields = {"timestamp": "now"}
     own_variables = {"COPILOT_CLI": "1"}
     echoes_blocks = True
@@ -94,8 +95,9 @@ class VSCode(Copilot):
 
     name = "vscode"
     title = "VS Code"
+    mcp_tool_mark = Client.mcp_tool_mark
     tools_by_event = {
-        "PreToolUse": ("Edit", "Write", "Read", *Client.shell_tools),
+        "PreToolUse": ("Edit", "Write", "Read", MCP, *Client.shell_tools),
         "PostToolUse": ("Edit", "Write"),
     }
 

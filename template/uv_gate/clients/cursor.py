@@ -32,6 +32,7 @@ class Cursor(Client):
     hooks_file_variable = "UV_GATE_CURSOR"
     shell_tools = ("Shell",)
     edit_tool = "Write"
+    mcp_tool_mark = "MCP:"
     own_fields = {"cursor_version": "doctor"}
     echoes_blocks = True
     lets_hooks_ask = True

@@ -6,6 +6,7 @@ import re
 
 from uv_gate.base.variables import native
 from uv_gate.clients import SENDERS
+from uv_gate.clients.client import MCP
 
 _CONVERSATION_KEYS = ("session_id", "sessionId", "conversation_id", "conversationId")
 _PATCH_HEADER = r"(?m)^\*\*\* (?:Add File|Delete File|Update File|Move to): (.+?)\r?$"
@@ -41,7 +42,8 @@ class Event:
         self.cwd = native(_text(payload, "cwd"))
         if folder := _text(self._input, "dir_path"):
             self.cwd = os.path.join(self.cwd, folder)
-        self.tool = _text(payload, "tool_name")
+        tool = _text(payload, "tool_name")
+        self.tool = MCP if self.client.mcp_tool_mark in tool else tool
         self.transcript = _text(payload, "transcript_path")
         self.config_file = _text(payload, "file_path")
         self.last_message = _text(payload, "last_assistant_message", "prompt_response")

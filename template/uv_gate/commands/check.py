@@ -18,7 +18,10 @@ from uv_gate.verdict import last_green, owed, receipt, runner
 from uv_gate.verdict.verdict import Verdict
 from uv_gate.verdict.work import Checked, Occasion, Work
 
-_NOTHING_NEW = "Gate green: nothing that a check reads has changed since the last green run."
+_NOTHING_NEW = (
+    "Gate green: no file that a check is known to read has changed since the last green run. "
+    "After a change in a server or outside the repository, leave out `--changed`."
+)
 _ONLY_IN_FULL = (Severity.UNPROVEN, Severity.NOT_CHECKED, Severity.LOGGED)
 
 

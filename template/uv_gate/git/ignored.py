@@ -10,22 +10,24 @@ from pathlib import Path
 
 from uv_gate.base import paths
 from uv_gate.clients import FOLDERS
-from uv_gate.git import stamps
-from uv_gate.git.repository import GitError, git, join, split
+from uv_gate.git import stamps, worktrees
+from uv_gate.git.repository import GitError, Repository, git, join, split
 
 MOST = 1000
 """One look at the ignored files goes no further than so many, since every prompt takes one."""
 _MOST_IN_A_FOLDER = 200
 _MOST_OF_ALL_FILES = 20_000
-_MADE_FOLDERS = (
-    r"(^|/)(\.?caches?|[^/]*[._-]cache|_?build|dist|sdist|wheelhouse|\.eggs|target|site|htmlcov"
-    r"|cover(age)?|\.?te?mp|logs?|__pypackages__|\.(next|nuxt|svelte-kit|turbo|gradle|terraform)"
-    r"|\.(pyre|pytype|benchmarks|pdm-build|ipynb_checkpoints|direnv)|staticfiles)/"
+_CACHES_AND_REPORTS = (
+    r"(^|/)(\.?caches?|[^/]*[._-]cache|htmlcov|cover(age)?|\.(turbo|gradle|terraform|pyre|pytype)"
+    r"|\.(benchmarks|ipynb_checkpoints|direnv))/"
+    r"|(\.(py[co]|pid|sw[op]|orig|prof|tsbuildinfo)|cache|~)$"
+    r"|(^|/)(coverage\.(xml|json|lcov)|junit\.xml|Thumbs\.db|\.dmypy\.json|\.testmondata)$"
 )
-_MADE_FILES = (
-    r"(\.(py[cod]|so|dylib|dll|[oa]|class|mo|whl|egg|log|pid|te?mp|sw[op]|orig|prof|tsbuildinfo)"
-    r"|cache|~|(^|/)(coverage\.(xml|json|lcov)|junit\.xml|Thumbs\.db"
-    r"|_version\.py|\.dmypy\.json|\.testmondata|\.pdm-python))$"
+_BUILD_OUTPUT_AND_LOGS = (
+    r"(^|/)(_?build|dist|sdist|wheelhouse|\.eggs|target|site|__pypackages__|staticfiles"
+    r"|\.(next|nuxt|svelte-kit|pdm-build))/"
+    r"|\.(pyd|so|dylib|dll|[oa]|class|mo|whl|egg|log(\.[\d_-]+)?(\.gz)?|te?mp)$"
+    r"|(^|/)(_version\.py|\.pdm-python)$"
 )
 _MARKS_OF_A_MADE_FOLDER = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
 _FOLDERS_OF_EDITORS = (*FOLDERS, ".cursor/", ".idea/", ".vscode/", ".git/")
@@ -52,10 +54,14 @@ def check_ignore(folder: Path, listed: list[str], *, no_index: bool = False) -> 
 
 def is_made_by_a_tool(path: str) -> bool:
     """Tell by its name whether this is a cache or build output. A folder ends in a slash."""
+    return is_a_cache_or_report(path) or bool(re.search(_BUILD_OUTPUT_AND_LOGS, path))
+
+
+def is_a_cache_or_report(path: str) -> bool:
     return (
         paths.is_tool_output(path)
         or path.endswith(paths.SQLITE_SIDE_FILES)
-        or bool(re.search(f"{_MADE_FOLDERS}|{_MADE_FILES}", path))
+        or bool(re.search(_CACHES_AND_REPORTS, path))
     )
 
 
@@ -106,18 +112,16 @@ def data_among(found: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def all_files_in(
-    root: Path, ignored: Iterable[str], left_out: tuple[str, ...]
-) -> dict[str, str] | None:
-    """Return the stamps of all that a check might read, or None if there are too many.
+def all_files_in(repository: Repository) -> dict[str, str]:
+    """Return the stamps of all ignored files that a check might read.
 
-    That includes build output, logs and what is behind a link, but no cache.
+    That includes build output, logs and what is behind a link, but no cache. A folder that does
+    not fit into the limit stands for all that is in it.
     """
-    found = {}
-    pending = list(ignored)
+    found, root = {}, repository.root
+    left_out = tuple(f"{folder}/" for folder in worktrees.inside(repository))
+    pending = repository.ignored_paths()
     for path in pending:
-        if len(pending) > _MOST_OF_ALL_FILES:
-            return None
         if paths.is_tool_output(path) or is_of_an_editor(path) or path.startswith(left_out):
             continue
         with suppress(OSError):
@@ -125,12 +129,16 @@ def all_files_in(
             if not stat.S_ISDIR(status.st_mode):
                 found[path] = stamps.of_file(status)
             elif not is_marked_as_made(root / path):
-                pending += _inside(root, path, _MOST_OF_ALL_FILES)
+                room = max(0, _MOST_OF_ALL_FILES - len(pending))
+                if len(inside := _inside(root, path, room)) < room:
+                    pending += inside
+                else:
+                    found[f"{path.rstrip('/')}/"] = stamps.of_file(status)
     return found
 
 
 def is_partly_watched(path: str) -> bool:
-    """Tell whether `files_in` returned this path for files that it did not look at one by one."""
+    """Tell whether a look returned this path for files that it did not look at one by one."""
     return path.endswith("/") and not path.endswith("/.git/")
 
 

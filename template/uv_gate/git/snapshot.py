@@ -33,6 +33,8 @@ class Snapshot(NamedTuple):
     """This is the snapshot's key in `ORIGINALS`."""
     ignored: Sequence[str] = ()
     """git ignores these paths, and they may hold data. A folder ends in a slash."""
+    output: Sequence[str] = ()
+    """git ignores these paths too, and their names say that a tool made them."""
     stashes: Sequence[str] = ()
     """The newest stash comes first."""
     watched: Mapping[str, str] = {}
@@ -100,6 +102,7 @@ def take(repository: Repository) -> Snapshot:
     for version in written.stamped:
         stamp, path = version.split(" ", 1)
         stamped[path] = stamp
+    with_data = set(filter(is_watched, listed.ignored))
     return Snapshot(
         tree=written.tree,
         stamps=stamped | _behind_links(root, links, listed.ignored),
@@ -108,7 +111,8 @@ def take(repository: Repository) -> Snapshot:
         reflog_size=_reflog_size(repository),
         added=listed.added,
         originals=written.originals,
-        ignored=sorted(filter(is_watched, listed.ignored))[:MOST],
+        ignored=sorted(with_data)[:MOST],
+        output=sorted(listed.ignored - with_data)[:MOST],
         stashes=repository.stashes(),
     )
 

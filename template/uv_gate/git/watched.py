@@ -11,6 +11,8 @@ from uv_gate.git import stamps
 
 _READ = Slot("runs/read-beyond-git", dict[str, list[str]])
 _WRITTEN = Slot("runs/written-by-checks", list[str])
+IGNORED_WHEN_CHECKED = Slot("runs/ignored-files", dict[str, str])
+"""The latest run of the checks in all projects has left the ignored files with these stamps."""
 
 
 def note(store: Store, project: str, read: Iterable[str]) -> None:

@@ -1,4 +1,4 @@
-"""Before a shell command or a file tool: apply the redirect and the permission rules.
+"""Before a tool runs: log it, and apply the redirect and the permission rules.
 
 This module runs very often, so each function imports what only it needs.
 """
@@ -8,6 +8,7 @@ import re
 
 from uv_gate.base.variables import FULL_CHECKS, state_folder
 from uv_gate.clients import permissions
+from uv_gate.clients.client import MCP
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.shell.advice import refusal
@@ -20,6 +21,9 @@ _STARTS_TESTS = r"(?<![\w.-])(py\.?test|unittest|tox|nox|make|just|(?<=\w )test)
 
 
 def handle(event: Event) -> Reply:
+    if event.tool == MCP:
+        event_log.note_mcp_call(event)
+        return SILENCE
     redirect = _redirect(event)
     if redirect.refusal:
         return redirect

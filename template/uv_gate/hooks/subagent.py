@@ -50,7 +50,7 @@ def handle(event: Event) -> Reply:
         turn = fresh._replace(root=parent.root, start=parent.start)
     if turn is None or turn.start is None:
         return SILENCE
-    event_log.note(event)
+    event_log.note_checks(event, Moment.SUBAGENT)
     if root != Path(parent.root if parent else event.home):
         reply = _judge(own_event, turn, root)
         named = judging.about_another_checkout(root, reply, "a subagent")

@@ -84,6 +84,8 @@ class Checkout:
     deadline: float | None = None
     base: str = ""
     """This is the commit that the turn began on, or `check`'s base, or else empty."""
+    reuses_since: float = 0
+    """A run of the project's code that began earlier may have seen another server or file."""
 
     @classmethod
     def open(cls, root: Path, mode: RunMode = RunMode.GLANCE) -> "Checkout":
@@ -117,14 +119,14 @@ class Checkout:
         return Tree.of_snapshot(self.repository, self.snapshot)
 
     @cached_property
-    def ignored_files(self) -> dict[str, str] | None:
-        listed = self.repository.ignored_paths()
-        return ignored.all_files_in(self.root, listed, left_out=self.worktrees)
+    def ignored_files(self) -> dict[str, str]:
+        return ignored.all_files_in(self.repository)
 
     @cached_property
     def ignored_fingerprint(self) -> str:
         """This is empty where git ignores too many files to tell whether one has changed."""
-        return "" if self.ignored_files is None else digest(sorted(self.ignored_files.items()))
+        has_too_many = any(map(ignored.is_partly_watched, self.ignored_files))
+        return "" if has_too_many else digest(sorted(self.ignored_files.items()))
 
     def has_ignored_files_as_in(self, fingerprint: str) -> bool:
         return bool(fingerprint) and fingerprint == self.ignored_fingerprint

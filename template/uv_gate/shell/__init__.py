@@ -6,3 +6,8 @@
 
 This package runs before every shell command, so it imports nothing heavier than `re`.
 """
+
+CHANGES = "changes"
+"""A command with this effect may have changed anything, also a server or another folder."""
+CHECKS = "checks"
+"""A command with this effect runs the gate's checks."""

@@ -1,6 +1,7 @@
 """List every program that a line would start, through any wrappers and nested shells."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from uv_gate.shell import bash
 from uv_gate.shell.syntax import MAX_DEPTH, Command, OverLimit, Script, Unreadable, Word, joined
@@ -37,6 +38,7 @@ class Call:
         return ""
 
 
+@lru_cache(maxsize=1)  # Several steps of one hook ask about the same line.
 def calls_in(line: str, dialect: str) -> list[Call]:
     """Return the calls of a "bash" or "powershell" line. A line that cannot be read has none."""
     try:

@@ -12,7 +12,7 @@ from uv_gate.base import files, slots
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.git.change import Tree
-from uv_gate.shell import resets
+from uv_gate.shell import CHANGES, resets
 from uv_gate.turn import autofix, edit_texts, event_log
 from uv_gate.turn.add_commands import Addition
 
@@ -30,6 +30,8 @@ class Step(NamedTuple):
     agent: str
     cwd: str
     additions: tuple[Addition, ...] = ()
+    effects: tuple[str, ...] = ()
+    """Each is CHANGES or CHECKS, in the order in which the command does those."""
     file: str = ""
     content: str = ""
     """This is a fingerprint of the file as the edit left it."""
@@ -99,8 +101,25 @@ class Authors:
 
     @property
     def ran_no_command(self) -> bool:
-        """Tell whether the turn is known to have run no shell command."""
+        """Tell whether the turn is known to have run no shell command and no MCP tool."""
         return self._has_the_prompt and not self.commands
+
+    def end_of_unseen_changes(self) -> float:
+        """Return the time by which the turn had made its last change that no snapshot shows.
+
+        No hook tells when a command ends, so it lasts until the same agent starts the checks.
+        """
+        end, busy_agents = self._since, set()
+        for step in sorted(self._own, key=lambda step: step.time):
+            if step.file and not Path(step.file).is_relative_to(self._root):
+                end = step.time
+            for effect in step.effects:
+                if effect == CHANGES:
+                    busy_agents.add(step.agent)
+                elif step.agent in busy_agents:
+                    busy_agents.remove(step.agent)
+                    end = step.time
+        return time.time() if busy_agents else end
 
     def edits_to(self, path: str, at_prompt: Tree) -> autofix.Edits:
         """Return what of this file autofix may take for the edit tool's work."""

@@ -123,7 +123,13 @@ def _check(job: _Job, owed_check: owed.Owed) -> Review | None:
 
     def judge() -> list[Verdict]:
         repository = Repository.open(Path(job.root))
-        checkout = Checkout(repository, deferred.settings, RunMode.BACKGROUND, base=deferred.base)
+        checkout = Checkout(
+            repository,
+            deferred.settings,
+            RunMode.BACKGROUND,
+            base=deferred.base,
+            reuses_since=deferred.reuses_since,
+        )
         seconds = max(deferred.settings.timeout, _TIMES_THE_USUAL * deferred.usual_seconds)
         checkout = checkout.for_seconds(seconds)
         if checkout.snapshot.id != owed_check.files:

@@ -30,6 +30,7 @@ class DeferredCheck(NamedTuple):
     """Only a person has written since the agent's last work."""
     base: str = ""
     """The turn began on this commit."""
+    reuses_since: float = 0
 
 
 def fingerprint(finding: Finding) -> str:
@@ -106,4 +107,5 @@ def defer(
         known=[*weakenings, *others],
         is_users_work=is_users_work,
         base=checked.checkout.base,
+        reuses_since=checked.checkout.reuses_since,
     )

@@ -11,6 +11,7 @@ import time
 from uv_gate.base.variables import EVENT_LOGS, state_folder
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
+from uv_gate.shell import CHANGES, CHECKS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +46,9 @@ def note(event: Event, **details: object) -> None:
 
 
 def note_command(event: Event) -> None:
-    """A command may hold a secret, so only the packages that it adds are written down."""
+    """A command may hold a secret, so only the packages that it adds are written down by name."""
+    from uv_gate.shell.effects import effects
+
     added = []
     if "add" in event.command or "install" in event.command:
         from uv_gate.turn import add_commands
@@ -53,10 +56,21 @@ def note_command(event: Event) -> None:
         added = [each._asdict() for each in add_commands.in_line(event.command, event.dialect)]
     details = {
         "additions": added,
+        "effects": effects(event.command, event.dialect),
         "worktrees": _worktrees_named(event),
         "pushes": "push" in event.command and bool(re.search(_PUSH, event.command)),
     }
     note(event, **{name: value for name, value in details.items() if value})
+
+
+def note_mcp_call(event: Event) -> None:
+    """An MCP tool may do whatever a command can, so it counts as one."""
+    note(event, effects=[CHANGES])
+
+
+def note_checks(event: Event, moment: Moment) -> None:
+    """Note that the hook is about to run the checks."""
+    note(event, moment=moment, effects=[CHECKS])
 
 
 def _worktrees_named(event: Event) -> list[str]:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from uv_gate.base import newer_python
 from uv_gate.base.errors import NotVerifiedError
 from uv_gate.base.store import Store
+from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.clients.reply import SILENCE, Reply
 from uv_gate.git import snapshot
 from uv_gate.git.repository import GitError, Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.project.settings import Mode
-from uv_gate.turn import places, turn_log
+from uv_gate.turn import event_log, places, turn_log
 from uv_gate.turn import state as turns
 from uv_gate.turn.state import Turn
 from uv_gate.turn.turn_log import Ending, Topic
@@ -76,7 +77,9 @@ def about_another_checkout(root: Path, reply: Reply, who: str) -> Reply:
 def _judge(event: Event, turn: Turn, root: Path, began: float, deadline: float) -> Judgement:
     repository = Repository.open(root)
     now = snapshot.take(repository)
-    if _has_changed_nothing(turn, root, now) and not _owes_a_check(event, turn, repository.store):
+    if _has_changed_nothing(turn, repository, now) and not _owes_a_check(
+        event, turn, repository.store
+    ):
         turn_log.note(event, turn, root, began, Ending.NO_CHANGE)
         return Judgement(SILENCE, turn.ended())
     if event.is_planning:
@@ -86,7 +89,8 @@ def _judge(event: Event, turn: Turn, root: Path, began: float, deadline: float) 
     return _check_and_decide(event, turn, repository, now, began, deadline)
 
 
-def _has_changed_nothing(turn: Turn, root: Path, now: Snapshot) -> bool:
+def _has_changed_nothing(turn: Turn, repository: Repository, now: Snapshot) -> bool:
+    root = repository.root
     if not turn.start or turn.root != str(root) or now.has_moved_since(turn.start):
         return False
     if not all(then.lives_on_in(now) and now.tracks_as(then) for then in turn.snapshots):
@@ -94,7 +98,7 @@ def _has_changed_nothing(turn: Turn, root: Path, now: Snapshot) -> bool:
     steps = places.steps_of(turn)
     if places.edited(steps) or places.has_pushed(steps):
         return False
-    return not places.beyond_git(turn, root, now)
+    return not places.beyond_git(turn, root, now) and not places.unwatched(turn, repository, steps)
 
 
 def _owes_a_check(event: Event, turn: Turn, store: Store) -> bool:
@@ -121,6 +125,8 @@ def _check_and_decide(
     from uv_gate.turn.deciding import decide
     from uv_gate.turn.review import review_turn
 
+    if not event.subagent:
+        event_log.note_checks(event, Moment.RESPONSE)  # A Stop in the log would end the turn.
     review, deferred = review_turn(event, turn, repository, now, deadline)
     decision = decide(turn, review, event)
     if decision.reply.block:

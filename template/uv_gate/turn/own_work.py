@@ -52,7 +52,7 @@ class OwnWork:
         return places.steps_of(self.turn)
 
     @cached_property
-    def beyond_git(self) -> list[str]:
+    def beyond_git(self) -> dict[str, str]:
         return places.beyond_git(self.turn, self.repository.root, self.now)
 
     @property

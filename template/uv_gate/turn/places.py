@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from uv_gate.base.roots import find_root, main_checkout
-from uv_gate.git import ignored, watched
+from uv_gate.git import ignored, stamps, watched
+from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
+from uv_gate.shell import CHANGES
 from uv_gate.turn import event_log
 from uv_gate.turn.state import Turn
 
@@ -40,14 +42,42 @@ def _edited_in(steps: Steps, home: str) -> list[Path]:
     return sorted(root for root in around if _main(root) == _main(Path(home)))
 
 
-def beyond_git(turn: Turn, root: Path, now: Snapshot) -> list[str]:
-    """Return the files that may have changed unseen by the snapshots, as paths from the root."""
+def beyond_git(turn: Turn, root: Path, now: Snapshot) -> dict[str, str]:
+    """Return the files that may have changed unseen by the snapshots, as paths from the root.
+
+    Those that are watched as ignored data, and still exist, have today's stamp.
+    """
     if not turn.start or turn.scope or turn.root != str(root):
-        return []
+        return {}
     earlier = turn.start.watched
     found = ignored.files_in(root, now.ignored)
     today = found | watched.stamped(root, earlier.keys() - found.keys())
-    return watched.differing(earlier, today) + sorted({*now.ignored} - {*turn.start.ignored})
+    changed = watched.differing(earlier, today) + sorted({*now.ignored} - {*turn.start.ignored})
+    return {path: found.get(path, "") for path in changed}
+
+
+def unwatched(turn: Turn, repository: Repository, steps: Steps) -> list[str]:
+    """Return the changed files that no prompt looks at, such as build output and linked data.
+
+    There may be many, so they are looked at only after a command that could have changed them.
+    """
+    if not turn.start or not any(CHANGES in step.get("effects", ()) for step in steps):
+        return []
+    at_prompt = (*turn.start.ignored, *turn.start.output)
+    checked = watched.IGNORED_WHEN_CHECKED.read(repository.store) or {}
+    earlier = {path: stamp for path, stamp in checked.items() if path.startswith(at_prompt)}
+    return [
+        path
+        for path in watched.differing(earlier, ignored.all_files_in(repository))
+        if path not in turn.start.watched and not ignored.is_a_cache_or_report(path)
+        if _time_of_change(repository.root / path) >= turn.start.time
+    ]
+
+
+def _time_of_change(file: Path) -> float:
+    """A deleted file has changed the nearest folder that is left."""
+    status = next(filter(None, map(stamps.lstat, (file, *file.parents))))
+    return max(status.st_mtime, status.st_ctime)
 
 
 def edited(steps: Steps) -> set[str]:

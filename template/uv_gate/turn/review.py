@@ -130,7 +130,8 @@ def _checkout_for(event: Event, own: OwnWork) -> Checkout:
     if has_no_plan and Checkout(repository, at_prompt).top.obstacle:
         # The turn may have run `adopt`, and is then judged by the plan that it wrote.
         at_prompt = at_prompt._replace(plan=settings.load(repository.root).plan)
-    checkout = Checkout(repository, at_prompt, RunMode.STOP, base=(turn.start or own.now).head)
+    base, since = (turn.start or own.now).head, own.authors.end_of_unseen_changes()
+    checkout = Checkout(repository, at_prompt, RunMode.STOP, base=base, reuses_since=since)
     if turn.forbids_tests or pausing.NO_TESTS in pausing.words_in(event.last_message):
         return forbidden_tests.switch_off_checks(checkout)
     return checkout

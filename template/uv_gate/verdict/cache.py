@@ -13,6 +13,7 @@ from uv_gate.git.change import Change
 from uv_gate.project import variable_changes
 from uv_gate.project.checkout import Project
 from uv_gate.testrun import history, inputs
+from uv_gate.verdict.concurrent_writes import Writes
 
 NEAREST_TESTS = "nearest tests"
 
@@ -24,6 +25,8 @@ class _Entry(NamedTuple):
     seconds: float = 0
     variables: Mapping[str, str] = {}
     ignored_fingerprint: str = ""
+    began: float = 0
+    commit_and_added: Sequence[str] = ()
     beyond_git: Mapping[str, str] = {}
     """These are the stamps of what the tests read outside the tree, such as a local package."""
 
@@ -51,14 +54,18 @@ def keep(
     key: str,
     found: Sequence[Finding],
     seconds: float,
-    ignored_fingerprint: str = "",
+    writes: Writes | None = None,
 ) -> None:
     """With no seconds, the check did not come to an end, and its earlier time stands."""
     checkout, earlier = project.checkout, _read(name, project).seconds
     seconds = history.usual_seconds(project, earlier, seconds) or earlier
-    entry = _Entry(
-        key, found if key else (), seconds, variable_changes.variables(), ignored_fingerprint
-    )
+    entry = _Entry(key, found if key else (), seconds, variable_changes.variables())
+    if writes:
+        entry = entry._replace(
+            ignored_fingerprint=writes.ignored_fingerprint,
+            began=writes.began,
+            commit_and_added=_commit_and_added(project),
+        )
     if key and name in (types.NAME, extra.NAME):
         entry = entry._replace(beyond_git=watched.that_tests_read(checkout.store, checkout.root))
     _ENTRIES.write(checkout.store, entry, project.name, name)
@@ -80,7 +87,11 @@ def _still_holds(name: str, project: Project, change: Change, entry: _Entry) -> 
     """
     if name not in _READING_IGNORED_FILES:
         return True
+    if entry.began < project.checkout.reuses_since:
+        return False
     if not project.checkout.has_ignored_files_as_in(entry.ignored_fingerprint):
+        return False
+    if list(entry.commit_and_added) != _commit_and_added(project) and _may_ask_git(name, project):
         return False
     if name == tests.NAME and not history.recorded(project, change.after):
         return False
@@ -91,3 +102,12 @@ def _still_holds(name: str, project: Project, change: Change, entry: _Entry) -> 
     return not has_other_files and not variable_changes.has_one_changed(
         project, entry.variables, taken
     )
+
+
+def _commit_and_added(project: Project) -> list[str]:
+    return [project.checkout.snapshot.head, *project.checkout.snapshot.added]
+
+
+def _may_ask_git(name: str, project: Project) -> bool:
+    run = inputs.recorded(project) or inputs.Inputs()
+    return name == extra.NAME or run.starts_other_programs

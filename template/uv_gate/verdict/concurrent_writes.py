@@ -20,6 +20,7 @@ class Writes(NamedTuple):
     are_by_the_tests: bool
     ignored_fingerprint: str
     """This is empty if ignored data changed meanwhile, since a check may have read it before."""
+    began: float
 
 
 class Watch:
@@ -28,17 +29,19 @@ class Watch:
     def __init__(self, ready: Checked) -> None:
         self._ready = ready
         self._began = time.time()
-        self._ignored_files = ready.checkout.ignored_files or {}
+        self._ignored_files = ready.checkout.ignored_files
 
     def end(self) -> Writes:
         now = self._ready.checkout.refreshed()
         written = _files_written_since(self._ready, now, self._began)
         records = filter(None, map(inputs.recorded, self._ready.prepared))
         by_the_tests = {path for record in records for path in record.written}
-        changed = watched.differing(self._ignored_files, now.ignored_files or {})
+        changed = watched.differing(self._ignored_files, now.ignored_files)
         is_steady = all(map(ignored.is_made_by_a_tool, set(changed) - by_the_tests))
         fingerprint = now.ignored_fingerprint if is_steady else ""
-        return Writes(now, written, by_the_tests.issuperset(written), fingerprint)
+        if len(self._ready.prepared) >= len(now.projects):
+            watched.IGNORED_WHEN_CHECKED.write(now.store, now.ignored_files)
+        return Writes(now, written, by_the_tests.issuperset(written), fingerprint, self._began)
 
 
 def _files_written_since(ready: Checked, now: Checkout, began: float) -> list[str]:

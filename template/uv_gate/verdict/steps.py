@@ -69,7 +69,7 @@ def keep(result: Result, writes: Writes) -> None:
     if step.key and result.found is not None:
         key = step.key if verdict.ran and not writes.paths else ""
         seconds = 0 if verdict.unverified else result.seconds
-        cache.keep(step.name, step.project, key, result.found, seconds, writes.ignored_fingerprint)
+        cache.keep(step.name, step.project, key, result.found, seconds, writes)
 
 
 def announce(step: str, project: Project) -> None:

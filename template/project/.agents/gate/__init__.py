@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "13a1a29462169d2185002bec9a543eca49854adcb48c21f63b1bd52cf8709a51"
+SHA256 = "4423130a7f3260044eeaff0b44fba4778c0f5f7a4a463eff5d3c1fc3aaf97b34"

@@ -31,8 +31,9 @@ def examine(checkout: Checkout) -> Iterator[str]:
 def _examine(checkout: Checkout, client: Client) -> Iterator[str]:
     path, timeout = client.hooks_file, checkout.settings.timeout
     settings = settings_files.parse(path, files.read(checkout.root / path))
-    registered = settings_files.hooks_of_the_gate(settings, client)
-    hooks = {hook.event: hook for hook in registered if hook.starts_the_gate}
+    registered = list(settings_files.hooks_of_the_gate(settings, client))
+    # The first hook of an event counts, since Codex has a second one for MCP tools.
+    hooks = {hook.event: hook for hook in reversed(registered) if hook.starts_the_gate}
     if missing := [event for event in client.moments if event not in hooks]:
         yield f"{path} does not register the gate for {', '.join(missing)}. {ADOPT}"
         return
