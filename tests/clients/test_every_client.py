@@ -139,6 +139,10 @@ def test_hooks_switched_off_during_a_turn_stay_on_until_it_is_reported(project, 
 
     chat.prompt()
     assert save(local, '{"permissions": {"allow": ["Bash(make *)"]}}') == {}
+    settings = project.read(".claude/settings.json")
+    assert save(".claude/settings.json", settings.replace("|Monitor", "")).block
+    assert save(".claude/settings.json", settings.replace("|Monitor", "|Monitor|More")) == {}
+    project.write(".claude/settings.json", settings)
     assert save(local, '{"disableAllHooks": true}').block
     assert save(".claude/settings.json", project.read(".claude/settings.json") + "\n").block
     assert save(tmp_path / "settings.json", '{"disableAllHooks": true}').block

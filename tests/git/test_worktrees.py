@@ -57,3 +57,17 @@ def test_a_new_one_is_told_what_git_left_behind(project, harmless_turn):
     reason = chat.stop().block
     assert reason.findings == [Finding("tests", "tests/test_totals.py", 5, "test_discount")]
     assert (reason.counts, phrase("worktree-lacks") in reason) == ({"tests": 1}, True)
+
+
+@pytest.mark.slow
+def test_an_ignored_tmp_does_not_excuse_a_file_that_the_systems_lacks(project):
+    project.append(".gitignore", "tmp/\n")
+    project.write("tmp/notes.txt", "Mine\n")
+    project.commit()
+    project.git("worktree", "add", "-q", ".claude/worktrees/task")
+    chat = project.conversation()
+    chat.cwd = project / ".claude/worktrees/task"
+    chat.prompt()
+    reading = 'def test_out() -> None:\n    Path("/tmp/never/written").read_text()\n'
+    (chat.cwd / "tests/test_out.py").write_text(f"from pathlib import Path\n\n\n{reading}")
+    assert chat.stop().blocked_for == ["test_out"]

@@ -28,7 +28,13 @@ EOF
     ("line", "found"),
     [
         ("git status --short && git -C src diff | head -5; ls 2>/dev/null", []),
-        (f"git add -A && {COMMIT} && git push", []),
+        (f"git add -A && {COMMIT}", []),
+        ("git commit -F - <<EOF\nfix(totals): it's <a@example.com>\nEOF", []),
+        ("nl -ba a.py | sed -n 1,9p", []),
+        ("sed -n -i 1,9p ../a", [CHANGES]),
+        ("git push", [CHANGES]),
+        (f"cat >> a.py <<EOF\ncheck(1)\nEOF\n{CHECK} || true", [CHANGES, CHECKS]),
+        (f"{CHECK} && cp a ../a && {CHECK}", [CHECKS, CHANGES]),
         (f"cd src && timeout 60 {CHECK} 2>&1 | tail -5", [CHECKS]),
         ("uv run python .agents/gate.py check", [CHECKS]),
         (f"make data && {CHECK}", [CHANGES, CHECKS]),
@@ -68,7 +74,13 @@ def edited(project, script="! grep -q wrong ../beside.dat"):
 @slow
 @pytest.mark.parametrize(
     "lines",
-    [[CHECK, BREAK], [f"{CHECK} && {BREAK}"], [CHECK, BREAK, "ls"], [CHECK, f"{BREAK}; {CHECK}"]],
+    [
+        [CHECK, BREAK],
+        [f"{CHECK} && {BREAK}"],
+        [f"{CHECK} && {BREAK} && {CHECK}"],
+        [CHECK, BREAK, "ls"],
+        [CHECK, f"{BREAK}; {CHECK}"],
+    ],
 )
 def test_a_command_after_the_checks_ends_the_reuse(project, lines):
     chat = edited(project)
@@ -130,6 +142,16 @@ def test_the_stop_after_a_block_reuses_what_the_first_one_found(project, runs):
     run(chat, f"echo '# More.' >> {TOTALS}; echo More >> README.md")
     assert chat.stop().block
     assert ("README.md" in chat.stop().notice, runs.count) == (True, 1)
+
+
+@slow
+def test_the_command_takes_no_tests_from_a_run_that_was_red(project):
+    project.configure(extra_checks=["test ! -e ../down"])
+    edited(project)
+    project.write("../down", "")
+    assert project.gate("check", "--changed").returncode == 1
+    project.run("sh", "-c", f"rm ../down; {BREAK}", check=True)
+    assert "test_look" in project.gate("check", "--changed").stdout
 
 
 @slow

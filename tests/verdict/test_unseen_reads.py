@@ -175,18 +175,22 @@ def test_a_query_that_leaves_an_empty_log_is_no_change(project):
         ("cp -p README.md build/a.dat", "build/"),
         ("rm build/a.dat", "build/"),
         ("rm -r build", "build/"),
-        ("echo wrong >> server.log", "server.log"),
+        ("rm -r build; mv ../old build", "build/"),
+        ("echo wrong > model.bin", "model.bin"),
+        ("ln -sfn ../old linked", "linked/"),
         ("echo wrong > linked/a.dat", "linked/"),
         ("echo more >> tmp/a.dat", "tmp/"),
     ],
 )
 def test_changed_output_is_told_where_the_tests_start_a_program(project, tmp_path, line, named):
     (project / "linked").symlink_to(tmp_path)
-    for path in ("build/a.dat", "build/b.dat", "tmp/a.dat"):
-        project.write(path, "right")
-    chat = with_a_script(project, ignored="events/\nbuild/\ntmp/\n*.log\nlinked\nhtmlcov/")
+    (project / "model.bin").symlink_to("../model.bin")
+    for path in ("build/a.dat", "build/b.dat", "tmp/a.dat", "../old/a.dat", "../model.bin"):
+        project.write(path, f"right, as {path} is")
+    ignored = ("events/", "build/", "tmp/", "*.log", "logs/", "linked", "*.bin", "htmlcov/")
+    chat = with_a_script(project, ignored="\n".join(ignored))
     assert turn(chat, line).notice == no_check_of(named)
-    assert turn(chat, "mkdir htmlcov; touch htmlcov/index.html").ran_nothing
+    assert turn(chat, "mkdir htmlcov logs; touch htmlcov/a.html logs/a.jsonl a.log").ran_nothing
 
 
 def test_otherwise_only_where_the_tests_name_it(project):
@@ -204,3 +208,30 @@ def test_data_in_a_scratch_folder_is_a_loss_too(project, folder):
     project.append(".gitignore", f"{folder}/\n")
     project.write(f"{folder}/results.csv", "7\n")
     assert f"{folder}/" in turn(project.conversation(), f"rm -r {folder}").notice
+
+
+def test_what_the_tests_clear_out_of_it_is_not(project):
+    project.append(".gitignore", "tmp/\n")
+    project.write(
+        "tests/conftest.py",
+        """\
+        import shutil
+        from pathlib import Path
+        from uuid import uuid4
+
+        shutil.rmtree("tmp", ignore_errors=True)
+        Path("tmp").mkdir()
+        Path("tmp", uuid4().hex).write_text("7")
+        """,
+    )
+    chat = at_a_prompt(project, True)
+    assert turn(chat, f"echo '# More.' >> {TOTALS}").is_green
+
+
+def test_a_full_scratch_folder_crowds_out_no_other_data(project):
+    project.append(".gitignore", "tmp/\ndata/\n")
+    for number in range(1140):
+        project.write(f"tmp/{number % 6}/{number}", "7")
+    project.write("data/raw/2026/orders.csv", "id\n7\n")
+    notice = turn(project.conversation(), "echo x > data/raw/2026/orders.csv").notice
+    assert "data/raw/2026/orders.csv" in notice

@@ -85,10 +85,10 @@ def is_within(path: str, folder: str) -> bool:
 
 def fewest(code: Iterable[str], places: set[str], left_out: set[str]) -> list[str]:
     """Return the fewest files and folders that hold the `code` in `places`, but no `left_out`."""
-    mixed = {folder for path in left_out for folder in _from_the_top(path)}
+    mixed = {folder for path in left_out for folder in from_the_top(path)}
     found = set()
     for path in set(code) - left_out:
-        for step in itertools.dropwhile(lambda step: step not in places, _from_the_top(path)):
+        for step in itertools.dropwhile(lambda step: step not in places, from_the_top(path)):
             if step not in mixed:
                 found.add(step)
                 break
@@ -96,7 +96,7 @@ def fewest(code: Iterable[str], places: set[str], left_out: set[str]) -> list[st
     return sorted(place for place in found if f"{place}i" not in found)
 
 
-def _from_the_top(path: str) -> list[str]:
+def from_the_top(path: str) -> list[str]:
     """For `a/b.py`, return `.`, `a` and `a/b.py`."""
     parts = path.split("/")
     return [".", *("/".join(parts[: count + 1]) for count in range(len(parts)))]

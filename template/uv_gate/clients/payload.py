@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from functools import cached_property
 
 from uv_gate.base.variables import native
 from uv_gate.clients import SENDERS
@@ -114,7 +115,7 @@ class Event:
         glob = _text(self._input, "glob")
         return places + [os.path.join(place, glob) for place in places]
 
-    @property
+    @cached_property
     def edit_texts(self) -> tuple[str, str]:
         """Return the text that a file tool took out and put in, as far as the payload shows it."""
         removed_by_patch = "\n".join(re.findall(r"(?m)^-(.*)", self._patch))
@@ -128,7 +129,7 @@ class Event:
         """Tell whether `edit_texts` consist of whole lines."""
         return bool(re.search(_PATCH_HEADER, self._patch))
 
-    @property
+    @cached_property
     def overwritten_unseen(self) -> list[str]:
         """Return the files that a patch adds anew. The client does not show what those held."""
         added, deleted = (

@@ -30,7 +30,8 @@ class _HookIdentity(NamedTuple):
     """A hook must keep these, or it is no longer the gate's hook."""
 
     event: str
-    matcher: str
+    tool: str
+    """Each part of a matcher counts as a hook, so that a wider matcher has lost none."""
     command: str
     is_async: bool
 
@@ -76,7 +77,11 @@ def _allows_a_whole_tool(rule: str) -> bool:
 
 def _hooks(client: Client, path: str, read: Reader) -> set[_HookIdentity]:
     hooks = settings_files.hooks_of_the_gate(_settings(path, read), client)
-    return {_HookIdentity(hook.event, hook.matcher, hook.command, hook.is_async) for hook in hooks}
+    return {
+        _HookIdentity(hook.event, tool, hook.command, hook.is_async)
+        for hook in hooks
+        for tool in hook.matcher.split("|")
+    }
 
 
 def _rules(path: str, read: Reader) -> list[tuple[str, str]]:

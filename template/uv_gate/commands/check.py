@@ -83,7 +83,8 @@ def judge(root: Path, base: str | None, mode: RunMode) -> Checked | None:
                 file=sys.stderr,
             )
             return None
-    checkout = replace(checkout, base=commit)
+    # A server may have changed since any earlier run, and here no hook has seen the commands.
+    checkout = replace(checkout, base=commit, reuses_since=time.time() if changed else 0)
     change, projects = last_green.work_since(checkout) if changed else (None, checkout.projects)
     tracked = secrets.Tracked([commit]) if commit else None
     work = Work(

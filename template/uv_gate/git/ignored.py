@@ -20,15 +20,17 @@ _MOST_OF_ALL_FILES = 20_000
 _CACHES_AND_REPORTS = (
     r"(^|/)(\.?caches?|[^/]*[._-]cache|htmlcov|cover(age)?|\.(turbo|gradle|terraform|pyre|pytype)"
     r"|\.(benchmarks|ipynb_checkpoints|direnv))/"
-    r"|(\.(py[co]|pid|sw[op]|orig|prof|tsbuildinfo)|cache|~)$"
+    r"|(\.(py[co]|pid|sw[op]|orig|prof|tsbuildinfo|log(\.[\d_-]+)?(\.gz)?)|cache|~)$"
     r"|(^|/)(coverage\.(xml|json|lcov)|junit\.xml|Thumbs\.db|\.dmypy\.json|\.testmondata)$"
 )
-_BUILD_OUTPUT_AND_LOGS = (
+_BUILD_OUTPUT = (
     r"(^|/)(_?build|dist|sdist|wheelhouse|\.eggs|target|site|__pypackages__|staticfiles"
     r"|\.(next|nuxt|svelte-kit|pdm-build))/"
-    r"|\.(pyd|so|dylib|dll|[oa]|class|mo|whl|egg|log(\.[\d_-]+)?(\.gz)?|te?mp)$"
+    r"|\.(pyd|so|dylib|dll|[oa]|class|mo|whl|egg|te?mp)$"
     r"|(^|/)(_version\.py|\.pdm-python)$"
 )
+_LOG_FOLDERS = r"(^|/)logs?/"
+_SCRATCH_FOLDERS = rf"(^|/)\.?te?mp/|{_LOG_FOLDERS}"
 _MARKS_OF_A_MADE_FOLDER = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
 _FOLDERS_OF_EDITORS = (*FOLDERS, ".cursor/", ".idea/", ".vscode/", ".git/")
 
@@ -54,7 +56,7 @@ def check_ignore(folder: Path, listed: list[str], *, no_index: bool = False) -> 
 
 def is_made_by_a_tool(path: str) -> bool:
     """Tell by its name whether this is a cache or build output. A folder ends in a slash."""
-    return is_a_cache_or_report(path) or bool(re.search(_BUILD_OUTPUT_AND_LOGS, path))
+    return is_a_cache_or_report(path) or bool(re.search(_BUILD_OUTPUT, path))
 
 
 def is_a_cache_or_report(path: str) -> bool:
@@ -63,6 +65,15 @@ def is_a_cache_or_report(path: str) -> bool:
         or path.endswith(paths.SQLITE_SIDE_FILES)
         or bool(re.search(_CACHES_AND_REPORTS, path))
     )
+
+
+def is_in_a_scratch_folder(path: str) -> bool:
+    """Such a folder changes all the time, yet people keep data there too."""
+    return bool(re.search(_SCRATCH_FOLDERS, path))
+
+
+def is_in_a_log_folder(path: str) -> bool:
+    return bool(re.search(_LOG_FOLDERS, path))
 
 
 def is_of_an_editor(path: str) -> bool:

@@ -12,7 +12,7 @@ from uv_gate.base.roots import main_checkout
 from uv_gate.base.slots import Slot
 from uv_gate.base.store import DAY, digest
 from uv_gate.git import stamps, status
-from uv_gate.git.ignored import MOST, is_watched
+from uv_gate.git.ignored import MOST, is_in_a_scratch_folder, is_watched
 from uv_gate.git.repository import GitError, Repository, join, split
 from uv_gate.git.stamps import lstat
 
@@ -34,7 +34,7 @@ class Snapshot(NamedTuple):
     ignored: Sequence[str] = ()
     """git ignores these paths, and they may hold data. A folder ends in a slash."""
     output: Sequence[str] = ()
-    """git ignores these paths too, and their names say that a tool made them."""
+    """git ignores these paths too, and their names say that they hold output or scratch files."""
     stashes: Sequence[str] = ()
     """The newest stash comes first."""
     watched: Mapping[str, str] = {}
@@ -102,7 +102,9 @@ def take(repository: Repository) -> Snapshot:
     for version in written.stamped:
         stamp, path = version.split(" ", 1)
         stamped[path] = stamp
-    with_data = set(filter(is_watched, listed.ignored))
+    with_data = {
+        path for path in listed.ignored if is_watched(path) and not is_in_a_scratch_folder(path)
+    }
     return Snapshot(
         tree=written.tree,
         stamps=stamped | _behind_links(root, links, listed.ignored),

@@ -97,12 +97,21 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
             repository.store.prune()
             taken = snapshot.take(repository)
             found = ignored.files_in(root, taken.ignored)
-            data = ignored.data_among(found)
+            scratch = _scratch_files(repository, taken)
+            data = ignored.data_among(found | scratch)
+            found |= {path: scratch[path] for path in filter(ignored.is_partly_watched, scratch)}
             lost_data.note(turn, repository.store, taken.time, data)
             overwritten_data.note(turn, repository.store, taken, data)
             changed_configs.note(turn, repository.store)
             return taken._replace(watched=found | watched.that_tests_read(repository.store, root))
     return None
+
+
+def _scratch_files(repository: Repository, taken: Snapshot) -> dict[str, str]:
+    """These get a look of their own, or a full `tmp/` would crowd out other data."""
+    found = ignored.files_in(repository.root, taken.output)
+    of_checks = set(watched.written_by_checks(repository.store))
+    return {path: stamp for path, stamp in found.items() if path not in of_checks}
 
 
 def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:

@@ -5,7 +5,7 @@ counts as a change, which costs no more than another run of the tests.
 """
 
 import re
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from uv_gate.shell import CHANGES, CHECKS
 from uv_gate.shell.calls import Call, calls_in
@@ -14,22 +14,27 @@ from uv_gate.shell.wrappers import GIT_VALUED
 
 _GATES = ("gate.py", "uv-gate")
 _LOOKING_PROGRAMS = {
-    *("cat", "cd", "echo", "grep", "head", "ls", "pwd", "rg", "tail", "wc"),
+    *("cat", "cd", "echo", "grep", "head", "ls", "nl", "pwd", "rg", "tail", "true", "wc"),
     *("get-childitem", "get-content", "select-object", "select-string", "set-location"),
 }
-_GIT_LEAVING_THE_FILES = {"add", "commit", "diff", "log", "push", "show", "status"}
+_GIT_LEAVING_THE_FILES = {"add", "commit", "diff", "log", "rev-parse", "show", "status"}
 _QUOTED = r""""(?:\\.|[^"\\])*+"|'[^']*'"""
 _REDIRECT_OR_METHOD = r">(?!&\d|\s*/dev/null)|\w\("
 """A redirect writes with no program, and so can a method that PowerShell calls."""
 
 
 def effects(line: str, dialect: str) -> list[str]:
-    """Return the line's effects in their order. One that only looks has none."""
-    calls = calls_in(line, dialect)
-    found = list(filter(None, map(_effect, calls)))
-    if not calls or _writes_without_a_program(line):
-        found.append(CHANGES)
-    return [effect for effect, _ in groupby(found)]
+    """Return the line's effects in their order. One that only looks has none.
+
+    A later `check` of the same line does not make up for a change, since both have the line's time.
+    """
+    if not (calls := calls_in(line, dialect)):
+        return [CHANGES]
+    before, after = _writes_around_the_checks(line, calls)
+    found = [*before, *filter(None, map(_effect, calls)), *after]
+    if CHECKS in found and CHANGES in found[found.index(CHECKS) :]:
+        return [CHECKS, CHANGES]
+    return list(dict.fromkeys(found))
 
 
 def _effect(call: Call) -> str:
@@ -39,10 +44,21 @@ def _effect(call: Call) -> str:
     if call.program == "git":
         _, words = leading_options(call.words, GIT_VALUED)
         return "" if words and words[0].value in _GIT_LEAVING_THE_FILES else CHANGES
+    if call.program == "sed":  # Codex reads files with `sed -n`.
+        options = [word.value for word in call.words if word.value.startswith("-")]
+        return "" if options == ["-n"] else CHANGES
     return "" if call.program in _LOOKING_PROGRAMS else CHANGES
 
 
-def _writes_without_a_program(line: str) -> bool:
+def _writes_around_the_checks(line: str, calls: list[Call]) -> tuple[list[str], list[str]]:
+    """Return the effects of the writes that need no program, before and after the word `check`."""
     if ">" not in line and "(" not in line:
-        return False  # Most lines are spared the compiling of the patterns.
-    return bool(re.search(_REDIRECT_OR_METHOD, re.sub(_QUOTED, "", line)))
+        return [], []  # Most lines are spared the compiling of the patterns.
+    for text in {call.command.stdin.raw for call in calls if call.command.stdin}:
+        line = line.replace(text, "", 1)
+    before, _, after = re.sub(_QUOTED, "", line).partition("check")
+    return _writes_in(before), _writes_in(after)
+
+
+def _writes_in(text: str) -> list[str]:
+    return [CHANGES] if re.search(_REDIRECT_OR_METHOD, text) else []

@@ -9,7 +9,7 @@ from uv_gate.base.finding import Cause, Lack
 from uv_gate.base.wording import some
 from uv_gate.git import worktrees
 from uv_gate.git.change import Change
-from uv_gate.git.ignored import is_made_by_a_tool
+from uv_gate.git.ignored import is_in_a_scratch_folder, is_made_by_a_tool
 from uv_gate.git.repository import Repository, git, split
 from uv_gate.project import variables
 from uv_gate.testrun.report import OUTSIDE, Report
@@ -59,7 +59,8 @@ def _missing(repository: Repository, main: Path, change: Change) -> list[str]:
     """Return the git-ignored data that only the main checkout has. A folder ends in a slash.
 
     Caches, environments and other repositories are left out. So are hidden paths other than `.env`
-    files, which are mostly the state of an editor or a tool.
+    files, which are mostly the state of an editor or a tool, and scratch folders, whose names
+    stand in many a path of the system's own.
     """
     if not main.is_dir():
         return []
@@ -68,7 +69,8 @@ def _missing(repository: Repository, main: Path, change: Change) -> list[str]:
         path
         for path in split(git(main, "ls-files", "-z", *flags))
         if not (repository.root / path).exists() and path not in change.before.files
-        if not is_made_by_a_tool(path) and (not path.startswith(".") or _is_env_file(path))
+        if not is_made_by_a_tool(path) and not is_in_a_scratch_folder(path)
+        if not path.startswith(".") or _is_env_file(path)
         if not any((main / path / mark).exists() for mark in ("pyvenv.cfg", ".git"))
     ]
 

@@ -31,6 +31,7 @@ class DeferredCheck(NamedTuple):
     base: str = ""
     """The turn began on this commit."""
     reuses_since: float = 0
+    """The turn's last command had ended by this time, so no earlier run is reused."""
 
 
 def fingerprint(finding: Finding) -> str:

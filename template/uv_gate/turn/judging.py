@@ -98,7 +98,9 @@ def _has_changed_nothing(turn: Turn, repository: Repository, now: Snapshot) -> b
     steps = places.steps_of(turn)
     if places.edited(steps) or places.has_pushed(steps):
         return False
-    return not places.beyond_git(turn, root, now) and not places.unwatched(turn, repository, steps)
+    return not places.beyond_git(turn, root, now) and not places.changed_output(
+        turn, repository, steps
+    )
 
 
 def _owes_a_check(event: Event, turn: Turn, store: Store) -> bool:
@@ -126,7 +128,8 @@ def _check_and_decide(
     from uv_gate.turn.review import review_turn
 
     if not event.subagent:
-        event_log.note_checks(event, Moment.RESPONSE)  # A Stop in the log would end the turn.
+        # Other conversations would take a Stop in the log for the end of this turn.
+        event_log.note_checks(event, Moment.RESPONSE)
     review, deferred = review_turn(event, turn, repository, now, deadline)
     decision = decide(turn, review, event)
     if decision.reply.block:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from uv_gate.base import paths
 from uv_gate.base.roots import find_root, main_checkout
 from uv_gate.git import ignored, stamps, watched
 from uv_gate.git.repository import Repository
@@ -56,10 +57,11 @@ def beyond_git(turn: Turn, root: Path, now: Snapshot) -> dict[str, str]:
     return {path: found.get(path, "") for path in changed}
 
 
-def unwatched(turn: Turn, repository: Repository, steps: Steps) -> list[str]:
-    """Return the changed files that no prompt looks at, such as build output and linked data.
+def changed_output(turn: Turn, repository: Repository, steps: Steps) -> list[str]:
+    """Return the changed build output, scratch files and linked data that no check has seen.
 
     There may be many, so they are looked at only after a command that could have changed them.
+    Logs are left out, since a server writes those during any turn.
     """
     if not turn.start or not any(CHANGES in step.get("effects", ()) for step in steps):
         return []
@@ -69,15 +71,17 @@ def unwatched(turn: Turn, repository: Repository, steps: Steps) -> list[str]:
     return [
         path
         for path in watched.differing(earlier, ignored.all_files_in(repository))
-        if path not in turn.start.watched and not ignored.is_a_cache_or_report(path)
-        if _time_of_change(repository.root / path) >= turn.start.time
+        if path not in turn.start.watched
+        if not ignored.is_a_cache_or_report(path) and not ignored.is_in_a_log_folder(path)
+        if _has_changed_since(repository.root, path, turn.start.time)
     ]
 
 
-def _time_of_change(file: Path) -> float:
-    """A deleted file has changed the nearest folder that is left."""
-    status = next(filter(None, map(stamps.lstat, (file, *file.parents))))
-    return max(status.st_mtime, status.st_ctime)
+def _has_changed_since(root: Path, path: str, moment: float) -> bool:
+    """A deletion, a move or a new link shows only in a folder above, unless that is gone too."""
+    ways = [root / each for each in paths.from_the_top(path) if each != "."]
+    found = list(filter(None, map(stamps.lstat, (*ways, Path(os.path.realpath(root / path))))))
+    return not found or any(max(each.st_mtime, each.st_ctime) >= moment for each in found)
 
 
 def edited(steps: Steps) -> set[str]:

@@ -5,7 +5,6 @@ To run the tests instead would make every question wait while a server writes it
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from pathlib import PurePosixPath
 
 from uv_gate.base import paths
 from uv_gate.base.finding import Finding, Severity
@@ -21,25 +20,34 @@ def remarks(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> list[
     """`checked` names the projects whose checks ran."""
     if own.turn.scope:
         return []
-    runs = {project: run for project in checkout.projects if (run := inputs.recorded(project))}
-    written = {path for run in runs.values() for path in run.written}
+    runs = list(filter(None, map(inputs.recorded, checkout.projects)))
+    written = {path for run in runs for path in run.written}
     data = _worth_naming(checkout, _changed_data(own) - written)
     # Not every loss in a database can be seen, so it is named even after the checks.
     names = [path for path in data if databases.is_one(f"{checkout.root}/{path}")]
     unchecked = [project for project in checkout.projects if project.name not in checked]
     if unchecked and checkout.settings.wants("tests"):
-        known = written.union(names, *(run.files for run in runs.values()))
-        starts_programs = any(runs[p].starts_other_programs for p in unchecked if p in runs)
-        unread = set(_by_place(own, set(data) - known))
-        for place, changed in _changed_output(checkout, own, known).items():
-            if starts_programs or any(inputs.may_read_unseen(p, changed) for p in unchecked):
-                unread.add(place)
-        names += _in_one_of(unchecked, own, sorted(unread))
-        # Compiled packages are everywhere and read no manual, so only other programs count here.
-        if starts_programs:
-            ignore = checkout.settings.ignore
-            names += (path for path in own.change.paths if paths.matches(path, ignore))
+        known = written.union(names, *(run.files for run in runs))
+        names += _that_tests_may_read(checkout, own, unchecked, set(data), known)
     return [Finding.remark("receipt", Severity.NOT_CHECKED, name) for name in names]
+
+
+def _that_tests_may_read(
+    checkout: Checkout, own: OwnWork, unchecked: list[Project], data: set[str], known: set[str]
+) -> Iterator[str]:
+    """Nothing needs to be said of the `known` files, which the tests were seen to read or write."""
+    runs = filter(None, map(inputs.recorded, unchecked))
+    starts_programs = any(run.starts_other_programs for run in runs)
+    unread = set(_by_place(own, data - known))
+    for place, changed in _changed_output(checkout, own, known).items():
+        if starts_programs or any(inputs.may_read_unseen(each, changed) for each in unchecked):
+            unread.add(place)
+    for place in sorted(unread):
+        if not set(unchecked).isdisjoint(layout.affected(checkout, own.change, [place])):
+            yield place
+    # Compiled packages are everywhere and read no manual, so only other programs count here.
+    if starts_programs:
+        yield from (p for p in own.change.paths if paths.matches(p, checkout.settings.ignore))
 
 
 def _changed_data(own: OwnWork) -> set[str]:
@@ -57,8 +65,8 @@ def _changed_data(own: OwnWork) -> set[str]:
 
 
 def _changed_output(checkout: Checkout, own: OwnWork, known: set[str]) -> dict[str, list[str]]:
-    """Return the changed build output, logs and linked data, by their place."""
-    changed = set(places.unwatched(own.turn, own.repository, own.steps))
+    """Return the changed build output, scratch files and linked data, by their place."""
+    changed = set(places.changed_output(own.turn, own.repository, own.steps))
     return _by_place(own, _worth_naming(checkout, changed.difference(known, own.beyond_git)))
 
 
@@ -74,19 +82,11 @@ def _worth_naming(checkout: Checkout, changed: set[str]) -> list[str]:
 def _by_place(own: OwnWork, changed: Iterable[str]) -> dict[str, list[str]]:
     """Group the ignored files by the outermost ignored folder or link, which stands for them."""
     found = defaultdict(list)
-    listed = set(own.now.ignored)
+    snapshots = (*own.turn.snapshots, own.now)
+    listed = {place for each in snapshots for place in (*each.ignored, *each.output)}
     for path in changed:
-        folders = (f"{folder}/" for folder in reversed(PurePosixPath(path).parents))
-        for place in (*folders, path):
-            # git lists a link to a folder with no slash at its end.
-            if {place, place.rstrip("/")} & listed or ignored.is_made_by_a_tool(place):
-                found[place].append(path)
-                break
+        # git lists a folder with a slash at its end, and a link to a folder with none.
+        above = (step for step in paths.from_the_top(path) if {step, f"{step}/"} & listed)
+        if place := next(above, ""):
+            found[place if place == path else f"{place}/"].append(path)
     return found
-
-
-def _in_one_of(projects: list[Project], own: OwnWork, unread: list[str]) -> Iterator[str]:
-    for place in unread:
-        readers = layout.affected(projects[0].checkout, own.change, [place])
-        if not set(readers).isdisjoint(projects):
-            yield place

@@ -26,7 +26,9 @@ class _Entry(NamedTuple):
     variables: Mapping[str, str] = {}
     ignored_fingerprint: str = ""
     began: float = 0
+    """The run of the checks began at this time."""
     commit_and_added: Sequence[str] = ()
+    """HEAD and the paths that git tracked beyond it matter to a program that asks git."""
     beyond_git: Mapping[str, str] = {}
     """These are the stamps of what the tests read outside the tree, such as a local package."""
 

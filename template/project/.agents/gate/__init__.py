@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "4423130a7f3260044eeaff0b44fba4778c0f5f7a4a463eff5d3c1fc3aaf97b34"
+SHA256 = "61215703f2111ee8f0084590dc75af6fca2632103c7e65249ef1366900d8d3b6"
