@@ -109,11 +109,12 @@ def test_vs_code(project):
     assert send("Stop", stop_hook_active=True)["systemMessage"].startswith("Gate green")
 
     project.append(".gitignore", "orders.csv\n")
-    project.write("orders.csv", "7\n")
-    send("UserPromptSubmit", prompt="Go")
-    assert decision("mcp_files_remove") is None
-    (project / "orders.csv").unlink()
-    assert phrase("ignored-data-gone", "orders.csv") in send("Stop")["systemMessage"]
+    for tool in ("mcp_files_remove", "run_task"):
+        project.write("orders.csv", "7\n")
+        send("UserPromptSubmit", prompt="Go")
+        assert decision(tool) is None
+        (project / "orders.csv").unlink()
+        assert phrase("ignored-data-gone", "orders.csv") in send("Stop")["systemMessage"]
     assert "vscode" in project.gate("log").stdout
 
 

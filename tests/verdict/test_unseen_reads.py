@@ -228,6 +228,24 @@ def test_what_the_tests_clear_out_of_it_is_not(project):
     assert turn(chat, f"echo '# More.' >> {TOTALS}").is_green
 
 
+def test_but_a_database_there_that_they_also_read_is(project):
+    project.append(".gitignore", "tmp/\n")
+    (project / "tmp").mkdir()
+    with closing(sqlite3.connect(project / "tmp/dev.db")) as mine:
+        mine.executescript("create table a (b); insert into a values (1), (2), (3), (4)")
+    project.write(
+        "tests/conftest.py",
+        """\
+        import sqlite3
+
+        connection = sqlite3.connect("tmp/dev.db")
+        connection.executescript("create table if not exists a (b); insert into a values (7)")
+        connection.close()
+        """,
+    )
+    assert "tmp/dev.db" in turn(at_a_prompt(project, True), "rm tmp/dev.db").notice
+
+
 def test_a_full_scratch_folder_crowds_out_no_other_data(project):
     project.append(".gitignore", "tmp/\ndata/\n")
     for number in range(1140):

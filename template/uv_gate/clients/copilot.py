@@ -24,6 +24,10 @@ _TOOLS_OF_VS_CODE = {
     "insert_edit_into_file": "Edit",
     "apply_patch": "Edit",
     "edit_notebook_file": "Edit",
+    # Like an MCP tool, these run code and show no command line.
+    "run_task": MCP,
+    "create_and_run_task": MCP,
+    "run_notebook_cell": MCP,
 }
 _FIELDS_OF_VS_CODE = {"filePath": "file_path", "oldString": "old_string", "newString": "new_string"}
 

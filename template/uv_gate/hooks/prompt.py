@@ -1,5 +1,6 @@
 """A prompt: note where the turn starts."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -97,21 +98,25 @@ def _snapshot(root: Path, turn: Turn) -> Snapshot | None:
             repository.store.prune()
             taken = snapshot.take(repository)
             found = ignored.files_in(root, taken.ignored)
-            scratch = _scratch_files(repository, taken)
+            read = watched.that_tests_read(repository.store, root)
+            scratch = _scratch_files(repository, taken, read)
             data = ignored.data_among(found | scratch)
-            found |= {path: scratch[path] for path in filter(ignored.is_partly_watched, scratch)}
             lost_data.note(turn, repository.store, taken.time, data)
             overwritten_data.note(turn, repository.store, taken, data)
             changed_configs.note(turn, repository.store)
-            return taken._replace(watched=found | watched.that_tests_read(repository.store, root))
+            too_full = {path: scratch[path] for path in filter(ignored.is_partly_watched, scratch)}
+            return taken._replace(watched=found | too_full | read)
     return None
 
 
-def _scratch_files(repository: Repository, taken: Snapshot) -> dict[str, str]:
-    """These get a look of their own, or a full `tmp/` would crowd out other data."""
+def _scratch_files(repository: Repository, taken: Snapshot, read: Iterable[str]) -> dict[str, str]:
+    """These get a look of their own, or a full `tmp/` would crowd out other data.
+
+    What the tests only write there, they may also clear away at their next run.
+    """
     found = ignored.files_in(repository.root, taken.output)
-    of_checks = set(watched.written_by_checks(repository.store))
-    return {path: stamp for path, stamp in found.items() if path not in of_checks}
+    only_written = set(watched.written_by_checks(repository.store)).difference(read)
+    return {path: stamp for path, stamp in found.items() if path not in only_written}
 
 
 def _continue_interrupted(interrupted: Turn, turn: Turn) -> Turn:

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "61215703f2111ee8f0084590dc75af6fca2632103c7e65249ef1366900d8d3b6"
+SHA256 = "09fb098ab5ca0576563febd7b86068525b0ba0db36f4b99209f279bb7826de76"
