@@ -1,12 +1,13 @@
 """Where a turn has written, beyond what the snapshot of its last folder shows."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from uv_gate.base import paths
 from uv_gate.base.roots import find_root, main_checkout
-from uv_gate.git import ignored, stamps, watched
+from uv_gate.git import ignored, watched
 from uv_gate.git.repository import Repository
 from uv_gate.git.snapshot import Snapshot
 from uv_gate.shell import CHANGES
@@ -79,9 +80,15 @@ def changed_output(turn: Turn, repository: Repository, steps: Steps) -> list[str
 
 def _has_changed_since(root: Path, path: str, moment: float) -> bool:
     """A deletion, a move or a new link shows only in a folder above, unless that is gone too."""
-    ways = [root / each for each in paths.from_the_top(path) if each != "."]
-    found = list(filter(None, map(stamps.lstat, (*ways, Path(os.path.realpath(root / path))))))
-    return not found or any(max(each.st_mtime, each.st_ctime) >= moment for each in found)
+    _, *steps = paths.from_the_top(path)
+    if not os.path.lexists(f"{root}/{steps[0]}"):
+        return True
+    for step in steps:
+        with suppress(OSError):
+            link, target = os.lstat(f"{root}/{step}"), os.stat(f"{root}/{step}")
+            if max(link.st_ctime, target.st_ctime, target.st_mtime) >= moment:
+                return True
+    return False
 
 
 def edited(steps: Steps) -> set[str]:

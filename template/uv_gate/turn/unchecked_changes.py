@@ -3,7 +3,6 @@
 To run the tests instead would make every question wait while a server writes its data.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from uv_gate.base import paths
@@ -38,9 +37,10 @@ def _that_tests_may_read(
     """Nothing needs to be said of the `known` files, which the tests were seen to read or write."""
     runs = filter(None, map(inputs.recorded, unchecked))
     starts_programs = any(run.starts_other_programs for run in runs)
-    unread = set(_by_place(own, data - known))
-    for place, changed in _changed_output(checkout, own, known).items():
-        if starts_programs or any(inputs.may_read_unseen(each, changed) for each in unchecked):
+    unread = _places_of(own, data - known)
+    output = set(places.changed_output(own.turn, own.repository, own.steps))
+    for place in _places_of(own, _worth_naming(checkout, output.difference(known, own.beyond_git))):
+        if starts_programs or any(inputs.may_read_unseen(each, [place]) for each in unchecked):
             unread.add(place)
     for place in sorted(unread):
         if not set(unchecked).isdisjoint(layout.affected(checkout, own.change, [place])):
@@ -64,12 +64,6 @@ def _changed_data(own: OwnWork) -> set[str]:
     )
 
 
-def _changed_output(checkout: Checkout, own: OwnWork, known: set[str]) -> dict[str, list[str]]:
-    """Return the changed build output, scratch files and linked data, by their place."""
-    changed = set(places.changed_output(own.turn, own.repository, own.steps))
-    return _by_place(own, _worth_naming(checkout, changed.difference(known, own.beyond_git)))
-
-
 def _worth_naming(checkout: Checkout, changed: set[str]) -> list[str]:
     return [
         path
@@ -79,14 +73,14 @@ def _worth_naming(checkout: Checkout, changed: set[str]) -> list[str]:
     ]
 
 
-def _by_place(own: OwnWork, changed: Iterable[str]) -> dict[str, list[str]]:
-    """Group the ignored files by the outermost ignored folder or link, which stands for them."""
-    found = defaultdict(list)
+def _places_of(own: OwnWork, changed: Iterable[str]) -> set[str]:
+    """Return the outermost ignored folder or link of each ignored file, which stands for it."""
+    found = set()
     snapshots = (*own.turn.snapshots, own.now)
     listed = {place for each in snapshots for place in (*each.ignored, *each.output)}
     for path in changed:
         # git lists a folder with a slash at its end, and a link to a folder with none.
         above = (step for step in paths.from_the_top(path) if {step, f"{step}/"} & listed)
         if place := next(above, ""):
-            found[place if place == path else f"{place}/"].append(path)
+            found.add(place if place == path else f"{place}/")
     return found

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "09fb098ab5ca0576563febd7b86068525b0ba0db36f4b99209f279bb7826de76"
+SHA256 = "34fdbec4aa953324cf95ee2c53d21e32cec9dad35bdd79bb7b7dc2f0419b4417"
