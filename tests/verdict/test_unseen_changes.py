@@ -8,7 +8,7 @@ from tests.rescue.test_discarding import run
 from tests.support.project import RIGHT, TOTALS
 from tests.verdict.test_unseen_reads import with_a_script
 from tests.wording.codes import phrase
-from uv_gate.shell import CHANGES, CHECKS
+from uv_gate.shell import CHANGES, CHECKS, GOES_ON
 from uv_gate.shell.effects import effects
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the tests start sh")
@@ -33,6 +33,11 @@ EOF
         ("nl -ba a.py | sed -n 1,9p", []),
         ("sed -n -i 1,9p ../a", [CHANGES]),
         ("git push", [CHANGES]),
+        (r"echo \' > ../a; echo \'", [CHANGES]),
+        (f"make data & {CHECK}", [CHANGES, GOES_ON]),
+        (f"{CHECK} &", [CHECKS]),
+        ("(sleep 3; make 'data') &", [CHANGES, GOES_ON]),
+        ("make && make 'a & b' 2>&1 &>/dev/null", [CHANGES]),
         (f"cat >> a.py <<EOF\ncheck(1)\nEOF\n{CHECK} || true", [CHANGES, CHECKS]),
         (f"{CHECK} && cp a ../a && {CHECK}", [CHECKS, CHANGES]),
         (f"cd src && timeout 60 {CHECK} 2>&1 | tail -5", [CHECKS]),
@@ -99,6 +104,15 @@ def test_so_does_another_tool(project, tool):
     else:
         assert chat.send("command", tool_name="mcp__a__b", tool_input={"path": ".env"}) == {}
         project.write("../beside.dat", "wrong")
+    assert chat.stop().blocked_for == ["test_look"]
+
+
+@slow
+def test_so_does_an_earlier_command_that_runs_in_the_background(project):
+    chat = edited(project)
+    chat.send("command", tool_input={"command": "make data", "run_in_background": True})
+    run(chat, CHECK)
+    project.write("../beside.dat", "wrong")
     assert chat.stop().blocked_for == ["test_look"]
 
 

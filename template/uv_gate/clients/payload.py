@@ -91,6 +91,14 @@ class Event:
         return _text(self._input, "command") if self.tool in self.client.shell_tools else ""
 
     @property
+    def is_in_background(self) -> bool:
+        """Tell whether the client lets the command run on, while the agent does other things."""
+        match self._input:
+            case {"run_in_background": True} | {"is_background": True} | {"mode": "async"}:
+                return True
+        return self.tool == "Monitor"
+
+    @property
     def dialect(self) -> str:
         uses_powershell = self.client.uses_powershell_on_windows and _is_windows_path(self.cwd)
         return "powershell" if uses_powershell or self.tool == "PowerShell" else "bash"

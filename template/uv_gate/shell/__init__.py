@@ -10,5 +10,7 @@ This package runs before every shell command, so it imports nothing heavier than
 
 CHANGES = "changes"
 """A command with this effect may have changed anything, also a server or another folder."""
+GOES_ON = "goes on"
+"""A command with this effect may make such changes for as long as the turn lasts."""
 CHECKS = "checks"
 """A command with this effect runs the gate's checks."""

@@ -7,7 +7,7 @@ counts as a change, which costs no more than another run of the tests.
 import re
 from itertools import pairwise
 
-from uv_gate.shell import CHANGES, CHECKS
+from uv_gate.shell import CHANGES, CHECKS, GOES_ON
 from uv_gate.shell.calls import Call, calls_in
 from uv_gate.shell.options import leading_options
 from uv_gate.shell.wrappers import GIT_VALUED
@@ -18,20 +18,24 @@ _LOOKING_PROGRAMS = {
     *("get-childitem", "get-content", "select-object", "select-string", "set-location"),
 }
 _GIT_LEAVING_THE_FILES = {"add", "commit", "diff", "log", "rev-parse", "show", "status"}
-_QUOTED = r""""(?:\\.|[^"\\])*+"|'[^']*'"""
+_QUOTED = r"""\\.|"(?:\\.|[^"\\])*+"|'[^']*'"""
 _REDIRECT_OR_METHOD = r">(?!&\d|\s*/dev/null)|\w\("
 """A redirect writes with no program, and so can a method that PowerShell calls."""
+_TO_BACKGROUND = r"[^\s&<>|;][ \t]*&(?![&>])"
 
 
-def effects(line: str, dialect: str) -> list[str]:
+def effects(line: str, dialect: str, *, is_in_background: bool = False) -> list[str]:
     """Return the line's effects in their order. One that only looks has none.
 
     A later `check` of the same line does not make up for a change, since both have the line's time.
     """
     if not (calls := calls_in(line, dialect)):
         return [CHANGES]
-    before, after = _writes_around_the_checks(line, calls)
-    found = [*before, *filter(None, map(_effect, calls)), *after]
+    syntax = _without_texts(line, calls)
+    before, _, after = syntax.partition("check")
+    found = [*_writes_in(before), *filter(None, map(_effect, calls)), *_writes_in(after)]
+    if CHANGES in found and (is_in_background or (syntax and re.search(_TO_BACKGROUND, syntax))):
+        return [CHANGES, GOES_ON]
     if CHECKS in found and CHANGES in found[found.index(CHECKS) :]:
         return [CHECKS, CHANGES]
     return list(dict.fromkeys(found))
@@ -50,15 +54,14 @@ def _effect(call: Call) -> str:
     return "" if call.program in _LOOKING_PROGRAMS else CHANGES
 
 
-def _writes_around_the_checks(line: str, calls: list[Call]) -> tuple[list[str], list[str]]:
-    """Return the effects of the writes that need no program, before and after the word `check`."""
-    if ">" not in line and "(" not in line:
-        return [], []  # Most lines are spared the compiling of the patterns.
+def _without_texts(line: str, calls: list[Call]) -> str:
+    """Take out quotes and heredocs. Most lines come back empty, and so compile no pattern."""
+    if not set(line) & set(">(&"):
+        return ""
     for text in {call.command.stdin.raw for call in calls if call.command.stdin}:
         line = line.replace(text, "", 1)
-    before, _, after = re.sub(_QUOTED, "", line).partition("check")
-    return _writes_in(before), _writes_in(after)
+    return re.sub(_QUOTED, "_", line)
 
 
-def _writes_in(text: str) -> list[str]:
-    return [CHANGES] if re.search(_REDIRECT_OR_METHOD, text) else []
+def _writes_in(syntax: str) -> list[str]:
+    return [CHANGES] if syntax and re.search(_REDIRECT_OR_METHOD, syntax) else []

@@ -12,7 +12,7 @@ from uv_gate.base import files, slots
 from uv_gate.clients.client import Moment
 from uv_gate.clients.payload import Event
 from uv_gate.git.change import Tree
-from uv_gate.shell import CHANGES, resets
+from uv_gate.shell import CHANGES, GOES_ON, resets
 from uv_gate.turn import autofix, edit_texts, event_log
 from uv_gate.turn.add_commands import Addition
 
@@ -31,7 +31,7 @@ class Step(NamedTuple):
     cwd: str
     additions: tuple[Addition, ...] = ()
     effects: tuple[str, ...] = ()
-    """Each is CHANGES or CHECKS, in the order in which the command does those."""
+    """`shell` names these, and they stand in the order in which the command has them."""
     file: str = ""
     content: str = ""
     """This is a fingerprint of the file as the edit left it."""
@@ -113,6 +113,8 @@ class Authors:
         for step in sorted(self._own, key=lambda step: step.time):
             if step.file and not Path(step.file).is_relative_to(self._root):
                 end = step.time
+            if GOES_ON in step.effects:
+                return time.time()
             for effect in step.effects:
                 if effect == CHANGES:
                     busy_agents.add(step.agent)

@@ -56,7 +56,7 @@ def note_command(event: Event) -> None:
         added = [each._asdict() for each in add_commands.in_line(event.command, event.dialect)]
     details = {
         "additions": added,
-        "effects": effects(event.command, event.dialect),
+        "effects": effects(event.command, event.dialect, is_in_background=event.is_in_background),
         "worktrees": _worktrees_named(event),
         "pushes": "push" in event.command and bool(re.search(_PUSH, event.command)),
     }

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "34fdbec4aa953324cf95ee2c53d21e32cec9dad35bdd79bb7b7dc2f0419b4417"
+SHA256 = "8f94db9882116930e10cfb655826b515cbd2d8f75822353c1ac7bd203f045da5"
