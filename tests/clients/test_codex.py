@@ -111,7 +111,7 @@ def test_a_worktree_gets_the_main_checkouts_hooks_or_none(codex, project, tmp_pa
 @pytest.mark.slow
 def test_no_hook_runs_until_it_is_approved(codex, project):
     run = drive(codex, project.root, [discount(TOTALS, " / 100", "")], approve_hooks=False)
-    assert [hook["trustStatus"] for hook in run.hooks] == ["untrusted"] * 10
+    assert [hook["trustStatus"] for hook in run.hooks] == ["untrusted"] * 11
     assert (project.read(TOTALS), run.stops) == (WRONG, [])
 
 
