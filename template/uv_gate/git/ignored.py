@@ -130,7 +130,7 @@ def all_files_in(repository: Repository) -> dict[str, str]:
     not fit into the limit stands for all that is in it.
     """
     found, root = {}, repository.root
-    left_out = tuple(f"{folder}/" for folder in worktrees.inside(repository))
+    left_out = worktrees.prefixes_inside(repository)
     pending = repository.ignored_paths()
     for path in pending:
         if paths.is_tool_output(path) or is_of_an_editor(path) or path.startswith(left_out):

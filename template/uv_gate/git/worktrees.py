@@ -21,6 +21,11 @@ def inside(repository: Repository) -> list[str]:
     )
 
 
+def prefixes_inside(repository: Repository) -> tuple[str, ...]:
+    """Return the same with a slash at each end, as `str.startswith` takes them."""
+    return tuple(f"{folder}/" for folder in inside(repository))
+
+
 def main_root(repository: Repository) -> Path | None:
     """Return the root's place in the main checkout, or None if this is no linked worktree."""
     main = main_checkout(repository.top)

@@ -152,7 +152,7 @@ class Checkout:
 
     @cached_property
     def worktrees(self) -> tuple[str, ...]:
-        return tuple(f"{folder}/" for folder in worktrees.inside(self.repository))
+        return worktrees.prefixes_inside(self.repository)
 
     @cached_property
     def top(self) -> "Project":

@@ -77,9 +77,8 @@ def about_another_checkout(root: Path, reply: Reply, who: str) -> Reply:
 def _judge(event: Event, turn: Turn, root: Path, began: float, deadline: float) -> Judgement:
     repository = Repository.open(root)
     now = snapshot.take(repository)
-    if _has_changed_nothing(turn, repository, now) and not _owes_a_check(
-        event, turn, repository.store
-    ):
+    is_unchanged = _has_changed_nothing(turn, repository, now)
+    if is_unchanged and not _owes_a_check(event, turn, repository.store):
         turn_log.note(event, turn, root, began, Ending.NO_CHANGE)
         return Judgement(SILENCE, turn.ended())
     if event.is_planning:
@@ -96,11 +95,9 @@ def _has_changed_nothing(turn: Turn, repository: Repository, now: Snapshot) -> b
     if not all(then.lives_on_in(now) and now.tracks_as(then) for then in turn.snapshots):
         return False
     steps = places.steps_of(turn)
-    if places.edited(steps) or places.has_pushed(steps):
+    if places.edited(steps) or places.has_pushed(steps) or places.beyond_git(turn, root, now):
         return False
-    return not places.beyond_git(turn, root, now) and not places.changed_output(
-        turn, repository, steps
-    )
+    return not places.changed_output(turn, repository, steps)
 
 
 def _owes_a_check(event: Event, turn: Turn, store: Store) -> bool:

@@ -19,24 +19,27 @@ def remarks(checkout: Checkout, own: OwnWork, checked: Collection[str]) -> list[
     """`checked` names the projects whose checks ran."""
     if own.turn.scope:
         return []
-    runs = list(filter(None, map(inputs.recorded, checkout.projects)))
-    written = {path for run in runs for path in run.written}
+    runs = {project: inputs.recorded(project) or inputs.Inputs() for project in checkout.projects}
+    written = {path for run in runs.values() for path in run.written}
     data = _worth_naming(checkout, _changed_data(own) - written)
     # Not every loss in a database can be seen, so it is named even after the checks.
     names = [path for path in data if databases.is_one(f"{checkout.root}/{path}")]
-    unchecked = [project for project in checkout.projects if project.name not in checked]
+    unchecked = {project: run for project, run in runs.items() if project.name not in checked}
     if unchecked and checkout.settings.wants("tests"):
-        known = written.union(names, *(run.files for run in runs))
+        known = written.union(names, *(run.files for run in runs.values()))
         names += _that_tests_may_read(checkout, own, unchecked, set(data), known)
     return [Finding.remark("receipt", Severity.NOT_CHECKED, name) for name in names]
 
 
 def _that_tests_may_read(
-    checkout: Checkout, own: OwnWork, unchecked: list[Project], data: set[str], known: set[str]
+    checkout: Checkout,
+    own: OwnWork,
+    unchecked: dict[Project, inputs.Inputs],
+    data: set[str],
+    known: set[str],
 ) -> Iterator[str]:
     """Nothing needs to be said of the `known` files, which the tests were seen to read or write."""
-    runs = filter(None, map(inputs.recorded, unchecked))
-    starts_programs = any(run.starts_other_programs for run in runs)
+    starts_programs = any(run.starts_other_programs for run in unchecked.values())
     unread = _places_of(own, data - known)
     output = set(places.changed_output(own.turn, own.repository, own.steps))
     for place in _places_of(own, _worth_naming(checkout, output.difference(known, own.beyond_git))):

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "8f94db9882116930e10cfb655826b515cbd2d8f75822353c1ac7bd203f045da5"
+SHA256 = "d59cf9b4c491837eae89da7cbf125d698a2e0ab6822d05c676e74bfc2f384d72"
