@@ -65,6 +65,7 @@ class BashLexer(Lexer):
             if command.end == start:
                 raise Unreadable
             command.separator = self.take(SEPARATOR)
+            self.script.line.sends_to_background |= command.separator == "&"
             previous = command
 
     def read_block(self, *closers: str) -> str:
@@ -194,6 +195,15 @@ class BashLexer(Lexer):
             command.stdin = target
         elif "<<" in operator:
             self.heredocs.append((command, operator, target))
+        elif ">" in operator and target.value != "/dev/null":
+            is_to_a_stream = operator.endswith("&") and target.value.isdigit()
+            if not is_to_a_stream:
+                self.note_write()
+
+    def note_write(self) -> None:
+        """A nested script has positions of its own, so its writes count as the line's last step."""
+        line = self.script.line
+        line.last_write = max(line.last_write, self.at if self.script is line else len(line.text))
 
     def skip_lines(self) -> None:
         """Move past blanks, comments and newlines, and read the heredocs that follow those."""

@@ -18,10 +18,10 @@ _LOOKING_PROGRAMS = {
     *("get-childitem", "get-content", "select-object", "select-string", "set-location"),
 }
 _GIT_LEAVING_THE_FILES = {"add", "commit", "diff", "log", "rev-parse", "show", "status"}
-_QUOTED = r"""\\.|"(?:\\.|[^"\\])*+"|'[^']*'"""
-_REDIRECT_OR_METHOD = r">(?!&\d|\s*/dev/null)|\w\("
-"""A redirect writes with no program, and so can a method that PowerShell calls."""
-_TO_BACKGROUND = r"[^\s&<>|;][ \t]*&(?![&>])"
+_PRINTING_LINES = r"-n [\d,;$p]+( [^-\s]\S*)*"
+"""Codex reads files with these arguments of `sed`. Others may write."""
+_WRITE_IN_POWERSHELL = r">(?!&\d)|\w\("
+"""A redirect writes with no program, and so can a method."""
 
 
 def effects(line: str, dialect: str, *, is_in_background: bool = False) -> list[str]:
@@ -31,37 +31,39 @@ def effects(line: str, dialect: str, *, is_in_background: bool = False) -> list[
     """
     if not (calls := calls_in(line, dialect)):
         return [CHANGES]
-    syntax = _without_texts(line, calls)
-    before, _, after = syntax.partition("check")
-    found = [*_writes_in(before), *filter(None, map(_effect, calls)), *_writes_in(after)]
-    if CHANGES in found and (is_in_background or (syntax and re.search(_TO_BACKGROUND, syntax))):
+    script = calls[0].command.script.line
+    last_write = script.last_write
+    if dialect == "powershell" and re.search(_WRITE_IN_POWERSHELL, line):
+        last_write = len(line)
+    found = [_effect(call) for call in calls]
+    if last_write >= 0:
+        # A call in a nested script may stand anywhere, so it counts as before the write.
+        earlier = [
+            index
+            for index, call in enumerate(calls, start=1)
+            if call.command.script is not script or call.command.start < last_write
+        ]
+        found.insert(max(earlier, default=0), CHANGES)
+    if CHANGES in found and (is_in_background or script.sends_to_background):
         return [CHANGES, GOES_ON]
     if CHECKS in found and CHANGES in found[found.index(CHECKS) :]:
         return [CHECKS, CHANGES]
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def _effect(call: Call) -> str:
     for word, following in pairwise(call.words):
         if following.value == "check" and word.program in _GATES:
             return CHECKS
+    return "" if _only_looks(call) else CHANGES
+
+
+def _only_looks(call: Call) -> bool:
+    arguments = [word.value for word in call.words[1:]]
     if call.program == "git":
         _, words = leading_options(call.words, GIT_VALUED)
-        return "" if words and words[0].value in _GIT_LEAVING_THE_FILES else CHANGES
-    if call.program == "sed":  # Codex reads files with `sed -n`.
-        options = [word.value for word in call.words if word.value.startswith("-")]
-        return "" if options == ["-n"] else CHANGES
-    return "" if call.program in _LOOKING_PROGRAMS else CHANGES
-
-
-def _without_texts(line: str, calls: list[Call]) -> str:
-    """Take out quotes and heredocs. Most lines come back empty, and so compile no pattern."""
-    if not set(line) & set(">(&"):
-        return ""
-    for text in {call.command.stdin.raw for call in calls if call.command.stdin}:
-        line = line.replace(text, "", 1)
-    return re.sub(_QUOTED, "_", line)
-
-
-def _writes_in(syntax: str) -> list[str]:
-    return [CHANGES] if syntax and re.search(_REDIRECT_OR_METHOD, syntax) else []
+        writes_a_file = any(each.startswith("--output") for each in arguments)
+        return bool(words) and words[0].value in _GIT_LEAVING_THE_FILES and not writes_a_file
+    if call.program == "sed":
+        return bool(re.fullmatch(_PRINTING_LINES, " ".join(arguments)))
+    return call.program in _LOOKING_PROGRAMS

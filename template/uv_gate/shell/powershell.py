@@ -75,6 +75,7 @@ class PowerShellLexer(Lexer):
             if command.end == command.start:
                 raise Unreadable
             command.separator = self.take(SEPARATOR)
+            self.script.line.sends_to_background |= command.separator == "&"
             previous = command
 
     def read_block(self, closer: str, *, labels: bool = False) -> None:

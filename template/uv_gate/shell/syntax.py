@@ -40,6 +40,9 @@ class Script:
         if source:
             self.line = source.script.line
             self.depth = source.script.depth + 1
+        self.last_write = -1
+        """A redirect of a bash line last writes to a file at this position, or later."""
+        self.sends_to_background = False
         self.characters_read = 0
         self.words_read = 0
         self.count_as_read(len(text))
