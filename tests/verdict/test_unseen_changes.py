@@ -126,6 +126,19 @@ def test_so_does_an_earlier_command_that_runs_in_the_background(project):
 
 
 @slow
+@pytest.mark.parametrize(("line", "count"), [("sleep 0", 2), ("git status", 1)])
+def test_in_codex_any_command_that_may_write_may_run_on(project, runs, line, count):
+    project.configure(proof_seconds=0)
+    project.commit()
+    chat = project.conversation("codex")
+    chat.prompt()
+    chat.edit(TOTALS, f"# Harmless.\n{RIGHT}")
+    run(chat, line)
+    run(chat, CHECK)
+    assert (chat.stop().is_green, runs.count) == (True, count)
+
+
+@slow
 def test_and_the_full_check_behind_the_turn_reuses_no_such_result(project):
     project.configure(select_tests="always", extra_checks=["! grep -q wrong ../beside.dat"])
     chat = edited(project, "true")

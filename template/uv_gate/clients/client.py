@@ -89,6 +89,8 @@ class Client:
     """The hook that gets such a payload needs these variables."""
     uses_powershell_on_windows = True
     """On Windows its commands are PowerShell, whatever it calls its shell tool."""
+    hides_background_commands = False
+    """Any command may run on after its call has returned, and no payload says so."""
     lets_hooks_ask = False
     """A hook can have the client ask the user before a tool runs. Otherwise only its rules can."""
     echoes_blocks = False

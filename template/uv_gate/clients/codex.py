@@ -32,6 +32,7 @@ class Codex(Client):
     overriding_file = "AGENTS.override.md"
     reminder = "Codex runs hooks only once you trust the project and approve them in /hooks."
     own_fields = {"turn_id": "doctor"}
+    hides_background_commands = True
 
     def has_sent(self, payload: Mapping[str, object]) -> bool:
         # Its SessionStart has no field of its own, but every other client sets that variable.

@@ -92,11 +92,11 @@ class Event:
 
     @property
     def is_in_background(self) -> bool:
-        """Tell whether the client lets the command run on, while the agent does other things."""
+        """Tell whether the client may let the command run on, while the agent does other things."""
         match self._input:
             case {"run_in_background": True} | {"is_background": True} | {"mode": "async"}:
                 return True
-        return self.tool == "Monitor"
+        return self.tool == "Monitor" or self.client.hides_background_commands
 
     @property
     def dialect(self) -> str:

@@ -9,4 +9,4 @@ in the answers file. Do not edit it: `uvx copier update` renews it.
 
 WHEEL = "uv_gate-0.3.0-py3-none-any.whl"
 # pragma: allowlist nextline secret
-SHA256 = "88351f1cb9ce8f8069f63c923d2c2304d9d2830eba87795a0cb3f05cffd32b15"
+SHA256 = "2820c94daf7db00eb428cc24303a96d00120911b7281cfff8261db4ceb660821"
